@@ -1,0 +1,1 @@
+"""Frozen dataclasses and their algebra. No I/O."""

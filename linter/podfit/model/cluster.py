@@ -1,0 +1,77 @@
+"""Everything read for one cluster."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar, cast
+
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
+from podfit.model.pools import Pool
+from podfit.model.settings import ClusterSettings
+
+T = TypeVar("T")
+
+POD_NODE_SELECTOR = "PodNodeSelector"
+POD_TOLERATION_RESTRICTION = "PodTolerationRestriction"
+EXTENDED_RESOURCE_TOLERATION = "ExtendedResourceToleration"
+
+_PLUGINS_ON = {
+    "aks": (POD_NODE_SELECTOR, POD_TOLERATION_RESTRICTION, EXTENDED_RESOURCE_TOLERATION),
+    "eks": (EXTENDED_RESOURCE_TOLERATION,),
+    "gke": (EXTENDED_RESOURCE_TOLERATION,),
+    "openshift": (POD_NODE_SELECTOR, POD_TOLERATION_RESTRICTION),
+}
+
+
+@dataclass(frozen=True)
+class Inventory:
+    pools: tuple[Pool, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """Why there may be more pools, each a clause that names what to add. None: the inventory is complete."""
+    platform: str | None = None
+    """Configured, or inferred from the pools."""
+    several_clusters: tuple[str, ...] = ()
+    """Signs that these pools belong to more than one cluster."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    settings: ClusterSettings = field(default_factory=ClusterSettings)
+    inventory: Inventory = field(default_factory=Inventory)
+    objects: tuple[object, ...] = ()
+    """Workloads and all that `model.objects` defines, in the order of their files."""
+    invalid: tuple[Finding, ...] = ()
+    unreadable: tuple[Finding, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    def all(self, kind: type[T]) -> tuple[T, ...]:
+        return cast("tuple[T, ...]", self._by_type.get(kind, ()))
+
+    def admission(self, plugin: str) -> bool | None:
+        """Whether an optional admission plugin is on; None if the platform does not tell."""
+        if plugin in self.settings.admission:
+            return self.settings.admission[plugin]
+        plugins = _PLUGINS_ON.get(self.inventory.platform or "")
+        return None if plugins is None else plugin in plugins
+
+    def may_hide_objects(self, namespace: str | None = None) -> bool:
+        """Whether something unread could define more objects, in one namespace or in any."""
+        return any(
+            skipped.hides_workloads and (namespace is None or skipped.namespace in (None, namespace))
+            for skipped in self.skipped
+        )
+
+    @cached_property
+    def _by_type(self) -> dict[type, tuple[object, ...]]:
+        groups: dict[type, list[object]] = {}
+        for item in self.objects:
+            groups.setdefault(type(item), []).append(item)
+        return {kind: tuple(items) for kind, items in groups.items()}

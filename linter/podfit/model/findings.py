@@ -1,0 +1,76 @@
+"""What readers and rules find. The engine gives each a rule, a level and a place."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from podfit.model.location import Ref
+from podfit.model.meta import Meta
+
+
+class Severity(IntEnum):
+    OFF = 0
+    NOTE = 1
+    WARNING = 2
+    ERROR = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Related(NamedTuple):
+    """The other side of a finding."""
+
+    ref: Ref
+    message: str
+
+
+class Doubt(NamedTuple):
+    """Something unknown that would make a finding vanish if it went the finding's way. Lowers an error."""
+
+    kind: Literal["inventory", "estimate", "values", "clusters", "order", "unresolved"]
+    settle: str
+    """One sentence: why this is not certain, and what would settle it."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`set` gives the field a value, making any parents; `rename` changes its key; `append` adds to its list."""
+
+    action: Literal["set", "rename", "append"]
+    ref: Ref
+    value: object
+
+
+@dataclass(frozen=True)
+class Fix:
+    description: str
+    edits: tuple[Edit, ...]
+    safe: bool = False
+    """Plainly right, so `--fix` applies it. The others need `--unsafe-fixes`."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    """One sentence that stands alone and names the object."""
+    at: Ref
+    """The field to edit."""
+    subject: Meta | None = None
+    label: str = ""
+    """A few words to print under `at`."""
+    related: tuple[Related, ...] = ()
+    evidence: tuple[str, ...] = ()
+    """The sums and the blockers, a line each."""
+    advice: str = ""
+    """How to mend it. Lines after the first are YAML to paste."""
+    fix: Fix | None = None
+    doubts: tuple[Doubt, ...] = ()
+    level: Severity | None = None
+    """For a milder or graver case than the rule's default."""
+    key: str = ""
+    """Tells apart several findings of one rule on one object: a container, a pool, a field. Never a line."""
+    cause: tuple[str, Meta] | None = None
+    """The rule and subject of the finding that this one follows from."""
+    owner: str = ""
+    """Who to ask about a policy."""

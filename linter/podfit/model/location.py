@@ -1,0 +1,72 @@
+"""Where a value came from. The model holds key paths; they become lines only when something is shown."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """Part of one line. Lines and columns start at 1 and count code points; `end_column` is exclusive."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    end_column: int = 1
+    text: str = ""
+    """The whole source line, so that reports need not open the file."""
+
+
+class Origin(ABC):
+    """The source of one document. Implementations must pickle."""
+
+    file: str
+    """Relative to the working directory, with forward slashes."""
+
+    @abstractmethod
+    def locate(self, path: KeyPath) -> Span:
+        """The place that a person would edit: of `path`, or of its nearest ancestor that is written down."""
+
+    def literal(self, path: KeyPath) -> "Ref | None":
+        """The same field in a plain YAML or JSON file, if editing it there is sure to change this one."""
+        return None
+
+
+class Ref(NamedTuple):
+    origin: Origin
+    path: KeyPath = ()
+
+    def child(self, *keys: str | int) -> "Ref":
+        return Ref(self.origin, self.path + keys)
+
+    @property
+    def parent(self) -> "Ref":
+        return Ref(self.origin, self.path[:-1])
+
+    def span(self) -> Span:
+        return self.origin.locate(self.path)
+
+
+class FixedOrigin(Origin):
+    """One known place, whatever the path."""
+
+    def __init__(self, span: Span) -> None:
+        self.file = span.file
+        self._span = span
+
+    def locate(self, path: KeyPath) -> Span:
+        return self._span
+
+
+def ref_at(span: Span) -> Ref:
+    return Ref(FixedOrigin(span))
+
+
+NOWHERE = ref_at(Span(""))
+"""For what no file states, such as a toleration that Kubernetes adds."""
+
+
+def dotted(path: KeyPath) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")

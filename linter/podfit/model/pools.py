@@ -1,0 +1,141 @@
+"""A pool is a set of possible nodes. A concrete Node is the case with one element."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from podfit.model.keys import BETA_KEYS, NODE_NAME, ZONE
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.machines import UNKNOWN_MACHINES, Machines
+from podfit.model.meta import Meta
+from podfit.model.quantity import Resources
+from podfit.model.taints import Taint
+from podfit.model.values import ABSENT, ANYTHING, ValueSet
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+
+
+@dataclass(frozen=True)
+class Label:
+    """What one key may be on a pool's nodes."""
+
+    values: ValueSet
+    known: bool = True
+    """True: the pool can supply a node with any of `values`. False: it is one of them, but no file says which."""
+    ref: Ref = field(default=NOWHERE, compare=False)
+    added_by: str = field(default="", compare=False)
+    """The platform that adds it by itself, if the definition does not state it."""
+
+    def admits(self, wanted: ValueSet) -> Verdict:
+        if not self.values.overlaps(wanted):
+            return NO
+        return YES if self.known or self.values <= wanted else UNKNOWN
+
+
+NO_LABEL = Label(ABSENT)
+UNKNOWN_LABEL = Label(ANYTHING, known=False)
+
+
+@dataclass(frozen=True)
+class Size:
+    """Node counts for the whole pool, over all its zones."""
+
+    minimum: int = 0
+    maximum: int | None = None
+    """None: no bound, or none that is known."""
+    known: bool = True
+    """False if there is a maximum but it does not resolve."""
+    desired: int | None = None
+    ref: Ref = field(default=NOWHERE, compare=False)
+    """The field that sets the maximum."""
+
+
+@dataclass(frozen=True)
+class DisruptionBudget:
+    nodes: str
+    reasons: tuple[str, ...] = ()
+    scheduled: bool = False
+    ref: Ref = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Karpenter:
+    """What only a Karpenter pool has."""
+
+    weight: int = 0
+    limits: Resources = field(default_factory=dict)
+    """On the summed capacity of its nodes. A limit on `nodes` is the pool's `Size.maximum`."""
+    limits_ref: Ref = NOWHERE
+    """The mapping that holds the limits."""
+    min_values: Mapping[str, int] = field(default_factory=dict)
+    startup_taints: tuple[Taint, ...] = ()
+    budgets: tuple[DisruptionBudget, ...] = ()
+    has_termination_grace_period: bool = False
+
+
+@dataclass(frozen=True)
+class SpillStep:
+    """One entry of a ComputeClass's priorities, which are tried in order."""
+
+    machines: int
+    """A mask over the pool's machines."""
+    capacity_type: str
+    pools: tuple[str, ...] = ()
+    """The names of other pools, where the entry lists those instead."""
+    ref: Ref = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    meta: Meta
+    name: str
+    """Unique within the cluster once it is assembled; `meta.name` stays as written."""
+    ref: Ref
+    """Where to point at the pool as a whole, usually its name."""
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    """A key that is also among `machines.keys` is what the definition demands of the type."""
+    unknown_keys: tuple[str, ...] = ()
+    """Prefixes of the keys that its nodes may have though `labels` does not say; "" covers every key."""
+    taints: tuple[Taint, ...] = ()
+    """Lasting taints only. A cordon is the taint `node.kubernetes.io/unschedulable`."""
+    machines: Machines = UNKNOWN_MACHINES
+    machines_ref: Ref = NOWHERE
+    size: Size = Size()
+    capacity_types: frozenset[str] = frozenset()
+    """Of `spot`, `on-demand` and `reserved`. Empty if unknown."""
+    platform: str | None = None
+    karpenter: Karpenter | None = None
+    spill_steps: tuple[SpillStep, ...] = ()
+    purpose: str = ""
+    nodes: tuple["Pool", ...] = ()
+    """Its known Nodes as the Node list states them, without the pool's own taints."""
+
+    @cached_property
+    def is_node(self) -> bool:
+        return self.meta.kind == "Node"
+
+    @cached_property
+    def node_name(self) -> str | None:
+        return self.label(NODE_NAME).values.single
+
+    def canonical(self, key: str) -> str:
+        """A definition states each stable key once, and its nodes get the beta spelling too."""
+        return key if self.is_node or key in self.labels else BETA_KEYS.get(key, key)
+
+    def label(self, key: str) -> Label:
+        """For a key that follows from the machine type, ask `machines` as well."""
+        key = self.canonical(key)
+        label = self.labels.get(key)
+        if label is not None:
+            return label
+        if key in self.machines.keys:
+            return Label(ANYTHING)
+        return UNKNOWN_LABEL if key.startswith(self.unknown_keys) else NO_LABEL
+
+    @property
+    def zones(self) -> tuple[str, ...] | None:
+        """None if unknown."""
+        label = self.label(ZONE)
+        return tuple(sorted(label.values.values)) if label.known and not label.values.complement else None
+
+    def __str__(self) -> str:
+        return f"{'node' if self.is_node else 'pool'} {self.name}"

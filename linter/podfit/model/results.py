@@ -1,0 +1,98 @@
+"""The outcome of a check, with every place resolved: all that a report needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding, Severity
+from podfit.model.location import Span
+from podfit.model.meta import ObjectId
+
+
+@dataclass(frozen=True)
+class RuleText:
+    """A rule's prose, written once for the terminal, SARIF and the reference page."""
+
+    id: str
+    level: Severity
+    summary: str
+    """One sentence."""
+    explanation: str
+    """Markdown: when it fires, why that hurts, and the remedy."""
+    bad: str = ""
+    """A whole repository that it reports, as YAML. A line `# file: NAME` starts another file."""
+    good: str = ""
+    """The same, mended."""
+
+
+@dataclass(frozen=True)
+class Place:
+    span: Span
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    rule: str
+    severity: Severity
+    cluster: str
+    place: Place
+    related: tuple[Place, ...]
+    fingerprint: str
+    finding: Finding
+    """For its message, evidence, advice, doubts, fix and owner."""
+    lowered: bool = False
+    """It would be an error but for the finding's doubts."""
+    caused_by: str | None = None
+    """The fingerprint of the result that it follows from."""
+    blamed: bool = False
+    """`place` is a changed line that caused it. Results that share such a place share one cause."""
+
+    @property
+    def object(self) -> ObjectId | None:
+        return self.finding.subject.id if self.finding.subject else None
+
+
+@dataclass(frozen=True)
+class Undecided:
+    cluster: str
+    object: ObjectId | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    clusters: int = 0
+    pools: int = 0
+    workloads: int = 0
+    skipped: tuple[Skipped, ...] = ()
+    undecided: tuple[Undecided, ...] = ()
+    partial: tuple[str, ...] = ()
+    """The clusters whose inventory is partial."""
+    hints: tuple[str, ...] = ()
+    """Whole sentences on how to let podfit see more."""
+
+
+@dataclass(frozen=True)
+class ReachChange:
+    """Something that a change does to a workload without breaking it."""
+
+    cluster: str
+    object: ObjectId
+    kind: str
+    """`lost-pool`, `gained-spot`, `gained-zone` or `evicted`."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    results: tuple[Result, ...] = ()
+    """Sorted by place."""
+    coverage: Coverage = Coverage()
+    rules: Mapping[str, RuleText] = field(default_factory=dict)
+    waived: int = 0
+    known: int = 0
+    """Findings left out because the baseline or the base revision has them."""
+    changes: tuple[ReachChange, ...] = ()
+    path_prefix: str = ""
+    """From the repository's root to the working directory, for formats whose paths start at the root."""

@@ -1,0 +1,103 @@
+"""`.podfit.yaml`, once read and validated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from podfit.model.findings import Severity
+from podfit.model.location import NOWHERE, KeyPath, Ref
+from podfit.model.quantity import Resources
+from podfit.model.selectors import LabelSelector, Requirement
+from podfit.model.taints import Toleration
+
+DEFAULT_CLUSTER = "default"
+
+
+class UsageError(Exception):
+    """podfit could not run as asked. The message is for the user, and the exit code is 2."""
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A part of the configuration that another module reads: its validated data, and where that is written."""
+
+    data: Mapping[str, object]
+    ref: Ref
+
+
+@dataclass(frozen=True)
+class Waiver:
+    rule: str
+    reason: str
+    object: str | None = None
+    """`Kind/namespace/name` or `Kind/name`, with `*` as a wildcard. None covers every object."""
+    cluster: str | None = None
+    file: str | None = None
+    """A gitignore-style pattern, for findings about a file."""
+    until: date | None = None
+    ref: Ref = NOWHERE
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """What a mutating admission webhook adds to the pods that it selects."""
+
+    name: str
+    namespaces: tuple[str, ...] = ()
+    """Empty covers all."""
+    namespace_selector: LabelSelector | None = None
+    selector: LabelSelector | None = None
+    tolerations: tuple[Toleration, ...] = ()
+    node_selector: tuple[Requirement, ...] = ()
+    sidecar_requests: Resources = field(default_factory=dict)
+    ref: Ref = NOWHERE
+
+
+@dataclass(frozen=True)
+class CustomKind:
+    """A kind of the user's that holds a pod template."""
+
+    kind: str
+    template: KeyPath
+    """The path to the mapping that has the pod's `metadata` and `spec`."""
+    group: str | None = None
+    replicas: KeyPath | None = None
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """One cluster's settings, with the top-level defaults already applied."""
+
+    name: str = DEFAULT_CLUSTER
+    paths: tuple[Path, ...] = ()
+    """Absolute. Empty where no clusters are configured."""
+    platform: str | None = None
+    inventory: str | None = None
+    admission: Mapping[str, bool] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    pools: tuple[Stated, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()
+    drills: tuple[Stated, ...] = ()
+    helm_values: Mapping[Path, tuple[Path, ...]] = field(default_factory=dict)
+    """For a local chart's folder, the values files that this cluster renders it with."""
+    var_files: tuple[Path, ...] = ()
+    """Terraform variable files, beyond those that Terraform loads by itself."""
+    taint_purposes: Mapping[str, str] = field(default_factory=dict)
+    """By `key` or `key=value`."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    root: Path
+    """The folder that the configuration's paths and patterns start from."""
+    file: str | None = None
+    exclude: tuple[str, ...] = ()
+    levels: Mapping[str, Severity] = field(default_factory=dict)
+    waivers: tuple[Waiver, ...] = ()
+    clusters: tuple[ClusterSettings, ...] = (ClusterSettings(),)
+    kinds: tuple[CustomKind, ...] = ()
+    policies: tuple[Stated, ...] = ()
+    """Those in the configuration itself, then those in `policyFiles`."""
+    rule_refs: tuple[tuple[str, Ref], ...] = ()
+    """Every mention of a rule id, to be checked once the rule packs are loaded."""

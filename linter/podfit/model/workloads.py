@@ -1,0 +1,67 @@
+"""Workloads: a pod template, how many of it, and how it is updated."""
+
+from dataclasses import dataclass, field
+
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.meta import Meta
+from podfit.model.objects import Amount, Autoscaler, VolumeClaim
+from podfit.model.pods import Pod
+
+
+@dataclass(frozen=True)
+class RollingUpdate:
+    max_surge: Amount
+    max_unavailable: Amount
+    ref: Ref = field(default=NOWHERE, compare=False)
+    """The mapping that holds, or would hold, the two fields."""
+
+    def resolve(self, replicas: int) -> tuple[int, int]:
+        """Surge and unavailable pods, as the Deployment controller rounds them."""
+        surge = self.max_surge.of(replicas, round_up=True)
+        unavailable = self.max_unavailable.of(replicas, round_up=False)
+        return (surge, unavailable) if surge or unavailable else (0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    meta: Meta
+    pod: Pod
+    """In a cluster's graph, the pod as admission leaves it."""
+    replicas: int | None = 1
+    """As stated; a Job's parallelism. None for a DaemonSet, or if it does not resolve."""
+    replicas_ref: Ref = NOWHERE
+    update: RollingUpdate | None = None
+    """None where an update never runs old and new pods side by side, or the strategy does not resolve."""
+    claim_templates: tuple[VolumeClaim, ...] = ()
+    autoscaler: Autoscaler | None = None
+    """Admission links it."""
+    owners: tuple[tuple[str, str], ...] = ()
+    """The kind and name of its controller, in a dump of a live cluster."""
+    fragment: bool = False
+    """Only the scheduling fields of a chart's values: its containers, labels and replicas are out of sight."""
+
+    @property
+    def is_daemon(self) -> bool:
+        return self.meta.kind == "DaemonSet"
+
+    @property
+    def is_batch(self) -> bool:
+        return self.meta.kind in ("Job", "CronJob")
+
+    @property
+    def floor(self) -> int | None:
+        """The fewest replicas that it runs with."""
+        if self.autoscaler is None:
+            return self.replicas
+        return None if self.autoscaler.minimum is None else max(self.autoscaler.minimum, 1)
+
+    @property
+    def ceiling(self) -> int | None:
+        return self.replicas if self.autoscaler is None else self.autoscaler.maximum
+
+    @property
+    def floor_ref(self) -> Ref:
+        return self.replicas_ref if self.autoscaler is None else self.autoscaler.minimum_ref
+
+    def __str__(self) -> str:
+        return str(self.meta)

@@ -1,0 +1,1 @@
+"""Who can land where, how many, and what an update or a drain would meet."""

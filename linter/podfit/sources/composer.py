@@ -1,0 +1,133 @@
+"""One YAML or JSON document to plain data, from the C parser's events and without recursion."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from _ruamel_yaml import CParser
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import (
+    AliasEvent,
+    DocumentEndEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from podfit.model.verdict import Unknown
+from podfit.sources import placeholders
+from podfit.sources.limits import MAX_ALIAS_NODES, MAX_DEPTH
+from podfit.sources.scalars import key_text, resolve
+
+_NO_KEY, _MERGE = object(), object()
+_RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
+_MAY_RESOLVE = frozenset(("", *"0123456789+-.~yYnNoOtTfF"))
+
+
+class ParseError(Exception):
+    """`line` and `column` start at 0, within the text that was parsed."""
+
+    def __init__(self, problem: str, line: int = 0, column: int = 0) -> None:
+        super().__init__(problem, line, column)
+        self.problem, self.line, self.column = problem, line, column
+
+
+def events(text: str) -> Iterator[Any]:
+    """The parser's events, with `${VAR}` masked. Raises `YAMLError`."""
+    return iter(CParser(placeholders.mask(text)).get_event, None)
+
+
+def compose(text: str, *, stand_ins: bool = True) -> object:
+    """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
+    try:
+        return _compose(text, stand_ins and placeholders.may_have_stand_ins(text), "${" in text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = " ".join(filter(None, (error.problem, error.context and f"({error.context})")))
+        raise ParseError(problem, mark.line, mark.column) from None
+    except YAMLError as error:
+        before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore").split("\n")
+        raise ParseError(getattr(error, "reason", str(error)), len(before) - 1, len(before[-1])) from None
+
+
+def _fail(problem: str, event: Any) -> ParseError:
+    return ParseError(problem, event.start_mark.line, event.start_mark.column)
+
+
+def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
+    root: list[object] = []
+    parent: Any = root
+    key: Any = _NO_KEY
+    stack: list[tuple[Any, Any, str | None, int]] = []
+    anchors: dict[str, tuple[object, int]] = {}
+    nodes = aliased = 0
+    value: Any
+    for event in events(text):
+        kind = type(event)
+        nodes += 1
+        if kind is ScalarEvent:
+            value = event.value
+            if event.implicit[0] or (not event.implicit[1] and event.tag in _RESOLVING_TAGS):
+                if value[:1] in _MAY_RESOLVE:
+                    value = resolve(value)
+                elif value == "<<" and key is _NO_KEY and type(parent) is dict:
+                    value = _MERGE
+            if (marks_unknowns or masked) and type(value) is str:
+                value = placeholders.mark(value)
+                value = value if marks_unknowns else str(value)
+            if event.anchor:
+                anchors[event.anchor] = "<<" if value is _MERGE else value, 1
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            if len(stack) >= MAX_DEPTH:
+                raise _fail(f"it is nested more than {MAX_DEPTH} levels deep", event)
+            stack.append((parent, key, event.anchor, nodes))
+            anchors.pop(event.anchor, None)
+            parent, key = {} if kind is MappingStartEvent else [], _NO_KEY
+            continue
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            value = parent
+            parent, key, anchor, nodes_before = stack.pop()
+            if anchor:
+                anchors[anchor] = value, nodes - nodes_before
+        elif kind is AliasEvent:
+            if event.anchor not in anchors:
+                raise _fail(f"the alias *{event.anchor} names no anchor that ends before it", event)
+            value, size = anchors[event.anchor]
+            nodes += size
+            aliased += size
+            if aliased > MAX_ALIAS_NODES:
+                raise _fail(f"its aliases expand to more than {MAX_ALIAS_NODES:,} values", event)
+        elif kind is DocumentEndEvent:
+            break
+        else:
+            continue
+
+        if type(parent) is list:
+            parent.append(value)
+        elif key is _NO_KEY:
+            key = value if type(value) is str else _key(value, event)
+        else:
+            if key is _MERGE:
+                _merge(parent, value, event)
+            else:
+                parent[key] = value
+            key = _NO_KEY
+    return root[0] if root else None
+
+
+def _key(value: Any, event: Any) -> object:
+    if isinstance(value, dict | list):
+        raise _fail("a key must be a scalar", event)
+    return value if value is _MERGE or isinstance(value, Unknown) else key_text(value)
+
+
+def _merge(mapping: dict[object, object], merged: object, event: Any) -> None:
+    """`<<` overrides the keys above it and yields to those below; in a list, the first mapping wins."""
+    for part in reversed(merged) if isinstance(merged, list) else (merged,):
+        if isinstance(part, Unknown):
+            mapping[part] = part
+        elif isinstance(part, dict):
+            mapping.update(part)
+        else:
+            raise _fail("<< must merge a mapping, or a list of mappings", event)

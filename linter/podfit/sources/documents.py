@@ -1,0 +1,52 @@
+"""What every source hands to the readers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
+from podfit.model.location import Ref
+from podfit.model.meta import Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One object as plain data. Any value or key in it may be `Unknown`. Aliases share subtrees: never mutate it.
+
+    What is no Kubernetes object (a Terraform resource, a chart's values) gets an `apiVersion` under `podfit/`.
+    """
+
+    data: dict[Any, Any]
+    ref: Ref
+    unit: Unit
+
+    @property
+    def kind(self) -> str:
+        kind = self.data.get("kind")
+        return kind if isinstance(kind, str) else ""
+
+    @property
+    def api_version(self) -> str:
+        version = self.data.get("apiVersion")
+        return version if isinstance(version, str) else ""
+
+    @property
+    def group(self) -> str:
+        """Empty for the core group."""
+        return self.api_version.rpartition("/")[0]
+
+
+@dataclass
+class Loaded:
+    documents: list[Document] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unreadable: list[Finding] = field(default_factory=list)
+    """Each also has an entry in `skipped`."""
+    several_clusters: list[str] = field(default_factory=list)
+    """Signs, in the layout or the entry points, that this is more than one cluster."""
+
+    def add(self, other: "Loaded") -> None:
+        self.documents += other.documents
+        self.skipped += other.skipped
+        self.unreadable += other.unreadable
+        self.several_clusters += other.several_clusters

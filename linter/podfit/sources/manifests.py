@@ -1,0 +1,87 @@
+"""Plain YAML and JSON text to documents, split as kubectl splits it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
+from podfit.model.location import Ref, Span, ref_at
+from podfit.model.meta import Unit
+from podfit.sources import placeholders, sniffing
+from podfit.sources.composer import ParseError, compose
+from podfit.sources.documents import Document, Loaded
+from podfit.sources.positions import Point, YamlOrigin
+
+TALOS = "podfit/talos"
+"""The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""
+
+_SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?(?:\n|\Z)", re.MULTILINE)
+
+
+def split(text: str) -> Iterator[tuple[str, int]]:
+    """Each document's text, with the number of its first line."""
+    start, line = 0, 1
+    for separator in _SEPARATOR.finditer(text):
+        yield text[start : separator.start()], line
+        line += text.count("\n", start, separator.end())
+        start = separator.end()
+    yield text[start:], line
+
+
+def parse_manifests(
+    file: str,
+    text: str,
+    unit: Unit,
+    variables: Mapping[str, str],
+    *,
+    first_line: int = 1,
+    indent: int = 0,
+    editable: bool = True,
+) -> Loaded:
+    """The objects in `text`. A document that does not parse is reported, and the others are still read."""
+    loaded = Loaded()
+    if not (sniffing.is_manifest(text) or sniffing.is_talos(text)):
+        return loaded
+    for part, line in split(text):
+        if sniffing.is_bulk(part):
+            continue
+        origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable)
+        try:
+            data = compose(placeholders.substitute(part, variables))
+        except ParseError as error:
+            if sniffing.is_template(text):
+                return Loaded(skipped=[unread(file, "a template that podfit cannot render", text)])
+            loaded.add(unreadable(origin.span(Point(error.line, error.column)), error.problem, part))
+        else:
+            loaded.documents += _objects(data, Ref(origin), unit)
+    return loaded
+
+
+def unread(file: str, reason: str, text: str) -> Skipped:
+    """Lists a text under coverage, with what it may hide."""
+    return Skipped(file, reason, hides_pools=sniffing.mentions_pools(text), hides_workloads=True)
+
+
+def unreadable(span: Span, problem: str, text: str) -> Loaded:
+    finding = Finding(f"{span.file} cannot be read: {problem}", ref_at(span), label="reading stopped here")
+    return Loaded(skipped=[unread(span.file, f"line {span.line}: {problem}", text)], unreadable=[finding])
+
+
+def _objects(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] | None = None) -> Iterator[Document]:
+    if not isinstance(data, dict):
+        return
+    if implied and "kind" not in data:
+        data = {**implied, **data}
+    kind = data.get("kind")
+    if isinstance(kind, str) and kind.endswith("List") and isinstance(data.get("items"), list):
+        # The API server leaves the kind off the items of a NodeList and its like.
+        of_items = {"apiVersion": data.get("apiVersion"), "kind": kind.removesuffix("List")}
+        for index, item in enumerate(data["items"]):
+            yield from _objects(item, ref.child("items", index), unit, of_items)
+    elif kind and "apiVersion" in data:
+        yield Document(data, ref, unit)
+    elif isinstance(data.get("machine"), dict):
+        yield Document({**data, "apiVersion": TALOS, "kind": "MachineConfig"}, ref, unit)
+    elif "clusterName" in data and isinstance(data.get("nodes"), list):
+        yield Document({**data, "apiVersion": TALOS, "kind": "Talhelper"}, ref, unit)

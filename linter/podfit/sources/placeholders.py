@@ -1,0 +1,43 @@
+"""Variables and other stand-ins that something fills in before a file is applied."""
+
+import re
+from collections.abc import Mapping
+
+from podfit.model.verdict import Text, Unknown
+
+# Private-use characters hide a variable's punctuation from the YAML parser and keep every column in place.
+_PUNCTUATION = "{}:#,[]\"' "
+_MASKS = "".join(chr(0xE000 + index) for index in range(len(_PUNCTUATION)))
+_MASK, _UNMASK = str.maketrans(_PUNCTUATION, _MASKS), str.maketrans(_MASKS, _PUNCTUATION)
+
+_BRACED = re.compile(r"\$\{[^{}\n]{1,200}\}")
+_VARIABLE = re.compile(r"\$(?:\$(?=\{)|\{([A-Za-z_]\w*)(?:(:?[-=])([^{}\n]*))?\}|([A-Za-z_]\w*))")
+_STAND_IN = re.compile(r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__|@[A-Z_]+@")
+_HINT = re.compile(r"[$<]|\{\{|%\{|__[A-Z]|@[A-Z]")
+
+
+def substitute(text: str, variables: Mapping[str, str], *, use_defaults: bool = False) -> str:
+    """Fills in `${NAME}` and `$NAME`. `${NAME:=x}` takes its default only if `variables` is known to be all."""
+
+    def value(match: re.Match[str]) -> str:
+        braced, operator, default, bare = match.groups()
+        found = variables.get(braced or bare or "")
+        if operator and ((found is None and use_defaults) or (found == "" and operator.startswith(":"))):
+            return default
+        return match[0] if found is None else found
+
+    return _VARIABLE.sub(value, text) if "$" in text and (variables or use_defaults) else text
+
+
+def mask(text: str) -> str:
+    return _BRACED.sub(lambda match: match[0].translate(_MASK), text) if "${" in text else text
+
+
+def may_have_stand_ins(text: str) -> bool:
+    return _HINT.search(text) is not None
+
+
+def mark(scalar: str) -> Text:
+    """Unknown if the scalar holds `${VAR}`, `$VAR`, `$(VAR)`, `{{ x }}`, `<name>`, `__NAME__` or the like."""
+    plain = scalar.translate(_UNMASK) if "$" in scalar else scalar
+    return Unknown(plain) if _STAND_IN.search(plain) else plain
