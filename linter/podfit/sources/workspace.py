@@ -32,7 +32,7 @@ class Workspace:
     allow_remote: bool = False
     use_cache: bool = False
 
-    def name(self, path: Path) -> str:
+    def name(self, path: Path | str) -> str:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")
         return (os.path.relpath(path, self.cwd) if os.path.isabs(inside) else inside).replace(os.sep, "/")
 
@@ -41,7 +41,7 @@ def repository_root(folder: Path) -> Path | None:
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path | str) -> str:
     """Raises `UnreadableError`."""
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.

@@ -1,0 +1,83 @@
+"""Results of slow steps, kept between runs. A cache that is damaged or read-only only costs time."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from podfit import __version__
+from podfit.sources.workspace import Workspace
+
+T = TypeVar("T")
+
+MAX_CACHE_BYTES = 256 * 2**20
+_DIGEST_BYTES = 32
+_SMALLEST_FILE = 4096
+_PREFIX = "podfit-"
+
+
+def cached(workspace: Workspace, kind: str, key: bytes, compute: Callable[[], T]) -> T:
+    """What `compute` returns, which must pickle. `key` holds all that it depends on. An exception is not kept."""
+    folder = _folder(workspace) if workspace.use_cache else None
+    if folder is None:
+        return compute()
+    import pickle
+    from hashlib import sha256
+
+    name = sha256(f"{__version__}\0{sys.version_info[:2]}\0{kind}\0".encode() + key).hexdigest()
+    entry = folder / f"{_PREFIX}{name}"
+    # Unpickling what another build wrote can raise nearly anything.
+    with suppress(Exception):
+        content = entry.read_bytes()
+        if sha256(content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
+            kept: T = pickle.loads(content[_DIGEST_BYTES:])
+            with suppress(OSError):
+                os.utime(entry)
+            return kept
+    result = compute()
+    with suppress(OSError, RecursionError):
+        content = pickle.dumps(result)
+        _store(entry, sha256(content).digest() + content)
+    return result
+
+
+def _folder(workspace: Workspace) -> Path | None:
+    """None if it lies in the checked repository: entries are pickles, so a pull request must not supply them."""
+    if chosen := os.environ.get("PODFIT_CACHE_DIR"):
+        folder = Path(chosen)
+    elif base := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
+        folder = Path(base, "podfit")
+    else:
+        folder = Path(os.path.expanduser("~"), "Library/Caches" if sys.platform == "darwin" else ".cache", "podfit")
+    folder = Path(os.path.realpath(folder))
+    return None if folder.is_relative_to(os.path.realpath(workspace.root)) else folder
+
+
+def _store(entry: Path, content: bytes) -> None:
+    import tempfile
+
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _prune_once(entry.parent)
+    handle, draft = tempfile.mkstemp(prefix=_PREFIX, dir=entry.parent)
+    with open(handle, "wb") as file:
+        file.write(content)
+    os.replace(draft, entry)
+
+
+@cache
+def _prune_once(folder: Path) -> None:
+    """Drops the entries that were used longest ago, down to the size limit."""
+    entries = []
+    for path in folder.glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            status = path.stat()
+            entries.append((status.st_mtime, max(status.st_size, _SMALLEST_FILE), path))
+    total = 0
+    for _, size, path in sorted(entries, reverse=True):
+        total += size
+        if total > MAX_CACHE_BYTES:
+            with suppress(OSError):
+                path.unlink()

@@ -1,0 +1,55 @@
+"""Gitignore-style patterns, from `.gitignore` files and from `exclude`."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from podfit.sources.workspace import UnreadableError, read_text
+
+
+class Patterns:
+    """The patterns that start from one folder."""
+
+    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+        from pathspec import GitIgnoreSpec
+
+        self._prefix = os.path.join(folder, "")
+        patterns = []
+        for line in lines:
+            # Git passes over a malformed pattern.
+            with suppress(ValueError, re.error):
+                patterns += GitIgnoreSpec.from_lines([line]).patterns
+        self._spec = GitIgnoreSpec(patterns)
+        # Most paths match nothing, and one search says so far sooner than a search for each pattern.
+        sources = (re.sub(r"\(\?P<\w+>", "(?:", each.regex.pattern) for each in patterns if each.regex)
+        self._any = re.compile("|".join(sources) or "(?!)")
+
+    def verdict(self, path: str) -> bool | None:
+        """True if ignored, False if taken back by `!`, None if unmentioned. A folder ends with a separator."""
+        if not path.startswith(self._prefix):
+            return None
+        inside = path[len(self._prefix) :].replace(os.sep, "/")
+        return self._spec.check_file(inside).include if inside and self._any.search(inside) else None
+
+
+def patterns_of(folder: str, lines: Iterable[str]) -> tuple[Patterns, ...]:
+    stated = [line for line in lines if line.strip() and not line.startswith("#")]
+    return (Patterns(folder, stated),) if stated else ()
+
+
+def gitignore_in(folder: str) -> tuple[Patterns, ...]:
+    path = Path(folder, ".gitignore")
+    try:
+        return () if path.is_symlink() else patterns_of(folder, read_text(path).split("\n"))
+    except (UnreadableError, OSError):
+        return ()
+
+
+def is_ignored(path: str, layers: Sequence[Patterns]) -> bool:
+    """The innermost layer that mentions the path decides."""
+    for layer in reversed(layers):
+        if (verdict := layer.verdict(path)) is not None:
+            return verdict
+    return False
