@@ -1,0 +1,82 @@
+"""The settings that stand at the top level, as defaults, or inside a cluster."""
+
+from podfit.model.settings import DEFAULT_CLUSTER, ClusterSettings, Stated, Webhook
+from podfit.readers.config.reading import Reading, as_written, entries, stated
+from podfit.readers.fields import Field
+from podfit.readers.selectors import read_inline, read_selector, read_tolerations
+
+
+def read_clusters(top: Field, reading: Reading) -> tuple[ClusterSettings, ...]:
+    defaults = _own_settings(DEFAULT_CLUSTER, top, reading)
+    named = (_own_settings(name, cluster, reading) for name, cluster in entries(top["clusters"]))
+    return tuple(_merged(defaults, cluster) for cluster in named) or (defaults,)
+
+
+def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
+    return ClusterSettings(
+        name=own.name,
+        paths=own.paths,
+        platform=own.platform or defaults.platform,
+        inventory=own.inventory or defaults.inventory,
+        admission={**defaults.admission, **own.admission},
+        variables={**defaults.variables, **own.variables},
+        pools=tuple({pool.data.get("name"): pool for pool in defaults.pools + own.pools}.values()),
+        webhooks=defaults.webhooks + own.webhooks,
+        drills=defaults.drills + own.drills,
+        helm_values={**defaults.helm_values, **own.helm_values},
+        var_files=defaults.var_files + own.var_files,
+        taint_purposes={**defaults.taint_purposes, **own.taint_purposes},
+    )
+
+
+def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSettings:
+    for named in ("pools", "drills"):
+        reading.check_unique(item["name"] for item in section[named])
+    return ClusterSettings(
+        name=name,
+        paths=reading.paths(section["paths"]),
+        platform=section["platform"].value,
+        inventory=section["inventory"].value,
+        admission={plugin: on.value for plugin, on in entries(section["admission"])},
+        variables={variable: as_written(value) for variable, value in entries(section["variables"])},
+        pools=tuple(_pool(pool, reading) for pool in section["pools"] if pool),
+        webhooks=tuple(_webhook(webhook, reading) for webhook in section["webhooks"]),
+        drills=tuple(_drill(drill) for drill in section["drills"] if drill),
+        helm_values={
+            reading.path(files, chart): reading.paths(files) for chart, files in entries(section["helmValues"])
+        },
+        var_files=reading.paths(section["varFiles"]),
+        taint_purposes={taint: purpose.value for taint, purpose in entries(section["taintPurposes"])},
+    )
+
+
+def _pool(pool: Field, reading: Reading) -> Stated:
+    reading.check_quantities(pool["allocatable"])
+    least, most = pool["min"].integer(), pool["max"].integer()
+    if least is not None and most is not None and least > most:
+        reading.mistakes.add(pool["min"].ref, f"{least} is above max, which is {most}")
+    return stated(pool)
+
+
+def _webhook(webhook: Field, reading: Reading) -> Webhook:
+    reading.check_quantities(webhook["sidecarRequests"])
+    return Webhook(
+        name=str(webhook["name"].text()),
+        namespaces=webhook["namespaces"].strings(),
+        namespace_selector=read_selector(webhook["namespaceSelector"]),
+        selector=read_selector(webhook["selector"]),
+        tolerations=read_tolerations(webhook["tolerations"]),
+        node_selector=read_inline(webhook["nodeSelector"]),
+        sidecar_requests=webhook["sidecarRequests"].resources(),
+        ref=webhook.ref,
+    )
+
+
+def _drill(drill: Field) -> Stated:
+    """Where a single string stands for a list, it is handed on as that list."""
+    lists = {"survive": _as_list(drill["survive"])} if drill["survive"] else {}
+    return stated(drill, events={name: _as_list(event) for name, event in drill["events"].items()}, **lists)
+
+
+def _as_list(field: Field) -> object:
+    return [field.value] if isinstance(field.value, str) else field.value

@@ -1,0 +1,80 @@
+"""What a run's last lines say: totals, changes of reach, and coverage. Plain text, for each format to escape."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from podfit.model.findings import Severity
+from podfit.model.results import Coverage, Report
+from podfit.model.wording import counted, listed
+
+_MOST_LINES = 10
+_MOST_NAMES = 3
+
+
+def totals(report: Report) -> str:
+    """`2 errors, 1 note (3 waived)`."""
+    levels = Counter(result.severity for result in report.results)
+    found = ", ".join(counted(levels[level], str(level)) for level in sorted(levels, reverse=True))
+    left_out = ((report.waived, "waived"), (report.known, "already known"))
+    aside = ", ".join(f"{number} {why}" for number, why in left_out if number)
+    return (found or ("no new findings" if report.known else "no findings")) + (f" ({aside})" if aside else "")
+
+
+def coverage_line(coverage: Coverage) -> str:
+    """`1 cluster, 2 pools, 5 workloads; 1 file skipped`."""
+    sizes = ((coverage.clusters, "cluster"), (coverage.pools, "pool"), (coverage.workloads, "workload"))
+    parts = [", ".join(counted(*size) for size in sizes)]
+    if coverage.partial:
+        parts.append("partial inventory" + (f" in {listed(coverage.partial)}" if coverage.clusters > 1 else ""))
+    if coverage.skipped:
+        parts.append(f"{counted(len({each.file for each in coverage.skipped}), 'file')} skipped")
+    if coverage.undecided:
+        parts.append(f"{len(coverage.undecided)} undecided")
+    return "; ".join(parts)
+
+
+def coverage_details(coverage: Coverage, *, whole: bool) -> list[tuple[str, str]]:
+    """Each line's heading and text."""
+    skipped = ((each.reason, each.file) for each in coverage.skipped)
+    undecided = (
+        (each.reason, in_cluster(str(each.object), each.cluster, coverage) if each.object else each.cluster)
+        for each in coverage.undecided
+    )
+    return [
+        *(("skipped", line) for line in _by_reason(skipped, whole)),
+        *(("undecided", line) for line in _by_reason(undecided, whole)),
+        *(("hint", hint) for hint in coverage.hints),
+    ]
+
+
+def reach_changes(report: Report, *, whole: bool) -> list[str]:
+    """Evictions come first: they happen on the day that the change merges."""
+    changes = sorted(report.changes, key=lambda change: change.kind != "evicted")
+    lines = []
+    for change in changes:
+        named = change.message if change.object.name in change.message else f"{change.object}: {change.message}"
+        lines.append(in_cluster(named, change.cluster, report.coverage))
+    return cut(lines, whole=whole)
+
+
+def hides_notes(report: Report, shown: Iterable[Severity]) -> bool:
+    return sum(result.severity is Severity.NOTE for result in report.results) > list(shown).count(Severity.NOTE)
+
+
+def in_cluster(text: str, cluster: str, coverage: Coverage) -> str:
+    return f"{text} (cluster {cluster})" if cluster and coverage.clusters > 1 else text
+
+
+def cut(lines: Sequence[str], *, whole: bool) -> list[str]:
+    if whole or len(lines) <= _MOST_LINES + 1:
+        return list(lines)
+    return [*lines[:_MOST_LINES], f"and {len(lines) - _MOST_LINES} more (--notes shows all)"]
+
+
+def _by_reason(entries: Iterable[tuple[str, str]], whole: bool) -> list[str]:
+    groups: dict[str, dict[str, None]] = defaultdict(dict)
+    for reason, name in entries:
+        groups[reason][name] = None
+    commonest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
+    lines = [f"{listed(names, len(names) if whole else _MOST_NAMES)}: {reason}" for reason, names in commonest_first]
+    return cut(lines, whole=whole)
