@@ -1,0 +1,87 @@
+"""Which scheduling fields there are and where each belongs, for telling what a stray key or word was meant to be."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+
+from podfit.model.wording import near_misses
+from podfit.readers.validation.faults import Schema
+from podfit.sources.schemas import load_schema
+
+_EVERYDAY_NAMES = frozenset(
+    """
+    annotations apiVersion claims default description group handler key kind livenessProbe max metadata min name os
+    ports protocol readinessProbe restartPolicy securityContext spec startupProbe status suspend type value volumes
+    """.split()  # noqa: SIM905
+)
+"""Names in the schemas that, out of place, are no sign of a scheduling field."""
+_SLIP = 0.8
+
+
+def resolve(schema: Schema, file: str) -> tuple[Schema, str]:
+    """Follows `$ref`. Gives the definition and the file that it is in."""
+    while "$ref" in schema:
+        other_file, _, pointer = schema["$ref"].partition("#/$defs/")
+        file = other_file or file
+        schema = load_schema(file.removesuffix(".json"))["$defs"][pointer]
+    return schema, file
+
+
+def _paths(schema: Schema, file: str, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    schema, file = resolve(schema, file)
+    if "items" in schema:
+        yield from _paths(schema["items"], file, (*path[:-1], "".join(path[-1:]) + "[]"))
+    for name, field in schema.get("properties", {}).items():
+        yield (*path, name)
+        yield from _paths(field, file, (*path, name))
+
+
+@cache
+def homes(reference: str, name: str) -> list[tuple[str, ...]]:
+    """The mappings, in a definition, that have a field of this name. A list is written `containers[]`."""
+    return [path[:-1] for path in _paths({"$ref": reference}, "") if path[-1] == name]
+
+
+@cache
+def _scheduling_fields(file: str) -> frozenset[str]:
+    definitions = load_schema(file.removesuffix(".json"))["$defs"].values()
+    return frozenset(path[-1] for schema in definitions for path in _paths(schema, file)) - _EVERYDAY_NAMES
+
+
+@lru_cache(maxsize=1024)
+def is_slip(key: str, fields: tuple[str, ...], other_fields: tuple[str, ...], file: str) -> bool:
+    """Whether a key that a mapping does not have is a misplaced scheduling field, or a misspelt one."""
+    known = _scheduling_fields(file)
+    if key in known:
+        return True
+    if not fields:
+        return False
+    guesses = near_misses(key, (*fields, *other_fields), _SLIP)
+    if guesses:
+        return all(guess in fields and (guess in known or guess == "spec") for guess in guesses)
+    return any(is_typo(key, name) for name in known if len(name) > len("selector"))
+
+
+def guess(word: str, candidates: Iterable[str]) -> tuple[str, bool] | None:
+    """The candidate that was probably meant, and whether it plainly was."""
+    candidates = [candidate for candidate in candidates if candidate]
+    plain = [candidate for candidate in candidates if is_typo(word, candidate)]
+    if len(plain) == 1:
+        return plain[0], True
+    # `NotExists` looks most like `Exists`, which means the opposite.
+    alike = [candidate for candidate in candidates if "not" in candidate.lower() or "not" not in word.lower()]
+    return next(((candidate, False) for candidate in near_misses(word, alike, 0.65)), None)
+
+
+def is_typo(word: str, meant: str) -> bool:
+    """They differ only in case and punctuation or, unless they are short, by one slip of the finger as well."""
+    short, long = sorted((re.sub(r"[-_ ]", "", text).lower() for text in (word, meant)), key=len)
+    if short == long:
+        return True
+    if len(long) < len("Equal") or len(long) - len(short) > 1:
+        return False
+    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
+    if len(short) < len(long):
+        return short[at:] == long[at + 1 :]
+    swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+    return swapped or short[at + 1 :] == long[at + 1 :]
