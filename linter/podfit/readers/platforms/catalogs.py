@@ -1,0 +1,58 @@
+"""Pools that may use any machine type that meets their requirements."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from podfit.model.keys import ARCH, INSTANCE_TYPE
+from podfit.model.machines import Machines, bits
+from podfit.model.values import ValueSet
+from podfit.readers.platforms.allocatable import Rules, Sizing, describe_all, undescribed
+from podfit.readers.platforms.draft import TypeLabels
+from podfit.readers.platforms.tables import MachineType, table
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """A cloud's table, as one provisioner labels it."""
+
+    cloud: str
+    labels: TypeLabels
+    rules: Rules
+    naming_keys: tuple[str, ...] = ()
+    """Keys for which a value that the table lacks is more likely a newer type than a mistake."""
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return frozenset((INSTANCE_TYPE, ARCH, *self.labels.keys))
+
+    def matching(self, demands: Mapping[str, ValueSet], sizing: Sizing) -> Machines:
+        return _matching(self, frozenset(item for item in demands.items() if item[0] in self.keys), sizing)
+
+
+@cache
+def _whole(catalog: Catalog) -> tuple[list[tuple[MachineType, Mapping[str, str]]], Machines]:
+    kinds: list[tuple[MachineType, Mapping[str, str]]] = [
+        (kind, {INSTANCE_TYPE: kind.name, ARCH: kind.arch, **catalog.labels.of(kind)})
+        for kind in table(catalog.cloud).values()
+    ]
+    return kinds, Machines(describe_all(kinds, Sizing(catalog.rules)), catalog.keys)
+
+
+@lru_cache(maxsize=2048)
+def _matching(catalog: Catalog, demanded: frozenset[tuple[str, ValueSet]], sizing: Sizing) -> Machines:
+    kinds, whole = _whole(catalog)
+    demands = dict(demanded)
+    mask = whole.all
+    for key, allowed in demands.items():
+        mask &= whole.labelled(key, allowed)[0]
+    types = describe_all((kinds[index] for index in bits(mask)), sizing)
+    closed = INSTANCE_TYPE in demands and not demands[INSTANCE_TYPE].complement
+    for key in (INSTANCE_TYPE,) if closed else catalog.naming_keys:
+        if key in demands and not demands[key].complement:
+            newer = sorted(demands[key].values - whole.values(key))
+            types += (undescribed(value if closed else "", {key: value}, sizing.kubelet) for value in newer)
+    if not types and any(allowed and not whole.labelled(key, allowed)[0] for key, allowed in demands.items()):
+        # One requirement alone is beyond the table, such as a later generation.
+        types.append(undescribed("", {}, sizing.kubelet))
+    return Machines(types, whole.keys, None if closed else whole)

@@ -1,0 +1,69 @@
+"""EKS node groups."""
+
+from collections.abc import Mapping
+
+from podfit.model.keys import ON_DEMAND, SPOT
+from podfit.model.pools import Pool
+from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
+from podfit.model.values import ValueSet
+from podfit.model.verdict import Text
+from podfit.readers.fields import Field
+from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, vm_overhead
+from podfit.readers.platforms.draft import Draft
+from podfit.readers.platforms.group import Group
+from podfit.readers.platforms.tables import AWS, MachineType
+
+_CAPACITY_TYPES = {ON_DEMAND: "ON_DEMAND", SPOT: "SPOT"}
+_UNMODELLED = ("eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/sourceLaunchTemplate")
+
+
+def eks_pool(
+    group: Group, *, managed: bool = True, added: Mapping[str, Text] | None = None, unknown_keys: tuple[str, ...] = ()
+) -> Pool:
+    """`added` holds the labels that the tool which creates the group gives it."""
+    draft = Draft(group, "eks", "EKS", AWS)
+    if managed:
+        draft.add("eks.amazonaws.com/nodegroup", group.label_name)
+        values = sorted(_CAPACITY_TYPES.get(name, "CAPACITY_BLOCK") for name in group.capacity_types)
+        if values:
+            draft.add("eks.amazonaws.com/capacityType", *values, ref=group.capacity_ref)
+        else:
+            any_type = ValueSet.of("ON_DEMAND", "SPOT", "CAPACITY_BLOCK")
+            draft.add_one_of("eks.amazonaws.com/capacityType", any_type, group.capacity_ref)
+        draft.unknown_keys += _UNMODELLED
+    for key, value in (added or {}).items():
+        draft.add(key, value)
+    draft.unknown_keys += ("bottlerocket.aws/", *unknown_keys)
+    return draft.finish(Sizing(managed_rules if managed else self_managed_rules, group.kubelet, group.disk))
+
+
+def ami_os(ami: Field) -> Text:
+    """From an `amiType` or `amiFamily`."""
+    name = ami.text()
+    return ("windows" if name.lower().startswith("windows") else "linux") if isinstance(name, str) else name
+
+
+def ami_arch(ami_type: Field) -> str | None:
+    name = str(ami_type.text())
+    return "arm64" if "ARM_64" in name else "amd64" if "x86_64" in name else None
+
+
+def aws_defaults(kind: MachineType, pods: int, reserved_for: int, most_pods: int = 0) -> Defaults:
+    """`reserved_for` is the number of pods that the memory reservation is worked out from."""
+    firmware = 64 if kind.arch == "arm64" else 0
+    kernel = firmware * MI + vm_overhead(kind._replace(memory_mib=kind.memory_mib - firmware) if firmware else kind)
+    reserved = {CPU: cpu_tiers(kind.vcpu), MEMORY: (11 * reserved_for + 255) * MI, STORAGE: GI}
+    return Defaults(kernel, pods, reserved, most_pods=most_pods)
+
+
+def self_managed_rules(kind: MachineType, _: Sizing) -> Defaults:
+    return aws_defaults(kind, kind.max_pods or DEFAULT_PODS, kind.max_pods, _with_prefix_delegation(kind))
+
+
+def managed_rules(kind: MachineType, _: Sizing) -> Defaults:
+    cap = _with_prefix_delegation(kind)
+    return aws_defaults(kind, min(kind.max_pods or cap, cap), kind.max_pods, cap)
+
+
+def _with_prefix_delegation(kind: MachineType) -> int:
+    return 110 if kind.vcpu < 30 else 250

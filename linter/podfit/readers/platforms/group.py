@@ -1,0 +1,135 @@
+"""A pool's definition in terms that no format owns."""
+
+from dataclasses import dataclass, field
+
+from podfit.model.keys import ON_DEMAND, SPOT
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.meta import Meta, ObjectId
+from podfit.model.pools import Size
+from podfit.model.quantity import GI
+from podfit.model.taints import Taint
+from podfit.model.verdict import Text, Unknown
+from podfit.readers.fields import Field, read_meta
+from podfit.readers.platforms.kubelet import Kubelet
+from podfit.sources.documents import Document
+
+UNSTATED = Field(None, NOWHERE.origin)
+UNRESOLVED = Field(Unknown(), NOWHERE.origin)
+
+LabelEntries = tuple[tuple[Text, Field], ...]
+"""As `Field.items()` gives them. A later entry replaces an earlier one."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Any `Field` may be `UNSTATED`, which takes the platform's default, or unknown. Each says where it is written."""
+
+    meta: Meta
+    ref: Ref
+    """Where to point at the pool as a whole, usually its name."""
+    name: Text | None = None
+    """What the platform's name label will say, if not `meta.name`. Unknown if it gets a generated suffix."""
+    labels: LabelEntries = ()
+    taints: tuple[Taint, ...] = ()
+    size: Size = field(default_factory=Size)
+    types: Field = UNSTATED
+    """One machine type or a list. Unstated is unknown: the format supplies its own default, with `or_default`."""
+    zones: Field = UNSTATED
+    """One zone or a list."""
+    region: Field = UNSTATED
+    capacity_types: frozenset[str] = frozenset((ON_DEMAND,))
+    """See `spot_if`. Empty if unknown."""
+    capacity_ref: Ref = NOWHERE
+    os: Text = "linux"
+    arch: str | None = None
+    """For when the machine type does not tell."""
+    disk_gib: Field = UNSTATED
+    """Unstated is unknown, as for `types`."""
+    kubelet: Kubelet = field(default_factory=Kubelet)
+    purpose: str = ""
+
+    @property
+    def label_name(self) -> Text:
+        if self.name is not None:
+            return self.name
+        return self.meta.name
+
+    @property
+    def disk(self) -> int | None:
+        size = self.disk_gib.integer()
+        return size * GI if size and size > 0 else None
+
+
+def part_meta(document: Document, kind: str, name: Text, part: Field) -> Meta:
+    """For a pool that is one part of a document. It has the document's annotations, and so its waivers."""
+    whole = read_meta(document)
+    return Meta(ObjectId(kind, None, str(name) or "(unnamed)"), part.ref, document.unit, {}, whole.annotations)
+
+
+def or_default(stated: Field, default: object) -> Field:
+    return stated if stated else Field(default, stated.origin, stated.path)
+
+
+def first(*fields: Field) -> Field:
+    """The first that is stated, or else the first."""
+    return next((stated for stated in fields if stated), fields[0])
+
+
+def block(stated: Field) -> Field:
+    """A nested block, which Terraform and what is generated from it may write as a list of one."""
+    if type(stated.value) is list:
+        return next(iter(stated), Field(None, stated.origin, stated.path))
+    return stated
+
+
+def scalar(stated: Field) -> Text:
+    """Text, taking a number or a boolean as it is spelt, as most pool tools do."""
+    if type(stated.value) is bool or (type(stated.value) is int and abs(stated.value) < 2**63):
+        return str(stated.value).lower()
+    return stated.text()
+
+
+def one_or_many(stated: Field) -> tuple[Text, ...]:
+    items = stated if type(stated.value) is list else (stated,)
+    return tuple(dict.fromkeys(filter(None, map(scalar, items))))
+
+
+def spot_if(spot: bool | None) -> frozenset[str]:
+    return frozenset(() if spot is None else (SPOT if spot else ON_DEMAND,))
+
+
+def equals(stated: Field, *values: str) -> bool | None:
+    """Whether the text is one of the lower-case `values`, in any letter case; None if unknown."""
+    text = stated.text()
+    return text.lower() in values if isinstance(text, str) else None
+
+
+def read_size(
+    minimum: Field, maximum: Field, desired: Field = UNSTATED, *, default: int | None = None, times: int | None = 1
+) -> Size:
+    """Without bounds the pool stays at `desired`, else at `default`.
+
+    `times` is the number of zones, where the counts are for each zone; None if that is unknown.
+    """
+    fixed = _count(desired, default)
+    low = _count(minimum, fixed if not maximum else 0)
+    high = _count(maximum, fixed)
+    ref = first(maximum, desired).ref
+    if times is None:
+        return Size(low or 0, 0 if high == 0 else None, high == 0, None, ref)
+    wanted = _count(desired, None)
+    return Size(
+        (low or 0) * times,
+        None if high is None else high * times,
+        high is not None,
+        None if wanted is None else wanted * times,
+        ref,
+    )
+
+
+def _count(stated: Field, default: int | None) -> int | None:
+    value = stated.value
+    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 10:
+        return int(value)
+    count = stated.integer(default)
+    return count if count is not None and 0 <= count < 2**31 else None

@@ -1,0 +1,99 @@
+"""Every spelling of a taint, and the taints that do not last."""
+
+from podfit.model.location import Ref
+from podfit.model.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
+from podfit.model.verdict import Text, Unknown
+from podfit.readers.fields import Field
+from podfit.readers.platforms.group import scalar
+
+KUBERNETES_EFFECTS = {effect: effect for effect in EFFECTS}
+API_EFFECTS = {"NO_SCHEDULE": NO_SCHEDULE, "PREFER_NO_SCHEDULE": PREFER_NO_SCHEDULE, "NO_EXECUTE": NO_EXECUTE}
+"""The EKS and GKE APIs, and so Terraform, Crossplane, ACK and Config Connector."""
+KEBAB_EFFECTS = {"no-schedule": NO_SCHEDULE, "prefer-no-schedule": PREFER_NO_SCHEDULE, "no-execute": NO_EXECUTE}
+
+_ANY_SPELLING = KUBERNETES_EFFECTS | API_EFFECTS | KEBAB_EFFECTS
+_TRANSIENT_PREFIXES = (
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/unreachable",
+    "node.kubernetes.io/memory-pressure",
+    "node.kubernetes.io/disk-pressure",
+    "node.kubernetes.io/pid-pressure",
+    "node.kubernetes.io/network-unavailable",
+    "node.cloudprovider.kubernetes.io/",
+    "node.cluster.x-k8s.io/uninitialized",
+    "node.cluster.x-k8s.io/outdated-revision",
+    "readiness.k8s.io/",
+    "karpenter.sh/unregistered",
+    "karpenter.sh/disrupted",
+    "karpenter.sh/disruption",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "startup-taint.cluster-autoscaler.kubernetes.io/",
+    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+    "cni.istio.io/not-ready",
+)
+
+
+def is_transient(taint: Taint) -> bool:
+    """Whether a controller lifts it by itself: a node condition, a scale-down mark or a boot-time taint."""
+    key = taint.key
+    return isinstance(key, str) and (key.startswith(_TRANSIENT_PREFIXES) or key.endswith("/agent-not-ready"))
+
+
+def read_taints(stated: Field) -> tuple[Taint, ...]:
+    """A list of `{key, value, effect}` or of `key=value:Effect`, or a mapping of key to `value:Effect`.
+
+    A mapping whose values are `{key, value, effect}` counts as their list. Effects may be in any API's spelling.
+    """
+    if type(stated.value) is not dict:
+        return tuple(read_taint(item) for item in stated if item)
+    return tuple(
+        read_taint(item) if type(item.value) is dict else _from_entry(key, item) for key, item in stated.items() if item
+    )
+
+
+def read_taint(item: Field) -> Taint:
+    if isinstance(item.value, str | Unknown):
+        return parse_taint(item.value, item.ref)
+    purpose = item["purpose"].text()
+    key, value, effect = item["key"].text(), scalar(item["value"]), _effect(item["effect"].text())
+    return Taint(key, value, effect, item.ref, purpose=purpose if isinstance(purpose, str) else "")
+
+
+def parse_taint(text: Text, ref: Ref) -> Taint:
+    """`key=value:Effect`, `key=:Effect` or `key:Effect`."""
+    pair, colon, effect = str(text).strip().rpartition(":")
+    if isinstance(text, Unknown) and effect not in EFFECTS:
+        return Taint(text, text, text, ref)
+    key, _, value = (pair if colon else effect).partition("=")
+    return Taint(_part(key, text), _part(value, text), _effect(effect if colon else ""), ref)
+
+
+def parse_taint_list(stated: Field) -> tuple[Taint, ...]:
+    """The comma-separated form that the kubelet's flag takes."""
+    text = stated.text()
+    parts = [text] if isinstance(text, Unknown) else filter(None, text.split(","))
+    return tuple(parse_taint(part, stated.ref) for part in parts)
+
+
+def _from_entry(key: Text, item: Field) -> Taint:
+    text = item.text()
+    value, _, effect = str(text).rpartition(":")
+    if isinstance(text, Unknown) and effect not in EFFECTS:
+        return Taint(key, text, text, item.ref)
+    return Taint(key, _part(value, text), _effect(effect), item.ref)
+
+
+def _part(part: str, whole: Text) -> Text:
+    """Of a text with a variable in it, a part made of label characters alone is still known."""
+    plain = all(character.isalnum() or character in "-_./" for character in part) and "__" not in part
+    return part if plain or isinstance(whole, str) else Unknown(part)
+
+
+def _effect(text: Text) -> Text:
+    """An effect that is none of the three is unknown, and keeps its spelling for the finding about it."""
+    return text if isinstance(text, Unknown) else _ANY_SPELLING.get(text) or BadEffect(text)
+
+
+class BadEffect(Unknown):
+    """An effect that is written out but means nothing."""

@@ -1,0 +1,76 @@
+"""What a format module hands back. Each has one entry point: `read(documents) -> Found`."""
+
+import os.path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from podfit.model.findings import Finding
+from podfit.model.pools import Pool
+from podfit.readers.fields import Field
+from podfit.sources.documents import Document
+
+
+class ClusterClaim(NamedTuple):
+    """A document that defines a cluster, or says which one it belongs to."""
+
+    kind: str
+    """Such as "eksctl cluster". Claims of one kind with different names are a sign of several clusters."""
+    name: str
+    file: str
+    pools: frozenset[str] = frozenset()
+    """Two folders that use one cluster name are two clusters if they also define the same pool."""
+    local: bool = False
+    """It runs on a workstation, so no pool in another format is part of it."""
+
+
+@dataclass
+class Found:
+    pools: list[Pool] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """Why there may be more pools: see `Inventory.gaps`."""
+    findings: list[Finding] = field(default_factory=list)
+    """What the pool's own tool would reject."""
+    clusters: list[ClusterClaim] = field(default_factory=list)
+    karpenter_installs: list[str] = field(default_factory=list)
+    """Files that install Karpenter. That is a gap only if no NodePool turns up."""
+    platforms: list[str] = field(default_factory=list)
+    """For a cluster whose platform is plain even if none of its pools is."""
+
+    def add(self, other: "Found") -> None:
+        self.pools += other.pools
+        self.gaps += other.gaps
+        self.findings += other.findings
+        self.clusters += other.clusters
+        self.karpenter_installs += other.karpenter_installs
+        self.platforms += other.platforms
+
+    def each(self, listed: Field, what: str) -> list[Field]:
+        """The entries of a list of pools. One that does not resolve is a gap."""
+        entries = [entry for entry in listed if entry]
+        if any(type(entry.value) is not dict for entry in entries):
+            self.gaps.append(f"{what} in {listed.origin.file} do not resolve (list them under `pools:`)")
+        return [entry for entry in entries if type(entry.value) is dict]
+
+
+class Siblings:
+    """Finds the object that a pool refers to by name."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._by_name: dict[tuple[str, str], list[Document]] = {}
+        for document in documents:
+            name = str(Field.of(document).at("metadata", "name").text())
+            self._by_name.setdefault((document.kind, name), []).append(document)
+
+    def find(self, kind: object, name: object, near: Document) -> Document | None:
+        return closest(self._by_name.get((str(kind), str(name)), ()), near)
+
+
+def closest(candidates: Sequence[Document], near: Document) -> Document | None:
+    """The one that deploys with `near`, or else is nearest to it in the tree."""
+
+    def nearness(document: Document) -> tuple[bool, int]:
+        shared = os.path.commonprefix([document.ref.origin.file.split("/"), near.ref.origin.file.split("/")])
+        return document.unit == near.unit, len(shared)
+
+    return max(candidates, key=nearness, default=None)

@@ -1,0 +1,77 @@
+"""Puts the pools of every format together as one cluster's inventory."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from podfit.model.cluster import Inventory
+from podfit.model.findings import Finding
+from podfit.model.pools import Pool
+from podfit.model.settings import ClusterSettings
+from podfit.model.taints import Taint
+from podfit.readers.pools.gaps import NO_POOLS, find_gaps, signs_of_several
+from podfit.readers.pools.membership import adopt
+from podfit.readers.pools.registry import read_formats
+from podfit.sources.documents import Loaded
+
+PURPOSE = "podfit/purpose"
+
+
+def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory, list[Finding]]:
+    """The findings are about what a pool's own tool would reject."""
+    found = read_formats(loaded.documents)
+    platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
+    platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)
+    pools, findings = list(found.pools), list(found.findings)
+    if cluster.pools:
+        from podfit.readers.pools.configured import read_configured
+
+        pools += (read_configured(stated, platform) for stated in cluster.pools)
+    pools = [_with_purposes(pool, cluster.taint_purposes) for pool in pools]
+    pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
+    defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
+    pools = sorted(_named_apart(defined + loose), key=lambda pool: pool.name)
+
+    if cluster.inventory == "complete":
+        gaps = [] if pools else [NO_POOLS]
+    else:
+        gaps = list(find_gaps(loaded, found, pools))
+    if cluster.inventory == "partial" and not gaps:
+        gaps = ["the configuration says `inventory: partial` (add the other pools and remove it)"]
+    several = [] if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
+    return Inventory(tuple(pools), tuple(dict.fromkeys(gaps)), platform, tuple(dict.fromkeys(several))), findings
+
+
+def _with_purposes(pool: Pool, configured: Mapping[str, str]) -> Pool:
+    """The annotation explains the pool and so its taints; the configuration can explain one taint."""
+    purpose = pool.purpose or str(pool.meta.annotations.get(PURPOSE, "")).strip()
+    if not purpose and not configured:
+        return pool
+
+    def explained(taint: Taint) -> Taint:
+        stated = configured.get(f"{taint.key}={taint.value}") or configured.get(str(taint.key))
+        of_pool = "" if taint.added_by or taint.is_cordon else purpose
+        return replace(taint, purpose=taint.purpose or stated or of_pool)
+
+    return replace(pool, purpose=purpose, taints=tuple(map(explained, pool.taints)))
+
+
+def _named_apart(pools: Sequence[Pool]) -> list[Pool]:
+    def with_place(place: Callable[[Pool], str]) -> Callable[[Pool], str]:
+        return lambda pool: f"{pool.meta.kind}/{pool.meta.name}@{place(pool)}"
+
+    names = [pool.meta.name for pool in pools]
+    for longer in (
+        lambda pool: f"{pool.meta.kind}/{pool.meta.name}",
+        with_place(lambda pool: pool.meta.unit.name if pool.meta.unit.rendered else pool.ref.origin.file),
+        with_place(lambda pool: f"{pool.ref.origin.file}:{pool.ref.span().line}"),
+    ):
+        uses = Counter(names)
+        names = [longer(pool) if uses[name] > 1 else name for pool, name in zip(pools, names, strict=True)]
+    seen: Counter[str] = Counter()
+    named = []
+    for pool, name in zip(pools, names, strict=True):
+        seen[name] += 1
+        unique = name if seen[name] == 1 else f"{name}#{seen[name]}"
+        named.append(pool if unique == pool.name else replace(pool, name=unique))
+    return named

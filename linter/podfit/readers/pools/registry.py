@@ -1,0 +1,41 @@
+"""Which module reads which documents. A module is imported only when a document needs it."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from podfit.readers.pools.found import Found
+from podfit.sources.documents import Document
+
+_ANY_KIND = ()
+_FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
+    # API group, or the whole apiVersion for the core group and podfit's own: the module, and the kinds that it reads.
+    "v1": ("nodes", ("Node",)),
+    "karpenter.sh": ("karpenter", ("NodePool", "Provisioner")),
+    "karpenter.k8s.aws": ("karpenter", ("EC2NodeClass", "AWSNodeTemplate")),
+    "karpenter.azure.com": ("karpenter", ("AKSNodeClass",)),
+    "eks.amazonaws.com": ("karpenter", ("NodeClass",)),
+    "eksctl.io": ("eksctl", ("ClusterConfig",)),
+    "podfit/terraform": ("terraform", _ANY_KIND),
+}
+
+
+def is_pool_document(document: Document) -> bool:
+    """Whether it defines pools, or is something that a pool's definition refers to."""
+    return _module_for(document) is not None
+
+
+def read_formats(documents: Iterable[Document]) -> Found:
+    by_module: dict[str, list[Document]] = {}
+    for document in documents:
+        module = _module_for(document)
+        if module is not None:
+            by_module.setdefault(module, []).append(document)
+    found = Found()
+    for module, own in sorted(by_module.items()):
+        found.add(import_module(f"{__package__}.{module}").read(own))
+    return found
+
+
+def _module_for(document: Document) -> str | None:
+    module, kinds = _FORMATS.get(document.api_version) or _FORMATS.get(document.group) or (None, _ANY_KIND)
+    return module if not kinds or document.kind in kinds else None
