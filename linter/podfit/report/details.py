@@ -1,10 +1,12 @@
 """The lines that explain one result, as plain text for each format to escape."""
 
+from collections.abc import Callable
 from textwrap import dedent
 from typing import NamedTuple
 
 from podfit.model.location import Span
 from podfit.model.results import Coverage, Result
+from podfit.report.summary import in_cluster
 
 
 class Detail(NamedTuple):
@@ -34,5 +36,25 @@ def details(result: Result, coverage: Coverage) -> list[Detail]:
     return lines
 
 
+def brief(result: Result, lead: Result, coverage: Coverage) -> tuple[str, Span | None]:
+    """For a result shown under `lead`: its message, and its first place that is not the lead's."""
+    message = result.finding.message
+    if result.cluster != lead.cluster:
+        message = in_cluster(message, result.cluster, coverage)
+    spans = (place.span for place in (result.place, *result.related))
+    return message, next((span for span in spans if span.file and span != lead.place.span), None)
+
+
 def position(span: Span) -> str:
     return f"{span.file}:{span.line}:{span.column}"
+
+
+def account(result: Result, coverage: Coverage, rename: Callable[[str], str]) -> list[str]:
+    """The whole result, for formats that give it one place and one piece of text."""
+    lines = [result.finding.message]
+    for place in result.related:
+        span = place.span
+        lines.append(f"{rename(span.file)}:{span.line}: {place.message}" if span.file else place.message)
+    for detail in details(result, coverage):
+        lines += [str(detail), *(f"  {line}" for line in detail.yaml)]
+    return lines

@@ -21,6 +21,16 @@ class Block:
     folded: tuple[Result, ...] = ()
     """Under the note on a partial inventory: those that it lowered."""
 
+    @property
+    def sections(self) -> list[tuple[str, tuple[Result, ...]]]:
+        """Those shown briefly under the lead, with their headings."""
+        sections = (
+            ("the same line also causes", self.siblings),
+            ("as a result", self.consequences),
+            (f"{len(self.folded)} findings are not errors only because the inventory is partial", self.folded),
+        )
+        return [(heading, results) for heading, results in sections if results]
+
 
 def outline(results: Sequence[Result], *, notes: bool) -> list[Block]:
     """In the order of `results`. With `notes`, notes are shown and nothing is folded."""

@@ -7,7 +7,7 @@ from podfit.model.findings import Severity
 from podfit.model.results import Coverage, Report
 from podfit.model.wording import counted, listed
 
-_MOST_LINES = 10
+MOST_LINES = 10
 _MOST_NAMES = 3
 
 
@@ -65,10 +65,10 @@ def in_cluster(text: str, cluster: str, coverage: Coverage) -> str:
     return f"{text} (cluster {cluster})" if cluster and coverage.clusters > 1 else text
 
 
-def cut(lines: Sequence[str], *, whole: bool) -> list[str]:
-    if whole or len(lines) <= _MOST_LINES + 1:
+def cut(lines: Sequence[str], *, whole: bool, most: int = MOST_LINES) -> list[str]:
+    if whole or len(lines) <= most + 1:
         return list(lines)
-    return [*lines[:_MOST_LINES], f"and {len(lines) - _MOST_LINES} more (--notes shows all)"]
+    return [*lines[:most], f"and {len(lines) - most} more (--notes shows all)"]
 
 
 def _by_reason(entries: Iterable[tuple[str, str]], whole: bool) -> list[str]:

@@ -15,6 +15,14 @@ _WIDEST = 120
 _CONTEXT = 30
 
 
+def plain(text: str, style: str) -> str:
+    return text
+
+
+def gutter_width(places: Sequence[Place]) -> int:
+    return max(len(str(place.span.line)) for place in places)
+
+
 def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, paint: Paint) -> Iterator[str]:
     """The primary place's file comes first. Places that no file states are left out."""
     places = [place for place in dict.fromkeys((primary, *related)) if place.span.file]

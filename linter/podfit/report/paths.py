@@ -1,0 +1,20 @@
+"""File names as a forge knows them."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import cache
+
+from podfit.model.results import Report
+
+
+def from_root(report: Report) -> Callable[[str], str]:
+    """Turns a name into its path from the repository's root, through any symbolic link. No file is `.`."""
+
+    @cache
+    def rooted(file: str) -> str:
+        if os.path.exists(file):
+            file = os.path.relpath(os.path.realpath(file)).replace(os.sep, "/")
+        return posixpath.normpath(posixpath.join(report.path_prefix, file))
+
+    return rooted
