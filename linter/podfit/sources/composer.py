@@ -1,5 +1,7 @@
 """One YAML or JSON document to plain data, from the C parser's events and without recursion."""
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +25,10 @@ from podfit.sources.scalars import key_text, resolve
 _NO_KEY, _MERGE = object(), object()
 _RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
 _MAY_RESOLVE = frozenset(("", *"0123456789+-.~yYnNoOtTfF"))
+_JSON_START = re.compile(r"\s*[{\[]")
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_ONLY_JSON_ALLOWS = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class ParseError(Exception):
@@ -35,7 +41,44 @@ class ParseError(Exception):
 
 def events(text: str) -> Iterator[Any]:
     """The parser's events, with `${VAR}` masked. Raises `YAMLError`."""
-    return iter(CParser(placeholders.mask(text)).get_event, None)
+    text = placeholders.mask(text)
+    if _JSON_START.match(text) and _ONLY_JSON_ALLOWS.search(text):
+        return _json_events(text)
+    return iter(CParser(text).get_event, None)
+
+
+def _json_events(text: str) -> Iterator[Any]:
+    """Shows the YAML parser a blank of the same width for each string that it would misread."""
+    hidden: dict[int, str] = {}
+
+    def hide(string: re.Match[str]) -> str:
+        if not _ONLY_JSON_ALLOWS.search(string[0]):
+            return string[0]
+        hidden[string.start()] = _SURROGATE.sub("\ufffd", json.loads(string[0]))
+        return '"' + " " * (len(string[0]) - 2) + '"'
+
+    parser = CParser(_JSON_STRING.sub(hide, text).replace("\t", " ") if is_json(text) else text)
+    for event in iter(parser.get_event, None):
+        if type(event) is ScalarEvent:
+            event.value = hidden.get(event.start_mark.index, event.value)
+        yield event
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text, parse_int=len)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def line_and_column(text: str, index: int) -> tuple[int, int]:
+    return text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1
+
+
+def has_odd_breaks(text: str) -> bool:
+    """YAML 1.1 also breaks lines where editors and git do not, so the parser's line numbers would be off."""
+    return not text.isascii() and any(character in text for character in "\x85\u2028\u2029")
 
 
 def compose(text: str, *, stand_ins: bool = True) -> object:
@@ -45,23 +88,28 @@ def compose(text: str, *, stand_ins: bool = True) -> object:
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context and f"({error.context})")))
-        raise ParseError(problem, mark.line, mark.column) from None
+        raise _fail(problem, text, mark) from None
+    except UnicodeEncodeError as error:
+        raise ParseError("it holds a character that is not Unicode", *line_and_column(text, error.start)) from None
+    except UnicodeDecodeError:
+        start = max(text.find("%", text.find("!")), 0)
+        raise ParseError("a tag holds an escape that is not UTF-8", *line_and_column(text, start)) from None
     except YAMLError as error:
-        before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore").split("\n")
-        raise ParseError(getattr(error, "reason", str(error)), len(before) - 1, len(before[-1])) from None
+        before = placeholders.mask(text).encode()[: getattr(error, "position", 0)].decode(errors="ignore")
+        raise ParseError(getattr(error, "reason", str(error)), *line_and_column(text, len(before))) from None
 
 
-def _fail(problem: str, event: Any) -> ParseError:
-    return ParseError(problem, event.start_mark.line, event.start_mark.column)
+def _fail(problem: str, text: str, mark: Any) -> ParseError:
+    return ParseError(problem, *line_and_column(text, mark.index))
 
 
 def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
     root: list[object] = []
     parent: Any = root
     key: Any = _NO_KEY
-    stack: list[tuple[Any, Any, str | None, int]] = []
-    anchors: dict[str, tuple[object, int]] = {}
-    nodes = aliased = 0
+    stack: list[tuple[Any, Any, str | None, int, int]] = []
+    anchors: dict[str, tuple[object, int, int]] = {}  # The value, its size and its height.
+    nodes = aliased = deepest = 0
     value: Any
     for event in events(text):
         kind = type(event)
@@ -77,27 +125,33 @@ def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
                 value = placeholders.mark(value)
                 value = value if marks_unknowns else str(value)
             if event.anchor:
-                anchors[event.anchor] = "<<" if value is _MERGE else value, 1
+                anchors[event.anchor] = "<<" if value is _MERGE else value, 1, 0
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if len(stack) >= MAX_DEPTH:
-                raise _fail(f"it is nested more than {MAX_DEPTH} levels deep", event)
-            stack.append((parent, key, event.anchor, nodes))
+                raise _fail(f"it is nested more than {MAX_DEPTH} levels deep", text, event.start_mark)
+            stack.append((parent, key, event.anchor, nodes, deepest))
+            deepest = len(stack)
             anchors.pop(event.anchor, None)
             parent, key = {} if kind is MappingStartEvent else [], _NO_KEY
             continue
         elif kind is MappingEndEvent or kind is SequenceEndEvent:
             value = parent
-            parent, key, anchor, nodes_before = stack.pop()
+            parent, key, anchor, nodes_before, deepest_before = stack.pop()
             if anchor:
-                anchors[anchor] = value, nodes - nodes_before
+                anchors[anchor] = value, nodes - nodes_before, deepest - len(stack)
+            if deepest_before > deepest:
+                deepest = deepest_before
         elif kind is AliasEvent:
             if event.anchor not in anchors:
-                raise _fail(f"the alias *{event.anchor} names no anchor that ends before it", event)
-            value, size = anchors[event.anchor]
+                raise _fail(f"the alias *{event.anchor} names no anchor that ends before it", text, event.start_mark)
+            value, size, height = anchors[event.anchor]
+            deepest = max(deepest, len(stack) + height)
+            if deepest > MAX_DEPTH:
+                raise _fail(f"its aliases nest it more than {MAX_DEPTH} levels deep", text, event.start_mark)
             nodes += size
             aliased += size
             if aliased > MAX_ALIAS_NODES:
-                raise _fail(f"its aliases expand to more than {MAX_ALIAS_NODES:,} values", event)
+                raise _fail(f"its aliases expand to more than {MAX_ALIAS_NODES:,} values", text, event.start_mark)
         elif kind is DocumentEndEvent:
             break
         else:
@@ -106,23 +160,23 @@ def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
         if type(parent) is list:
             parent.append(value)
         elif key is _NO_KEY:
-            key = value if type(value) is str else _key(value, event)
+            key = value if type(value) is str else _key(value, text, event)
         else:
             if key is _MERGE:
-                _merge(parent, value, event)
+                _merge(parent, value, text, event)
             else:
                 parent[key] = value
             key = _NO_KEY
     return root[0] if root else None
 
 
-def _key(value: Any, event: Any) -> object:
+def _key(value: Any, text: str, event: Any) -> object:
     if isinstance(value, dict | list):
-        raise _fail("a key must be a scalar", event)
+        raise _fail("a key must be a scalar", text, event.start_mark)
     return value if value is _MERGE or isinstance(value, Unknown) else key_text(value)
 
 
-def _merge(mapping: dict[object, object], merged: object, event: Any) -> None:
+def _merge(mapping: dict[object, object], merged: object, text: str, event: Any) -> None:
     """`<<` overrides the keys above it and yields to those below; in a list, the first mapping wins."""
     for part in reversed(merged) if isinstance(merged, list) else (merged,):
         if isinstance(part, Unknown):
@@ -130,4 +184,4 @@ def _merge(mapping: dict[object, object], merged: object, event: Any) -> None:
         elif isinstance(part, dict):
             mapping.update(part)
         else:
-            raise _fail("<< must merge a mapping, or a list of mappings", event)
+            raise _fail("<< must merge a mapping, or a list of mappings", text, event.start_mark)

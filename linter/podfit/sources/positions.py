@@ -1,8 +1,11 @@
 """Key paths to positions in YAML text. Positions are parsed only for the documents that something points at."""
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import (
@@ -16,7 +19,7 @@ from ruamel.yaml.events import (
 
 from podfit.model.location import KeyPath, Origin, Ref, Span
 from podfit.sources import placeholders
-from podfit.sources.composer import events
+from podfit.sources.composer import events, has_odd_breaks
 from podfit.sources.limits import MAX_DEPTH
 from podfit.sources.scalars import key_text, resolve
 
@@ -38,6 +41,8 @@ class Node:
     """A scalar's quote or block indicator; `flow` for a bracketed collection."""
     shared: bool = False
     """It has an anchor, so an edit here may change other fields too."""
+    last: Point | None = None
+    """Where the text of a collection's last member ends. A block's `end` is past the comments that follow it."""
     keys: dict[str | int, "Node"] = field(default_factory=dict)
     children: dict[str | int, "Node"] = field(default_factory=dict)
 
@@ -48,32 +53,48 @@ def node_tree(text: str) -> Node:
     top = Node(Point(0, 0), Point(0, 0))
     stack: list[tuple[Node, list[Node]]] = [(top, [])]
     anchors: dict[str, Node] = {}
+    point, written = _pointer(text), top.end
     try:
         for event in events(text):
-            start, end = (Point(mark.line, mark.column) for mark in (event.start_mark, event.end_mark))
+            start, end = point(event.start_mark), point(event.end_mark)
             if isinstance(event, DocumentEndEvent) or len(stack) > MAX_DEPTH:
                 break
             if isinstance(event, CollectionEndEvent):
                 closed, members = stack.pop()
-                closed.end = end
+                closed.end, closed.last = end, written
+                written = end if closed.style else written
                 _adopt(closed, members)
             elif isinstance(event, AliasEvent):
                 stack[-1][1].append(anchors.get(event.anchor) or Node(start, end))
+                written = end
             elif isinstance(event, ScalarEvent | CollectionStartEvent):
                 node = Node(start, end, isinstance(event, MappingStartEvent), shared=bool(event.anchor))
                 stack[-1][1].append(node)
                 if isinstance(event, ScalarEvent):
                     node.scalar, node.style = str(placeholders.mark(event.value)), event.style or ""
+                    written = end
                 else:
                     node.style = "flow" if event.flow_style else ""
                     stack.append((node, []))
                 if event.anchor:
                     anchors[event.anchor] = node
-    except YAMLError:
+    except (YAMLError, UnicodeError):
         pass
     for unclosed, members in reversed(stack):
         _adopt(unclosed, members)
     return top.children.get(0, top)
+
+
+def _pointer(text: str) -> Callable[[Any], Point]:
+    if not has_odd_breaks(text):
+        return lambda mark: Point(mark.line, mark.column)
+    starts = [0, *accumulate(len(line) + 1 for line in _lines(text))]
+
+    def point(mark: Any) -> Point:
+        line = bisect_right(starts, mark.index) - 1
+        return Point(line, mark.index - starts[line])
+
+    return point
 
 
 def _adopt(parent: Node, members: list[Node]) -> None:

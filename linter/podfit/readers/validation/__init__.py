@@ -72,7 +72,7 @@ def _values_faults(document: Document) -> Sequence[Fault]:
     if all(not isinstance(value, dict | list) for value in mapping(spec.get("nodeSelector")).values()):
         usual["nodeSelector"] = mapping(spec.get("nodeSelector"))
     if type(spec.get("tolerations")) is list and all(type(item) is dict for item in spec["tolerations"]):
-        usual["tolerations"] = spec["tolerations"]  # type: ignore[assignment]
+        usual["tolerations"] = spec["tolerations"]
     usual["affinity"] = {
         name: part
         for name, part in mapping(spec.get("affinity")).items()

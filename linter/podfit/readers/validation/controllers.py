@@ -19,8 +19,9 @@ def _controller(controller: Data) -> Iterator[Fault]:
             yield Fault(("spec", "selector"), "is missing", "Add selector.matchLabels with the template's labels.")
     elif type(selector) is dict and all(part in (None, {}, []) for part in selector.values()):
         yield Fault(("spec", "selector"), "must not be empty", "Add matchLabels with the template's labels.")
-    elif unmatched := list(_unmatched(mapping(selector), mapping(labels))):
-        if all(map(is_settled, (template, metadata, labels))) and _is_whole(template):
+    else:
+        unmatched = list(_unmatched(mapping(selector), mapping(labels)))
+        if unmatched and all(map(is_settled, (template, metadata, labels))) and _is_whole(template):
             yield from (fault.under("spec", "selector") for fault in unmatched)
 
 
@@ -53,7 +54,7 @@ def _unmatched(selector: Data, labels: Data) -> Iterator[Fault]:
             or (operator == "In" and is_listed and labels.get(key) not in expression["values"])
             or (operator == "NotIn" and is_listed and labels.get(key) in expression["values"])
         ):
-            yield fault(key, "matchExpressions", index)
+            yield fault(str(key), "matchExpressions", index)
 
 
 def _number(value: object) -> int | None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from os.path import commonprefix
 
 from podfit.model.location import Ref, dotted
 from podfit.model.quantity import parse_quantity
@@ -156,7 +155,7 @@ def _stray_key(fault: Fault, reference: str) -> Fault:
         return Fault(fault.path, f"is not a field; did you mean {found[0]}?", advice, mend)
     if places:
         here = re.sub(r"\[\d+\]", "[]", dotted(tuple(parent))).split(".")
-        home = ".".join(max(places, key=lambda place: (len(commonprefix([here, list(place)])), -len(place))))
+        home = ".".join(max(places, key=lambda place: (sum(map(str.__eq__, here, place)), -len(place))))
         where = f"under {home}" if home else "at the top level"
         return Fault(
             fault.path, f"is in the wrong place: it belongs {where}", f"Move it {where}; check the indentation."

@@ -1,6 +1,7 @@
 """A fault in a document, before it is worded as a finding, and lenient access for the checks that look for one."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from podfit.model.location import KeyPath
@@ -26,7 +27,7 @@ class Fault(NamedTuple):
     mend: Mend | None = None
     keyword: str = ""
     """The schema keyword that `value` breaks. Such a fault gets its words from `explaining`."""
-    schema: Schema = {}
+    schema: Schema = MappingProxyType({})
     value: Any = None
     """For a fault in a key, or a missing one, the mapping."""
 

@@ -23,7 +23,7 @@ def _resources(resources: Data) -> Iterator[Fault]:
     requests, limits = amounts(written["requests"]), amounts(written["limits"])
     for name, request in requests.items():
         if request > limits.get(name, request) >= 0:
-            asked, limit = (written[part][name] for part in written)  # type: ignore[index]
+            asked, limit = (resources[part][name] for part in written)
             yield Fault(("requests", name), f"is {asked}, above its limit of {limit}", "Lower it, or raise the limit.")
     for part, found in (("requests", requests), ("limits", limits)):
         for name, amount in found.items():

@@ -70,7 +70,7 @@ def guess(word: str, candidates: Iterable[str]) -> tuple[str, bool] | None:
         return plain[0], True
     # `NotExists` looks most like `Exists`, which means the opposite.
     alike = [candidate for candidate in candidates if "not" in candidate.lower() or "not" not in word.lower()]
-    return next(((candidate, False) for candidate in near_misses(word, alike, 0.65)), None)
+    return next(((candidate, False) for candidate in near_misses(word, alike)), None)
 
 
 def is_typo(word: str, meant: str) -> bool:
