@@ -1,11 +1,8 @@
 """One YAML or JSON document to plain data, from the C parser's events and without recursion."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import (
     AliasEvent,
@@ -19,16 +16,13 @@ from ruamel.yaml.events import (
 
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
+from podfit.sources.events import read_events
 from podfit.sources.limits import MAX_ALIAS_NODES, MAX_DEPTH
 from podfit.sources.scalars import key_text, resolve
 
 _NO_KEY, _MERGE = object(), object()
 _RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
 _MAY_RESOLVE = frozenset(("", *"0123456789+-.~yYnNoOtTfF"))
-_JSON_START = re.compile(r"\s*[{\[]")
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_ONLY_JSON_ALLOWS = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class ParseError(Exception):
@@ -39,71 +33,35 @@ class ParseError(Exception):
         self.problem, self.line, self.column = problem, line, column
 
 
-def events(text: str) -> Iterator[Any]:
-    """The parser's events, with `${VAR}` masked. Raises `YAMLError`."""
-    text = placeholders.mask(text)
-    if _JSON_START.match(text) and _ONLY_JSON_ALLOWS.search(text):
-        return _json_events(text)
-    return iter(CParser(text).get_event, None)
-
-
-def _json_events(text: str) -> Iterator[Any]:
-    """Shows the YAML parser a blank of the same width for each string that it would misread."""
-    hidden: dict[int, str] = {}
-
-    def hide(string: re.Match[str]) -> str:
-        if not _ONLY_JSON_ALLOWS.search(string[0]):
-            return string[0]
-        hidden[string.start()] = _SURROGATE.sub("\ufffd", json.loads(string[0]))
-        return '"' + " " * (len(string[0]) - 2) + '"'
-
-    parser = CParser(_JSON_STRING.sub(hide, text).replace("\t", " ") if is_json(text) else text)
-    for event in iter(parser.get_event, None):
-        if type(event) is ScalarEvent:
-            event.value = hidden.get(event.start_mark.index, event.value)
-        yield event
-
-
-def is_json(text: str) -> bool:
-    try:
-        json.loads(text, parse_int=len)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def line_and_column(text: str, index: int) -> tuple[int, int]:
-    return text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1
-
-
-def has_odd_breaks(text: str) -> bool:
-    """YAML 1.1 also breaks lines where editors and git do not, so the parser's line numbers would be off."""
-    return not text.isascii() and any(character in text for character in "\x85\u2028\u2029")
-
-
 def compose(text: str, *, stand_ins: bool = True) -> object:
     """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
+    marks_unknowns = stand_ins and placeholders.may_have_stand_ins(text)
     try:
-        return _compose(text, stand_ins and placeholders.may_have_stand_ins(text), "${" in text)
+        return read_events(text, lambda events: _compose(events, text, marks_unknowns))
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context and f"({error.context})")))
         raise _fail(problem, text, mark) from None
     except UnicodeEncodeError as error:
-        raise ParseError("it holds a character that is not Unicode", *line_and_column(text, error.start)) from None
+        raise ParseError("it holds a character that is not Unicode", *_line_and_column(text, error.start)) from None
     except UnicodeDecodeError:
         start = max(text.find("%", text.find("!")), 0)
-        raise ParseError("a tag holds an escape that is not UTF-8", *line_and_column(text, start)) from None
+        raise ParseError("a tag holds an escape that is not UTF-8", *_line_and_column(text, start)) from None
     except YAMLError as error:
         before = placeholders.mask(text).encode()[: getattr(error, "position", 0)].decode(errors="ignore")
-        raise ParseError(getattr(error, "reason", str(error)), *line_and_column(text, len(before))) from None
+        raise ParseError(getattr(error, "reason", str(error)), *_line_and_column(text, len(before))) from None
+
+
+def _line_and_column(text: str, index: int) -> tuple[int, int]:
+    return text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1
 
 
 def _fail(problem: str, text: str, mark: Any) -> ParseError:
-    return ParseError(problem, *line_and_column(text, mark.index))
+    return ParseError(problem, *_line_and_column(text, mark.index))
 
 
-def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
+def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
+    masked = "${" in text
     root: list[object] = []
     parent: Any = root
     key: Any = _NO_KEY
@@ -111,7 +69,7 @@ def _compose(text: str, marks_unknowns: bool, masked: bool) -> object:
     anchors: dict[str, tuple[object, int, int]] = {}  # The value, its size and its height.
     nodes = aliased = deepest = 0
     value: Any
-    for event in events(text):
+    for event in events:
         kind = type(event)
         nodes += 1
         if kind is ScalarEvent:

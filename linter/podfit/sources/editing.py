@@ -8,9 +8,10 @@ from typing import Any
 from podfit.model.findings import Edit
 from podfit.model.location import KeyPath, dotted
 from podfit.sources import placeholders
-from podfit.sources.composer import ParseError, compose, is_json
+from podfit.sources.composer import ParseError, compose
 from podfit.sources.editing_splices import Splice, Splicer
 from podfit.sources.editing_style import Style, is_collection
+from podfit.sources.events import is_json
 from podfit.sources.positions import YamlOrigin
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}

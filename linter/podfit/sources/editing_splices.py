@@ -31,8 +31,8 @@ class Splicer:
             return [Splice(key.start, key.end, name)]
         value = [edit.value] if edit.action == "append" else edit.value
         missing = edit.ref.path[self._depth :]
-        for name in reversed(missing):
-            value = {name: value}
+        for step in reversed(missing):
+            value = {step: value}
         if node.children and (missing or edit.action == "append"):
             return self._add_to_flow(value) if node.style else self._add_to_block(value)
         return self._replace(value)

@@ -30,7 +30,9 @@ class Style:
 
     @staticmethod
     def of(root: Node, *, is_json: bool) -> "Style":
-        steps, dashes, quotes = [], [], []
+        steps: list[int] = []
+        dashes: list[int] = []
+        quotes = []
         for node in _sample(root):
             if node.style in ("'", '"'):
                 quotes.append(node.style)

@@ -1,7 +1,8 @@
 """Key paths to positions in YAML text. Positions are parsed only for the documents that something points at."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
@@ -19,7 +20,7 @@ from ruamel.yaml.events import (
 
 from podfit.model.location import KeyPath, Origin, Ref, Span
 from podfit.sources import placeholders
-from podfit.sources.composer import events, has_odd_breaks
+from podfit.sources.events import read_events
 from podfit.sources.limits import MAX_DEPTH
 from podfit.sources.scalars import key_text, resolve
 
@@ -50,43 +51,47 @@ class Node:
 @lru_cache(maxsize=64)
 def node_tree(text: str) -> Node:
     """The positions of one document; for text that does not parse, of what comes before the fault."""
-    top = Node(Point(0, 0), Point(0, 0))
-    stack: list[tuple[Node, list[Node]]] = [(top, [])]
-    anchors: dict[str, Node] = {}
-    point, written = _pointer(text), top.end
-    try:
-        for event in events(text):
-            start, end = point(event.start_mark), point(event.end_mark)
-            if isinstance(event, DocumentEndEvent) or len(stack) > MAX_DEPTH:
-                break
-            if isinstance(event, CollectionEndEvent):
-                closed, members = stack.pop()
-                closed.end, closed.last = end, written
-                written = end if closed.style else written
-                _adopt(closed, members)
-            elif isinstance(event, AliasEvent):
-                stack[-1][1].append(anchors.get(event.anchor) or Node(start, end))
-                written = end
-            elif isinstance(event, ScalarEvent | CollectionStartEvent):
-                node = Node(start, end, isinstance(event, MappingStartEvent), shared=bool(event.anchor))
-                stack[-1][1].append(node)
-                if isinstance(event, ScalarEvent):
-                    node.scalar, node.style = str(placeholders.mark(event.value)), event.style or ""
-                    written = end
-                else:
-                    node.style = "flow" if event.flow_style else ""
-                    stack.append((node, []))
-                if event.anchor:
-                    anchors[event.anchor] = node
-    except (YAMLError, UnicodeError):
-        pass
+    stack: list[tuple[Node, list[Node]]] = []
+    with suppress(YAMLError, UnicodeError):
+        read_events(text, lambda events: _grow(stack, events, _pointer(text)))
     for unclosed, members in reversed(stack):
         _adopt(unclosed, members)
-    return top.children.get(0, top)
+    return stack[0][0].children.get(0, stack[0][0]) if stack else Node(Point(0, 0), Point(0, 0))
+
+
+def _grow(stack: list[tuple[Node, list[Node]]], events: Iterator[Any], point: Callable[[Any], Point]) -> None:
+    """Leaves on `stack` the collections that are still open, each with its members, above one for the document."""
+    written = Point(0, 0)
+    stack[:] = [(Node(written, written), [])]
+    anchors: dict[str, Node] = {}
+    for event in events:
+        start, end = point(event.start_mark), point(event.end_mark)
+        if isinstance(event, DocumentEndEvent) or len(stack) > MAX_DEPTH:
+            break
+        if isinstance(event, CollectionEndEvent):
+            closed, members = stack.pop()
+            closed.end, closed.last = end, written
+            written = end if closed.style else written
+            _adopt(closed, members)
+        elif isinstance(event, AliasEvent):
+            stack[-1][1].append(anchors.get(event.anchor) or Node(start, end))
+            written = end
+        elif isinstance(event, ScalarEvent | CollectionStartEvent):
+            node = Node(start, end, isinstance(event, MappingStartEvent), shared=bool(event.anchor))
+            stack[-1][1].append(node)
+            if isinstance(event, ScalarEvent):
+                node.scalar, node.style = str(placeholders.mark(event.value)), event.style or ""
+                written = end
+            else:
+                node.style = "flow" if event.flow_style else ""
+                stack.append((node, []))
+            if event.anchor:
+                anchors[event.anchor] = node
 
 
 def _pointer(text: str) -> Callable[[Any], Point]:
-    if not has_odd_breaks(text):
+    """YAML 1.1 also breaks lines where editors and git do not, and then the parser's line numbers are off."""
+    if not any(character in text for character in "\x85\u2028\u2029"):
         return lambda mark: Point(mark.line, mark.column)
     starts = [0, *accumulate(len(line) + 1 for line in _lines(text))]
 
