@@ -1,0 +1,116 @@
+"""The output of `terraform show -json`: a plan, or state."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from podfit.model.coverage import Skipped
+from podfit.model.location import Ref, Span
+from podfit.model.meta import Unit
+from podfit.model.verdict import Unknown
+from podfit.sources.documents import Loaded
+from podfit.sources.manifests import unreadable
+from podfit.sources.positions import YamlOrigin
+from podfit.sources.terraform import catalog
+from podfit.sources.terraform.embedded import as_object, from_text
+from podfit.sources.terraform.origins import JoinedOrigin
+from podfit.sources.terraform.resources import Resource, as_documents
+
+_LATER = Unknown("(known after apply)")
+_SENSITIVE = Unknown("(sensitive)")
+
+
+def load_plan(file: str, text: str) -> Loaded | None:
+    """None if the text is no such output."""
+    if '"format_version"' not in text or ('"terraform_version"' not in text and '"root_module"' not in text):
+        return None
+    try:
+        return _load(file, text, json.loads(text))
+    except json.JSONDecodeError as error:
+        if not text.lstrip().startswith("{"):
+            return None
+        span, problem = Span(file, error.lineno, error.colno, error.colno + 1), error.msg
+    except (RecursionError, ValueError):
+        span, problem = Span(file), "it is nested too deeply, or holds too long a number"
+    return Loaded([], [Skipped(file, problem, True, True)], unreadable(span, problem, "").unreadable)
+
+
+def _load(file: str, text: str, data: object) -> Loaded | None:
+    if not isinstance(data, dict) or "format_version" not in data or not ("planned_values" in data or "values" in data):
+        return None
+    top = "planned_values" if "planned_values" in data else "values"
+    unknowns = {
+        str(_at(change, "address")): _at(change, "change", "after_unknown")
+        for change in _items(data.get("resource_changes"))
+        if not _at(change, "deposed")
+    }
+    loaded, resources = Loaded(), []
+    origin = YamlOrigin(file, text, editable=False)
+    for module, resource, ref in _resources(_at(data, top, "root_module"), Ref(origin, (top, "root_module"))):
+        kind, address = str(resource.get("type")), str(resource.get("address"))
+        values = _masked(resource.get("values") or {}, unknowns.get(address), _LATER)
+        values = _masked(values, resource.get("sensitive_values"), _SENSITIVE) if kind in catalog.RESOURCES else values
+        if kind in catalog.RESOURCES and isinstance(values, dict):
+            wanted = {name: value for name, value in values.items() if name in ("id", *catalog.RESOURCES[kind])}
+            resources.append(Resource(kind, address, module, wanted, ref.child("values")))
+        elif kind in catalog.MANIFESTS and (objects := _objects(kind, values, ref, Unit(file))):
+            loaded.add(objects)
+        elif hidden := _hidden(kind, values):
+            loaded.skipped.append(Skipped(file, f"{address}: podfit cannot read it", *hidden))
+    if data.get("errored") is True or data.get("complete") is False:
+        loaded.skipped.append(Skipped(file, "the plan is incomplete", True, True))
+    loaded.documents += as_documents(resources, file)
+    return loaded
+
+
+def _resources(module: object, ref: Ref) -> Iterator[tuple[str, dict[str, Any], Ref]]:
+    for index, resource in enumerate(_items(_at(module, "resources"))):
+        if _at(resource, "mode") == "managed" and not resource.get("deposed_key"):
+            yield str(_at(module, "address") or ""), resource, ref.child("resources", index)
+    for index, child in enumerate(_items(_at(module, "child_modules"))):
+        yield from _resources(child, ref.child("child_modules", index))
+
+
+def _objects(kind: str, values: object, resource: Ref, unit: Unit) -> Loaded | None:
+    argument = catalog.MANIFESTS[kind]
+    body = _at(values, argument)
+    ref = Ref(JoinedOrigin(resource, {argument: resource.child("values", argument)}), (argument,))
+    if not isinstance(body, str):
+        return as_object(body, ref, unit)
+    # The argument's own line holds the whole manifest, and the provider marks it as sensitive.
+    return from_text(body, [Ref(ref.origin).span()], unit)
+
+
+def _hidden(kind: str, values: object) -> tuple[bool, bool] | None:
+    """Whether a resource that is not read may hide pools, and workloads."""
+    if kind in catalog.MANIFESTS:
+        return True, True
+    if kind == "helm_release":
+        return "karpenter" in f"{_at(values, 'name')} {_at(values, 'chart')}", True
+    if catalog.TYPED_OBJECTS.fullmatch(kind):
+        return False, True
+    makes_nodes = kind in catalog.SCALING_GROUPS and catalog.NODE_WORDS.search(str(values))
+    return (True, False) if makes_nodes or kind in catalog.RESOURCES or catalog.is_other_pool(kind) else None
+
+
+def _masked(value: object, mask: object, stand_in: Unknown) -> object:
+    """`mask` has the shape of `value`, with `true` where `stand_in` belongs."""
+    if mask is True:
+        return stand_in
+    if isinstance(mask, dict) and isinstance(value, dict):
+        inner = {key: _masked(value.get(key), part, stand_in) for key, part in mask.items()}
+        return value | {key: item for key, item in inner.items() if item is not None}
+    if isinstance(mask, list) and isinstance(value, list):
+        items = value + [None] * (len(mask) - len(value))
+        return [_masked(item, mask[index] if index < len(mask) else None, stand_in) for index, item in enumerate(items)]
+    return value
+
+
+def _at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

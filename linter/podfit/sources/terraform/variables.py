@@ -1,0 +1,100 @@
+"""The values that variable files give a root module."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from podfit.model.coverage import Skipped
+from podfit.model.location import Span
+from podfit.model.wording import listed
+from podfit.sources.terraform.json_syntax import parse_json_values
+from podfit.sources.terraform.modules import Module
+from podfit.sources.terraform.parser import parse_file
+from podfit.sources.terraform.syntax import Entry, HclError, Object, Opaque
+from podfit.sources.walk import TERRAFORM
+from podfit.sources.workspace import UnreadableError
+
+_SUFFIXES = (".tfvars", ".tfvars.json")
+_SAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template)s?(?![a-z])", re.IGNORECASE)
+_SEARCH_DEPTH = 2
+
+
+@dataclass
+class Variables:
+    values: dict[str, Entry] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
+    """In Terraform's order of precedence. A variable that an unchosen file would change is unknown."""
+    names = module.repository.names_in(module.folder)
+    automatic = [module.folder / name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
+    automatic += [module.folder / name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    others = [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
+    chosen = [path for path in chosen if _applies(module, path)]
+    variables = Variables()
+    for path in (*automatic, *chosen):
+        variables.values |= _read(module, path, variables)
+    if not chosen:
+        _weigh(module, [_read(module, path, variables) for path in others], variables)
+    return variables
+
+
+def _applies(module: Module, path: Path) -> bool:
+    """A file that lies among another root module's files is for that one."""
+    return path.parent == module.folder or not _holds_code(module.repository.names_in(path.parent))
+
+
+def _holds_code(names: list[str]) -> bool:
+    return any(name.endswith(TERRAFORM) for name in names)
+
+
+def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
+    names = module.repository.names_in(folder)
+    if folder != module.folder and _holds_code(names):
+        return
+    for name in names:
+        if name.startswith(".") or _SAMPLE.search(name):
+            continue
+        if name.endswith(_SUFFIXES):
+            yield folder / name
+        elif depth and os.path.isdir(folder / name):
+            yield from _nearby(module, folder / name, depth - 1)
+
+
+def _read(module: Module, path: Path, variables: Variables) -> dict[str, Entry]:
+    """A file that cannot be read may set any variable."""
+    try:
+        source = module.repository.read(path)
+        return Object(parse_json_values(source) if path.suffix == ".json" else parse_file(source)[0]).named
+    except UnreadableError as error:
+        span, problem = Span(module.repository.workspace.name(path), error.line), str(error)
+    except HclError as error:
+        span, problem = error.place.span(), str(error)
+    variables.skipped.append(Skipped(span.file, f"line {span.line}: {problem}", hides_pools=True))
+    blocks = module.of_type("variable", 1)
+    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]}"), block.place) for block in blocks}
+
+
+def _weigh(module: Module, files: list[dict[str, Entry]], variables: Variables) -> None:
+    for block in module.of_type("variable", 1):
+        name = block.labels[0]
+        stated = [file[name] for file in files if name in file]
+        if not stated:
+            continue
+        base = variables.values.get(name) or block.body.named.get("default")
+        if len({_spelling(entry) for entry in (*stated, base) if entry}) == 1 and (base or len(stated) == len(files)):
+            variables.values[name] = base or stated[0]
+        else:
+            where = listed(sorted({entry.place.source.file for entry in stated}), 3, "or")
+            text = f"var.{name} (set in {where}: choose with varFiles)"
+            variables.values[name] = Entry(Opaque(text), stated[0].place)
+
+
+def _spelling(entry: Entry) -> object:
+    """Equal for two values only if they are written alike."""
+    if entry.place.source.file.endswith(".json"):
+        return getattr(entry.value, "value", entry.value)
+    return entry.place.text.partition("=")[2].strip()

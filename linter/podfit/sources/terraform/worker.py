@@ -1,0 +1,33 @@
+"""The child process that runs tfparse: a program on each line in, its result on each line out.
+
+Run as a script, with a scratch folder and the seconds that one program may take.
+"""
+
+import json
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+MAX_MEMORY_BYTES = 2 * 2**30
+
+
+def main(folder: Path, seconds: int) -> None:
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    import tfparse
+
+    # The parent keeps the time limit; the alarm is for when the parent has been killed.
+    alarm = getattr(signal, "alarm", lambda seconds: None)
+    for line in sys.stdin:
+        alarm(seconds + 1)
+        (folder / "main.tf").write_bytes(json.loads(line).encode())
+        parsed = tfparse.load_from_path(str(folder), stop_on_hcl_error=True, allow_downloads=False)
+        print(json.dumps(parsed["terraform"][0]["result"]), flush=True)
+        alarm(0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
