@@ -33,6 +33,11 @@ class ParseError(Exception):
         self.problem, self.line, self.column = problem, line, column
 
 
+def events(text: str) -> Iterator[Any]:
+    """The events of all the documents in a small text, with `${VAR}` masked. Raises `YAMLError`."""
+    return iter(read_events(text, list))
+
+
 def compose(text: str, *, stand_ins: bool = True) -> object:
     """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
     marks_unknowns = stand_ins and placeholders.may_have_stand_ins(text)
