@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
-from podfit.sources.workspace import UnreadableError, read_text
+from podfit.sources.workspace import UnreadableError, Workspace, read_text
 
 
 class Patterns:
@@ -35,8 +36,17 @@ class Patterns:
 
 
 def patterns_of(folder: str, lines: Iterable[str]) -> tuple[Patterns, ...]:
-    stated = [line for line in lines if line.strip() and not line.startswith("#")]
-    return (Patterns(folder, stated),) if stated else ()
+    stated = tuple(line for line in lines if line.strip() and not line.startswith("#"))
+    return (_compiled(folder, stated),) if stated else ()
+
+
+@lru_cache(maxsize=256)
+def _compiled(folder: str, lines: tuple[str, ...]) -> Patterns:
+    return Patterns(folder, lines)
+
+
+def exclusions(workspace: Workspace) -> tuple[Patterns, ...]:
+    return patterns_of(str(workspace.exclude_root or workspace.root), workspace.exclude)
 
 
 def gitignore_in(folder: str) -> tuple[Patterns, ...]:

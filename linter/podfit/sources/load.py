@@ -3,38 +3,43 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from podfit.model.location import Span
-from podfit.model.meta import Unit
 from podfit.model.settings import ClusterSettings
-from podfit.sources import sniffing
+from podfit.sources.anchors import signs_of_several
 from podfit.sources.documents import Loaded
-from podfit.sources.manifests import parse_manifests, unread, unreadable
-from podfit.sources.walk import PROGRAMS, TEMPLATES, TERRAFORM, walk
-from podfit.sources.workspace import STDIN, UnreadableError, Workspace, decode, read_text
+from podfit.sources.plain import PlainFiles
+from podfit.sources.survey import Survey, survey
+from podfit.sources.walk import TERRAFORM, walk
+from podfit.sources.workspace import Workspace
 
 
 def load(workspace: Workspace, paths: Sequence[Path], cluster: ClusterSettings, stdin: bytes | None = None) -> Loaded:
     """`paths` are absolute files or folders."""
+    return load_with_links(workspace, paths, cluster, stdin)[0]
+
+
+def load_with_links(
+    workspace: Workspace, paths: Sequence[Path], cluster: ClusterSettings, stdin: bytes | None = None
+) -> tuple[Loaded, Survey]:
+    """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
+    plain = PlainFiles(workspace, cluster, listing.named)
+    found = survey(plain, paths, listing.files)
     loaded = Loaded(skipped=listing.skipped)
-    for path in listing.files:
-        name = workspace.name(path)
-        if path.endswith(TERRAFORM):
-            continue
-        try:
-            text = read_text(path)
-        except UnreadableError as error:
-            if sniffing.is_manifest(error.text):
-                loaded.add(unreadable(Span(name, error.line), str(error), error.text))
-            continue
-        if not path.endswith(TEMPLATES + PROGRAMS):
-            loaded.add(parse_manifests(name, text, Unit(name.rpartition("/")[0] or "."), cluster.variables))
-        elif sniffing.is_manifest(text):
-            loaded.skipped.append(unread(name, "a template that podfit cannot render", text))
+    if found.needs_rendering:
+        from podfit.sources.rendering.planner import render
+
+        loaded.add(render(plain, paths, found))
+    else:
+        for path in found.files:
+            loaded.add(plain.load(path))
     if stdin is not None:
-        loaded.add(parse_manifests(STDIN, decode(stdin), Unit(STDIN), cluster.variables, editable=False))
+        loaded.add(plain.load_stdin(stdin))
     if terraform := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform
 
         loaded.add(load_terraform(workspace, terraform, cluster))
-    return loaded
+    if not cluster.paths:
+        loaded.several_clusters += signs_of_several(loaded, found.links)
+    loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))
+    loaded.unreadable = list({(each.message, each.at.span()): each for each in loaded.unreadable}.values())
+    return loaded, found

@@ -1,13 +1,14 @@
 """Plain YAML and JSON text to documents, split as kubectl splits it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
+from podfit.model.verdict import Unknown
 from podfit.sources import placeholders, sniffing
 from podfit.sources.composer import ParseError, compose
 from podfit.sources.documents import Document, Loaded
@@ -16,6 +17,14 @@ from podfit.sources.positions import Point, YamlOrigin
 TALOS = "podfit/talos"
 """The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""
 
+TEMPLATE = "a template that podfit cannot render"
+
+_HOLD_TEMPLATES = frozenset(("ConfigMap", "Secret", "HelmRelease", "Application", "ApplicationSet", "Kustomization"))
+_JUDGED_KINDS = frozenset(
+    ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod", "Rollout", "PodDisruptionBudget")
+)
+_FREE_TEXT = frozenset(("annotations", "args", "command", "env", "userData", "preBootstrapCommands"))
+_GO_ACTION = re.compile(r"\{\{-? *(?:\$?\.[A-Z]|include |template |if |range )")
 _SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?(?:\n|\Z)", re.MULTILINE)
 
 
@@ -38,24 +47,46 @@ def parse_manifests(
     first_line: int = 1,
     indent: int = 0,
     editable: bool = True,
+    substitute: Callable[[str], str] | None = None,
 ) -> Loaded:
     """The objects in `text`. A document that does not parse is reported, and the others are still read."""
     loaded = Loaded()
     if not (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return loaded
+    may_be_template = "{{" in text or "{%" in text or "#@" in text
     for part, line in split(text):
         if sniffing.is_bulk(part):
             continue
         origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable)
         try:
-            data = compose(placeholders.substitute(part, variables))
+            data = compose(substitute(part) if substitute else placeholders.substitute(part, variables))
         except ParseError as error:
             if sniffing.is_template(text):
-                return Loaded(skipped=[unread(file, "a template that podfit cannot render", text)])
+                return Loaded(skipped=[unread(file, TEMPLATE, text)])
             loaded.add(unreadable(origin.span(Point(error.line, error.column)), error.problem, part))
         else:
+            if may_be_template and _is_templated(data, part):
+                return Loaded(skipped=[unread(file, TEMPLATE, text)])
             loaded.documents += _objects(data, Ref(origin), unit)
     return loaded
+
+
+def _is_templated(data: Any, text: str) -> bool:
+    """A template that happens to parse. Many objects hold templates as data, and so does a pod's command."""
+    kind = data.get("kind") if isinstance(data, dict) else None
+    if data is not None and (not isinstance(kind, str) or kind in _HOLD_TEMPLATES):
+        return False
+    if sniffing.has_control_comment(text):
+        return True
+    return (kind in _JUDGED_KINDS or sniffing.mentions_pools(text)) and _has_action(data)
+
+
+def _has_action(data: Any) -> bool:
+    if isinstance(data, dict):
+        return any(_has_action(key) or _has_action(value) for key, value in data.items() if key not in _FREE_TEXT)
+    if isinstance(data, list):
+        return any(map(_has_action, data))
+    return isinstance(data, Unknown) and _GO_ACTION.search(data.text) is not None
 
 
 def unread(file: str, reason: str, text: str) -> Skipped:

@@ -4,17 +4,32 @@ import re
 
 _KIND = re.compile(r"""(?<![\w.-])["']?kind["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
 _TOP_KIND = re.compile(r"""^kind:[ \t]*["']?(\w+)""", re.MULTILINE)
+_TOP_VERSION = re.compile(r"""^(?:["']?apiVersion|[{\[])""", re.MULTILINE)
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
 _POOL_GROUP = re.compile(
     r"karpenter\.(?:sh|k8s\.aws|azure\.com)/v1|eksctl\.io/v1|kops\.k8s\.io/v1|cluster\.x-k8s\.io/v1|kind\.x-k8s\.io/v1"
     r"|container\.cnrm\.cloud\.google\.com/v1|containerservice\.azure\.com/v1|eks\.services\.k8s\.aws/v1|k3d\.io/v1"
     r"|eks\.aws\.(?:m\.)?(?:upbound|crossplane)\.io/v1|machine\.openshift\.io/v1|core\.gardener\.cloud/v1"
-    r"|AWS::EKS::Nodegroup"
+    r"|AWS::EKS::(?:Nodegroup|FargateProfile)"
 )
 _POOL_KINDS = frozenset(("Node", "NodeList", "NodePool", "Provisioner", "ComputeClass"))
 _TALOS = re.compile(r"^(?:machine|clusterName):", re.MULTILINE)
 _BULKY_KINDS = frozenset(("CustomResourceDefinition", "ConfigMap", "Secret", "GrafanaDashboard", "PrometheusRule"))
 _BULKY_CHARACTERS = 32_000
+
+_INERT_KINDS = re.compile(
+    r"Service|ServiceAccount|ConfigMap|Secret|(?:Cluster)?Role(?:Binding)?|CustomResourceDefinition|Ingress(?:Class)?"
+    r"|\w*NetworkPolicy|\w*Route|Gateway(?:Class)?|Certificate|(?:Cluster)?Issuer|\w+Secret|\w*SecretStore"
+    r"|(?:Service|Pod)Monitor|PrometheusRule|Grafana(?:Dashboard|Datasource|Folder)"
+)
+_WORKLOAD = re.compile(
+    r"""\bkind["']?[ \t]*[:=][ \t]*["']?(?:Deployment|StatefulSet|DaemonSet|ReplicaSet|(?:Cron)?Job|Pod|Rollout"""
+    r"|PodDisruptionBudget|PriorityClass|RuntimeClass|Namespace|HelmRelease|Application(?:Set)?)\b"
+)
+_STEERING = re.compile(r"^[ \t]*(?:nodeSelector|affinity|tolerations):[ \t]*(?:$|\{ *[^ }]|\[ *[^ \]])", re.MULTILINE)
+_CONTROL_COMMENT = re.compile(
+    r"^[ \t]*#[ \t]*(?:\{\{-?|\{%-?)[ \t]*(?:if|range|with|for)\b|^[ \t]*#@(?:\w| \w)", re.MULTILINE
+)
 
 
 def is_manifest(text: str) -> bool:
@@ -31,6 +46,26 @@ def is_template(text: str) -> bool:
 
 def mentions_pools(text: str) -> bool:
     return _POOL_GROUP.search(text) is not None or not _POOL_KINDS.isdisjoint(_KIND.findall(text)) or is_talos(text)
+
+
+def mentions_workloads(text: str) -> bool:
+    return "kind" in text and _WORKLOAD.search(text) is not None
+
+
+def steers_pods(text: str) -> bool:
+    """It has a selector, an affinity or tolerations, as a chart's values may."""
+    return ("nodeSelector:" in text or "affinity:" in text or "tolerations:" in text) and bool(_STEERING.search(text))
+
+
+def has_control_comment(text: str) -> bool:
+    """A template's conditions and loops, put in comments so that the file stays valid YAML."""
+    return ("{{" in text or "{%" in text or "#@" in text) and _CONTROL_COMMENT.search(text) is not None
+
+
+def is_inert(text: str) -> bool:
+    """Every object in it is of a kind that never bears on placement."""
+    kinds = _TOP_KIND.findall(text)
+    return len(kinds) == len(_TOP_VERSION.findall(text)) > 0 and all(map(_INERT_KINDS.fullmatch, kinds))
 
 
 def is_bulk(document: str) -> bool:

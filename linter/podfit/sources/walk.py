@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from podfit.model.coverage import Skipped
-from podfit.sources.ignores import Patterns, gitignore_in, is_ignored, patterns_of
+from podfit.sources.ignores import Patterns, exclusions, gitignore_in, is_ignored
 from podfit.sources.workspace import Workspace
 
 MANIFESTS = (".yaml", ".yml", ".json")
 TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json")
 TEMPLATES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".jinja2", ".erb", ".envsubst")
 PROGRAMS = (".jsonnet", ".libsonnet", ".cue", ".k", ".dhall", ".pkl", ".bicep")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _WANTED = (*MANIFESTS, *TERRAFORM, *TEMPLATES, *PROGRAMS, "kustomization", "terragrunt.hcl")
 _NEVER = frozenset((".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__"))
 _OUTSIDE = "a link that leaves the repository"
@@ -34,19 +35,24 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
 
 
-def walk(workspace: Workspace, paths: Sequence[Path]) -> Listing:
-    """A path that is asked for by name is read even if a pattern would leave it out."""
-    return _Walk(workspace, paths).run()
+def bounds_of(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
+    """The real paths that a run may read below: the root, then whatever was named outside it."""
+    outside = (path for path in paths if not is_within(os.path.normpath(path), str(workspace.root)))
+    return [os.path.realpath(path) for path in (workspace.root, *outside)]
+
+
+def walk(workspace: Workspace, paths: Sequence[Path], *, asked: bool = True) -> Listing:
+    """A path that the user `asked` for is read even if a pattern would leave it out."""
+    return _Walk(workspace, paths, asked).run()
 
 
 class _Walk:
-    def __init__(self, workspace: Workspace, paths: Sequence[Path]) -> None:
-        self.workspace, self.listing = workspace, Listing()
+    def __init__(self, workspace: Workspace, paths: Sequence[Path], asked: bool) -> None:
+        self.workspace, self.asked, self.listing = workspace, asked, Listing()
         self.paths = sorted({os.path.normpath(path) for path in paths})
         self.root = str(workspace.root)
-        self.bounds = [os.path.realpath(self.root)]
-        self.bounds += [os.path.realpath(path) for path in self.paths if not is_within(path, self.root)]
-        self.exclude = patterns_of(str(workspace.exclude_root or self.root), workspace.exclude)
+        self.bounds = bounds_of(workspace, paths)
+        self.exclude = exclusions(workspace)
         self.seen: set[str] = set()
         self.links: deque[tuple[str, _Layers, _Layers]] = deque()
 
@@ -55,7 +61,7 @@ class _Walk:
             if (real := self._resolve(path)) is None:
                 continue
             if os.path.isdir(real):
-                exclude = () if is_ignored(path + os.sep, self.exclude) else self.exclude
+                exclude = () if self.asked and is_ignored(path + os.sep, self.exclude) else self.exclude
                 self._folder(path, real, self._gitignores_above(path), exclude)
             else:
                 self.listing.named.add(path)

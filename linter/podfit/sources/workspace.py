@@ -50,11 +50,29 @@ def read_text(path: Path | str) -> str:
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("it is not a regular file")
             if status.st_size > MAX_FILE_BYTES:
-                head = file.read(2**16).decode(errors="replace")
-                raise UnreadableError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB", head)
+                raise _too_large(file.read(2**16))
             return decode(file.read())
     except OSError as error:
         raise UnreadableError((error.strerror or str(error)).lower()) from None
+
+
+def read_pipe(path: Path | str) -> str:
+    """For a pipe that the user named, such as `<(kubectl get nodes -o yaml)`. Raises `UnreadableError`."""
+    try:
+        with open(path, "rb") as pipe:
+            return decode_within_limit(pipe.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise UnreadableError((error.strerror or str(error)).lower()) from None
+
+
+def decode_within_limit(content: bytes) -> str:
+    if len(content) > MAX_FILE_BYTES:
+        raise _too_large(content)
+    return decode(content)
+
+
+def _too_large(start: bytes) -> UnreadableError:
+    return UnreadableError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB", start[: 2**16].decode(errors="replace"))
 
 
 def encoding_of(content: bytes) -> str:

@@ -1,0 +1,1 @@
+"""What Kustomize, Helm, Flux and Argo CD would deploy from the files."""

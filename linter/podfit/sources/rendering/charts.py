@@ -1,0 +1,210 @@
+"""Renders a release with helm."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from podfit.model.location import Ref
+from podfit.model.meta import Unit
+from podfit.sources import limits, sniffing
+from podfit.sources.documents import Document, Loaded
+from podfit.sources.rendering.jobs import Plan, Release, in_namespace, out_of_sight, parse_output
+from podfit.sources.rendering.layers import Layer
+from podfit.sources.rendering.process import INPUT, Command
+from podfit.sources.rendering.shapes import as_written, as_yaml, at, list_at, text_at, written_at
+from podfit.sources.rendering.templates import TemplateOrigin
+from podfit.sources.rendering.tree import RenderError, Tree
+from podfit.sources.rendering.values import data_of, merged, nested, placement_documents, values_file
+
+_SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
+_PARTS = ("Chart.yaml", "values.yaml", "values.schema.json", "templates", "charts", "crds", "ci", "files", "tests")
+_MOST_LEVELS = 10
+_NOT_AT_HAND = "is not in this repository, so only its values are checked"
+
+
+@dataclass
+class _Chart:
+    """A copy of a chart. Names are relative to its top."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    """Where each file is, by the name that helm reports for it."""
+    defaults: list[Layer] = field(default_factory=list)
+    missing: list[tuple[tuple[str, ...], Any]] = field(default_factory=list)
+    """Dependencies that are not at hand, each with the place of its values."""
+    claims: set[str] = field(default_factory=set)
+
+
+def is_part_of(file: str, chart: str) -> bool:
+    """Other files in a chart's folder, such as examples and values for one cluster, stand alone."""
+    return file[len(chart) + 1 :].partition(os.sep)[0] in _PARTS
+
+
+def plan_release(tree: Tree, release: Release) -> Plan:
+    plan = Plan(f"{release.ref.origin.file} ({release.name})", release.ref.origin.file, set(release.uses))
+    plan.fallback = lambda: Loaded(placement_documents(release, release.values))
+    plan.provisional = release.provisional
+    plan.hides_pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
+    chart = _Chart()
+    if release.chart:
+        plan.name, plan.file = tree.name(release.chart), tree.name(os.path.join(release.chart, "Chart.yaml"))
+        try:
+            _copy(tree, release.chart, "", (), chart)
+        except RenderError as error:
+            plan.problem = str(error)
+        plan.claims |= chart.claims
+        templates = [text.decode(errors="replace") for name, text in chart.files.items() if "templates/" in name]
+        plan.hides_pools |= any(map(sniffing.mentions_pools, templates))
+    elif not (release.download and tree.workspace.allow_remote):
+        what = f"release {release.name}: chart {release.chart_name or release.name}"
+        plan.skipped.append(out_of_sight(release.ref, what, _NOT_AT_HAND, release.namespace, pools=plan.hides_pools))
+        plan.finish = lambda *_: plan.fallback()
+        return plan
+    layers = [*chart.defaults, *release.values] or [Layer({}, release.ref)]
+    unfetched = [] if tree.workspace.allow_remote else [each for each in chart.missing if _is_on(*each, layers)]
+    for _, dependency in unfetched:
+        what = f"release {release.name}: dependency {text_at(dependency, 'name')}"
+        plan.skipped.append(out_of_sight(release.ref, what, _NOT_AT_HAND, release.namespace))
+
+    def from_values() -> Loaded:
+        return Loaded([document for scope, _ in unfetched for document in placement_documents(release, layers, scope)])
+
+    plan.command = _command(tree, release, chart)
+    plan.finish = partial(_documents, tree, release, chart, merged(layers), from_values)
+    if release.chart:
+        plan.fallback = lambda: Loaded(placement_documents(release, layers))
+    return plan
+
+
+def _is_on(scope: tuple[str, ...], dependency: Any, layers: list[Layer]) -> bool:
+    values = data_of(merged(layers))
+    switches = (
+        at(values, *scope[:-1], *each.strip().split(".")) for each in text_at(dependency, "condition").split(",")
+    )
+    return next((switch for switch in switches if isinstance(switch, bool)), True)
+
+
+def _copy(tree: Tree, folder: str, prefix: str, scope: tuple[str, ...], chart: _Chart) -> None:
+    """Takes in local dependencies, as `helm dependency build` would, and drops those that are not at hand."""
+    if len(scope) > _MOST_LEVELS or len(chart.files) > limits.MAX_CHART_FILES:
+        raise RenderError("its dependencies are too many, or form a cycle")
+    chart.claims.update(os.path.join(folder, name) for name in _PARTS)
+    chart.claims.update(file for file in tree.files_under(folder) if is_part_of(file, folder))
+    reported = "".join(f"charts/{name}/" for name in scope)
+    for name, path in _own_files(tree, folder):
+        chart.files[prefix + name] = _content(tree, path)
+        chart.sources[reported + name] = path
+    described = values_file(tree, os.path.join(folder, "Chart.yaml"))
+    if described is None:
+        raise RenderError(f"{tree.name(folder)}/Chart.yaml cannot be read")
+    older = values_file(tree, os.path.join(folder, "requirements.yaml"))
+    declared = list_at(described.data, "dependencies") + list_at(older and older.data, "dependencies")
+    subcharts = _subcharts(tree, folder)
+    undeclared = [{"name": name} for name in subcharts if all(at(each, "name") != name for each in declared)]
+    kept = []
+    for dependency in declared + undeclared:
+        name, repository = text_at(dependency, "name"), text_at(dependency, "repository")
+        inner = (*scope, text_at(dependency, "alias") or name)
+        linked = tree.resolve(folder, repository.removeprefix("file://")) if repository.startswith("file://") else None
+        if local := (linked if linked and tree.is_chart(linked) else subcharts.get(name)):
+            _copy(tree, local, f"{prefix}charts/{re.sub(r'[^A-Za-z0-9-]', '-', name)}/", inner, chart)
+        elif not any(file.startswith(f"{prefix}charts/{name}-") for file in chart.files):
+            chart.missing.append((inner, dependency))
+            if tree.workspace.allow_remote and not scope and repository.startswith(("http", "oci://")):
+                kept.append(dependency)
+            continue
+        # With no repository, helm looks only in charts/.
+        kept.append(
+            {**dependency, "repository": "", "version": ">=0.0.0-0" if local else written_at(dependency, "version")}
+        )
+    metadata = as_written({**described.data, "dependencies": kept})
+    for key in ("version", "appVersion"):
+        metadata[key] = written_at(metadata, key)
+    chart.files[f"{prefix}Chart.yaml"] = as_yaml(metadata).encode()
+    if defaults := values_file(tree, os.path.join(folder, "values.yaml")):
+        chart.defaults.append(defaults._replace(prefix=scope))
+
+
+def _subcharts(tree: Tree, folder: str) -> dict[str, str]:
+    found = (tree.resolve(str(path.parent)) for path in sorted(Path(folder).glob("charts/*/Chart.yaml")))
+    described = ((path, values_file(tree, os.path.join(path, "Chart.yaml"))) for path in found if path)
+    return {text_at(layer.data, "name"): path for path, layer in described if layer}
+
+
+def _own_files(tree: Tree, folder: str) -> list[tuple[str, str]]:
+    """A schema is left out because its references can make helm fetch addresses and read other files."""
+    left_out = ("values.schema.json", "requirements.yaml", "requirements.lock", "Chart.lock")
+    found, seen = [], set()
+    for current, folders, files in os.walk(folder, followlinks=True):
+        real, inside = tree.resolve(current), os.path.relpath(current, folder).replace(os.sep, "/")
+        if real is None or real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = [] if inside == "charts" else sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(files):
+            path = tree.resolve(current, name)
+            if path is None:
+                raise RenderError(f"{tree.name(os.path.join(current, name))} is a link that leaves the repository")
+            if os.path.isfile(path) and name not in left_out:
+                found.append((name if inside == "." else f"{inside}/{name}", path))
+        if len(found) > limits.MAX_CHART_FILES:
+            raise RenderError(f"it has more than {limits.MAX_CHART_FILES:,} files")
+    return found
+
+
+def _content(tree: Tree, path: str) -> bytes:
+    try:
+        return Path(path).read_bytes() if os.path.getsize(path) <= limits.MAX_CHART_FILE_BYTES else b""
+    except OSError as error:
+        raise RenderError(f"{tree.name(path)} cannot be read: {error.strerror}") from None
+
+
+def _command(tree: Tree, release: Release, chart: _Chart) -> Command:
+    files = {f"chart/{name}": content for name, content in chart.files.items()}
+    arguments = ["--skip-tests", f"--namespace={release.namespace or 'default'}"]
+    for index, layer in enumerate(release.values):
+        files[f"values-{index}.yaml"] = as_yaml(nested(layer)).encode()
+        arguments.append(f"--values={INPUT}/values-{index}.yaml")
+    if any(name.endswith(".tgz") for name in chart.files):
+        arguments.append("--skip-schema-validation")
+    fetches = tree.workspace.allow_remote and bool(chart.missing)
+    if fetches:
+        arguments.append("--dependency-update")
+    *options, source = (f"{INPUT}/chart",) if release.chart else release.download
+    name = re.sub(r"[^a-z0-9.-]+", "-", release.name.lower())[:53].strip(".-") or "release"
+    return Command(
+        "helm", (*arguments, *release.settings, *options, "--", name, source), files, fetches or not release.chart
+    )
+
+
+def _documents(
+    tree: Tree,
+    release: Release,
+    chart: _Chart,
+    values: Ref,
+    from_values: Callable[[], Loaded],
+    output: str,
+    unit: Unit,
+    substitute: Callable[[str], str],
+) -> Loaded:
+    loaded, source = from_values(), ""
+    seen: Counter[tuple[str, str]] = Counter()
+    for data, text in parse_output(output, substitute):
+        source = match[1] if (match := _SOURCE.search(text)) else source
+        scope = tuple(re.findall(r"charts/([^/]+)/", source.partition("templates/")[0]))
+        ordinal = seen[source, text_at(data, "kind")]
+        seen[source, text_at(data, "kind")] += 1
+        if path := chart.sources.get(source):
+            origin = TemplateOrigin(
+                tree.name(path), tree.plain.read(path, keep=True).text, data, values, scope, ordinal
+            )
+        else:
+            origin = TemplateOrigin(release.ref.origin.file, "", data, values, scope, ordinal, release.ref)
+        loaded.documents.append(in_namespace(Document(data, Ref(origin), unit), release.namespace))
+    return loaded

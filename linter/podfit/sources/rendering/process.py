@@ -1,0 +1,141 @@
+"""Runs a renderer on a copy of its inputs, so that it can read nothing else, within limits of time and size."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from podfit.sources import limits
+from podfit.sources.cache import cached
+from podfit.sources.manifests import split
+from podfit.sources.rendering.tree import RenderError
+from podfit.sources.workspace import Workspace
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+INPUT = "input"
+"""The copy's folder, below the renderer's working directory."""
+
+_HOW_TO_GET = {
+    "kustomize": "install it or kubectl (https://kubectl.docs.kubernetes.io/installation/kustomize/)",
+    "helm": "install it (https://helm.sh/docs/intro/install/)",
+}
+_NOT_KEPT = re.compile(r"""^kind: *["']?(?:Secret|CustomResourceDefinition)["']? *$""", re.MULTILINE)
+_MESSAGE_CHARACTERS = 400
+_POLL_SECONDS = 0.004
+
+
+@dataclass(frozen=True)
+class Command:
+    renderer: str
+    arguments: tuple[str, ...]
+    files: Mapping[str, bytes]
+    """By path below `INPUT`."""
+    downloads: bool = False
+
+
+def run(workspace: Workspace, command: Command, stop: Event) -> str:
+    """The renderer's output, without Secrets, which must not reach the cache. Raises `RenderError`."""
+    program = _program(command.renderer)
+    try:
+        if command.downloads:
+            return _run(program, command, stop)
+        status = os.stat(program[0])
+        sizes = [(name, len(content)) for name, content in command.files.items()]
+        key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
+        return cached(workspace, "render", key + b"".join(command.files.values()), lambda: _run(program, command, stop))
+    except (OSError, ValueError) as error:
+        raise RenderError(f"{command.renderer} could not be run: {getattr(error, 'strerror', error)}") from None
+
+
+def _program(renderer: str) -> tuple[str, ...]:
+    if path := shutil.which(renderer):
+        return os.path.abspath(path), "build" if renderer == "kustomize" else "template"
+    if renderer == "kustomize" and (path := shutil.which("kubectl")):
+        return os.path.abspath(path), "kustomize"
+    raise RenderError(f"{renderer} is not on PATH, so this is unchecked: {_HOW_TO_GET[renderer]}")
+
+
+def _run(program: tuple[str, ...], command: Command, stop: Event) -> str:
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="podfit-", ignore_cleanup_errors=True) as temporary:
+        stage = Path(temporary).resolve()
+        for name, content in command.files.items():
+            path = stage / INPUT / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        output, errors = stage / "output", stage / "errors"
+        with output.open("wb") as stdout, errors.open("wb") as stderr:
+            process = subprocess.Popen(
+                [*program, *command.arguments],
+                cwd=stage,
+                env=_environment(stage),
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        try:
+            _watch(process, command.renderer, (output, errors), stop)
+        finally:
+            _end(process)
+        if process.returncode:
+            message = _message(errors.read_text("utf-8", "replace"), stage) or f"exit status {process.returncode}"
+            raise RenderError(f"{command.renderer} failed: {message}")
+        parts = (part for part, _ in split(output.read_text("utf-8", "replace")))
+        return "---\n".join(part for part in parts if not _NOT_KEPT.search(part))
+
+
+def _environment(stage: Path) -> dict[str, str]:
+    nowhere = str(stage / "none")
+    unset = ("HELM_NAMESPACE", "HELM_DEBUG", "HELM_KUBEAPISERVER", "KUBERNETES_SERVICE_HOST")
+    kept = {name: value for name, value in os.environ.items() if name not in unset}
+    return kept | {"KUBECONFIG": nowhere, "HELM_PLUGINS": nowhere, "GIT_TERMINAL_PROMPT": "0"}
+
+
+def _watch(process: "Popen[bytes]", renderer: str, outputs: tuple[Path, ...], stop: Event) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError, ValueError):
+            resource.prlimit(process.pid, resource.RLIMIT_DATA, (limits.RENDER_MEMORY_BYTES,) * 2)
+    deadline = time.monotonic() + limits.RENDER_SECONDS
+    while True:
+        finished = process.poll() is not None
+        if any(path.stat().st_size > limits.RENDER_OUTPUT_BYTES for path in outputs):
+            raise RenderError(f"{renderer} wrote more than {limits.RENDER_OUTPUT_BYTES // 2**20} MiB")
+        if finished:
+            return
+        if stop.wait(_POLL_SECONDS) or time.monotonic() > deadline:
+            raise RenderError(f"{renderer} did not finish in {limits.RENDER_SECONDS} s")
+
+
+def _end(process: "Popen[bytes]") -> None:
+    if process.poll() is None:
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _message(errors: str, stage: Path) -> str:
+    """One line, the same from run to run."""
+    for prefix in (f"{stage / INPUT}{os.sep}", str(stage / INPUT), str(stage)):
+        errors = errors.replace(prefix, "")
+    if start := re.search(r"^(?:[Ee]rror|fatal error|panic): ", errors, re.MULTILINE):
+        errors = errors[start.end() :].partition("\n\n")[0]
+    message = " ".join(errors.split())
+    # The cause comes last, after a long trail of what was being done.
+    return message if len(message) <= _MESSAGE_CHARACTERS else "..." + message[-_MESSAGE_CHARACTERS:]

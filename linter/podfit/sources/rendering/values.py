@@ -1,0 +1,109 @@
+"""A release's values: how they merge, and what they say of placement when the chart is not at hand."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from podfit.model.location import KeyPath, Ref
+from podfit.model.meta import Unit
+from podfit.sources import placeholders
+from podfit.sources.composer import ParseError, compose
+from podfit.sources.documents import Document
+from podfit.sources.positions import YamlOrigin
+from podfit.sources.rendering.jobs import Release
+from podfit.sources.rendering.layers import Layer, LayeredOrigin
+from podfit.sources.rendering.shapes import at, mapping_at, members
+from podfit.sources.rendering.tree import RenderError, Tree
+
+VALUES = "podfit/values"
+
+_AFFINITIES = frozenset(("nodeAffinity", "podAffinity", "podAntiAffinity"))
+
+
+def parse_values(text: str, root: Ref) -> Layer | None:
+    try:
+        data = compose(text)
+    except ParseError:
+        return None
+    return Layer(data or {}, root) if isinstance(data, dict | None) else None
+
+
+def values_file(tree: Tree, path: str) -> Layer | None:
+    """None if it cannot be read."""
+    try:
+        text = tree.text(path)
+    except RenderError:
+        return None
+    return parse_values(placeholders.substitute(text, tree.cluster.variables), Ref(YamlOrigin(tree.name(path), text)))
+
+
+def nested(layer: Layer) -> Any:
+    data = layer.data
+    for key in reversed(layer.prefix):
+        data = {key: data}
+    return data
+
+
+def merged(layers: Sequence[Layer]) -> Ref:
+    """The values as Helm merges them. The origin holds the data."""
+    data: dict[Any, Any] = {}
+    for layer in layers:
+        data = _merge(data, mapping_at(nested(layer)))
+    return Ref(LayeredOrigin(data, layers))
+
+
+def data_of(values: Ref) -> Any:
+    assert isinstance(values.origin, LayeredOrigin)
+    return values.origin.data
+
+
+def _merge(lower: dict[Any, Any], upper: dict[Any, Any]) -> dict[Any, Any]:
+    result = dict(lower)
+    for key, value in upper.items():
+        both = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = _merge(result[key], value) if both else value
+    return result
+
+
+def placement_documents(release: Release, layers: Sequence[Layer], under: KeyPath = ()) -> list[Document]:
+    """One for each mapping in the values, at or below `under`, that steers pods."""
+    if not layers:
+        return []
+    values = merged(layers)
+    reason = f"Only the values of {release.name} were read; its chart may add to them (--allow-remote renders it)."
+    unit = Unit(f"{release.ref.origin.file} ({release.name})", rendered=True, provisional=reason)
+    documents = []
+    for path, own in _steering(at(data_of(values), *under), under):
+        parts = [Layer(value, values.child(*path, key), ("spec", key)) for key, value in own.items()]
+        # By a widespread convention, a component without tolerations of its own gets the global ones.
+        shared = _placement(at(data_of(values), "global")).get("tolerations")
+        if shared and "tolerations" not in own:
+            parts.append(Layer(shared, values.child("global", "tolerations"), ("spec", "tolerations")))
+        metadata = {"name": ".".join(map(str, (release.name, *path))), "namespace": release.namespace}
+        spec = {part.prefix[1]: part.data for part in parts}
+        data = {"apiVersion": VALUES, "kind": release.kind, "metadata": metadata, "spec": spec}
+        documents.append(Document(data, Ref(LayeredOrigin(data, [Layer(None, parts[0].ref), *parts])), unit))
+    return documents
+
+
+def _steering(data: Any, path: KeyPath) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    if at(data, "enabled") is False:
+        return
+    own = _placement(data)
+    if own:
+        yield path, own
+    for key, value in members(data):
+        if key not in own and isinstance(key, str | int):
+            yield from _steering(value, (*path, key))
+
+
+def _placement(data: Any) -> dict[str, Any]:
+    """Only the fields that have Kubernetes's own shape: charts reuse the names for switches and presets."""
+    selector, affinity, tolerations = (at(data, key) for key in ("nodeSelector", "affinity", "tolerations"))
+    fields: dict[str, Any] = {}
+    if isinstance(selector, dict) and not any(isinstance(value, dict | list) for value in selector.values()):
+        fields["nodeSelector"] = {key: value for key, value in selector.items() if value is not None}
+    if isinstance(affinity, dict) and _AFFINITIES.issuperset(affinity):
+        fields["affinity"] = affinity if all(isinstance(value, dict) for value in affinity.values()) else None
+    if isinstance(tolerations, list):
+        fields["tolerations"] = tolerations
+    return {key: value for key, value in fields.items() if value}

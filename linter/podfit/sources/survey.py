@@ -1,0 +1,65 @@
+"""Sorts the files that were found by what has to be done with them."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from podfit.sources.documents import Document
+from podfit.sources.plain import PlainFiles
+from podfit.sources.unrendered import is_partial
+from podfit.sources.walk import KUSTOMIZATIONS, TERRAFORM, is_within
+
+_DEPLOYERS = {
+    "Kustomization": "kustomize.toolkit.fluxcd.io",
+    "HelmRelease": "helm.toolkit.fluxcd.io",
+    "Application": "argoproj.io",
+    "ApplicationSet": "argoproj.io",
+}
+_FLUX_OBJECT = re.compile(r"^apiVersion: *\S*kustomize\.toolkit\.fluxcd\.io", re.MULTILINE)
+
+
+@dataclass
+class Survey:
+    """Paths are absolute."""
+
+    files: list[str] = field(default_factory=list)
+    """All but Terraform."""
+    kustomizations: list[str] = field(default_factory=list)
+    charts: list[str] = field(default_factory=list)
+    above: list[str] = field(default_factory=list)
+    """The kustomization and Chart.yaml files that are beside or above the paths."""
+    needs_rendering: bool = False
+    links: list[tuple[str, str]] = field(default_factory=list)
+    """An entry point's file and a folder that it deploys, as they are named in output. Filled in by rendering."""
+
+
+def is_deployer(document: Document) -> bool:
+    return document.kind in _DEPLOYERS and document.group == _DEPLOYERS[document.kind]
+
+
+def is_kustomization(plain: PlainFiles, path: str) -> bool:
+    """A Flux Kustomization is often saved under the same name."""
+    return os.path.basename(path) in KUSTOMIZATIONS and not _FLUX_OBJECT.search(plain.read(path, keep=True).text)
+
+
+def survey(plain: PlainFiles, paths: Sequence[Path], files: Sequence[str]) -> Survey:
+    found = Survey([path for path in files if not path.endswith(TERRAFORM)])
+    found.kustomizations = [path for path in files if path.endswith(KUSTOMIZATIONS) and is_kustomization(plain, path)]
+    found.charts = [os.path.dirname(path) for path in files if path.endswith(f"{os.sep}Chart.yaml")]
+    root = str(plain.workspace.root)
+    parents = {str(parent) for path in paths for parent in path.parents}
+    beside = (
+        os.path.join(folder, name)
+        for folder in sorted(parents)
+        if is_within(folder, root)
+        for name in (*KUSTOMIZATIONS, "Chart.yaml")
+    )
+    found.above = list(filter(os.path.isfile, beside))
+    found.needs_rendering = bool(
+        found.kustomizations or found.charts or found.above or plain.cluster.helm_values
+    ) or any(
+        is_deployer(document) or is_partial(document) for path in found.files for document in plain.load(path).documents
+    )
+    return found

@@ -1,0 +1,66 @@
+"""Files that bear on placement but hold no whole object. They go under coverage, and are never judged."""
+
+import re
+from typing import Any
+
+from podfit.model.coverage import Skipped
+from podfit.sources import sniffing
+from podfit.sources.documents import Document
+from podfit.sources.manifests import TEMPLATE, unread
+from podfit.sources.walk import PROGRAMS, TEMPLATES
+
+NOT_YAML = (*TEMPLATES, *PROGRAMS, ".hcl")
+
+_HELMFILE = re.compile(r"^(?:releases|helmfiles):", re.MULTILINE)
+_PROGRAM_WORKLOADS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet)\.new|k\.libsonnet")
+_PROGRAM_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter", re.IGNORECASE)
+_NODE_STACK = re.compile(r"AWS::AutoScaling::AutoScalingGroup(?s:.*?)(?:kubernetes\.io|k8s\.io)/cluster")
+_REQUIRED = {
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("selector", "template")),
+    "Job": ("template",),
+    "CronJob": ("schedule", "jobTemplate"),
+    "Pod": ("containers",),
+    "PodDisruptionBudget": ("selector",),
+    "HorizontalPodAutoscaler": ("scaleTargetRef",),
+    "ScaledObject": ("scaleTargetRef",),
+    "NodePool": ("template",),
+}
+
+
+def hidden_in(name: str, text: str) -> list[Skipped]:
+    """For a file that gave no object: what it may hide, if anything."""
+    if name.endswith((*PROGRAMS, ".hcl")):
+        pools, workloads = bool(_PROGRAM_POOLS.search(text)), bool(_PROGRAM_WORKLOADS.search(text))
+        reason = f"podfit does not evaluate {name.rpartition('.')[2]} files; check their output"
+        return [Skipped(name, reason, pools, workloads)] if pools or workloads else []
+    if "AWS::" in text and (sniffing.mentions_pools(text) or _NODE_STACK.search(text)):
+        return [Skipped(name, "a CloudFormation stack that may define nodes", hides_pools=True)]
+    if "releases:" in text and "chart" in text and _HELMFILE.search(text):
+        return [Skipped(name, "a helmfile; check the output of `helmfile template`", hides_workloads=True)]
+    if name.endswith(TEMPLATES) and (sniffing.is_manifest(text) or sniffing.is_talos(text)):
+        return [] if sniffing.is_inert(text) else [unread(name, TEMPLATE, text)]
+    if "apiVersion" in text and sniffing.mentions_workloads(text) and not name.endswith(".json"):
+        if not sniffing.is_bulk(text) and "CustomResourceDefinition" not in text:
+            return [unread(name, "it holds Kubernetes objects inside something else", text)]
+    elif sniffing.steers_pods(text) and not name.endswith(".podfit.yaml"):
+        return [Skipped(name, "values or a patch that nothing here uses", hides_workloads=True)]
+    return []
+
+
+def is_partial(document: Document) -> bool:
+    """It lacks what every whole object of its kind has, as a patch does."""
+    spec: Any = document.data.get("spec")
+    if "$patch" in document.data:
+        return True
+    required = _REQUIRED.get(document.kind)
+    if required is None:
+        return False
+    if not isinstance(spec, dict):
+        return spec is None
+    if any(key not in spec for key in required):
+        return True
+    for key in ("jobTemplate", "spec", "template", "spec"):
+        spec = spec.get(key, spec) if isinstance(spec, dict) else None
+    if document.kind == "NodePool":
+        return isinstance(spec, dict) and "nodeClassRef" not in spec
+    return document.kind.endswith("Job") and isinstance(spec, dict) and "restartPolicy" not in spec
