@@ -2,8 +2,13 @@
 
 import re
 
+from podfit.model.verdict import Unknown
+
 TERRAFORM_API = "podfit/terraform"
 """The `apiVersion` of a resource or module call. Its `kind` is a key of `RESOURCES` or `MODULES`."""
+KARPENTER = "karpenter"
+"""The `kind` of what installs Karpenter itself, which defines no pool but calls for some."""
+KNOWN_AFTER_APPLY = Unknown("(known after apply)")
 
 POOL_WORDS = re.compile(
     r"node_?(?:group|pool)|worker_(?:groups|pool)|fargate.profile|karpenter|kubernetes\.io/cluster/|agents_size"
@@ -44,8 +49,7 @@ RESOURCES = {
         " enable_auto_scaling zones availability_zones vm_size priority os_type os_sku mode max_pods os_disk_size_gb"
     ),
     "azurerm_kubernetes_cluster": _names(
-        "name location default_node_pool network_profile kubernetes_version node_provisioning_profile"
-        " aci_connector_linux"
+        "name location default_node_pool node_provisioning_profile aci_connector_linux"
     ),
 }
 
@@ -114,6 +118,10 @@ _HELPER = re.compile(
 def is_other_pool(kind: str) -> bool:
     """Whether a type that is none of `RESOURCES` makes nodes."""
     return bool(_OTHER_POOLS.fullmatch(kind)) and not _NOT_POOLS.fullmatch(kind)
+
+
+def is_karpenter_chart(chart: object) -> bool:
+    return isinstance(chart, str) and chart.rpartition("/")[2] in ("karpenter", "karpenter-crd")
 
 
 def submodule(source: str) -> str:

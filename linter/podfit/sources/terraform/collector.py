@@ -67,15 +67,27 @@ class _Collector:
                 objects = embedded_objects(self.evaluation, entry, copy.scope)
                 self.loaded.add(objects or Loaded())
                 if objects is None or copy.doubt:
-                    pools = _may_be_pool(block, instance.module, objects)
-                    self._skip(block, copy.address, copy.doubt or "its manifest does not resolve", pools, True)
+                    pools, address = _may_be_pool(block, objects), address_of(block, instance)
+                    self._skip(block, address, copy.doubt or "its manifest does not resolve", pools, True)
         elif kind == "helm_release":
-            pools = "karpenter" in " ".join((*block.labels, *_texts(block, "name", "chart"))).lower()
-            self._unread(block, instance, "a Helm release that podfit does not render", pools, True)
+            self._release(block, instance)
         elif catalog.TYPED_OBJECTS.fullmatch(kind):
             self._unread(block, instance, "podfit reads manifests in Terraform, not typed resources", False, True)
         elif catalog.is_other_pool(kind) or (kind in catalog.SCALING_GROUPS and _makes_nodes(block)):
             self._unread(block, instance, "it may define nodes in a way that podfit does not read", True, False)
+
+    def _release(self, block: Block, instance: Instance) -> None:
+        installs = any(map(catalog.is_karpenter_chart, _texts(block, "chart")))
+        if installs:
+            self._installs_karpenter(block, instance)
+        names = " ".join((*block.labels, *_texts(block, "name", "chart"))).lower()
+        pools = not installs and catalog.POOL_WORDS.search(names.replace("-", "_")) is not None
+        self._unread(block, instance, "a Helm release that podfit does not render", pools, True)
+
+    def _installs_karpenter(self, block: Block, instance: Instance) -> None:
+        for copy in self.copies.of(block, instance)[:1]:
+            ref = Ref(TracedOrigin({(): block.place}))
+            self.resources.append(Resource(catalog.KARPENTER, copy.address, instance.prefix, {}, ref))
 
     def _call(self, block: Block, instance: Instance) -> None:
         callee = instance.module.callee(block)
@@ -84,6 +96,10 @@ class _Collector:
                 self._descend(block, instance, callee)
             return
         source, arguments = _CREDENTIALS.sub("", source_of(block)), set(block.body.named)
+        switch = block.body.named.get("enable_karpenter")
+        switched_on = switch is not None and self.evaluation.value(Scope(instance).term(switch)) is not False
+        if switched_on or catalog.submodule(source) == "karpenter":
+            self._installs_karpenter(block, instance)
         if kind := catalog.module_kind(source, arguments):
             for copy in self._each(block, instance, pools=True):
                 self._read(kind, catalog.MODULES[kind], block, copy, source)
@@ -105,9 +121,8 @@ class _Collector:
         values, places, _ = self.evaluation.traced(wanted, copy.scope, block.place)
         if not isinstance(values, dict):
             values = {name: Unknown(name) for name in wanted.named}
-        version = "".join(_texts(block, "version")) if source else ""
         ref, module = Ref(TracedOrigin(places)), copy.scope.instance.prefix
-        self.resources.append(Resource(kind, copy.address, module, values, ref, source, version))
+        self.resources.append(Resource(kind, copy.address, module, values, ref, source))
 
     def _each(self, block: Block, instance: Instance, pools: bool, workloads: bool = False) -> Iterator[Copy]:
         for copy in self.copies.of(block, instance):
@@ -135,12 +150,11 @@ def _makes_nodes(block: Block) -> bool:
     return catalog.NODE_WORDS.search(block.place.source.text) is not None
 
 
-def _may_be_pool(block: Block, module: Module, objects: Loaded | None) -> bool:
+def _may_be_pool(block: Block, objects: Loaded | None) -> bool:
     if objects is not None:
         return any(sniffing.mentions_pools(f"{each.api_version} kind: {each.kind}") for each in objects.documents)
     text = " ".join((*block.labels, *(entry.place.text for entry in block.body.entries)))
     if sniffing.is_manifest(text):
         return sniffing.mentions_pools(text)
-    return bool(catalog.POOL_WORDS.search(text.lower())) or any(
-        "karpenter" in source.text or sniffing.mentions_pools(source.text) for source in module.sources
-    )
+    nearby = block.place.source.text
+    return bool(catalog.POOL_WORDS.search(text.lower())) or "karpenter" in nearby or sniffing.mentions_pools(nearby)

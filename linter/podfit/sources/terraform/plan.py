@@ -16,8 +16,9 @@ from podfit.sources.terraform.embedded import as_object, from_text
 from podfit.sources.terraform.origins import JoinedOrigin
 from podfit.sources.terraform.resources import Resource, as_documents
 
-_LATER = Unknown("(known after apply)")
 _SENSITIVE = Unknown("(sensitive)")
+_COMPUTED_WHEN_ABSENT = ("node_pool", "cluster_autoscaling", "compute_config", "node_provisioning_profile")
+"""A cluster's blocks that a plan leaves wholly unknown when the code does not have them."""
 
 
 def load_plan(file: str, text: str) -> Loaded | None:
@@ -48,11 +49,14 @@ def _load(file: str, text: str, data: object) -> Loaded | None:
     origin = YamlOrigin(file, text, editable=False)
     for module, resource, ref in _resources(_at(data, top, "root_module"), Ref(origin, (top, "root_module"))):
         kind, address = str(resource.get("type")), str(resource.get("address"))
-        values = _masked(resource.get("values") or {}, unknowns.get(address), _LATER)
+        values = _masked(resource.get("values") or {}, unknowns.get(address), catalog.KNOWN_AFTER_APPLY)
         values = _masked(values, resource.get("sensitive_values"), _SENSITIVE) if kind in catalog.RESOURCES else values
         if kind in catalog.RESOURCES and isinstance(values, dict):
             wanted = {name: value for name, value in values.items() if name in ("id", *catalog.RESOURCES[kind])}
+            wanted |= {name: None for name in _COMPUTED_WHEN_ABSENT if wanted.get(name) == catalog.KNOWN_AFTER_APPLY}
             resources.append(Resource(kind, address, module, wanted, ref.child("values")))
+        elif kind == "helm_release" and catalog.is_karpenter_chart(_at(values, "chart")):
+            resources.append(Resource(catalog.KARPENTER, address, module, {}, ref))
         elif kind in catalog.MANIFESTS and (objects := _objects(kind, values, ref, Unit(file))):
             loaded.add(objects)
         elif hidden := _hidden(kind, values):

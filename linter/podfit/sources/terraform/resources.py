@@ -24,8 +24,7 @@ class Resource:
     ref: Ref
     """Of `values`."""
     source: str = ""
-    version: str = ""
-    """With `source`, as a module call states them."""
+    """Of a module call."""
 
 
 def as_documents(resources: Sequence[Resource], root: str) -> list[Document]:
@@ -43,7 +42,6 @@ def as_documents(resources: Sequence[Resource], root: str) -> list[Document]:
             "metadata": {"name": resource.address},
             "root": root,
             "source": resource.source,
-            "version": resource.version,
             "values": resource.values,
         }
         parts: dict[str | int, Ref] = {"values": resource.ref}

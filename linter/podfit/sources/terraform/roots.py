@@ -7,7 +7,6 @@ from pathlib import Path
 
 from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
-from podfit.model.wording import listed
 from podfit.sources.documents import Loaded
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, not_evaluated
@@ -23,26 +22,17 @@ def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: Cluster
     repository = _repository(workspace, files)
     loaded = Loaded(skipped=list(_terragrunt(repository, files)))
     roots = _roots(repository, files)
-    with_clusters = []
     with closing(Evaluator(workspace)) as evaluator:
         for root in roots:
             if not any(module.matters for module in root.family):
                 continue
             if not _is_library(root):
-                found = collect(root, evaluator, cluster)
-                loaded.add(found)
-                if any(
-                    each.api_version == catalog.TERRAFORM_API and each.kind in catalog.CLUSTERS
-                    for each in found.documents
-                ):
-                    with_clusters.append(root.name)
+                loaded.add(collect(root, evaluator, cluster))
             elif _defines_pools(root) or root.mentions(catalog.OBJECT_WORDS):
                 loaded.skipped.append(not_evaluated(root, "a Terraform module that no root module here calls"))
     for module in dict.fromkeys(module for root in roots for module in root.family):
         loaded.add(module.problems)
     loaded.skipped = list(dict.fromkeys(loaded.skipped))
-    if with_clusters[1:]:
-        loaded.several_clusters.append(f"the Terraform in {listed(with_clusters, 3)} each define a cluster")
     return loaded
 
 

@@ -1,0 +1,53 @@
+"""Terraform resources and module calls, as `podfit.sources.terraform` evaluates them."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from podfit.readers.pools.found import ClusterClaim, Found
+from podfit.readers.pools.terraform import aks, eks, eks_module, gke, gke_module
+from podfit.readers.pools.terraform.reading import Reading
+from podfit.sources.documents import Document
+from podfit.sources.terraform.catalog import CLUSTERS, KARPENTER
+
+_READERS: dict[str, tuple[str, Callable[[Reading], None]]] = {
+    "aws_eks_cluster": ("eks", eks.read_cluster),
+    "aws_eks_node_group": ("eks", eks.read_node_group),
+    "aws_eks_fargate_profile": ("eks", eks.read_fargate_profile),
+    "eks": ("eks", eks_module.read_cluster),
+    "eks-managed-node-group": ("eks", eks_module.read_managed),
+    "self-managed-node-group": ("eks", eks_module.read_self_managed),
+    "google_container_cluster": ("gke", gke.read_cluster),
+    "google_container_node_pool": ("gke", gke.read_node_pool),
+    "kubernetes-engine": ("gke", gke_module.read_cluster),
+    "azurerm_kubernetes_cluster": ("aks", aks.read_cluster),
+    "azurerm_kubernetes_cluster_node_pool": ("aks", aks.read_node_pool),
+}
+
+
+def read(documents: Sequence[Document]) -> Found:
+    found = Found()
+    readings = []
+    for document in documents:
+        if document.kind == KARPENTER:
+            found.karpenter_installs.append(document.ref.origin.file)
+        elif document.kind in _READERS:
+            platform, reader = _READERS[document.kind]
+            readings.append(Reading(document, documents, Found(platforms=[platform])))
+            reader(readings[-1])
+            found.add(readings[-1].found)
+    found.clusters += _claims(readings)
+    return found
+
+
+def _claims(readings: Sequence[Reading]) -> Iterator[ClusterClaim]:
+    """Real repositories reuse cluster names, so a cluster that Terraform creates is known by its root and address."""
+    attached: dict[tuple[str, str], set[str]] = {}
+    for reading in readings:
+        root = reading.document.unit.name
+        if reading.document.kind in CLUSTERS:
+            yield ClusterClaim("Terraform cluster", f"{reading.address} in {root}", reading.file)
+        elif reading.found.pools and not reading.linked_cluster:
+            name = (reading.values["cluster_name"] or reading.values["cluster"]).value
+            key = root, name.rpartition("/")[2] if isinstance(name, str) else ""
+            attached.setdefault(key, set()).update(pool.name for pool in reading.found.pools)
+    for (root, name), pools in attached.items():
+        yield ClusterClaim(f"{'named' if name else 'unnamed'} Terraform cluster", name, f"{root}/", frozenset(pools))

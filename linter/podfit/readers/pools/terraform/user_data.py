@@ -1,0 +1,94 @@
+"""The labels, taints and pod limit that an EC2 node's user data gives its kubelet."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from podfit.model.taints import Taint
+from podfit.model.verdict import Unknown
+from podfit.readers.fields import Field
+from podfit.readers.platforms.group import LabelEntries
+from podfit.readers.platforms.kubelet import Kubelet, read_kubelet
+from podfit.readers.platforms.taints import parse_taint_list, read_taints
+from podfit.sources.placeholders import mark
+
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_FLAG = re.compile(r"--(node-labels|register-with-taints)[= ]\\?[\"']?([^\s\"'\\]+)")
+_POD_LIMIT = re.compile(r"(?<![\w-])(?:--max-pods[= ]|maxPods\"?: *)([0-9]{1,5})\b")
+_MENTIONS_LABELS = re.compile(r"node-labels")
+_MENTIONS_TAINTS = re.compile(r"register-with-taints|registerWithTaints|node-taints")
+_MENTIONS_PODS = re.compile(r"max[-_]?pods", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class UserData:
+    labels: LabelEntries = ()
+    taints: tuple[Taint, ...] = ()
+    kubelet: Kubelet = Kubelet()  # noqa: RUF009 (it is frozen)
+
+
+def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:
+    """A managed group gets its taints from the EKS API, so a script that is out of sight is not taken to add any."""
+    whole = UserData()
+    for part in filter(None, parts):
+        if isinstance(part.value, str):
+            data = _bottlerocket(part) or _script(part)
+        else:
+            unknown = Field(part.value if part.unknown else Unknown(), *part.ref)
+            data = UserData(tuple(unknown.items()), () if managed else read_taints(unknown), Kubelet(pods_known=False))
+        kubelet = whole.kubelet if data.kubelet == Kubelet() else data.kubelet
+        whole = UserData(whole.labels + data.labels, whole.taints + data.taints, kubelet)
+    return whole
+
+
+def decoded(stated: Field) -> Field:
+    """A launch template's `user_data` is in base64."""
+    if not isinstance(stated.value, str):
+        return stated
+    try:
+        return Field(b64decode(stated.value).decode(), *stated.ref)
+    except ValueError:
+        return Field(Unknown("user_data"), *stated.ref)
+
+
+def _script(part: Field) -> UserData:
+    text = _COMMENT.sub("", part.value)
+    unknown = Field(Unknown("its user data"), *part.ref)
+    flags = _FLAG.findall(text)
+    label_flags = [value for name, value in flags if name == "node-labels"]
+    taint_flags = [value for name, value in flags if name != "node-labels"]
+    pairs = (pair.partition("=") for value in label_flags for pair in value.split(",") if pair)
+    labels = tuple((mark(key), Field(mark(value), *part.ref)) for key, _, value in pairs)
+    taints = tuple(taint for value in taint_flags for taint in parse_taint_list(Field(mark(value), *part.ref)))
+    if len(_MENTIONS_LABELS.findall(text)) > len(label_flags) or any(
+        "$(" in each or "`" in each for each in label_flags
+    ):
+        labels += tuple(unknown.items())
+    if len(_MENTIONS_TAINTS.findall(text)) > len(taint_flags):
+        taints += read_taints(unknown)
+    limits = set(_POD_LIMIT.findall(text))
+    if len(limits) == 1:
+        return UserData(labels, taints, Kubelet(int(limits.pop()) or None))
+    return UserData(labels, taints, Kubelet(pods_known=not _MENTIONS_PODS.search(text)))
+
+
+def _bottlerocket(part: Field) -> UserData | None:
+    """The module puts its extra arguments straight after its own `[settings.kubernetes]` table."""
+    import tomllib
+
+    for text in (f"[settings.kubernetes]\n{part.value}", part.value):
+        with suppress(tomllib.TOMLDecodeError, RecursionError, ValueError):
+            settings = Field(tomllib.loads(text), *part.ref).at("settings", "kubernetes")
+            taints = (
+                taint
+                for key, stated in settings["node-taints"].items()
+                for item in (stated if type(stated.value) is list else (stated,))
+                for taint in read_taints(Field({key: item.value}, *part.ref))
+            )
+            names = {"kubeReserved": "kube-reserved", "systemReserved": "system-reserved", "maxPods": "max-pods"}
+            kubelet = read_kubelet(Field({key: settings[name].value for key, name in names.items()}, *part.ref))
+            labels = tuple(settings["node-labels"].items())
+            return UserData(labels, tuple(replace(taint, ref=part.ref) for taint in taints), kubelet)
+    return None
