@@ -106,10 +106,12 @@ class Client:
         """Yields (event type, object), starting with what exists, until the server ends the stream."""
         connection = self._connect(timeout=None)
         try:
-            path = self.collection(api_version, kind) + "?watch=true&timeoutSeconds=604800"
+            path = self.collection(api_version, kind) + "?watch=true&resourceVersion=0&timeoutSeconds=604800"
             connection.request("GET", path, headers=self._headers)
             for line in connection.getresponse():
                 event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"]["message"])
                 yield event["type"], event["object"]
         finally:
             connection.close()

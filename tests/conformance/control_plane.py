@@ -1,6 +1,7 @@
 """Starts etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback, and always stops them."""
 
 import json
+import os
 import secrets
 import socket
 import subprocess
@@ -59,7 +60,9 @@ class ControlPlane:
     def _run(self, name, **flags):
         arguments = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
         with open(self._folder / f"{name}.log", "wb") as log:
-            process = subprocess.Popen([name, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            # Collecting garbage less often trades memory for speed.
+            environment = {**os.environ, "GOGC": "400"}
+            process = subprocess.Popen([name, *arguments], env=environment, stdout=log, stderr=log)
         self._processes[name] = process
         self._stack.callback(process.wait)
         self._stack.callback(process.kill)  # nothing is worth a graceful stop: the data is thrown away

@@ -1,0 +1,45 @@
+"""A case, what was seen of it, and the JSON-lines recording that holds both."""
+
+import gzip
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tests.support.repository import write
+
+ADMISSION_PLUGINS = ("ExtendedResourceToleration", "PodNodeSelector", "PodTolerationRestriction")
+
+
+@dataclass(frozen=True)
+class Case:
+    objects: list
+    steps: list  # what to do with the objects: {"do": name, ...}, as observers/steps.py reads them
+    admission: list = field(default_factory=list)
+    id: str = ""  # family-seed-number
+    seen: list = field(default_factory=list)  # one entry for each step that was taken
+    kubernetes: str = ""
+
+    @property
+    def family(self):
+        return self.id.rsplit("-", 2)[0]
+
+    def seen_at(self, step):
+        """What was seen at the first such step; empty if there was none."""
+        return next((seen for taken, seen in zip(self.steps, self.seen, strict=False) if taken["do"] == step), {})
+
+    def line(self):
+        return json.dumps(asdict(self), separators=(",", ":")) + "\n"
+
+    def write_folder(self, folder):
+        """The case as a user's repository."""
+        plugins = "".join(f"  {name}: {json.dumps(name in self.admission)}\n" for name in ADMISSION_PLUGINS)
+        return write(folder, {"case.yaml": self.objects, ".podfit.yaml": f"admission:\n{plugins}"})
+
+
+def open_recording(path, mode):
+    return (gzip.open if Path(path).suffix == ".gz" else open)(path, mode + "t", encoding="utf-8")
+
+
+def read_recording(path):
+    with open_recording(path, "r") as lines:
+        return [Case(**json.loads(line)) for line in lines if line.endswith("\n")]  # it may still be growing
