@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, dropwhile, pairwise, takewhile
 
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
+
+Links = Sequence[tuple[str, str]]
+"""Pairs of an entry point's file and a folder that it deploys."""
 
 SHARED = re.compile(r"[_.].*|bases?|common|shared|components?|modules?|templates?|defaults?|global|lib|charts?")
 
@@ -20,23 +23,30 @@ _QUALIFIERS = {
 _GENERIC = re.compile(
     r"eks|gke|aks|k8s|kubernetes|cluster|terraform|tofu|opentofu|tf|eksctl|infra|nodes|(?:node-?)?pools"
 )
-_ENVIRONMENTS = frozenset(("envs", "env", "environments", "stages", "regions", "accounts", "live"))
-_CLUSTER_KINDS = frozenset(("ClusterConfig", "Cluster"))
+ENVIRONMENTS = frozenset(("envs", "env", "environments", "stages", "regions", "accounts", "live"))
+_CLUSTER_FILES = (("eksctl.io", "ClusterConfig"), ("kops.k8s.io", "Cluster"), ("kind.x-k8s.io", "Cluster"))
 
 
 @dataclass(frozen=True, order=True)
 class Anchor:
     folder: str
-    """As it is named in output."""
+    """As it is named in output. A file, where one folder holds the definitions of several clusters."""
     is_terraform: bool = False
+    label: str = ""
+    """The cluster's name, where the path does not give it."""
 
     @property
     def parts(self) -> list[str]:
-        return [canonical(part) for part in self.folder.split("/")]
+        return [canonical(part) for part in re.sub(r"\.ya?ml$", "", self.folder).split("/")]
+
+    @property
+    def title(self) -> str:
+        path = re.sub(r"\.ya?ml$", "", self.folder)
+        return self.label or (without_generic_end(path) or path).rpartition("/")[2]
 
     @property
     def name(self) -> str:
-        return self.parts[-1]
+        return canonical(self.title)
 
 
 def canonical(part: str) -> str:
@@ -52,53 +62,55 @@ def is_terraform(document: Document) -> bool:
     return document.api_version.startswith("podfit/terraform")
 
 
-def find_anchors(loaded: Loaded, links: Iterable[tuple[str, str]]) -> list[Anchor]:
+def folder_of(document: Document) -> str:
+    """What has to be checked for the document to be found."""
+    if document.api_version == "podfit/values":
+        return document.unit.name.partition(" (")[0].rpartition("/")[0] or "."
+    return document.unit.name.partition(" (")[0] if document.unit.rendered else document.unit.name
+
+
+def defines_cluster(document: Document) -> bool:
+    return (document.group, document.kind) in _CLUSTER_FILES and not document.unit.rendered
+
+
+def find_anchors(loaded: Loaded, links: Links, terraform_roots: Iterable[str] = ()) -> list[Anchor]:
     """The children of a `clusters` folder, Flux's roots, and environments that define a cluster or its pools."""
-    folders: dict[tuple[str, bool], bool] = {}
-    for document in loaded.documents:
-        terraform = is_terraform(document)
-        folder = document.unit.name.partition(" (")[0] if terraform or document.unit.rendered else document.unit.name
-        key = (folder, terraform)
-        folders[key] = (
-            folders.get(key, False) or terraform or (document.kind in _CLUSTER_KINDS and _defines_cluster(document))
-        )
-    named = [(file.rpartition("/")[0], folder) for file, folder in links]
-    folders |= {(folder, False): False for folder, _ in named if (folder, False) not in folders}
-    natures: dict[str, bool] = {}
-    for (folder, terraform), has_pools in sorted(folders.items()):
-        if anchor := _anchor_of(folder.split("/"), has_pools):
-            natures[anchor] = natures.get(anchor, False) or terraform
+    roots = {*terraform_roots, *(each.unit.name for each in loaded.documents if is_terraform(each))}
+    with_pools = roots | {each.unit.name for each in loaded.documents if defines_cluster(each)}
+    starts = [(file.rpartition("/")[0], folder) for file, folder in links]
+    folders = {*map(folder_of, loaded.documents), *roots, *(start for start, _ in starts)}
+    anchors = {folder: _anchor_of(folder, has_pools=folder in with_pools) for folder in folders}
+    in_terraform = {anchors[root] for root in roots}
     # What one cluster's entry point deploys is part of that cluster, wherever it is kept.
-    owned = {
-        inner
-        for start, folder in named
-        if (inner := _anchor_of(folder.split("/"), False)) and _anchor_of(start.split("/"), False) not in (None, inner)
-    }
-    return [Anchor(folder, terraform) for folder, terraform in sorted(natures.items()) if folder not in owned]
+    owned = {inner for start, folder in starts if (inner := _anchor_of(folder)) != anchors[start] and anchors[start]}
+    return sorted(Anchor(folder, folder in in_terraform) for folder in set(anchors.values()) - owned if folder)
 
 
-def _defines_cluster(document: Document) -> bool:
-    return document.group in ("eksctl.io", "kops.k8s.io", "kind.x-k8s.io") and not document.unit.rendered
-
-
-def _anchor_of(parts: list[str], has_pools: bool) -> str | None:
-    for index in range(1, len(parts)):
-        if parts[index] == "flux-system" and index == len(parts) - 1 and parts[index - 1] not in ("apps", "namespaces"):
+def _anchor_of(folder: str, *, has_pools: bool = False) -> str | None:
+    parts = folder.split("/")
+    for index, (parent, part) in enumerate(pairwise(parts), start=1):
+        if part == "flux-system" and index == len(parts) - 1 and parent not in ("apps", "namespaces"):
             return "/".join(parts[:index])
-        declared = parts[index - 1] == "clusters" or (has_pools and parts[index - 1] in _ENVIRONMENTS)
-        if declared and not SHARED.fullmatch(parts[index]) and not parts[index].endswith((".yaml", ".yml", ".json")):
+        if (parent == "clusters" or (has_pools and parent in ENVIRONMENTS)) and not SHARED.fullmatch(part):
             # In clusters/prod/eu-west-1, the region is part of the cluster's identity.
-            while index + 1 < len(parts) and any(
-                each.fullmatch(canonical(parts[index + 1])) for each in _QUALIFIERS.values()
-            ):
-                index += 1
-            return "/".join(parts[: index + 1])
-    while has_pools and parts and _GENERIC.fullmatch(parts[-1]):
-        parts = parts[:-1]
-    is_staged = (
-        has_pools and parts and any(_QUALIFIERS["stage"].fullmatch(word) for word in canonical(parts[-1]).split("-"))
-    )
-    return "/".join(parts) if is_staged else None
+            return "/".join([*parts[: index + 1], *takewhile(_is_qualifier, parts[index + 1 :])])
+    trimmed = without_generic_end(folder)
+    words = canonical(trimmed.rpartition("/")[2]).split("-")
+    return trimmed if has_pools and any(map(_QUALIFIERS["stage"].fullmatch, words)) else None
+
+
+def is_stage(part: str) -> bool:
+    """`test` is left out: a folder of that name mostly holds tests."""
+    return part != "test" and _QUALIFIERS["stage"].fullmatch(canonical(part)) is not None
+
+
+def _is_qualifier(part: str) -> bool:
+    return any(pattern.fullmatch(canonical(part)) for pattern in _QUALIFIERS.values())
+
+
+def without_generic_end(folder: str) -> str:
+    """`infra/prod` for `infra/prod/eks`."""
+    return "/".join(reversed(list(dropwhile(_GENERIC.fullmatch, reversed(folder.split("/"))))))
 
 
 def conflict(left: Anchor, right: Anchor) -> bool:
@@ -136,21 +148,21 @@ def _are_rivals(left: Anchor, right: Anchor) -> bool:
     return conflict(left, right) or (same_kind and (same_tree or left.is_terraform))
 
 
-def signs_of_several(loaded: Loaded, links: Iterable[tuple[str, str]]) -> list[str]:
+def signs_of_several(loaded: Loaded, links: Links) -> list[str]:
     signs = []
     groups = group(find_anchors(loaded, links))
     # One folder of Terraform and one of manifests are most likely one cluster under two names.
     if any(sum(any(each.is_terraform == kind for each in members) for members in groups) > 1 for kind in (True, False)):
         signs.append(f"{listed((members[0].folder for members in groups), 3)} look like separate clusters")
     destinations = {
-        each for document in loaded.documents if document.kind == "Application" for each in _destination(document)
+        each for document in loaded.documents if document.kind == "Application" for each in destination_of(document)
     }
     if len(destinations) > 1:
         signs.append(f"Argo CD deploys to {listed(sorted(destinations), 3)}")
     return signs
 
 
-def _destination(document: Document) -> list[str]:
+def destination_of(document: Document) -> list[str]:
     spec = document.data.get("spec")
     stated = spec.get("destination") if isinstance(spec, dict) else None
     where = (stated.get("name") or stated.get("server")) if isinstance(stated, dict) else None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from podfit.sources.workspace import UnreadableError, Workspace, read_text
 
@@ -17,7 +18,7 @@ class Patterns:
         from pathspec import GitIgnoreSpec
 
         self._prefix = os.path.join(folder, "")
-        patterns = []
+        patterns: list[Any] = []
         for line in lines:
             # Git passes over a malformed pattern.
             with suppress(ValueError, re.error):

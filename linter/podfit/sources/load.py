@@ -37,9 +37,18 @@ def load_with_links(
     if terraform := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform
 
-        loaded.add(load_terraform(workspace, terraform, cluster))
+        _add_terraform(loaded, load_terraform(workspace, terraform, cluster))
     if not cluster.paths:
         loaded.several_clusters += signs_of_several(loaded, found.links)
     loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))
     loaded.unreadable = list({(each.message, each.at.span()): each for each in loaded.unreadable}.values())
     return loaded, found
+
+
+def _add_terraform(loaded: Loaded, terraform: Loaded) -> None:
+    """A file that Terraform applies, by `file` or `templatefile`, counts as Terraform renders it and no other way."""
+    applied = {document.ref.origin.file for document in terraform.documents}
+    loaded.documents = [each for each in loaded.documents if each.unit.rendered or each.ref.origin.file not in applied]
+    loaded.skipped = [each for each in loaded.skipped if each.file not in applied]
+    loaded.unreadable = [each for each in loaded.unreadable if each.at.origin.file not in applied]
+    loaded.add(terraform)

@@ -33,7 +33,9 @@ class PlainFiles:
         read = self._texts.get(path)
         if read is None:
             is_pipe = path in self.named and _is_pipe(path)
-            read = _attempt(lambda: read_pipe(path) if is_pipe else read_text(path))
+            edited = self.workspace.overrides.get(self.workspace.name(path)) if self.workspace.overrides else None
+            reader = read_pipe if is_pipe else read_text
+            read = _attempt(lambda: reader(path) if edited is None else decode_within_limit(edited))
             if keep or is_pipe:
                 self._texts[path] = read
         return read
@@ -62,7 +64,7 @@ class PlainFiles:
             if sniffing.is_manifest(text) or sniffing.mentions_pools(text) or path in self.named or path == STDIN:
                 return unreadable(Span(name, read.line), read.problem, text)
             return Loaded(skipped=[] if text else [Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
-        if '"format_version"' in text[:4096] or (text[:1] == "{" and '"terraform_version"' in text):
+        if '"format_version"' in text and text.lstrip().startswith("{"):
             from podfit.sources.terraform import load_plan
 
             if (plan := load_plan(name, text)) is not None:

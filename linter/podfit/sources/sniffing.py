@@ -5,7 +5,7 @@ import re
 _KIND = re.compile(r"""(?<![\w.-])["']?kind["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
 _TOP_KIND = re.compile(r"""^kind:[ \t]*["']?(\w+)""", re.MULTILINE)
 _TOP_VERSION = re.compile(r"""^(?:["']?apiVersion|[{\[])""", re.MULTILINE)
-_TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|([%@])[A-Z][A-Z0-9_]*\1|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
 _POOL_GROUP = re.compile(
     r"karpenter\.(?:sh|k8s\.aws|azure\.com)/v1|eksctl\.io/v1|kops\.k8s\.io/v1|cluster\.x-k8s\.io/v1|kind\.x-k8s\.io/v1"
     r"|container\.cnrm\.cloud\.google\.com/v1|containerservice\.azure\.com/v1|eks\.services\.k8s\.aws/v1|k3d\.io/v1"

@@ -9,8 +9,20 @@ from podfit.sources.documents import Document
 from podfit.sources.manifests import TEMPLATE, unread
 from podfit.sources.walk import PROGRAMS, TEMPLATES
 
-NOT_YAML = (*TEMPLATES, *PROGRAMS, ".hcl")
+NOT_YAML = (*TEMPLATES, *PROGRAMS)
 
+_CUES = (
+    "apiVersion",
+    "AWS::",
+    "releases:",
+    "helmfiles:",
+    "machine:",
+    "clusterName:",
+    "nodeSelector:",
+    "affinity:",
+    "tolerations:",
+)
+_COMMENT = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
 _HELMFILE = re.compile(r"^(?:releases|helmfiles):", re.MULTILINE)
 _PROGRAM_WORKLOADS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet)\.new|k\.libsonnet")
 _PROGRAM_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter", re.IGNORECASE)
@@ -29,20 +41,24 @@ _REQUIRED = {
 
 def hidden_in(name: str, text: str) -> list[Skipped]:
     """For a file that gave no object: what it may hide, if anything."""
-    if name.endswith((*PROGRAMS, ".hcl")):
+    if name.endswith(PROGRAMS):
         pools, workloads = bool(_PROGRAM_POOLS.search(text)), bool(_PROGRAM_WORKLOADS.search(text))
         reason = f"podfit does not evaluate {name.rpartition('.')[2]} files; check their output"
         return [Skipped(name, reason, pools, workloads)] if pools or workloads else []
+    if not any(word in text for word in _CUES):
+        return []
+    text = _COMMENT.sub("", text)
     if "AWS::" in text and (sniffing.mentions_pools(text) or _NODE_STACK.search(text)):
         return [Skipped(name, "a CloudFormation stack that may define nodes", hides_pools=True)]
-    if "releases:" in text and "chart" in text and _HELMFILE.search(text):
+    if ("chart" in text or "helmfile" in name) and _HELMFILE.search(text):
         return [Skipped(name, "a helmfile; check the output of `helmfile template`", hides_workloads=True)]
     if name.endswith(TEMPLATES) and (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return [] if sniffing.is_inert(text) else [unread(name, TEMPLATE, text)]
-    if "apiVersion" in text and sniffing.mentions_workloads(text) and not name.endswith(".json"):
-        if not sniffing.is_bulk(text) and "CustomResourceDefinition" not in text:
-            return [unread(name, "it holds Kubernetes objects inside something else", text)]
-    elif sniffing.steers_pods(text) and not name.endswith(".podfit.yaml"):
+    if name.endswith(".json") or sniffing.is_inert(text):
+        return []
+    if "apiVersion" in text and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text)):
+        return [unread(name, "it holds Kubernetes objects inside something else", text)]
+    if sniffing.steers_pods(text) and not name.endswith((".podfit.yaml", ".podfit.yml")):
         return [Skipped(name, "values or a patch that nothing here uses", hides_workloads=True)]
     return []
 

@@ -11,11 +11,11 @@ from podfit.sources.ignores import Patterns, exclusions, gitignore_in, is_ignore
 from podfit.sources.workspace import Workspace
 
 MANIFESTS = (".yaml", ".yml", ".json")
-TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json")
+TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")
 TEMPLATES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".jinja2", ".erb", ".envsubst")
 PROGRAMS = (".jsonnet", ".libsonnet", ".cue", ".k", ".dhall", ".pkl", ".bicep")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-_WANTED = (*MANIFESTS, *TERRAFORM, *TEMPLATES, *PROGRAMS, "kustomization", "terragrunt.hcl")
+_WANTED = (*MANIFESTS, *TERRAFORM, *TEMPLATES, *PROGRAMS, "kustomization")
 _NEVER = frozenset((".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__"))
 _OUTSIDE = "a link that leaves the repository"
 

@@ -3,8 +3,8 @@
 import codecs
 import os
 import stat
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from podfit.sources.limits import MAX_FILE_BYTES
@@ -31,6 +31,8 @@ class Workspace:
     """Where the `exclude` patterns start, if not at `root`."""
     allow_remote: bool = False
     use_cache: bool = False
+    overrides: Mapping[str, bytes] = field(default_factory=dict, compare=False)
+    """Contents to use in place of what is on disk, by name in output, so that an edit can be tried."""
 
     def name(self, path: Path | str) -> str:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")

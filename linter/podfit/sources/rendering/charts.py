@@ -159,6 +159,8 @@ def _own_files(tree: Tree, folder: str) -> list[tuple[str, str]]:
 
 
 def _content(tree: Tree, path: str) -> bytes:
+    if (edited := tree.workspace.overrides.get(tree.name(path))) is not None:
+        return edited
     try:
         return Path(path).read_bytes() if os.path.getsize(path) <= limits.MAX_CHART_FILE_BYTES else b""
     except OSError as error:

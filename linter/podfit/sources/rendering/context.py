@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 
 from podfit.sources.documents import Document
 from podfit.sources.rendering.shapes import at, text_at
@@ -33,7 +34,8 @@ class Context:
         namespace = at(user.data, "metadata", "namespace")
 
         def nearness(document: Document) -> tuple[bool, bool, int, bool]:
-            shared = os.path.commonprefix([each.ref.origin.file.split("/") for each in (document, user)])
+            steps = zip(document.ref.origin.file.split("/"), user.ref.origin.file.split("/"), strict=False)
+            shared = list(takewhile(lambda pair: pair[0] == pair[1], steps))
             same_namespace = at(document.data, "metadata", "namespace") in (namespace, None)
             return document.unit == user.unit, same_namespace, len(shared), document.unit.rendered
 

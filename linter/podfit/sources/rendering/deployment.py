@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import Event
 
 from podfit.model.coverage import Skipped
+from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources import placeholders
 from podfit.sources.documents import Document, Loaded
@@ -40,7 +41,7 @@ class Deployment:
         self._names: Counter[str] = Counter()
 
     def jobs_of(self, documents: Iterable[Document]) -> Iterator[Job | Skipped]:
-        deployers = []
+        deployers: list[Document] = []
         for document in filter(is_deployer, documents):
             is_set = document.kind == "ApplicationSet"
             deployers += appsets.applications(self.context, document) if is_set else [document]
@@ -90,6 +91,7 @@ class Deployment:
         ]
 
     def _admit(self, job: Job) -> bool:
+        ref: Ref | None
         if isinstance(job, Release):
             ref, key = job.ref, repr((job.name, job.namespace, job.chart, job.chart_name, job.settings))
             key += repr([(layer.data, layer.prefix) for layer in job.values])

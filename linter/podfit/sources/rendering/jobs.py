@@ -18,6 +18,7 @@ from podfit.sources.rendering.shapes import at, list_at, mapping_at
 from podfit.sources.rendering.tree import RenderError
 
 _ABOUT_POOLS = re.compile(r"node-?(?:pool|group|class)|machine-?(?:set|pool|deployment)|karpenter-(?!crd)", re.I)
+_ONLY_CRDS = re.compile(r"/crds?(?:/| in )|-crds?$")
 _CLUSTER_SCOPED = frozenset(
     """Namespace Node PriorityClass RuntimeClass StorageClass PersistentVolume NodePool Provisioner NodeClass
     EC2NodeClass AKSNodeClass AWSNodeTemplate ComputeClass ClusterConfig ClusterRole ClusterRoleBinding""".split()  # noqa: SIM905
@@ -93,6 +94,8 @@ class Plan:
 
 
 def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Skipped:
+    if _ONLY_CRDS.search(what):
+        return Skipped(ref.origin.file, f"{what} {reason}")
     hides_pools = pools or _ABOUT_POOLS.search(what) is not None
     return Skipped(ref.origin.file, f"{what} {reason}", hides_pools, hides_workloads=True, namespace=namespace)
 
@@ -115,5 +118,5 @@ def parse_output(output: str, substitute: Callable[[str], str]) -> Iterator[tupl
         except ParseError as error:
             raise RenderError(f"what it renders to cannot be read: {error.problem}") from None
         for item in list_at(data, "items") if at(data, "kind") == "List" else [data]:
-            if at(item, "kind") and at(item, "apiVersion"):
+            if isinstance(item, dict) and item.get("kind") and item.get("apiVersion"):
                 yield item, part

@@ -17,8 +17,8 @@ from podfit.sources.rendering.tree import RenderError, Tree
 
 _INERT_FIELDS = """apiVersion kind metadata namePrefix nameSuffix namespace commonLabels labels commonAnnotations images
     imageTags replicas vars generatorOptions sortOptions buildMetadata validators helmGlobals helmCharts"""
-_LOADING_FIELDS = """resources bases components crds configurations openapi patches patchesStrategicMerge patchesJson6902
-    replacements configMapGenerator secretGenerator generators transformers"""
+_LOADING_FIELDS = """resources bases components crds configurations openapi patches patchesStrategicMerge
+    patchesJson6902 replacements configMapGenerator secretGenerator generators transformers"""
 # Kustomize matches keys whatever their case, so `Resources:` and `PATH:` load files too.
 _FIELDS = {name.casefold(): name for name in f"{_INERT_FIELDS} {_LOADING_FIELDS}".split()}
 _LOADING_KEYS = frozenset(("path", "paths", "files", "envs", "env", "targetfilepath", "replacements"))

@@ -1,0 +1,47 @@
+"""`podfit init`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from podfit.model.settings import UsageError
+from podfit.model.wording import counted
+from podfit.sources.workspace import Workspace, repository_root
+
+
+@click.command("init")
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--stdout", "only_show", is_flag=True, help="Show the proposal, and write nothing.")
+@click.option("--force", is_flag=True, help="Replace an existing configuration.")
+def command(folder: Path | None, only_show: bool, force: bool) -> None:
+    """Propose a .podfit.yaml from the repository's layout.
+
+    It is written to FOLDER, or to the top of the repository, unless there is one already.
+    """
+    from podfit.engine.layout import propose_layout
+    from podfit.engine.layout_text import config_text
+    from podfit.readers.config import FILE_NAMES
+    from podfit.sources.writing import write_atomically
+
+    cwd = Path.cwd()
+    root = Path(os.path.abspath(folder)) if folder else repository_root(cwd) or cwd
+    workspace = Workspace(cwd, root, use_cache=True)
+    layout = propose_layout(workspace)
+    text = config_text(layout)
+    click.echo(text, nl=False)
+    if only_show:
+        return
+    existing = next((root / name for name in FILE_NAMES if os.path.lexists(root / name)), None)
+    target = existing or root / FILE_NAMES[0]
+    if existing and not force:
+        click.echo(f"{workspace.name(target)} exists, and is unchanged; --force replaces it.", err=True)
+        return
+    if target.is_symlink():
+        raise UsageError(f"{workspace.name(target)} is a link; remove it, or use --stdout")
+    try:
+        write_atomically(target, text.encode())
+    except OSError as error:
+        raise UsageError(f"{workspace.name(target)} cannot be written: {error.strerror}") from None
+    clusters = counted(len(layout.clusters), "cluster")
+    click.echo(f"Wrote {workspace.name(target)}, with {clusters}. Review it, then run `podfit check`.", err=True)

@@ -1,0 +1,220 @@
+"""Works out, from a repository's folders and entry points, which paths make up which cluster."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from podfit.model.settings import DEFAULT_CLUSTER, ClusterSettings
+from podfit.readers.pools import is_pool_document
+from podfit.sources import anchors
+from podfit.sources.anchors import Anchor, canonical, folder_of, is_below
+from podfit.sources.documents import Document
+from podfit.sources.load import load_with_links
+from podfit.sources.survey import is_deployer
+from podfit.sources.walk import TERRAFORM, walk
+from podfit.sources.workspace import Workspace
+
+_VARIANTS = anchors.ENVIRONMENTS | {"overlays"}
+_WHOLE_CLUSTER = re.compile(r"eks|aks|kubernetes-engine|\w+_(?:eks|container|kubernetes)_cluster")
+_FOR_ALL = frozenset(("shared", "common", "global"))
+_VALUES_FILE = re.compile(r"(?:values[-._/])?(.+?)(?:[-._/]values)?\.ya?ml")
+
+
+@dataclass(frozen=True)
+class ProposedCluster:
+    name: str
+    paths: tuple[str, ...]
+    has_pools: bool
+    helm_values: tuple[tuple[str, str], ...] = ()
+    """Pairs of a chart and its values file."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Paths are relative to the root."""
+
+    clusters: tuple[ProposedCluster, ...]
+    unassigned: tuple[str, ...] = ()
+    """These hold workloads or pools, but nothing says for which cluster."""
+
+
+def propose_layout(workspace: Workspace) -> Layout:
+    return _Repository(replace(workspace, cwd=workspace.root)).layout()
+
+
+def _has_pods(document: Document) -> bool:
+    spec = document.data.get("spec")
+    is_workload = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
+    return (is_workload or is_deployer(document)) and not is_pool_document(document)
+
+
+def _covers(paths: Iterable[str], name: str) -> bool:
+    return any(is_below(name, path) for path in paths)
+
+
+class _Repository:
+    def __init__(self, workspace: Workspace) -> None:
+        self.loaded, found = load_with_links(workspace, [workspace.root], ClusterSettings())
+        self.links, documents = found.links, self.loaded.documents
+        self.files = [workspace.name(file) for file in found.files]
+        self.charts = [workspace.name(chart) for chart in found.charts]
+        self.terraform = _terraform_roots(workspace)
+        self.pools = {*self.terraform, *(folder_of(each) for each in documents if is_pool_document(each))}
+        self.workloads = {folder_of(each) for each in documents if _has_pods(each)}
+        # These come along with the entry points that deploy them.
+        self.deployed = {folder for file, folder in self.links if not is_below(file, folder)}
+
+    def layout(self) -> Layout:
+        groups = anchors.group(self._anchors())
+        self._add_variants(groups)
+        self._add_entry_points(groups)
+        if len(groups) < 2:
+            only = groups[0][0].title if groups else DEFAULT_CLUSTER
+            return Layout((ProposedCluster(only, (".",), bool(self.pools), self._values_for({canonical(only)})),))
+        owned = [anchor.folder for members in groups for anchor in members]
+        left = {folder for folder in (self.pools | self.workloads) - self.deployed if not _covers(owned, folder)}
+        left -= {folder for folder in left if any(is_below(each, folder) and each in self.files for each in owned)}
+        shared = {folder for folder in left if not _FOR_ALL.isdisjoint(folder.split("/"))}
+        for holders in (self.pools, self.workloads):
+            if not any(_covers(owned, folder) for folder in holders):
+                shared |= left & holders
+        clusters = []
+        for name, members in zip(_names(groups), groups, strict=True):
+            values = self._values_for({anchor.name for anchor in members})
+            charts = {chart for chart, _ in values} - self.deployed
+            paths = sorted({anchor.folder for anchor in members}) + self._widened(shared, [*owned, *left - shared])
+            paths += sorted(chart for chart in charts if not _covers(paths, chart))
+            has_pools = any(_covers(paths, folder) for folder in self.pools | self._pool_files())
+            clusters.append(ProposedCluster(name, tuple(paths), has_pools, values))
+        assigned = [path for cluster in clusters for path in cluster.paths]
+        unassigned = self._widened({folder for folder in left if not _covers(assigned, folder)}, assigned)
+        return Layout(tuple(sorted(clusters, key=lambda cluster: cluster.name)), tuple(unassigned))
+
+    def _pool_files(self) -> set[str]:
+        return {each.ref.origin.file for each in self.loaded.documents if is_pool_document(each)}
+
+    def _anchors(self) -> list[Anchor]:
+        found = anchors.find_anchors(self.loaded, self.links, self.terraform)
+        folders = [anchor.folder for anchor in found]
+        whole = {
+            Anchor(document.unit.name if terraform else document.ref.origin.file, terraform)
+            for document in self.loaded.documents
+            if (terraform := anchors.is_terraform(document)) or anchors.defines_cluster(document)
+            if not terraform or _WHOLE_CLUSTER.fullmatch(document.kind)
+        }
+        # Several definitions of a whole cluster are several clusters, whatever their folders are called.
+        loose = sorted(anchor for anchor in whole if anchor.folder != "." and not _covers(folders, anchor.folder))
+        return found + (loose if len(loose) > 1 else [])
+
+    def _add_variants(self, groups: list[list[Anchor]]) -> None:
+        """Overlays and environments join the clusters that they are named after, or else found their own."""
+        declared = [(members, list(members)) for members in groups]
+        owned = [anchor.folder for members in groups for anchor in members]
+        names = {anchor.name for members in groups for anchor in members}
+        folders = (self.pools | self.workloads) - self.deployed
+        unmatched: list[Anchor] = []
+        for variant in sorted(
+            {each for folder in folders if not _covers(owned, folder) for each in _variant(folder, names)}
+        ):
+            scores = [max(_affinity(variant, anchor) for anchor in first) for _, first in declared]
+            if best := max(scores, default=0):
+                for score, (members, _) in zip(scores, declared, strict=True):
+                    members.extend([variant] * (score == best))
+            else:
+                unmatched.append(variant)
+        for name in sorted({variant.name for variant in unmatched}):
+            groups.append([variant for variant in unmatched if variant.name == name])
+
+    def _add_entry_points(self, groups: list[list[Anchor]]) -> None:
+        """One that is kept apart belongs to its destination, or to the cluster whose folder it deploys."""
+        owned = [anchor.folder for members in groups for anchor in members]
+        destinations: dict[str, set[str]] = {}
+        for document in self.loaded.documents:
+            if document.kind == "Application" and is_deployer(document) and not document.unit.rendered:
+                destinations.setdefault(document.ref.origin.file, set()).update(anchors.destination_of(document))
+        is_hub = len({each for stated in destinations.values() for each in stated}) > 1
+        by_name = {members[0].name: members for members in groups}
+        for file in sorted({*destinations, *(file for file, _ in self.links)}):
+            if _covers(owned, file) or (_covers(self.deployed, file) and not is_hub):
+                continue
+            targets = [folder for start, folder in self.links if start == file]
+            homes = [each for each in groups if any(_covers((one.folder for one in each), to) for to in targets)]
+            stated = destinations.get(file, set())
+            if not homes and len(stated) == 1 and is_hub:
+                name = canonical(re.split("[:/]", min(stated).rpartition("://")[2])[0])
+                if name not in by_name:
+                    groups.append(by_name.setdefault(name, []))
+                by_name[name].append(Anchor(file, label=name))
+            elif not homes:
+                homes = [by_name[name] for to in targets for name in Anchor(to).parts[-1:] if name in by_name]
+            if len({id(home) for home in homes}) == 1:
+                homes[0].append(Anchor(file, label=homes[0][0].name))
+            else:
+                for members in homes:
+                    members += [Anchor(to) for to in targets if Anchor(to).name == members[0].name]
+
+    def _values_for(self, names: set[str]) -> tuple[tuple[str, str], ...]:
+        """Values files in a chart's folder that are named after the cluster."""
+        return tuple(
+            (chart, file)
+            for chart in self.charts
+            if chart not in self.deployed
+            for file in self.files
+            if is_below(file, chart) and (match := _VALUES_FILE.fullmatch(file.removeprefix(f"{chart}/")))
+            if canonical(match[1].rpartition("/")[2]) in names and "/templates/" not in f"/{file}"
+        )
+
+    def _widened(self, folders: set[str], others: list[str]) -> list[str]:
+        """The highest folders that hold `folders` and none of `others`; where there is none, the files themselves."""
+        widened = set()
+        for folder in folders:
+            parts = folder.split("/")
+            above = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1) if folder != ".")
+            if clear := next((each for each in above if not any(is_below(other, each) for other in others)), None):
+                widened.add(clear)
+            else:
+                own = (each for each in self.loaded.documents if folder_of(each) == folder)
+                widened |= {each.ref.origin.file for each in own if not _covers(others, each.ref.origin.file)}
+        return sorted(widened)
+
+
+def _terraform_roots(workspace: Workspace) -> list[str]:
+    files = [workspace.root / file for file in walk(workspace, [workspace.root]).files if file.endswith(TERRAFORM)]
+    if not files:
+        return []
+    from podfit.sources.terraform import terraform_roots
+
+    return [workspace.name(root) for root in terraform_roots(workspace, files)]
+
+
+def _variant(folder: str, names: set[str]) -> Iterator[Anchor]:
+    parts = folder.split("/")
+    for index, part in enumerate(parts):
+        is_listed = index > 0 and parts[index - 1] in _VARIANTS and not anchors.SHARED.fullmatch(part)
+        if is_listed or canonical(part) in names or (index > 0 and anchors.is_stage(part)):
+            yield Anchor("/".join(parts[: index + 1]))
+            return
+
+
+def _affinity(variant: Anchor, anchor: Anchor) -> int:
+    """The same name counts for more than a part of it, as `private` is of `private-eu`."""
+    if variant.name == anchor.name:
+        return 2 * anchors.likeness(variant, anchor)
+    words = {word for part in anchor.parts for word in part.split("-")}
+    return int(words.issuperset(variant.name.split("-")) and not anchors.conflict(variant, anchor))
+
+
+def _names(groups: list[list[Anchor]]) -> list[str]:
+    """Where a name is reused, the parts of the path that differ tell the clusters apart."""
+    firsts = [members[0] for members in groups]
+    names: list[str] = []
+    seen: Counter[str] = Counter()
+    for anchor, members in zip(firsts, groups, strict=True):
+        rivals = [other.parts for other in firsts if other.name == anchor.name and other is not anchor]
+        differing = [part for part in anchor.parts if any(part not in parts for parts in rivals)]
+        common = [part for part in differing if all(part in each.parts for each in members)]
+        name = "-".join((anchor.title, *(common or differing)))
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
+    return names
