@@ -22,9 +22,11 @@ _QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18})
 
 def parse_quantity(value: object) -> int | None:
     """Thousandths, rounded away from zero as the API server does; None if it would refuse the value."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if isinstance(value, str):
+        return _parse(value.strip(" "))
+    if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return _parse(str(value).strip())
+    return _parse(str(max(-_LARGEST, min(value, _LARGEST)) if isinstance(value, int) else value))
 
 
 @lru_cache(maxsize=4096)

@@ -21,7 +21,7 @@ from podfit.sources.limits import MAX_ALIAS_NODES, MAX_DEPTH
 from podfit.sources.scalars import key_text, resolve
 
 _NO_KEY, _MERGE = object(), object()
-_RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
+_RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "merge"))
 _MAY_RESOLVE = frozenset(("", *"0123456789+-.~yYnNoOtTfF"))
 
 
@@ -81,7 +81,7 @@ def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
             value = event.value
             if event.implicit[0] or (not event.implicit[1] and event.tag in _RESOLVING_TAGS):
                 if value[:1] in _MAY_RESOLVE:
-                    value = resolve(value)
+                    value = value if event.tag == "!" else resolve(value)
                 elif value == "<<" and key is _NO_KEY and type(parent) is dict:
                     value = _MERGE
             if (marks_unknowns or masked) and type(value) is str:
@@ -111,7 +111,7 @@ def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
             deepest = max(deepest, len(stack) + height)
             if deepest > MAX_DEPTH:
                 raise _fail(f"its aliases nest it more than {MAX_DEPTH} levels deep", text, event.start_mark)
-            nodes += size
+            nodes += size - 1
             aliased += size
             if aliased > MAX_ALIAS_NODES:
                 raise _fail(f"its aliases expand to more than {MAX_ALIAS_NODES:,} values", text, event.start_mark)

@@ -81,7 +81,7 @@ def _limit(limit: Data) -> Iterator[Fault]:
         least, most = found["min"].get(name), found["max"].get(name)
         if ratio < UNIT:
             yield Fault(("maxLimitRequestRatio", name), "must be at least 1", "Raise it.")
-        elif least and most is not None and least > 0 and ratio * least > most * UNIT:
+        elif least and most is not None and ratio / UNIT > most / least:
             yield Fault(("maxLimitRequestRatio", name), "is above max divided by min", "Lower it, or widen the range.")
 
 

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 
 from podfit.model.quantity import CPU, MEMORY, UNIT, format_quantity, is_extended, parse_quantity, peak, total
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, is_settled, mapping, mappings
-from podfit.readers.validation.formats import HUGE_PAGES
+from podfit.readers.validation.formats import CONTAINER_RESOURCES, HUGE_PAGES
+
+_PLAIN = frozenset(CONTAINER_RESOURCES)
 
 
 def amounts(quantities: object) -> dict[str, int]:
     """The entries that are known and valid."""
-    parsed = ((name, parse_quantity(value)) for name, value in mapping(quantities).items())
-    return {name: amount for name, amount in parsed if type(name) is str and amount is not None}
+    return {
+        name: amount
+        for name, value in mapping(quantities).items()
+        if type(name) is str and (amount := parse_quantity(value)) is not None
+    }
 
 
 def is_exclusive(resource: str) -> bool:
@@ -25,9 +30,11 @@ def _resources(resources: Data) -> Iterator[Fault]:
         if request > limits.get(name, request) >= 0:
             asked, limit = (resources[part][name] for part in written)
             yield Fault(("requests", name), f"is {asked}, above its limit of {limit}", "Lower it, or raise the limit.")
+    if _PLAIN.issuperset(requests) and _PLAIN.issuperset(limits):
+        return
     for part, found in (("requests", requests), ("limits", limits)):
         for name, amount in found.items():
-            if name not in (CPU, MEMORY) and is_exclusive(name):
+            if is_exclusive(name):
                 yield from (fault.under(part) for fault in _exclusive_faults(name, amount))
                 if part == "requests":
                     yield from _unequal_faults(name, amount, written["limits"])

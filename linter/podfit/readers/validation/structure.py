@@ -11,7 +11,7 @@ item is empty, and an unknown value passes. `format` names an entry of `formats.
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from podfit.model.verdict import Unknown
@@ -61,7 +61,9 @@ def _compile(schema: Schema, file: str) -> Check:
         check = _scalar(schema, allowed, check)
     if "items" in schema:
         check = _array(schema, file, check)
-    if schema.keys() & {"properties", "additionalProperties", "patternProperties"}:
+    if schema.get("additionalProperties"):
+        check = _map(schema, file, check)
+    elif schema.keys() & {"properties", "patternProperties"}:
         check = _object(schema, file, check)
     return check
 
@@ -140,23 +142,40 @@ def _object(schema: Schema, file: str, otherwise: Check) -> Check:
 
 def _further_key(schema: Schema, file: str) -> Callable[[str, Any], Sequence[Fault]]:
     """Checks a key of a mapping that is none of its named fields."""
-    further = schema.get("additionalProperties")
-    check_item = _compile(further, file) if further else None
-    wrong_name = FORMATS[schema["propertyNames"]["format"]] if "propertyNames" in schema else None
     patterns = [(re.compile(text), _compile(item, file)) for text, item in schema.get("patternProperties", {}).items()]
     names = (*schema.get("properties", ()),), (*schema.get("x-other-fields", ()),)
 
+    @lru_cache(maxsize=1024)
+    def broken_keyword(key: str) -> str:
+        if schema.get("additionalProperties") is False:
+            return "additionalProperties"
+        return "x-other-fields" if "x-other-fields" in schema and is_slip(key, *names, file) else ""
+
     def check(key: str, value: Any) -> Sequence[Fault]:
-        if check_item:
-            found = check_item(value[key])
-            faults = [fault.under(key) for fault in found] if found else []
-            if wrong_name and wrong_name(key) and value[key] is not None:
-                faults.insert(0, Fault((key,), keyword="propertyNames", schema=schema, value=value))
-            return faults
-        if further is False:
-            return (Fault((key,), keyword="additionalProperties", schema=schema, value=value),)
-        if "x-other-fields" in schema and is_slip(key, *names, file):
-            return (Fault((key,), keyword="x-other-fields", schema=schema, value=value),)
+        if keyword := broken_keyword(key):
+            return (Fault((key,), keyword=keyword, schema=schema, value=value),)
+        if not patterns:
+            return ()
         return [fault.under(key) for pattern, item in patterns if pattern.search(key) for fault in item(value[key])]
+
+    return check
+
+
+def _map(schema: Schema, file: str, otherwise: Check) -> Check:
+    check_item = _compile(schema["additionalProperties"], file)
+    wrong_name = FORMATS[schema["propertyNames"]["format"]] if "propertyNames" in schema else None
+
+    def check(value: Any) -> Sequence[Fault]:
+        if type(value) is not dict:
+            return otherwise(value)
+        faults: list[Fault] = []
+        for key, item in value.items():
+            if type(key) is not str or item is None:
+                continue
+            if wrong_name and wrong_name(key):
+                faults.append(Fault((key,), keyword="propertyNames", schema=schema, value=value))
+            if found := check_item(item):
+                faults += (fault.under(key) for fault in found)
+        return faults
 
     return check

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 
 from podfit.model.wording import near_misses
 from podfit.readers.validation.faults import Schema
 from podfit.sources.schemas import load_schema
 
-_EVERYDAY_NAMES = frozenset(
-    """
-    annotations apiVersion claims default description group handler key kind livenessProbe max metadata min name os
-    ports protocol readinessProbe restartPolicy securityContext spec startupProbe status suspend type value volumes
-    """.split()  # noqa: SIM905
-)
-"""Names in the schemas that, out of place, are no sign of a scheduling field."""
+_UNRELATED = frozenset(("securityContext", "volumes", "livenessProbe", "readinessProbe", "startupProbe", "status"))
+"""Named in the schemas only for what may stand inside them."""
+_EVERYDAY_NAMES = _UNRELATED | {
+    *("annotations", "apiVersion", "claims", "default", "description", "group", "handler", "key", "kind", "max"),
+    *("metadata", "min", "name", "os", "ports", "protocol", "restartPolicy", "spec", "suspend", "type", "value"),
+}
+"""Names that, out of place, are no sign of a scheduling field."""
 _SLIP = 0.8
 
 
@@ -48,7 +48,6 @@ def _scheduling_fields(file: str) -> frozenset[str]:
     return frozenset(path[-1] for schema in definitions for path in _paths(schema, file)) - _EVERYDAY_NAMES
 
 
-@lru_cache(maxsize=1024)
 def is_slip(key: str, fields: tuple[str, ...], other_fields: tuple[str, ...], file: str) -> bool:
     """Whether a key that a mapping does not have is a misplaced scheduling field, or a misspelt one."""
     known = _scheduling_fields(file)
@@ -58,7 +57,7 @@ def is_slip(key: str, fields: tuple[str, ...], other_fields: tuple[str, ...], fi
         return False
     guesses = near_misses(key, (*fields, *other_fields), _SLIP)
     if guesses:
-        return all(guess in fields and (guess in known or guess == "spec") for guess in guesses)
+        return all(guess in fields and guess not in _UNRELATED | {"annotations"} for guess in guesses)
     return any(is_typo(key, name) for name in known if len(name) > len("selector"))
 
 
