@@ -38,6 +38,7 @@ BODIES = [
     "data: a\tb\t# c",
     "data:\n\t- a",
     "data: |+\n  a\n\nmore: >-\n  b\n  c\n",
+    r"""data: ["it\'s", "\\'", a\'b, 'c\']""",
     "data: a: b",
     "data: \x00",
     f"---\n# nothing\n--- # comment\n{HEAD}data: 2\n---#c\n{HEAD}",

@@ -121,6 +121,7 @@ _RESOURCE_MAPS = {"requests", "limits", "overhead", "podFixed", "hard", "min", "
 _LABEL_MAPS = {"labels", "matchLabels", "nodeSelector"}
 # What is no scheduling field, and what holds one that a valid object cannot do without.
 _UNRELATED = {"apiVersion", "kind", "image", "containerPort", "handler", "schedule", "restartPolicy", "nodeClassRef"}
+_TOO_COMMON_TO_PLACE = {"key", "value", "type", "name", "os", "suspend", "min", "max", "default"}
 _FRAME = {"metadata", "spec", "template", "jobTemplate", "containers", "initContainers", "ports", "scaleTargetRef"}
 
 
@@ -192,7 +193,7 @@ def _mutate(item, rng):
 
 def _neighbours(item, path):
     """The mappings that a field falls into when it is indented one level too little or too much."""
-    if len(path) > 1 and path[-2] in _RESOURCE_MAPS | _LABEL_MAPS:
+    if path[-1] in _TOO_COMMON_TO_PLACE or (len(path) > 1 and path[-2] in _RESOURCE_MAPS | _LABEL_MAPS):
         return []
     keys = [step for step in path[:-1] if isinstance(step, str)]
     found = []

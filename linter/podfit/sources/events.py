@@ -21,7 +21,8 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _ONLY_JSON_ALLOWS = re.compile(r"\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _COLON_IN_WORD = re.compile(r"""(?<![\s"'\[\]{},]):(?=\S)""")
-_HIDDEN_COLON = "\ue0ff"
+_ESCAPE = re.compile(r"\\[\\']")
+_HIDDEN_COLON, _HIDDEN_BACKSLASH = "\ue0ff", "\ue0fe"
 
 
 def read_events(text: str, reader: Callable[[Iterator[Any]], _T]) -> _T:
@@ -32,9 +33,9 @@ def read_events(text: str, reader: Callable[[Iterator[Any]], _T]) -> _T:
     try:
         return reader(_events(text))
     except ScannerError as error:
-        if error.problem != "found unexpected ':'":
+        if error.problem not in ("found unexpected ':'", "found unknown escape character"):
             raise
-    return reader(_events_with_colons(text))
+    return reader(_lenient_events(text))
 
 
 def is_json(text: str) -> bool:
@@ -65,9 +66,11 @@ def _json_events(text: str) -> Iterator[Any]:
         yield event
 
 
-def _events_with_colons(text: str) -> Iterator[Any]:
-    """For an unquoted colon between brackets, as in `{image: app:1}`."""
+def _lenient_events(text: str) -> Iterator[Any]:
+    """For an unquoted colon between brackets, as in `{image: app:1}`, and an apostrophe escaped in double quotes."""
+    text = _ESCAPE.sub(lambda escape: escape[0].replace("\\'", f"{_HIDDEN_BACKSLASH}'"), text)
     for event in _events(_COLON_IN_WORD.sub(_HIDDEN_COLON, text)):
         if type(event) is ScalarEvent:
-            event.value = event.value.replace(_HIDDEN_COLON, ":")
+            backslash = "" if event.style == '"' else "\\"
+            event.value = event.value.replace(_HIDDEN_COLON, ":").replace(_HIDDEN_BACKSLASH, backslash)
         yield event

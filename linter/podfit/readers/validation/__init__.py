@@ -48,10 +48,10 @@ _POD = _KINDS["", "Pod"]
 
 def validate(document: Document) -> tuple[Finding, ...]:
     version = document.api_version
-    kind = _KINDS.get((document.group, document.kind)) or _KINDS.get((version, document.kind))
+    kind = _KINDS.get((version, document.kind)) or _KINDS.get((document.group, document.kind))
     if version == _VALUES:
         kind, faults = _POD, _values_faults(document)
-    elif kind is None or (not document.group and version != "v1"):
+    elif kind is None or ("/" not in version and version != "v1"):
         return ()
     else:
         faults = checker(kind.definition)(document.data)

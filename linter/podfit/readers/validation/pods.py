@@ -80,8 +80,8 @@ def _host_ports(spec: Data, *, defaulted: bool = False) -> Iterator[Fault]:
     on_host = spec.get("hostNetwork") is True
     claimed: list[tuple[KeyPath, object]] = []
     for group in ("containers", "initContainers"):
-        for index, container in mappings(spec.get(group)):
-            for number, port in mappings(container.get("ports")):
+        for index, container in mappings(spec[group]) if group in spec else ():
+            for number, port in mappings(container["ports"]) if "ports" in container else ():
                 inner = port.get("containerPort")
                 outer = port.get("hostPort") or (inner if on_host and defaulted else None)
                 if type(outer) is not int or not outer:
@@ -97,7 +97,7 @@ def _host_ports(spec: Data, *, defaulted: bool = False) -> Iterator[Fault]:
                     if address[0] not in ("", "TCP", "UDP", "SCTP"):
                         mend = Mend("set", address[0].upper()) if address[0].upper() in ("TCP", "UDP", "SCTP") else None
                         yield Fault((*path, "protocol"), "must be TCP, UDP or SCTP", "Write it in capitals.", mend)
-    for taken in repeats(claimed):
+    for taken in repeats(claimed) if claimed else ():
         yield Fault(taken, "is already taken by another port of this pod", "Use each host port once for a protocol.")
 
 
