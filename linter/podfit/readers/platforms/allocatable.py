@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from podfit.model.machines import Machine
 from podfit.model.quantity import CPU, GI, MEMORY, MI, PODS, STORAGE, UNIT, Resources, parse_quantity
@@ -17,15 +16,15 @@ _CPU_TIERS = ((1000, 600), (1000, 100), (2000, 50), (10**9, 25))
 _MEMORY_TIERS = ((4 * GI, 2500), (4 * GI, 2000), (8 * GI, 1000), (112 * GI, 600), (10**9 * GI, 200))
 
 
-class Defaults(NamedTuple):
+@dataclass(slots=True)
+class Defaults:
     """What a platform sets aside on one machine type unless told otherwise."""
 
     kernel: int
     """Memory that the kubelet never sees."""
     pods: int = DEFAULT_PODS
-    kube_reserved: Resources = {}
-    system_reserved: Resources = {}
-    eviction_memory: int = 100 * MI
+    kube_reserved: Resources = field(default_factory=dict)
+    system_reserved: Resources = field(default_factory=dict)
     most_pods: int = 0
     """What `pods` could rise to through a cluster setting that the pool's definition does not show."""
 
@@ -102,7 +101,7 @@ def _estimate(kind: MachineType, sizing: Sizing) -> _Estimate:
     disk = kind.local_disk_gb * 10**9 * UNIT if sizing.local_disks and kind.local_disk_gb else sizing.disk
     thresholds = dict(kubelet.eviction_hard)
     seen = capacity[MEMORY] - defaults.kernel
-    eviction = {MEMORY: _threshold(thresholds.get("memory.available"), seen, defaults.eviction_memory)}
+    eviction = {MEMORY: _threshold(thresholds.get("memory.available"), seen, 100 * MI)}
     if disk:
         capacity[STORAGE] = disk
         eviction[STORAGE] = _threshold(thresholds.get("nodefs.available"), disk, disk // 10)

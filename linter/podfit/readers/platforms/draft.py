@@ -17,6 +17,8 @@ from podfit.readers.platforms.tables import MachineType, find
 from podfit.readers.platforms.taints import is_transient
 
 SOME_VALUE = Label(PRESENT, known=False)
+MAYBE = Unknown(f"{NO_SCHEDULE}?")
+"""The effect of a taint that may or may not be there."""
 CLOUD_ARCHITECTURES = ValueSet.of("amd64", "arm64")
 
 _RUN_TIME_KEYS = (
@@ -83,7 +85,8 @@ class Draft:
     """A pool under construction. What the definition states wins over what the platform would add."""
 
     def __init__(self, group: Group, platform: str | None, added_by: str, cloud: str | None) -> None:
-        self.group, self.platform, self.added_by, self.cloud = group, platform, added_by, cloud
+        self.group, self.platform, self.cloud = group, platform, cloud
+        self.added_by = added_by or "Kubernetes"
         stated, all_resolve = stated_labels(group.labels)
         self.labels = {BETA_KEYS.get(key, key): label for key, label in stated.items()}
         self.unknown_keys = [*CLOUD_KEYS.get(cloud or "", ())] if all_resolve else [""]
@@ -106,9 +109,8 @@ class Draft:
             self.add_one_of(key, ValueSet(frozenset((value,)), absent=True), ref)
 
     def taint_if(self, condition: bool | None, key: str, value: Text = "", ref: Ref | None = None) -> None:
-        """A taint that may or may not be there has an unknown effect."""
         if condition is not False and not any(taint.key == key for taint in self.taints):
-            effect = NO_SCHEDULE if condition else Unknown(f"{NO_SCHEDULE}?")
+            effect = NO_SCHEDULE if condition else MAYBE
             self.taints.append(Taint(key, value, effect, self._place(ref), self.added_by))
 
     def all_types(self, test: Callable[[MachineType], bool]) -> bool | None:
@@ -124,7 +126,7 @@ class Draft:
             self.unknown_keys.append("node.kubernetes.io/windows-build")
         for key, stated in ((ZONE, group.zones), (REGION, group.region)):
             if stated or self.cloud:
-                self.labels.setdefault(key, label_of(one_or_many(stated), stated.ref if stated else group.ref))
+                self.add(key, *one_or_many(stated), ref=stated.ref if stated else None)
         self.labels.setdefault(HOSTNAME, SOME_VALUE)
         self.labels.setdefault(NODE_NAME, SOME_VALUE)
         return Pool(
@@ -149,7 +151,9 @@ class Draft:
                 self.add(ARCH, group.arch)
             self.add_one_of(ARCH, CLOUD_ARCHITECTURES if self.cloud else PRESENT)
         if any(isinstance(name, str) for name in names):
-            self.labels.setdefault(INSTANCE_TYPE, label_of(names, group.types.ref))
+            # Azure takes a size in any letter case.
+            spelt = (kind.name if kind else name for kind, name in zip(self.kinds, names, strict=True))
+            self.add(INSTANCE_TYPE, *spelt, ref=group.types.ref)
             keys = frozenset((INSTANCE_TYPE, ARCH, *type_labels.keys))
         else:
             self.labels.setdefault(INSTANCE_TYPE, SOME_VALUE if self.cloud else UNKNOWN_LABEL)

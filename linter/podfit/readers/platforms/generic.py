@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from podfit.model.keys import REGION, ZONE
-from podfit.model.pools import Pool
+from podfit.model.pools import Label, Pool
 from podfit.model.verdict import Text
 from podfit.readers.platforms.allocatable import Rules, Sizing, plain_kubelet
 from podfit.readers.platforms.draft import Draft
@@ -17,16 +17,22 @@ def generic_pool(
     *,
     tool: str = "",
     cloud: str | None = None,
-    labels: Mapping[str, Text] | None = None,
+    labels: Mapping[str, Text | Label] | None = None,
     taints: Mapping[str, bool | None] | None = None,
     unknown_keys: Iterable[str] = (REGION, ZONE),
     platform: str | None = "generic",
     rules: Rules = plain_kubelet,
 ) -> Pool:
-    """`labels` and `taints` are what `tool` adds. Each taint is a `NoSchedule` key, with whether it is there."""
+    """`labels` and `taints` are what `tool` adds. A `Label` is one whose value no file settles.
+
+    Each taint is a `NoSchedule` key, with whether it is there.
+    """
     draft = Draft(group, platform, tool, cloud)
     for key, value in (labels or {}).items():
-        draft.add(key, value)
+        if isinstance(value, Label):
+            draft.add_one_of(key, value.values)
+        else:
+            draft.add(key, value)
     for key, present in (taints or {}).items():
         draft.taint_if(present, key)
     draft.unknown_keys += unknown_keys

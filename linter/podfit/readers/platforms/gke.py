@@ -1,20 +1,23 @@
 """GKE node pools."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from podfit.model.keys import ARCH, SPOT
-from podfit.model.pools import Pool
+from podfit.model.pools import Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
+from podfit.model.taints import Taint
 from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import Defaults, Sizing, cpu_tiers, memory_tiers
-from podfit.readers.platforms.draft import Draft, TypeLabels
+from podfit.readers.platforms.draft import MAYBE, Draft, TypeLabels
 from podfit.readers.platforms.group import UNSTATED, Group, equals, one_or_many, or_default, spot_if
 from podfit.readers.platforms.tables import GCP, MachineType
 
 PREFIX = "cloud.google.com/"
 FAMILY, ACCELERATOR = f"{PREFIX}machine-family", f"{PREFIX}gke-accelerator"
+COMPUTE_CLASS = f"{PREFIX}compute-class"
 GPU_TAINT = "nvidia.com/gpu"
 UNMODELLED = (
     *(
@@ -81,8 +84,7 @@ def gke_pool(
 
     count = gpu_count.integer(1)
     if gpu_type and count != 0:
-        attached = {"gpu_count": max(count or 1, 1), "gpu_vendor": "nvidia", "gpu_name": str(gpu_type.text())}
-        draft.kinds = [kind and kind._replace(**attached) for kind in draft.kinds]  # type: ignore[arg-type]
+        draft.kinds = [kind and with_gpus(kind, str(gpu_type.text()), count) for kind in draft.kinds]
         certain = count is not None and not gpu_type.unknown
         if certain:
             draft.add(ACCELERATOR, gpu_type.text(), ref=gpu_type.ref)
@@ -103,6 +105,34 @@ def gke_pool(
     draft.taint_if(windows, "node.kubernetes.io/os", "windows", image_type.ref)
     draft.unknown_keys += UNMODELLED
     return draft.finish(Sizing(gke_rules, group.kubelet, group.disk, gpus_known=not gpus_shared), TYPE_LABELS)
+
+
+def with_gpus(kind: MachineType, model: str, count: int | None) -> MachineType:
+    return kind._replace(gpu_count=max(count or 1, 1), gpu_vendor="nvidia", gpu_name=model)
+
+
+def in_one_cluster(pools: Sequence[Pool]) -> list[Pool]:
+    """Applies what depends on the cluster's other pools."""
+    defined = [pool for pool in pools if not pool.is_node and not pool.spill_steps]
+    only_gpu_pools = all(any(_is_added_gpu_taint(taint) for taint in pool.taints) for pool in defined)
+    served = {pool.label(COMPUTE_CLASS).values.single for pool in defined}
+
+    def settled(pool: Pool) -> Pool:
+        if pool.spill_steps:
+            # A class that creates no pools only stands in for those that carry its label, until they are in sight.
+            stands_in = not pool.size.known and pool.meta.name in served
+            return replace(pool, size=Size(0, 0, ref=pool.size.ref)) if stands_in else pool
+        if only_gpu_pools and not pool.is_node:
+            # GKE taints a GPU pool only if the cluster has a pool without GPUs.
+            doubted = (replace(t, effect=MAYBE) if _is_added_gpu_taint(t) else t for t in pool.taints)
+            return replace(pool, taints=tuple(doubted))
+        return pool
+
+    return [settled(pool) for pool in pools]
+
+
+def _is_added_gpu_taint(taint: Taint) -> bool:
+    return taint.key == GPU_TAINT and bool(taint.added_by)
 
 
 def is_zone(location: str) -> bool:

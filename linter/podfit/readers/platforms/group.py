@@ -15,6 +15,7 @@ from podfit.sources.documents import Document
 
 UNSTATED = Field(None, NOWHERE.origin)
 UNRESOLVED = Field(Unknown(), NOWHERE.origin)
+UNKNOWN_SIZE = Size(known=False)
 
 LabelEntries = tuple[tuple[Text, Field], ...]
 """As `Field.items()` gives them. A later entry replaces an earlier one."""
@@ -94,6 +95,23 @@ def one_or_many(stated: Field) -> tuple[Text, ...]:
     return tuple(dict.fromkeys(filter(None, map(scalar, items))))
 
 
+def parse_pairs(stated: Field) -> LabelEntries:
+    """`key=value,key=value`, as the kubelet's flags take it."""
+    text = stated.text()
+    if isinstance(text, Unknown):
+        return ((text, stated),)
+    pairs = (pair.strip().partition("=") for pair in text.split(",") if pair.strip())
+    return tuple((key, Field(value, *stated.ref)) for key, _, value in pairs)
+
+
+def mixed_capacity(on_demand_percent: Field, on_demand_base: Field) -> frozenset[str]:
+    """An Auto Scaling group's split, which is all on-demand unless stated."""
+    share, base = on_demand_percent.integer(100), on_demand_base.integer(0)
+    if share is None or base is None:
+        return frozenset()
+    return frozenset([SPOT] * (share < 100) + [ON_DEMAND] * (share > 0 or base > 0))
+
+
 def spot_if(spot: bool | None) -> frozenset[str]:
     return frozenset(() if spot is None else (SPOT if spot else ON_DEMAND,))
 
@@ -113,7 +131,7 @@ def read_size(
     """
     fixed = _count(desired, default)
     low = _count(minimum, fixed if not maximum else 0)
-    high = _count(maximum, fixed)
+    high = _count(maximum, None if fixed is None else max(fixed, low or 0))
     ref = first(maximum, desired).ref
     if times is None:
         return Size(low or 0, 0 if high == 0 else None, high == 0, None, ref)

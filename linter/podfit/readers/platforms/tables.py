@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 AWS, GCP, AZURE = "aws", "gcp", "azure"
 CLOUDS = (AWS, GCP, AZURE)
+FOLDER = Path(__file__).parent / "machines"
 
 
 class MachineType(NamedTuple):
@@ -25,8 +26,12 @@ class MachineType(NamedTuple):
 
 @cache
 def table(cloud: str) -> Mapping[str, MachineType]:
+    return read_table(FOLDER / f"{cloud}.csv")
+
+
+def read_table(path: Path) -> Mapping[str, MachineType]:
     """By lower-case name, since Azure ignores case."""
-    lines = (Path(__file__).parent / "machines" / f"{cloud}.csv").read_text(encoding="utf-8").splitlines()
+    lines = path.read_text(encoding="utf-8").splitlines()
     types = {}
     for line in lines[1:]:
         name, vcpu, memory, arch, gpus, vendor, gpu, pods, disk, hypervisor = line.split(",")

@@ -1,10 +1,15 @@
 """Every spelling of a taint, and the taints that do not last."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from podfit.model.location import Ref
 from podfit.model.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.group import scalar
+
+Effects = Mapping[str, str]
 
 KUBERNETES_EFFECTS = {effect: effect for effect in EFFECTS}
 API_EFFECTS = {"NO_SCHEDULE": NO_SCHEDULE, "PREFER_NO_SCHEDULE": PREFER_NO_SCHEDULE, "NO_EXECUTE": NO_EXECUTE}
@@ -34,29 +39,38 @@ _TRANSIENT_PREFIXES = (
 )
 
 
+@dataclass(frozen=True)
+class BadEffect(Unknown):
+    """An effect that its API does not take. What was meant is unknown."""
+
+    expected: tuple[str, ...] = EFFECTS
+
+
 def is_transient(taint: Taint) -> bool:
     """Whether a controller lifts it by itself: a node condition, a scale-down mark or a boot-time taint."""
     key = taint.key
     return isinstance(key, str) and (key.startswith(_TRANSIENT_PREFIXES) or key.endswith("/agent-not-ready"))
 
 
-def read_taints(stated: Field) -> tuple[Taint, ...]:
+def read_taints(stated: Field, effects: Effects = _ANY_SPELLING) -> tuple[Taint, ...]:
     """A list of `{key, value, effect}` or of `key=value:Effect`, or a mapping of key to `value:Effect`.
 
-    A mapping whose values are `{key, value, effect}` counts as their list. Effects may be in any API's spelling.
+    A mapping whose values are `{key, value, effect}` counts as their list. `effects` is how that form spells them.
     """
     if type(stated.value) is not dict:
-        return tuple(read_taint(item) for item in stated if item)
+        return tuple(read_taint(item, effects) for item in stated if item)
     return tuple(
-        read_taint(item) if type(item.value) is dict else _from_entry(key, item) for key, item in stated.items() if item
+        read_taint(item, effects) if type(item.value) is dict else _from_entry(key, item)
+        for key, item in stated.items()
+        if item
     )
 
 
-def read_taint(item: Field) -> Taint:
+def read_taint(item: Field, effects: Effects = _ANY_SPELLING) -> Taint:
     if isinstance(item.value, str | Unknown):
         return parse_taint(item.value, item.ref)
     purpose = item["purpose"].text()
-    key, value, effect = item["key"].text(), scalar(item["value"]), _effect(item["effect"].text())
+    key, value, effect = item["key"].text(), scalar(item["value"]), _effect(item["effect"].text(), effects)
     return Taint(key, value, effect, item.ref, purpose=purpose if isinstance(purpose, str) else "")
 
 
@@ -90,10 +104,5 @@ def _part(part: str, whole: Text) -> Text:
     return part if plain or isinstance(whole, str) else Unknown(part)
 
 
-def _effect(text: Text) -> Text:
-    """An effect that is none of the three is unknown, and keeps its spelling for the finding about it."""
-    return text if isinstance(text, Unknown) else _ANY_SPELLING.get(text) or BadEffect(text)
-
-
-class BadEffect(Unknown):
-    """An effect that is written out but means nothing."""
+def _effect(text: Text, effects: Effects = KUBERNETES_EFFECTS) -> Text:
+    return text if isinstance(text, Unknown) else effects.get(text) or BadEffect(text, tuple(effects)[:3])

@@ -1,5 +1,6 @@
 """`pools:` in the configuration, for pools that no file defines."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from podfit.model.keys import ON_DEMAND, REGION, RESERVED, SPOT, ZONE
@@ -15,8 +16,9 @@ from podfit.readers.platforms.generic import generic_pool
 from podfit.readers.platforms.group import Group, one_or_many
 from podfit.readers.platforms.tables import AWS, AZURE, GCP, cloud_of, find
 from podfit.readers.platforms.taints import read_taints
-
-KIND = "Pool"
+from podfit.readers.pools.checks import keep
+from podfit.readers.pools.found import Found
+from podfit.readers.pools.membership import CONFIGURED
 
 _CLOUD_OF_PLATFORM = {"eks": AWS, "gke": GCP, "aks": AZURE}
 _RULES: dict[str | None, Rules] = {AWS: eks.managed_rules, GCP: gke.gke_rules, AZURE: aks.aks_rules}
@@ -28,13 +30,20 @@ _PLATFORM_KEYS: dict[str | None, tuple[str, ...]] = {
 }
 
 
-def read_configured(stated: Stated, platform: str | None) -> Pool:
+def read_configured(entries: Iterable[Stated], platform: str | None) -> Found:
+    found = Found()
+    for stated in entries:
+        keep(found, _read_pool(stated, platform), "Kubernetes")
+    return found
+
+
+def _read_pool(stated: Stated, platform: str | None) -> Pool:
     entry = Field(dict(stated.data), *stated.ref)
     name, types = str(entry["name"].text()), entry["machineTypes"]
     clouds = [cloud_of(kind) for kind in types.strings() if find(kind)]
     cloud = clouds[0] if clouds else _CLOUD_OF_PLATFORM.get(platform or "")
     group = Group(
-        Meta(ObjectId(KIND, None, name), stated.ref, Unit(stated.ref.origin.file)),
+        Meta(ObjectId(CONFIGURED, None, name), stated.ref, Unit(stated.ref.origin.file)),
         entry["name"].ref,
         labels=tuple(entry["labels"].items()),
         taints=read_taints(entry["taints"]),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.keys import ARCH, KARPENTER_CAPACITY_TYPE, ON_DEMAND, SPOT
+from podfit.model.keys import ARCH, KARPENTER_CAPACITY_TYPE, ON_DEMAND
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Size
 from podfit.model.selectors import Requirement
@@ -15,6 +15,7 @@ from podfit.readers.platforms.group import (
     UNSTATED,
     Group,
     first,
+    mixed_capacity,
     or_default,
     part_meta,
     read_size,
@@ -64,6 +65,7 @@ def _read_group(document: Document, entry: Field, managed: bool) -> Pool:
     if not kubelet.max_pods and (template or "max-pods" in scripts or "maxPods" in scripts):
         kubelet = replace(kubelet, pods_known=False)
     selected_arch = entry.at("instanceSelector", "cpuArchitecture").text()
+    shares = mixed["onDemandPercentageAboveBaseCapacity"], mixed["onDemandBaseCapacity"]
     group = Group(
         part_meta(document, "ManagedNodeGroup" if managed else "NodeGroup", name.text(), entry),
         name.ref,
@@ -74,7 +76,7 @@ def _read_group(document: Document, entry: Field, managed: bool) -> Pool:
         types=or_default(types, "m5.large"),
         zones=entry["availabilityZones"] or (UNSTATED if entry["subnets"] else _cluster_zones(root, entry)),
         region=root.at("metadata", "region"),
-        capacity_types=spot_if(entry["spot"].boolean()) if managed else _mixed_capacity(mixed),
+        capacity_types=spot_if(entry["spot"].boolean()) if managed else mixed_capacity(*shares),
         capacity_ref=entry["spot"].ref if entry["spot"] else name.ref,
         os=ami_os(entry["amiFamily"]),
         arch={"x86_64": "amd64", "amd64": "amd64", "arm64": "arm64"}.get(str(selected_arch)),
@@ -113,14 +115,6 @@ def _cluster_zones(root: Field, entry: Field) -> Field:
         for key, subnet in subnets.items()
     ]
     return Field(zones, *subnets.ref)
-
-
-def _mixed_capacity(distribution: Field) -> frozenset[str]:
-    share = distribution["onDemandPercentageAboveBaseCapacity"].integer(100)
-    base = distribution["onDemandBaseCapacity"].integer(0)
-    if share is None or base is None:
-        return frozenset()
-    return frozenset([SPOT] * (share < 100) + [ON_DEMAND] * (share > 0 or base > 0))
 
 
 def _built_in(document: Document, name: Field) -> Pool:

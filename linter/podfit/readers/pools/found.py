@@ -1,8 +1,8 @@
 """What a format module hands back. Each has one entry point: `read(documents) -> Found`."""
 
-import os.path
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from podfit.model.findings import Finding
@@ -45,6 +45,11 @@ class Found:
         self.karpenter_installs += other.karpenter_installs
         self.platforms += other.platforms
 
+    def claim(self, kind: str, name: object, document: Document, *, local: bool = False) -> None:
+        """Notes the cluster that a document names, if it names one."""
+        if name:
+            self.clusters.append(ClusterClaim(kind, str(name), document.ref.origin.file, local=local))
+
     def each(self, listed: Field, what: str) -> list[Field]:
         """The entries of a list of pools. One that does not resolve is a gap."""
         entries = [entry for entry in listed if entry]
@@ -70,7 +75,7 @@ def closest(candidates: Sequence[Document], near: Document) -> Document | None:
     """The one that deploys with `near`, or else is nearest to it in the tree."""
 
     def nearness(document: Document) -> tuple[bool, int]:
-        shared = os.path.commonprefix([document.ref.origin.file.split("/"), near.ref.origin.file.split("/")])
-        return document.unit == near.unit, len(shared)
+        steps = zip(document.ref.origin.file.split("/"), near.ref.origin.file.split("/"), strict=False)
+        return document.unit == near.unit, len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
     return max(candidates, key=nearness, default=None)

@@ -17,9 +17,7 @@ _INSTALLERS = ("Deployment", "HelmRelease", "Application", "ApplicationSet", "He
 
 
 def find_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[str]:
-    if not pools:
-        yield NO_POOLS
-    elif all(pool.karpenter for pool in pools):
+    if pools and all(pool.karpenter for pool in pools):
         yield "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"
     yield from found.gaps
     unread = sorted({skipped.file for skipped in loaded.skipped if skipped.hides_pools})
@@ -49,7 +47,10 @@ def signs_of_several(found: Found, pools: Sequence[Pool]) -> Iterator[str]:
     for kind, claims in sorted(by_kind.items()):
         distinct = _distinct(claims)
         if len(distinct) > 1:
-            names = (f"{claim.name} ({claim.file})" if claim.name else claim.file for claim in distinct)
+            names = (
+                f"{claim.name} ({claim.file})" if claim.name not in ("", claim.file) else claim.file
+                for claim in distinct
+            )
             yield f"there are {len(distinct)} {kind}s: {listed(names, 3)}"
     clouds = sorted({_CLOUD_PLATFORMS[pool.platform] for pool in pools if pool.platform in _CLOUD_PLATFORMS})
     if len(clouds) > 1:

@@ -26,16 +26,21 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     if cluster.pools:
         from podfit.readers.pools.configured import read_configured
 
-        pools += (read_configured(stated, platform) for stated in cluster.pools)
+        configured = read_configured(cluster.pools, platform)
+        pools += configured.pools
+        findings += configured.findings
+    if any(pool.platform == "gke" for pool in pools):
+        from podfit.readers.platforms.gke import in_one_cluster
+
+        pools = in_one_cluster(pools)
     pools = [_with_purposes(pool, cluster.taint_purposes) for pool in pools]
     pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
     pools = sorted(_named_apart(defined + loose), key=lambda pool: pool.name)
 
-    if cluster.inventory == "complete":
-        gaps = [] if pools else [NO_POOLS]
-    else:
-        gaps = list(find_gaps(loaded, found, pools))
+    gaps = [] if pools else [NO_POOLS]
+    if cluster.inventory != "complete":
+        gaps += find_gaps(loaded, found, pools)
     if cluster.inventory == "partial" and not gaps:
         gaps = ["the configuration says `inventory: partial` (add the other pools and remove it)"]
     several = [] if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]

@@ -6,10 +6,12 @@ from dataclasses import replace
 from podfit.model.keys import NODE_NAME, POOL_NAME_KEYS, is_custom
 from podfit.model.pools import Pool
 
+CONFIGURED = "Pool"
+"""The kind of a pool from the configuration."""
+
 _CLUSTER_KEY = "alpha.eksctl.io/cluster-name"
 _OWNER_ANNOTATIONS = ("cluster.x-k8s.io/owner-name", "machine.openshift.io/machine")
 _OWNER_KINDS = ("MachineDeployment", "MachineSet", "MachinePool", "KubeadmControlPlane")
-_CONFIGURED = "Pool"
 
 
 def stated_group(node: Pool) -> str | None:
@@ -37,7 +39,7 @@ class _Index:
     def __init__(self, pools: Sequence[Pool]) -> None:
         self.by_label: dict[tuple[str, str | None], list[Pool]] = {}
         self.by_name: dict[str, list[Pool]] = {}
-        self.configured = [pool for pool in pools if pool.meta.kind == _CONFIGURED]
+        self.configured = [pool for pool in pools if pool.meta.kind == CONFIGURED]
         for pool in pools:
             self.by_name.setdefault(pool.meta.name, []).append(pool)
             for key in (NODE_NAME, *POOL_NAME_KEYS):
@@ -73,7 +75,7 @@ def _stems(name: str) -> list[str]:
 
 def _may_be_called(pool: Pool, key: str, exactly: bool) -> bool:
     """Whether a pool whose name label is generated, or is not stated, could have this one."""
-    if pool.meta.kind == _CONFIGURED:
+    if pool.meta.kind == CONFIGURED:
         return exactly
     return not pool.labels[key].known if key in pool.labels else exactly and not pool.label(key).known
 
