@@ -118,6 +118,7 @@ RESOURCES = [
 ]
 SHAPES = [None, True, False, 1, "a", [], {}, ["a"], [None], [{}], {"a": "b"}]
 _RESOURCE_MAPS = {"requests", "limits", "overhead", "podFixed", "hard", "min", "max", "default", "defaultRequest"}
+_RESOURCE_MAPS |= {"maxLimitRequestRatio"}
 _LABEL_MAPS = {"labels", "matchLabels", "nodeSelector"}
 # What is no scheduling field, and what holds one that a valid object cannot do without.
 _UNRELATED = {"apiVersion", "kind", "image", "containerPort", "handler", "schedule", "restartPolicy", "nodeClassRef"}
@@ -160,7 +161,11 @@ def mutants(seed, count, objects=VALID):
     rng = random.Random(seed)
     for _ in range(count):
         item = copy.deepcopy(rng.choice(objects))
-        yield item, [_mutate(item, rng) for _ in range(rng.choice((1, 1, 2)))]
+        changes = [_mutate(item, rng)]
+        # A key that is both misspelt and misplaced cannot be told from a field of a newer release.
+        if rng.random() < 0.4 and changes[0][0] not in ("renamed", "moved"):
+            changes.append(_mutate(item, rng))
+        yield item, changes
 
 
 def _mutate(item, rng):

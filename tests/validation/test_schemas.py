@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 from referencing import Registry, Resource
 
 from podfit.readers.validation.formats import FORMATS
-from podfit.readers.validation.structure import checker
+from podfit.readers.validation.structure import KEY_FAULTS, checker
 from podfit.sources.schemas import load_schema
 from tests.validation.mutations import mutants, places
 
@@ -44,10 +44,14 @@ def test_closures_and_jsonschema_find_the_same_faults():
                 del parent[path[-1]]  # Null is absent to Kubernetes, and a value to JSON Schema.
         reference = f"{FILES.get(item['kind'], 'kubernetes')}.json#/$defs/{item['kind']}"
         validator = Draft202012Validator({"$ref": reference}, registry=registry, format_checker=formats)
-        theirs = {tuple(error.absolute_path) for error in validator.iter_errors(item)}
+        faults = checker(reference)(item)
+        # Above a stray key, nothing is said to be missing.
+        hushed = {fault.path[:n] for fault in faults if fault.keyword in KEY_FAULTS for n in range(len(fault.path))}
+        errors = ((tuple(error.absolute_path), error.validator) for error in validator.iter_errors(item))
+        theirs = {path for path, keyword in errors if keyword != "required" or path not in hushed}
         ours = {
             fault.path[:-1] if fault.keyword in ("required", "additionalProperties", "propertyNames") else fault.path
-            for fault in checker(reference)(item)
+            for fault in faults
             if fault.keyword in Draft202012Validator.VALIDATORS
         }
         assert ours == theirs, changes

@@ -47,12 +47,13 @@ def _unmatched(selector: Data, labels: Data) -> Iterator[Fault]:
         key, operator, values = expression.get("key"), expression.get("operator"), expression.get("values")
         if not is_known(key):
             continue
-        is_listed = type(values) is list and bool(values) and all(type(value) is str for value in values)
+        values = ["" if value is None else value for value in values] if type(values) is list else []
+        is_listed = bool(values) and all(type(value) is str for value in values)
         if (
             (operator == "Exists" and key not in labels)
             or (operator == "DoesNotExist" and key in labels)
-            or (operator == "In" and is_listed and labels.get(key) not in expression["values"])
-            or (operator == "NotIn" and is_listed and labels.get(key) in expression["values"])
+            or (operator == "In" and is_listed and labels.get(key) not in values)
+            or (operator == "NotIn" and is_listed and labels.get(key) in values)
         ):
             yield fault(str(key), "matchExpressions", index)
 
