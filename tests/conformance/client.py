@@ -4,9 +4,11 @@ import http.client
 import json
 import ssl
 import threading
+import time
 from dataclasses import dataclass
 
 LOOPBACK = "127.0.0.1"
+IDLE_SECONDS = 30  # the server hangs up on an idle connection after 90
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Client:
         """`body` is an object, or bytes to send as they are."""
         payload = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         thread = threading.get_ident()
-        connection = self._connections.pop(thread, None) or self._connect(timeout=120)
+        connection, last_used = self._connections.pop(thread, None) or (self._connect(timeout=120), time.monotonic())
+        if time.monotonic() - last_used > IDLE_SECONDS:
+            connection.close()  # it opens again when used
         try:
             connection.request(method, path, payload, {**self._headers, "Content-Type": content_type})
             response = connection.getresponse()
@@ -55,7 +59,7 @@ class Client:
         except BaseException:
             connection.close()
             raise
-        self._connections[thread] = connection
+        self._connections[thread] = connection, time.monotonic()
         is_json = "json" in response.getheader("Content-Type", "")
         return Reply(response.status, json.loads(text) if is_json else {"message": text.decode()})
 
@@ -118,7 +122,7 @@ class Client:
 
     def close(self):
         while self._connections:
-            self._connections.popitem()[1].close()
+            self._connections.popitem()[1][0].close()
 
     def _connect(self, timeout):
         return http.client.HTTPSConnection(LOOPBACK, self._port, timeout=timeout, context=self._tls)

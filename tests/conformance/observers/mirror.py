@@ -57,7 +57,7 @@ class Mirror:
         with self._changed:
             met = self._changed.wait_for(lambda: self._failure or predicate(), seconds)
         if self._failure:
-            raise ConnectionError("a watch ended") from self._failure
+            raise ConnectionError(f"a watch ended: {self._failure!r}") from self._failure
         return met
 
     def wait(self, predicate, what):
