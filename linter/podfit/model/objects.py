@@ -1,6 +1,7 @@
 """The objects, other than workloads and pools, that bear on placement."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta
@@ -82,6 +83,8 @@ class PriorityClass:
 
 @dataclass(frozen=True, eq=False)
 class Namespace:
+    SELECTOR_ANNOTATION: ClassVar[str] = "scheduler.alpha.kubernetes.io/node-selector"
+
     meta: Meta
     node_selector: tuple[Requirement, ...] | None = None
     """From PodNodeSelector's annotation; None without it."""

@@ -33,6 +33,8 @@ class Container:
     """Entries that are stated but unknown, as `requests.cpu`; or `requests` or `limits` for all of one."""
     limits_as_requests: frozenset[str] = frozenset()
     """The resources whose request is not written down, but taken from the limit."""
+    injected: bool = False
+    """A webhook adds it, so the template cannot give it limits."""
     image: str = ""
     arguments: tuple[str, ...] = ()
     """`command` followed by `args`."""
@@ -123,7 +125,7 @@ class Pod:
     anti_affinity: tuple[PodTerm, ...] = ()
     spreads: tuple[Spread, ...] = ()
     priority_class: Text = ""
-    priority: int | None = None
+    priority: int | None = 0
     """Admission fills it in; None if the class is not at hand."""
     preempts: bool = True
     runtime_class: Text = ""
@@ -170,6 +172,11 @@ class Pod:
     @property
     def hard_spreads(self) -> tuple[Spread, ...]:
         return tuple(spread for spread in self.spreads if spread.hard)
+
+    @property
+    def keyed_terms(self) -> tuple[Spread | PodTerm, ...]:
+        """Those whose topology key a node must have."""
+        return () if self.node_name else (*self.hard_spreads, *self.affinity)
 
     @property
     def requirements(self) -> tuple[Requirement, ...]:

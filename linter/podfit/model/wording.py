@@ -1,5 +1,6 @@
 """Small helpers for messages."""
 
+import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -39,6 +40,26 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     """`; did you mean x?`, or nothing."""
     guess = nearest(word, candidates, 0.6)
     return f"; did you mean {guess}?" if guess is not None else ""
+
+
+def is_slip(written: str, meant: str) -> bool:
+    """Whether only letter case, or one letter of a word, is off. `pool-a` is no slip for `pool-b`."""
+    ours, theirs = (re.split(r"([^a-z]+)", _folded(text)) for text in (written, meant))
+    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(differing) > 1:
+        return False
+    return all(
+        one.isalpha() and other.isalpha() and max(len(one), len(other)) >= 4 and _one_edit_apart(one, other)
+        for one, other in differing
+    )
+
+
+def _one_edit_apart(one: str, other: str) -> bool:
+    at = next((index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), None)
+    if at is None:
+        return abs(len(one) - len(other)) == 1
+    one, other = one[at:], other[at:]
+    return other in (one[1:], one[1::-1] + one[2:]) or other[1:] in (one, one[1:])
 
 
 def _folded(word: str) -> str:

@@ -14,6 +14,8 @@ class RollingUpdate:
     max_unavailable: Amount
     ref: Ref = field(default=NOWHERE, compare=False)
     """The mapping that holds, or would hold, the two fields."""
+    stated: bool = False
+    """Whether the file has that mapping."""
 
     def resolve(self, replicas: int) -> tuple[int, int]:
         """Surge and unavailable pods, as the Deployment controller rounds them."""
@@ -39,6 +41,8 @@ class Workload:
     """The kind and name of its controller, in a dump of a live cluster."""
     fragment: bool = False
     """Only the scheduling fields of a chart's values: its containers, labels and replicas are out of sight."""
+    borrows: tuple[str, str] | None = None
+    """The kind and name of the workload whose template an Argo Rollout runs."""
 
     @property
     def is_daemon(self) -> bool:

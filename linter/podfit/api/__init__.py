@@ -1,0 +1,166 @@
+"""The public API for rule packs. A pack lists its `Rule`s under the entry point group `podfit.rules`."""
+
+from podfit.api.rule import Review, Rule, WaiverUse, describe
+from podfit.model import keys
+from podfit.model.cluster import (
+    EXTENDED_RESOURCE_TOLERATION,
+    POD_NODE_SELECTOR,
+    POD_TOLERATION_RESTRICTION,
+    Cluster,
+    Inventory,
+)
+from podfit.model.findings import Doubt, Edit, Finding, Fix, Related, Severity
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.machines import Machine
+from podfit.model.meta import Meta, ObjectId
+from podfit.model.objects import (
+    Amount,
+    Autoscaler,
+    Budget,
+    Foreign,
+    LimitRange,
+    Namespace,
+    PostgresCluster,
+    PriorityClass,
+    PriorityExpander,
+    Quota,
+    RuntimeClass,
+    StorageClass,
+    Volume,
+    VolumeClaim,
+)
+from podfit.model.pods import Container, HostPort, Pod, PodTerm, Spread
+from podfit.model.pools import Label, Pool
+from podfit.model.quantity import CPU, MEMORY, PODS, STORAGE, UNIT, format_quantity, format_resources, is_extended
+from podfit.model.results import Undecided
+from podfit.model.selectors import Requirement, Term
+from podfit.model.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
+from podfit.model.values import ValueSet
+from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
+from podfit.model.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
+from podfit.model.workloads import RollingUpdate, Workload
+from podfit.placement.admission import BUILT_IN_PRIORITIES, device_tolerations
+from podfit.placement.blockers import Blocker, describe_label, label_ref
+from podfit.placement.capacity import Count
+from podfit.placement.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts
+from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened
+from podfit.placement.graph import Graph
+from podfit.placement.node_affinity import Clause, clauses_of, to_blame
+from podfit.placement.pinning import names_a_pool, pin
+from podfit.placement.placements import Placement
+from podfit.placement.rollout import Stall, stall
+from podfit.placement.sites import Site
+from podfit.placement.taint_toleration import tolerates, untolerated
+from podfit.placement.volumes import Attachment, attachments
+
+ERROR, WARNING, NOTE, OFF = Severity.ERROR, Severity.WARNING, Severity.NOTE, Severity.OFF
+
+__all__ = [
+    "BUILT_IN_PRIORITIES",
+    "CPU",
+    "ERROR",
+    "ESTIMATE",
+    "EXTENDED_RESOURCE_TOLERATION",
+    "MEMORY",
+    "NO",
+    "NOTE",
+    "NOWHERE",
+    "NO_EXECUTE",
+    "NO_SCHEDULE",
+    "OFF",
+    "ORDER",
+    "PODS",
+    "POD_NODE_SELECTOR",
+    "POD_TOLERATION_RESTRICTION",
+    "PREFER_NO_SCHEDULE",
+    "STORAGE",
+    "UNIT",
+    "UNKNOWN",
+    "WARNING",
+    "YES",
+    "Amount",
+    "Attachment",
+    "Autoscaler",
+    "Blocker",
+    "Budget",
+    "Clause",
+    "Cluster",
+    "Container",
+    "Count",
+    "Doubt",
+    "Edit",
+    "Finding",
+    "Fix",
+    "Foreign",
+    "Graph",
+    "HostPort",
+    "Inventory",
+    "Label",
+    "LimitRange",
+    "Machine",
+    "Meta",
+    "Namespace",
+    "ObjectId",
+    "Placement",
+    "Pod",
+    "PodTerm",
+    "Pool",
+    "PostgresCluster",
+    "PriorityClass",
+    "PriorityExpander",
+    "Quota",
+    "Ref",
+    "Related",
+    "Requirement",
+    "Review",
+    "RollingUpdate",
+    "Rule",
+    "RuntimeClass",
+    "Severity",
+    "Shortage",
+    "Site",
+    "Spread",
+    "Stall",
+    "StorageClass",
+    "Taint",
+    "Term",
+    "Toleration",
+    "Undecided",
+    "Unknown",
+    "ValueSet",
+    "Verdict",
+    "Volume",
+    "VolumeClaim",
+    "WaiverUse",
+    "Workload",
+    "attachments",
+    "clauses_of",
+    "count_doubts",
+    "counted",
+    "describe",
+    "describe_label",
+    "device_tolerations",
+    "did_you_mean",
+    "format_quantity",
+    "format_resources",
+    "is_extended",
+    "is_slip",
+    "keys",
+    "label_ref",
+    "listed",
+    "mixing_doubts",
+    "names_a_pool",
+    "near_misses",
+    "nearest",
+    "pin",
+    "pool_doubts",
+    "refusal_lines",
+    "refusal_places",
+    "refusals",
+    "shortage",
+    "shortened",
+    "stall",
+    "to_blame",
+    "tolerates",
+    "untolerated",
+]

@@ -1,0 +1,60 @@
+"""What a rule is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from textwrap import dedent
+
+from podfit.model.findings import Finding, Severity
+from podfit.model.meta import Meta
+from podfit.model.results import Result, RuleText, Undecided
+from podfit.model.settings import Waiver
+from podfit.placement.graph import Graph
+
+
+@dataclass(frozen=True)
+class WaiverUse:
+    waiver: Waiver
+    cluster: str
+    used: bool
+    checkable: bool
+    """False if what it is for may be outside this run's paths, or unread."""
+    known_rule: bool
+    subject: Meta | None = None
+    """The object whose annotation it is."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a rule about the other rules' findings sees."""
+
+    graphs: Sequence[Graph]
+    results: Sequence[Result]
+    waivers: Sequence[WaiverUse]
+    today: date
+
+
+Check = Callable[[Graph], Iterable[Finding | Undecided]]
+Reviewer = Callable[[Review], Iterable[tuple[str, Finding]]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: RuleText
+    check: Check | None = None
+    """Runs once for each cluster."""
+    review: Reviewer | None = None
+    """Runs once, after every `check`. Each finding comes with its cluster's name."""
+
+    @property
+    def id(self) -> str:
+        return self.text.id
+
+
+def describe(
+    rule_id: str, level: Severity, summary: str, explanation: str, bad: str = "", mend: tuple[str, str] | None = None
+) -> RuleText:
+    """`mend` is the text in `bad` to replace, and its replacement: together they make the good example."""
+    example = dedent(bad).lstrip("\n")
+    good = example.replace(*mend) if mend else ""
+    return RuleText(rule_id, level, summary, dedent(explanation).strip(), example, good)

@@ -1,0 +1,54 @@
+"""The `podfit` command. Each subcommand is a module here, loaded when it is asked for."""
+
+import gc
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from podfit import __version__
+
+COMMANDS = ("check", "explain", "graph", "init", "pools", "rules")
+FINDINGS, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command | None = (
+            import_module(f"podfit.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Whatever goes wrong must not look like a pass (0) or like findings (1)."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            click.echo("podfit: interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+        except Exception as error:
+            from podfit.cli.failures import explain_failure
+
+            click.echo(explain_failure(error), err=True)
+            ctx.exit(COULD_NOT_RUN)
+
+
+@click.group("podfit", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="podfit %(version)s")
+def group() -> None:
+    """Check Kubernetes workloads against node pools, from the files in a repository."""
+
+
+def main() -> None:
+    # A run builds one large structure that lives to the end: collecting cycles on the way only costs time.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    group(prog_name="podfit")

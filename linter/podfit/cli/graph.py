@@ -1,0 +1,18 @@
+"""`podfit graph`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from podfit.cli.options import emit, inputs, output_option
+from podfit.engine.project import Request, open_project
+
+
+@click.command("graph")
+@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@output_option
+@inputs
+def command(request: Request, format_name: str, output: Path | None) -> None:
+    """Show who can land where."""
+    emit(import_module(f"podfit.report.graph.{format_name}").render(open_project(request)), output)

@@ -1,0 +1,69 @@
+"""The options that commands share, and where their output goes."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from podfit.engine.project import Request
+from podfit.model.settings import UsageError
+from podfit.sources.limits import MAX_FILE_BYTES
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+output_option = click.option("--output", type=FILE, help="Write to this file, not to standard output.")
+colour_option = click.option(
+    "--color", "colour", type=click.Choice(["auto", "always", "never"]), default="auto", help="Default: on a terminal."
+)
+
+
+def inputs(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the paths and the options that say how to read them, and passes them on as `request`."""
+
+    @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+    @click.option("--cluster", metavar="NAME", help="Only this cluster of the configuration.")
+    @click.option("--config", type=FILE, help="The configuration. Default: the nearest .podfit.yaml.")
+    @click.option("--allow-remote", is_flag=True, help="Let Kustomize and Helm download remote bases and charts.")
+    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+    @wraps(function)
+    def with_request(
+        paths: tuple[str, ...],
+        cluster: str | None,
+        config: Path | None,
+        allow_remote: bool,
+        no_cache: bool,
+        **rest: Any,
+    ) -> None:
+        files = tuple(Path(path) for path in paths or (".",) if path != "-")
+        stdin = _read_stdin() if "-" in paths else None
+        function(request=Request(files, stdin, cluster, config, allow_remote, not no_cache), **rest)
+
+    return with_request
+
+
+def _read_stdin() -> bytes:
+    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise UsageError(f"standard input is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    # In `kubectl get ... | podfit check - pools/`, a kubectl that fails must not turn into a pass.
+    if not content.strip():
+        raise UsageError("standard input is empty")
+    return content
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    if output is not None and str(output) != "-":
+        try:
+            output.parent.mkdir(parents=True, exist_ok=True)
+            output.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        except OSError as error:
+            raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+        return
+    try:
+        click.echo(text, nl=False, color=True)
+    except BrokenPipeError:
+        # The reader has what it wanted. Keep the exit code, and keep Python from failing on its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

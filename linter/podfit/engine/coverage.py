@@ -1,0 +1,79 @@
+"""What a run saw, and what it could not read or decide."""
+
+from collections.abc import Iterable, Iterator
+
+from podfit.engine.project import Project
+from podfit.model.results import Coverage, Undecided
+from podfit.model.verdict import UNKNOWN, YES
+from podfit.model.wording import listed
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+
+
+def coverage_of(project: Project, from_rules: Iterable[Undecided] = ()) -> Coverage:
+    graphs = project.graphs
+    skipped = {item for graph in graphs for item in graph.cluster.skipped}
+    undecided = {*from_rules, *(item for graph in graphs for item in _undecided(graph))}
+    return Coverage(
+        clusters=len(graphs),
+        pools=sum(len(graph.pools) for graph in graphs),
+        workloads=sum(len(graph.workloads) for graph in graphs),
+        skipped=tuple(
+            sorted(
+                {(item.file, item.reason): item for item in sorted(skipped, key=repr)}.values(),
+                key=lambda item: (item.file, item.reason),
+            )
+        ),
+        undecided=tuple(
+            sorted(undecided, key=lambda item: (item.cluster, item.object.sort_key if item.object else (), item.reason))
+        ),
+        partial=tuple(graph.name for graph in graphs if not graph.cluster.inventory.complete),
+        hints=tuple(dict.fromkeys(hint for graph in graphs for hint in _hints(graph))),
+    )
+
+
+def _undecided(graph: Graph) -> Iterator[Undecided]:
+    for workload in graph.workloads:
+        if reason := _why_undecided(graph, workload):
+            yield Undecided(graph.name, workload.meta.id, reason)
+
+
+def _why_undecided(graph: Graph, workload: Workload) -> str | None:
+    verdict = graph.verdict(workload)
+    if verdict is UNKNOWN:
+        if gap := next((gap for gap in workload.pod.gaps if gap.aspect == "placement"), None):
+            return gap.reason
+        if not graph.is_judged(workload):
+            return "no node pool is in sight"
+        site = next(fit.site for fit in graph.reach(workload) if fit.possible)
+        blocker = next(iter(graph.blockers(workload, site)), None)
+        return (
+            f"on {site}, {blocker.message}"
+            if blocker and blocker.kind != "gap"
+            else blocker.message
+            if blocker
+            else f"{site} may take it"
+        )
+    if verdict is not YES or workload.is_daemon:
+        return None
+    count = graph.count(workload)
+    if count is None:
+        return "its replica count does not resolve"
+    if count.placed is None and count.most >= count.wanted:
+        gap = next((gap for gap in workload.pod.gaps if gap.aspect == "topology"), None)
+        return gap.reason if gap else "how many replicas land depends on zones, sizes or pods that no file settles"
+    return None
+
+
+def _hints(graph: Graph) -> Iterator[str]:
+    inventory = graph.cluster.inventory
+    if inventory.several_clusters:
+        yield (
+            f"These files seem to describe several clusters ({listed(inventory.several_clusters, 2)}). "
+            "`podfit init` proposes how to part them."
+        )
+    if graph.workloads and not graph.pools:
+        yield (
+            "No node pool is in sight, so placement was not checked. Add the pools' definitions, `pools:` in "
+            ".podfit.yaml, or a Node list: kubectl get nodes -o yaml | podfit check - ."
+        )

@@ -1,0 +1,199 @@
+"""Who can land where in one cluster. It is built once, and rules only ask it questions."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from podfit.model.cluster import Cluster
+from podfit.model.objects import Budget
+from podfit.model.pools import Pool
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.model.workloads import Workload
+from podfit.placement.admission import Admission
+from podfit.placement.blockers import Blocker, blockers_on
+from podfit.placement.capacity import Capacity, Count
+from podfit.placement.links import Directory, PodIndex
+from podfit.placement.pinning import KnownLabels
+from podfit.placement.placements import Placement
+from podfit.placement.pod_affinity import Peers
+from podfit.placement.reach import Filters, Fit, Reach
+from podfit.placement.rejections import Rejection, rejections
+from podfit.placement.sites import Site, sites_of
+from podfit.placement.taint_toleration import untolerated
+
+if TYPE_CHECKING:
+    import networkx
+
+Obstacle = Literal["admission", "labels", "volumes", "taints", "room", "topology", "capacity"]
+"""The first thing that keeps a workload off every pool. Each has its own rule, so one cause is reported once."""
+
+
+class Graph:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.pools = cluster.inventory.pools
+        self.sites = sites_of(self.pools)
+        self.directory = Directory(cluster)
+        self.admission = Admission(self.directory)
+        self.workloads = tuple(map(self.admission.admit, cluster.all(Workload)))
+        """As admission leaves them. Use these, not the cluster's."""
+        self.pod_index = PodIndex(self.workloads)
+        self.peers = Peers(self.directory, self.pod_index)
+        self.known_labels = KnownLabels(self.sites)
+        self.rejections: dict[Workload, tuple[Rejection, ...]] = {
+            workload: found
+            for workload in self.workloads
+            if (found := tuple(rejections(self.directory, self.admission, workload)))
+        }
+        daemons = [workload for workload in self.workloads if workload.is_daemon and workload not in self.rejections]
+        self.filters = Filters(self.sites, daemons, self.directory.scope, self.peers)
+        self.capacity = Capacity(self.filters, self.peers, self.sites)
+        self._counts: dict[tuple[Workload, int], Count | None] = {}
+        self._placements: dict[Reach, tuple[Placement, ...]] = {}
+
+    @property
+    def name(self) -> str:
+        return self.cluster.name
+
+    @cached_property
+    def judged(self) -> tuple[Workload, ...]:
+        """The workloads that reach the default scheduler and have pools in sight to be judged against."""
+        return tuple(workload for workload in self.workloads if self.is_judged(workload))
+
+    def is_judged(self, workload: Workload) -> bool:
+        if workload in self.rejections or (workload.pod.gaps and workload.pod.has_gap("placement")):
+            return False
+        return len(self.filters.hidden_from(workload)) < len(self.pools)
+
+    def reach(self, workload: Workload) -> Reach:
+        """Meaningful for a workload that is judged."""
+        return self.filters.reach(workload)
+
+    def pools_seen_by(self, workload: Workload) -> list[Pool]:
+        """All but those of alternative overlays."""
+        hidden = self.filters.hidden_from(workload)
+        return [pool for pool in self.pools if pool not in hidden]
+
+    def verdict(self, workload: Workload, pool: Pool | None = None) -> Verdict:
+        """Could one pod land on an empty node of this pool, or of any known pool?"""
+        if not self.is_judged(workload):
+            return NO if workload in self.rejections else UNKNOWN
+        reach = self.reach(workload)
+        return reach.verdict if pool is None else reach.pools.get(pool, NO)
+
+    @cached_property
+    def sites_by_pool(self) -> dict[Pool, list[Site]]:
+        grouped: dict[Pool, list[Site]] = {}
+        for site in self.sites:
+            grouped.setdefault(site.pool, []).append(site)
+        return grouped
+
+    def blockers(self, workload: Workload, site: Site) -> list[Blocker]:
+        """Every reason why the site refuses the pod, or may."""
+        if workload in self.rejections:
+            return [Blocker("admission", NO, item.reason, item.at, item.other) for item in self.rejections[workload]]
+        if workload.pod.has_gap("placement"):
+            return [
+                Blocker("gap", UNKNOWN, gap.reason, gap.ref) for gap in workload.pod.gaps if gap.aspect == "placement"
+            ]
+        if site.pool in self.filters.hidden_from(workload):
+            return [
+                Blocker("size", NO, f"it belongs to {site.pool.meta.unit.name}, which is not deployed with the pod")
+            ]
+        reach = self.reach(workload)
+        return [] if reach.on(site).sure else list(blockers_on(site, workload, reach))
+
+    def reasons(self, workload: Workload, pool: Pool) -> list[str]:
+        """The blockers of a pool that does not surely take the pod, in words."""
+        if self.verdict(workload, pool) is YES:
+            return []
+        sites = self.sites_by_pool[pool]
+        places: dict[str, list[Site]] = {}
+        for site in sites:
+            for blocker in self.blockers(workload, site):
+                places.setdefault(blocker.message, []).append(site)
+        return [
+            message if len(where) == len(sites) else f"{site if site.is_node else 'a new node'}: {message}"
+            for message, where in places.items()
+            for site in (where[:1] if len(where) == len(sites) else where)
+        ]
+
+    def obstacle(self, workload: Workload) -> Obstacle | None:
+        if workload in self.rejections:
+            return "admission"
+        if self.verdict(workload) is not NO:
+            return None
+        selected = self.reach(workload).selection.matches
+        if not selected:
+            return "volumes" if self.filters.selection(workload, volumes=False).matches else "labels"
+        open_sites = [site for site in selected if not self.shut_by_taints(workload, site)]
+        if not open_sites:
+            return "taints"
+        kinds = [{item.kind for item in self.blockers(workload, site) if item.verdict is NO} for site in open_sites]
+        usable = [found for found in kinds if not found & {"cordon", "size", "port"}] or kinds
+        if all(found & {"topology", "daemon"} for found in kinds):
+            return "topology"
+        return "room" if all(found & {"room", "topology", "daemon"} for found in usable) else "capacity"
+
+    @cached_property
+    def stranded(self) -> dict[Workload, Obstacle]:
+        """The workloads that can land nowhere."""
+        return {workload: found for workload in self.workloads if (found := self.obstacle(workload))}
+
+    def shut_by_taints(self, workload: Workload, site: Site) -> bool:
+        """Whether a taint other than a cordon surely keeps the pod out."""
+        return any(verdict is NO and not taint.is_cordon for taint, verdict in untolerated(workload.pod, site.barriers))
+
+    def count(self, workload: Workload, replicas: int | None = None) -> Count | None:
+        """How many of `replicas`, by default its floor, land. None for a DaemonSet, or if there is no telling."""
+        wanted = workload.floor if replicas is None else replicas
+        if wanted is None or workload.is_daemon or workload.fragment:
+            return None
+        if (workload, wanted) not in self._counts:
+            if wanted == 0 or workload in self.rejections:
+                count: Count | None = Count(wanted, 0, 0, 0, 0)
+            else:
+                count = self.capacity.count(workload, wanted) if self.is_judged(workload) else None
+            self._counts[workload, wanted] = count
+        return self._counts[workload, wanted]
+
+    def placements(self, workload: Workload) -> tuple[Placement, ...]:
+        """One for each pool that takes it, or may. Workloads with the same constraints get the same tuple."""
+        if not self.is_judged(workload):
+            return ()
+        reach = self.reach(workload)
+        if reach not in self._placements:
+            fits: dict[Pool, list[Fit]] = {}
+            for fit in reach:
+                if fit.possible:
+                    fits.setdefault(fit.site.pool, []).append(fit)
+            self._placements[reach] = tuple(
+                Placement(pool, reach.pools[pool], on_pool, reach.selection.clauses) for pool, on_pool in fits.items()
+            )
+        return self._placements[reach]
+
+    @cached_property
+    def budgets(self) -> dict[Budget, dict[Workload, Verdict]]:
+        """Each budget, with the workloads whose pods it selects or may."""
+        return {budget: self._members(budget) for budget in self.cluster.all(Budget)}
+
+    def _members(self, budget: Budget) -> dict[Workload, Verdict]:
+        matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
+        found = self.directory.scope.in_namespace_of(budget.meta, matching)
+        return {workload: min(verdict, matching[workload]) for workload, verdict in found}
+
+    @cached_property
+    def budgets_of(self) -> dict[Workload, list[Budget]]:
+        """The budgets that surely select each workload's pods. A workload with none is not listed."""
+        covering: dict[Workload, list[Budget]] = {}
+        for budget, members in self.budgets.items():
+            for workload, verdict in members.items():
+                if verdict is YES:
+                    covering.setdefault(workload, []).append(budget)
+        return covering
+
+    @cached_property
+    def network(self) -> "networkx.DiGraph[object]":
+        """The same as a frozen networkx graph, whose nodes are the model's objects. Loads networkx."""
+        from podfit.placement.network import build_network
+
+        return build_network(self)

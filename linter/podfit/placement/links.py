@@ -1,0 +1,117 @@
+"""Finds the objects that belong to a workload, and the workloads that a selector picks."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from podfit.model.cluster import Cluster
+from podfit.model.meta import Meta
+from podfit.model.objects import Autoscaler, Budget, LimitRange, Namespace, Quota
+from podfit.model.selectors import Labels, LabelSelector
+from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
+from podfit.model.workloads import Workload
+from podfit.placement.scope import HasMeta, Scope, T, same_namespace
+
+
+class Directory:
+    """Looks up what is not a workload, by name or by namespace."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        defining: tuple[HasMeta, ...] = (*cluster.all(Workload), *cluster.all(Budget), *cluster.inventory.pools)
+        self.scope = Scope(item.meta for item in defining)
+        self._by_name: dict[type, dict[Text, list[Any]]] = {}
+        self._by_namespace: dict[type, dict[str | None, list[Any]]] = {}
+
+    def named(self, kind: type[T], name: Text) -> Sequence[T]:
+        if kind not in self._by_name:
+            self._by_name[kind] = {}
+            for item in self.cluster.all(kind):
+                self._by_name[kind].setdefault(item.meta.name, []).append(item)
+        return self._by_name[kind].get(name, ())
+
+    def cluster_wide(self, kind: type[T], name: Text, viewer: Meta) -> T | None:
+        found = self.named(kind, name)
+        return self.scope.only(viewer, found) if found else None
+
+    def beside(self, kind: type[T], name: Text, viewer: Meta) -> T | None:
+        """The object of that name that is surely in the viewer's namespace."""
+        found = self.scope.in_namespace_of(viewer, self.named(kind, name))
+        return next((item for item, verdict in found if verdict is YES), None)
+
+    def namespace(self, viewer: Meta) -> Namespace | None:
+        return self.cluster_wide(Namespace, viewer.namespace, viewer) if viewer.namespace else None
+
+    def namespace_labels(self, viewer: Meta) -> Labels:
+        namespace = self.namespace(viewer)
+        stated: Labels = namespace.meta.labels if namespace else {Unknown(): Unknown()}
+        return {**stated, "kubernetes.io/metadata.name": viewer.namespace or Unknown()}
+
+    def limit_ranges(self, viewer: Meta) -> list[tuple[LimitRange, Verdict]]:
+        return self._governing(LimitRange, viewer)
+
+    def quotas(self, viewer: Meta) -> list[tuple[Quota, Verdict]]:
+        return self._governing(Quota, viewer)
+
+    def _governing(self, kind: type[T], viewer: Meta) -> list[tuple[T, Verdict]]:
+        """These name no workload, so being the only one does not put one in a namespace that is unstated."""
+        everywhere = self.cluster.all(kind)
+        if not everywhere:
+            return []
+        if kind not in self._by_namespace:
+            self._by_namespace[kind] = {}
+            for item in everywhere:
+                self._by_namespace[kind].setdefault(item.meta.namespace, []).append(item)
+        index = self._by_namespace[kind]
+        nearby = [*index.get(viewer.namespace, ()), *index.get(None, ())] if viewer.namespace else everywhere
+        found = self.scope.in_namespace_of(viewer, nearby)
+        return [(item, min(verdict, same_namespace(viewer, item.meta))) for item, verdict in found]
+
+    @cached_property
+    def autoscalers(self) -> dict[Workload, list[tuple[Autoscaler, Verdict]]]:
+        targeted: dict[Workload, list[tuple[Autoscaler, Verdict]]] = {}
+        for scaler in self.cluster.all(Autoscaler):
+            if isinstance(scaler.target_name, Unknown):
+                spelt_alike = self.named(Workload, str(scaler.target_name))
+                named = spelt_alike or [w for w in self.cluster.all(Workload) if w.meta.unit == scaler.meta.unit]
+            else:
+                named = spelt_alike = self.named(Workload, scaler.target_name)
+            candidates = [workload for workload in named if workload.meta.kind == scaler.target_kind]
+            for workload, verdict in self.scope.in_namespace_of(scaler.meta, candidates):
+                targeted.setdefault(workload, []).append((scaler, verdict if spelt_alike else UNKNOWN))
+        return targeted
+
+
+class PodIndex:
+    """Workloads by the labels of their pods, so that a selector need not try them all."""
+
+    def __init__(self, workloads: Sequence[Workload]) -> None:
+        self._all = [workload for workload in workloads if not workload.fragment]
+        self._by_label: dict[tuple[Text, Text], list[Workload]] = {}
+        self._unresolved: dict[Text | None, list[Workload]] = {}
+        for workload in self._all:
+            for key, value in workload.pod.labels.items():
+                if isinstance(key, Unknown) or isinstance(value, Unknown):
+                    self._unresolved.setdefault(key if isinstance(key, str) else None, []).append(workload)
+                else:
+                    self._by_label.setdefault((key, value), []).append(workload)
+
+    def matching(self, selector: LabelSelector | None, namespace: str | None = None) -> dict[Workload, Verdict]:
+        """By labels alone. With `namespace`, those that state another are left out."""
+        if selector is None:
+            return {}
+        return {
+            workload: verdict
+            for workload in self._candidates(selector)
+            if namespace is None or workload.meta.namespace in (None, namespace)
+            if (verdict := selector.matches(workload.pod.labels)) is not NO
+        }
+
+    def _candidates(self, selector: LabelSelector) -> Iterable[Workload]:
+        shortest = [self._all]
+        for requirement in selector.requirements:
+            if requirement.operator == "In" and requirement.resolved:
+                lists = [self._by_label.get((requirement.key, value), []) for value in requirement.values]
+                lists += [self._unresolved.get(key, []) for key in (requirement.key, None)]
+                shortest = min(shortest, lists, key=lambda parts: sum(map(len, parts)))
+        return (workload for part in shortest for workload in part)

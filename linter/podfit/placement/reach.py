@@ -1,0 +1,230 @@
+"""Runs the filters for one pod on an empty node of each site. Pods with the same constraints share each stage."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from podfit.model.pods import Pod
+from podfit.model.pools import Pool
+from podfit.model.values import PRESENT
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.model.workloads import Workload
+from podfit.placement.node_affinity import Clause, Match, clauses_of, match_any
+from podfit.placement.node_resources import Room, rooms_of
+from podfit.placement.pod_affinity import Peers
+from podfit.placement.scope import Scope, Sight
+from podfit.placement.site_index import SiteIndex
+from podfit.placement.sites import Site
+from podfit.placement.taint_toleration import tolerates_all
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The sites that a pod's constraints on labels accept, or may."""
+
+    clauses: tuple[Clause, ...]
+    matches: dict[Site, Match]
+
+
+class Fit(NamedTuple):
+    """One pod on one site that it selects. The masks are over the site's machines."""
+
+    site: Site
+    tolerated: Verdict
+    sure: int
+    possible: int
+    at_best: int
+    """`possible`, if every estimate were as wrong as it can be."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return YES if self.sure else UNKNOWN if self.possible else NO
+
+
+def topology_keys(pod: Pod) -> tuple[str, ...]:
+    """The labels that a node must have for the pod's spread constraints and pod affinity."""
+    if not (pod.spreads or pod.affinity):
+        return ()
+    return tuple(sorted({term.topology_key for term in pod.keyed_terms}))
+
+
+class Reach:
+    """Where pods with one set of constraints can land. Its sites are judged only as far as someone asks."""
+
+    def __init__(self, filters: "Filters", workload: Workload, selection: Selection, hostile: frozenset[Workload]):
+        self.selection = selection
+        self.hostile = hostile
+        """The DaemonSets that anti-affinity keeps it apart from."""
+        self._filters, self._workload, self._pod = filters, workload, workload.pod
+        self._tolerance = filters.tolerance(workload.pod, selection)
+        self._fits: dict[Site, Fit] = {}
+        self._room: dict[tuple[Room, ...], tuple[int, int, int]] = {}
+
+    def __iter__(self) -> Iterator[Fit]:
+        """The sites that it selects and whose taints do not stop it."""
+        return (self.on(site) for site, tolerated in self._tolerance.items() if tolerated is not NO)
+
+    def on(self, site: Site) -> Fit:
+        if site not in self._fits:
+            self._fits[site] = self._judge(site)
+        return self._fits[site]
+
+    def rooms(self, site: Site) -> tuple[Room, ...]:
+        return self._filters.rooms(site, self._workload)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether it can land anywhere."""
+        best = NO
+        for fit in self:
+            best = max(best, fit.verdict)
+            if best is YES:
+                break
+        return best
+
+    @property
+    def is_ever_refused_by_taints(self) -> bool:
+        return NO in self._tolerance.values()
+
+    @cached_property
+    def pools(self) -> dict[Pool, Verdict]:
+        """The pools that take it, or may."""
+        verdicts: dict[Pool, Verdict] = {}
+        for fit in self:
+            if fit.possible:
+                verdicts[fit.site.pool] = max(verdicts.get(fit.site.pool, NO), fit.verdict)
+        return verdicts
+
+    def _judge(self, site: Site) -> Fit:
+        tolerated = self._tolerance.get(site, NO)
+        if tolerated is NO:
+            return Fit(site, NO, 0, 0, 0)
+        pod, match = self._pod, self.selection.matches[site]
+        sure, possible, at_best = self._room_in(self.rooms(site))
+        certainty = tolerated
+        for key in topology_keys(pod):
+            certainty = min(certainty, site.shape.label(key).admits(PRESENT))
+        allowed = match.possible & site.launchable if certainty is not NO else 0
+        if certainty is not YES or (pod.gaps and pod.has_gap("resources")):
+            sure = 0
+        if site.shape.karpenter and too_few_types(site.shape, possible & allowed):
+            possible = 0
+        return Fit(site, tolerated, sure & match.sure & possible & allowed, possible & allowed, at_best & allowed)
+
+    def _room_in(self, rooms: tuple[Room, ...]) -> tuple[int, int, int]:
+        if rooms not in self._room:
+            sure = possible = at_best = 0
+            for room in rooms:
+                if self.hostile.isdisjoint(room.daemons) and not room.port_clashes(self._pod.host_ports):
+                    holding = room.holding(self._pod.requests)
+                    sure, possible = sure | holding.sure, possible | holding.possible
+                    at_best |= room.holding(self._pod.requests, at_best=True).possible
+            self._room[rooms] = sure, possible, at_best
+        return self._room[rooms]
+
+
+def too_few_types(pool: Pool, machines: int) -> str | None:
+    """The key, if any, of which the machines have fewer values than Karpenter's `minValues` demands."""
+    for key, least in pool.karpenter.min_values.items() if pool.karpenter and machines else ():
+        too_few = key in pool.machines.keys and len(pool.machines.values(key, machines)) < least
+        if too_few and all(machine.described for machine in pool.machines.pick(machines)):
+            return key
+    return None
+
+
+class Filters:
+    def __init__(self, sites: Sequence[Site], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
+        self._index, self._daemons, self._scope, self._peers = SiteIndex(sites), daemons, scope, peers
+        self._repelling = [daemon for daemon in daemons if daemon.pod.anti_affinity]
+        self._versions: dict[object, list[Pool]] = {}
+        for pool in dict.fromkeys(site.pool for site in sites):
+            self._versions.setdefault(pool.meta.id, []).append(pool)
+        self._has_versions = any(len(pools) > 1 for pools in self._versions.values())
+        self._views: dict[Hashable, frozenset[Pool]] = {}
+        self._selections: dict[Hashable, Selection] = {}
+        self._tolerances: dict[Hashable, dict[Site, Verdict]] = {}
+        self._reaches: dict[Hashable, Reach] = {}
+        self._reach_of: dict[Workload, Reach] = {}
+        self._rooms: dict[Hashable, tuple[Room, ...]] = {}
+        self._neighbours: dict[Hashable, list[tuple[Workload, Sequence[Clause]]]] = {}
+
+    def hidden_from(self, workload: Workload) -> frozenset[Pool]:
+        """The pools of alternative overlays, and the other definitions of a pool that its own unit defines."""
+        sight = self._scope.sight(workload.meta)
+        if not sight and not self._has_versions:
+            return frozenset()
+        unit = workload.meta.unit.name
+        if unit not in self._views:
+            hidden: set[Pool] = set()
+            for versions in self._versions.values():
+                own = [pool for pool in versions if pool.meta.unit.name == unit]
+                hidden.update(pool for pool in versions if pool.meta.unit.name in sight or (own and pool not in own))
+            self._views[unit] = frozenset(hidden)
+        return self._views[unit]
+
+    def selection(self, workload: Workload, *, volumes: bool = True) -> Selection:
+        pod, hidden = workload.pod, self.hidden_from(workload)
+        key = (pod.node_name, pod.node_selector, pod.node_affinity, pod.volume_affinity if volumes else (), hidden)
+        selection = self._selections.get(key)
+        if selection is None:
+            selection = self._selections[key] = self.select(clauses_of(pod, volumes=volumes), hidden)
+        return selection
+
+    def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
+        sites = (site for site in self._index.candidates(clauses) if site.pool not in hidden)
+        return Selection(clauses, {site: match for site in sites if (match := match_any(clauses, site.shape)).possible})
+
+    def tolerance(self, pod: Pod, selection: Selection) -> dict[Site, Verdict]:
+        key = (selection, pod.tolerations, pod.has_gap("tolerations"))
+        found = self._tolerances.get(key)
+        if found is None:
+            found = self._tolerances[key] = {site: tolerates_all(pod, site.barriers) for site in selection.matches}
+        return found
+
+    def reach(self, workload: Workload) -> Reach:
+        if workload not in self._reach_of:
+            self._reach_of[workload] = self._shared_reach(workload)
+        return self._reach_of[workload]
+
+    def _shared_reach(self, workload: Workload) -> Reach:
+        pod, selection, hostile = workload.pod, self.selection(workload), self._hostile(workload)
+        demands = (tuple(pod.requests.items()), pod.host_ports, topology_keys(pod), hostile)
+        key = (selection, pod.tolerations, pod.gaps, demands, self._viewpoint(workload))
+        reach = self._reaches.get(key)
+        if reach is None:
+            reach = self._reaches[key] = Reach(self, workload, selection, hostile)
+        return reach
+
+    def rooms(self, site: Site, workload: Workload) -> tuple[Room, ...]:
+        viewpoint = self._viewpoint(workload)
+        if (site, viewpoint) not in self._rooms:
+            if viewpoint not in self._neighbours:
+                daemons = self._daemons_beside(workload)
+                self._neighbours[viewpoint] = [(daemon, self.selection(daemon).clauses) for daemon in daemons]
+            self._rooms[site, viewpoint] = rooms_of(site, self._neighbours[viewpoint])
+        return self._rooms[site, viewpoint]
+
+    def _viewpoint(self, workload: Workload) -> tuple[Sight, Workload | None]:
+        return self._scope.sight(workload.meta), workload if workload.is_daemon else None
+
+    def _daemons_beside(self, workload: Workload) -> list[Workload]:
+        """Of several definitions of one DaemonSet, the smallest."""
+        chosen: dict[object, Workload] = {}
+        for daemon in self._daemons:
+            if daemon is not workload and self._scope.meets(workload.meta, daemon.meta):
+                versions = (chosen.get(daemon.meta.id, daemon), daemon)
+                chosen[daemon.meta.id] = min(versions, key=lambda version: sorted(version.pod.requests.items()))
+        return list(chosen.values())
+
+    def _hostile(self, workload: Workload) -> frozenset[Workload]:
+        pod = workload.pod
+        if pod.node_name or not self._daemons or not (pod.anti_affinity or self._repelling):
+            return frozenset()
+        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in self._daemons]
+        pairs += [(term, daemon, workload, daemon) for daemon in self._repelling for term in daemon.pod.anti_affinity]
+        return frozenset(
+            daemon
+            for term, owner, target, daemon in pairs
+            if owner is not target and self._peers.picks(term, owner, target) is YES
+        )

@@ -1,0 +1,54 @@
+"""Where a workload's volumes can attach."""
+
+from dataclasses import dataclass
+
+from podfit.model.location import Ref
+from podfit.model.objects import StorageClass, Volume, VolumeClaim
+from podfit.model.selectors import Term
+from podfit.model.workloads import Workload
+from podfit.placement.links import Directory
+
+
+@dataclass(frozen=True)
+class Attachment:
+    claim: VolumeClaim
+    ref: Ref
+    """Where the workload names the claim."""
+    shared: bool
+    """All replicas use this one claim; it is no StatefulSet's template."""
+    volume: Volume | None
+    storage_class: StorageClass | None
+
+    @property
+    def topology(self) -> tuple[Term, ...] | None:
+        """Terms of which the node must meet one."""
+        if self.volume is not None:
+            return self.volume.node_affinity
+        return self.storage_class.topologies if self.storage_class and not self.claim.volume_name else None
+
+
+def attachments(directory: Directory, workload: Workload) -> list[Attachment]:
+    found = [(directory.beside(VolumeClaim, use.name, workload.meta), use.ref, True) for use in workload.pod.claims]
+    found += [(template, template.meta.name_ref, False) for template in workload.claim_templates]
+    return [
+        Attachment(claim, ref, shared, _volume(directory, claim) if shared else None, _storage_class(directory, claim))
+        for claim, ref, shared in found
+        if claim is not None
+    ]
+
+
+def volume_affinity(directory: Directory, workload: Workload) -> tuple[tuple[Term, ...], ...]:
+    return tuple(terms for item in attachments(directory, workload) if (terms := item.topology) is not None)
+
+
+def _volume(directory: Directory, claim: VolumeClaim) -> Volume | None:
+    if claim.volume_name:
+        return directory.cluster_wide(Volume, claim.volume_name, claim.meta)
+    wanted = (claim.meta.namespace, claim.meta.name)
+    return directory.scope.only(claim.meta, (item for item in directory.cluster.all(Volume) if item.claim == wanted))
+
+
+def _storage_class(directory: Directory, claim: VolumeClaim) -> StorageClass | None:
+    if claim.storage_class is not None:
+        return directory.cluster_wide(StorageClass, claim.storage_class, claim.meta)
+    return directory.scope.only(claim.meta, (item for item in directory.cluster.all(StorageClass) if item.is_default))

@@ -1,0 +1,161 @@
+"""`podfit explain`: one workload against every pool, or one pool against every workload."""
+
+from collections.abc import Iterable, Iterator
+
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.pools import Pool
+from podfit.model.quantity import CPU, MEMORY, PODS, format_resources
+from podfit.model.verdict import NO
+from podfit.model.wording import counted, listed
+from podfit.model.workloads import Workload
+from podfit.placement.blockers import Shortfall
+from podfit.placement.evidence import shortage
+from podfit.placement.graph import Graph
+from podfit.placement.pressure import eviction_rank, preemption_pairs
+from podfit.placement.rollout import stall
+from podfit.placement.sites import Site
+from podfit.report.escaping import for_terminal
+
+_MOST_NAMES = 10
+
+
+def replica_summary(graph: Graph, workload: Workload) -> str:
+    count = graph.count(workload)
+    if workload.is_daemon:
+        return "one pod on each node that takes it"
+    if count is None:
+        return "how many replicas land is unknown"
+    if count.wanted == 0:
+        return "scaled to 0"
+    replicas = counted(count.wanted, "replica")
+    if count.placed is None:
+        return (
+            f"at most {count.most} of {replicas} can land"
+            if count.most < count.wanted
+            else f"{replicas}; how many land is unknown"
+        )
+    if count.at_least is not None and count.at_least < count.placed:
+        return f"{count.at_least} to {count.placed} of {replicas} can land, by the scheduler's choices"
+    return f"{count.placed} of {replicas} can land"
+
+
+def explain_workload(graph: Graph, workload: Workload, name_cluster: bool) -> str:
+    title = f"{workload}{_where(workload.meta.name_ref)}" + f", in cluster {graph.name}" * name_cluster
+    lines = [title, *_rows(_facts(graph, workload)), ""]
+    pools = graph.pools_seen_by(workload)
+    for pool in sorted(pools, key=lambda pool: -graph.verdict(workload, pool)):
+        lines.append(f"  {graph.verdict(workload, pool)!s:<8}{pool}{_where(pool.ref)}")
+        for site in graph.sites_by_pool[pool]:
+            prefix = f"{site if site.is_node else 'a new node'}: " if pool.nodes else ""
+            lines += [f"{'':<12}{prefix}{line}" for line in _on_site(graph, workload, site)]
+    if not graph.cluster.inventory.complete:
+        lines.append(f"  There may be more pools: {listed(graph.cluster.inventory.gaps, 3)}.")
+    return "".join(f"{for_terminal(line)}\n" for line in lines)
+
+
+def explain_pool(graph: Graph, pool: Pool, name_cluster: bool) -> str:
+    facts = [("taint", f"{taint}{_where(taint.ref)}") for taint in pool.taints]
+    facts += [("nodes", listed((node.name for node in pool.nodes), _MOST_NAMES))] if pool.nodes else []
+    lines = [f"{pool}{_where(pool.ref)}" + f", in cluster {graph.name}" * name_cluster, *_rows(facts), ""]
+    workloads = sorted(graph.workloads, key=lambda item: (-graph.verdict(item, pool), item.meta.id.sort_key))
+    for workload in workloads:
+        lines.append(f"  {graph.verdict(workload, pool)!s:<8}{workload}")
+        lines += [f"{'':<12}{reason}" for reason in graph.reasons(workload, pool)]
+    return "".join(
+        f"{for_terminal(line)}\n" for line in (lines if workloads else [*lines, "  No workload is in sight."])
+    )
+
+
+def _where(ref: Ref) -> str:
+    return "" if ref is NOWHERE else f" ({ref.span().file}:{ref.span().line})"
+
+
+def _rows(facts: Iterable[tuple[str, str]]) -> Iterator[str]:
+    previous = None
+    for title, text in facts:
+        yield f"  {title if title != previous else '':<14}{text}"
+        previous = title
+
+
+def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
+    pod = workload.pod
+    yield (
+        "requests",
+        format_resources({name: amount for name, amount in pod.requests.items() if name != PODS}) or "none",
+    )
+    yield from (("selects", str(item)) for item in (*filter(None, [pod.node_name]), *pod.node_selector))
+    if pod.node_affinity is not None:
+        yield "selects", ", or ".join(map(str, pod.node_affinity)) or "nothing"
+    yield from (("tolerates", str(item)) for item in pod.tolerations if item.ref is not NOWHERE)
+    yield from (("unknown", gap.reason) for gap in pod.gaps)
+    yield from _replicas(graph, workload)
+    count = graph.count(workload)
+    for budget in graph.budgets_of.get(workload, ()):
+        alone = count is not None and count.placed is not None and len(graph.budgets[budget]) == 1 and budget.resolved
+        allows = f" allows {counted(budget.allows(count.wanted, count.most), 'eviction')}" if count and alone else ""
+        yield "budget", f"{budget.meta}{allows}{_where(budget.meta.name_ref)}"
+    if not workload.fragment:
+        yield from _pressure(graph, workload)
+
+
+def _replicas(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
+    yield "replicas", replica_summary(graph, workload)
+    count = graph.count(workload)
+    if workload.autoscaler is not None:
+        yield (
+            "replicas",
+            f"{workload.autoscaler.meta} scales it from {workload.floor or '?'} to {workload.ceiling or '?'}",
+        )
+    if count is None or not count.wanted or graph.verdict(workload) is NO:
+        return
+    if count.most < count.wanted:
+        yield from (("replicas", line) for line in shortage(graph, workload, count.wanted).lines)
+    elif workload.update is not None:
+        surge, unavailable = workload.update.resolve(count.wanted)
+        stuck = stall(graph.capacity, workload, count.wanted)
+        outcome = f"; it {'stalls' if stuck.always else 'can stall'} {stuck.when}" if stuck else ""
+        yield "update", f"surges by {surge}, with {unavailable} unavailable{outcome}"
+
+
+def _pressure(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
+    pod = workload.pod
+    yield "QoS class", pod.qos
+    yield (
+        "priority",
+        f"{'unknown' if pod.priority is None else pod.priority}"
+        + f" ({pod.priority_class})" * bool(pod.priority_class),
+    )
+    rank = eviction_rank(graph, workload)
+    yield "eviction", rank.reason
+    if rank.before or rank.after:
+        yield (
+            "eviction",
+            f"of the workloads that can share its nodes, {rank.before} go before it and {rank.after} after",
+        )
+    victims, preemptors = preemption_pairs(graph, workload)
+    yield "can preempt", listed(victims, _MOST_NAMES) or "none"
+    yield "preempted by", listed(preemptors, _MOST_NAMES) or "none"
+
+
+def _on_site(graph: Graph, workload: Workload, site: Site) -> Iterator[str]:
+    blockers = graph.blockers(workload, site)
+    for blocker in blockers:
+        yield f"{blocker.message}{_where(blocker.other)}"
+    if not blockers and graph.is_judged(workload):
+        reach = graph.reach(workload)
+        fitting = [
+            (room, machine)
+            for room in reach.rooms(site)
+            for machine in room.machines.pick(room.mask & reach.on(site).sure)
+        ]
+        room, smallest = min(
+            fitting, key=lambda pair: (pair[1].offers(CPU) or 0, pair[1].offers(MEMORY) or 0, pair[1].name)
+        )
+        if len(fitting) > 1:
+            yield f"{len(fitting)} machine types hold it; the smallest is {smallest.name}"
+        sums = [
+            Shortfall(name, amount, smallest, room).sums()
+            for name, amount in workload.pod.requests.items()
+            if name != PODS
+        ]
+        yield from sums or ["it fits"]

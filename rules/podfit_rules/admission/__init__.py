@@ -1,0 +1,1 @@
+"""Rules on what happens to a pod before the scheduler sees it."""

@@ -1,0 +1,117 @@
+from collections.abc import Iterable, Iterator
+
+from podfit.api import (
+    BUILT_IN_PRIORITIES,
+    NOTE,
+    WARNING,
+    Edit,
+    Finding,
+    Fix,
+    Graph,
+    Meta,
+    PriorityClass,
+    Ref,
+    Related,
+    Rule,
+    RuntimeClass,
+    StorageClass,
+    Volume,
+    VolumeClaim,
+    describe,
+    is_slip,
+    listed,
+    near_misses,
+)
+from podfit_rules.examples import documents, node, workload
+
+TEXT = describe(
+    "unknown-reference",
+    WARNING,
+    "A priority class, runtime class or storage class is named but not defined.",
+    """
+    The API server refuses a pod whose PriorityClass or RuntimeClass does not exist, and a claim whose StorageClass does
+    not exist stays Pending. Classes that Kubernetes or a platform brings are known.
+
+    It is a warning while other classes of that kind are defined in the repository, and a note if none is, since they
+    may be managed elsewhere. Where something that podfit could not read may define it, only a near miss is noted.
+    """,
+    documents(
+        "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: critical}\nvalue: 1000",
+        node("node-1"),
+        workload("web", "priorityClassName: critcal"),
+    ),
+    ("critcal", "critical"),
+)
+
+_BUILT_IN_RUNTIMES = ("gvisor", "runc", "nvidia", "kata-mshv-vm-isolation", "kata-vm-isolation", "kata-cc-isolation")
+_BUILT_IN_STORAGE = {
+    "eks": ("gp2",),
+    "gke": ("standard", "standard-rwo", "premium-rwo", "standard-rwx", "premium-rwx", "enterprise-rwx"),
+    "aks": (
+        *("default", "managed", "managed-csi", "managed-premium", "managed-csi-premium"),
+        *("azurefile", "azurefile-csi", "azurefile-premium", "azurefile-csi-premium"),
+    ),
+    "openshift": ("gp2-csi", "gp3-csi", "thin-csi", "standard-csi", "managed-csi"),
+    "generic": ("standard", "local-path"),
+}
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    cluster = graph.cluster
+    priorities = _Classes(
+        graph, "PriorityClass", (item.meta for item in cluster.all(PriorityClass)), BUILT_IN_PRIORITIES
+    )
+    runtimes = _Classes(graph, "RuntimeClass", (item.meta for item in cluster.all(RuntimeClass)), _BUILT_IN_RUNTIMES)
+    platforms = (
+        [cluster.inventory.platform] if cluster.inventory.platform in _BUILT_IN_STORAGE else list(_BUILT_IN_STORAGE)
+    )
+    # A claim can also bind by a class name that only volumes carry.
+    provided = [
+        *(name for platform in platforms for name in _BUILT_IN_STORAGE[platform or ""]),
+        *(str(item.storage_class) for item in cluster.all(Volume)),
+    ]
+    storage = _Classes(graph, "StorageClass", (item.meta for item in cluster.all(StorageClass)), provided)
+    claims = [(claim.meta, claim) for claim in cluster.all(VolumeClaim) if not claim.volume_name]
+    for item in graph.workloads:
+        claims += [(item.meta, template) for template in item.claim_templates]
+        if item.pod.priority_class:
+            yield from priorities.check(item.meta, item.pod.priority_class, item.pod.ref.child("priorityClassName"))
+        if item.pod.runtime_class:
+            yield from runtimes.check(item.meta, item.pod.runtime_class, item.pod.ref.child("runtimeClassName"))
+    for owner, claim in claims:
+        yield from storage.check(owner, claim.storage_class, claim.meta.ref.child("spec", "storageClassName"))
+
+
+class _Classes:
+    def __init__(self, graph: Graph, kind: str, defined: Iterable[Meta], built_in: Iterable[str]) -> None:
+        self._kind = kind
+        self._defined = {meta.name: meta for meta in defined}
+        self._known = {*self._defined, *built_in}
+        self._may_be_hidden = graph.cluster.may_hide_objects() or any("$" in name for name in self._defined)
+
+    def check(self, subject: Meta, name: object, at: Ref) -> Iterator[Finding]:
+        if not name or not isinstance(name, str) or name in self._known:
+            return
+        guesses = near_misses(name, self._known, 0.8)
+        plain = len(guesses) == 1 and is_slip(name, guesses[0])
+        if self._may_be_hidden and not plain:
+            return
+        hint = f"; did you mean {guesses[0]}?" if guesses else ""
+        meant = self._defined.get(guesses[0]) if guesses else None
+        yield Finding(
+            f"{subject} names the {self._kind} {name}, which is not defined{hint}",
+            at,
+            subject,
+            label=f"no such {self._kind}",
+            related=(Related(meant.name_ref, f"{meant} is defined here"),) if meant else (),
+            evidence=(f"defined: {listed(sorted(self._defined), 8)}",) if self._defined else (),
+            advice=f"Name an existing {self._kind}, or define this one.",
+            fix=Fix(f"name {guesses[0]}", (Edit("set", at, guesses[0]),), safe=plain and not self._may_be_hidden)
+            if guesses
+            else None,
+            level=None if (self._defined or plain) and not self._may_be_hidden else NOTE,
+            key=f"{self._kind}/{name}",
+        )
+
+
+RULE = Rule(TEXT, check)

@@ -1,0 +1,42 @@
+"""What a budget sees of its workloads."""
+
+from dataclasses import dataclass
+
+from podfit.api import YES, Budget, Graph, Workload
+
+_UNSCALABLE = ("DaemonSet", "Job", "CronJob")
+
+
+@dataclass(frozen=True)
+class Sums:
+    members: dict[Workload, int]
+    """The workloads that it surely selects and that run pods, each with its floor."""
+    open_ended: bool
+    """It may select more pods, or a number that is unknown."""
+
+    @property
+    def expected(self) -> int:
+        return sum(self.members.values())
+
+
+def sums_of(graph: Graph, budget: Budget) -> Sums:
+    members: dict[Workload, int] = {}
+    open_ended = False
+    for item, verdict in graph.budgets[budget].items():
+        if item in graph.rejections or item.floor == 0:
+            continue
+        if verdict is YES and item.floor is not None:
+            members[item] = item.floor
+        else:
+            open_ended = True
+    return Sums(members, open_ended)
+
+
+def unscalable(graph: Graph, budget: Budget) -> list[Workload]:
+    """The members that keep the disruption controller from working out how many pods the budget expects."""
+    members = [item for item, verdict in graph.budgets[budget].items() if verdict is YES and item.floor != 0]
+    if not budget.needs_scale or not budget.resolved:
+        return []
+    bare = [item for item in members if item.meta.kind == "Pod" and not item.owners]
+    only_bare = len(bare) == len(graph.budgets[budget])
+    return bare if only_bare else [item for item in members if item.meta.kind in _UNSCALABLE]

@@ -1,0 +1,1 @@
+"""Rules on room: for one pod, for all replicas, and for all workloads together."""

@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    CPU,
+    MEMORY,
+    NOTE,
+    WARNING,
+    Finding,
+    Graph,
+    Related,
+    Rule,
+    Workload,
+    describe,
+    format_quantity,
+    pin,
+)
+from podfit_rules.examples import documents, node, workload
+
+TEXT = describe(
+    "pinned-without-limits",
+    WARNING,
+    "A container of a pinned workload has no memory limit.",
+    """
+    A pinned workload has nowhere else to go, so a container that grows without bound takes its node down and then
+    waits for that same node. Pinned means `nodeName`, or a required selector on anything but the OS, architecture,
+    zone, region or capacity type. Only keeping off some nodes, with `NotIn` or `DoesNotExist`, does not pin.
+
+    LimitRange defaults and pod-level limits count. Init containers that end before the pod starts are left out. If
+    only the CPU limit is missing, it is a note.
+    """,
+    documents(
+        node("node-1", "tier: edge"),
+        workload("web", "nodeSelector: {tier: edge}", "resources: {requests: {memory: 128Mi}}"),
+    ),
+    ("{requests: {memory: 128Mi}}", "{limits: {cpu: 500m, memory: 128Mi}}"),
+)
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    for item in graph.workloads:
+        pod = item.pod
+        unlimited = [
+            (container, resource)
+            for container in pod.containers
+            if container.role != "init" and not container.injected
+            for resource in (MEMORY, CPU)
+            if not container.states("limits", resource) and resource not in pod.pod_limits
+        ]
+        if not unlimited or pod.has_gap("placement") or (pinned_by := pin(pod)) is None:
+            continue
+        reported = set()
+        for container, resource in unlimited:
+            if container.name not in reported and not _may_get_default(graph, item, resource):
+                reported.add(container.name)
+                amount = (
+                    format_quantity(resource, container.requests[resource])
+                    if container.requests.get(resource)
+                    else None
+                )
+                yield Finding(
+                    f"Container {container.name} of {item} has no {resource} limit, and {pinned_by} pins it",
+                    container.ref.child("resources"),
+                    item.meta,
+                    label=f"no {resource} limit",
+                    related=(Related(pinned_by.ref, "pinned here"),),
+                    advice=f"Set a limit, or a LimitRange default:\nresources:\n  limits:\n    {resource}: {amount}"
+                    if amount
+                    else f"Set resources.limits.{resource}, here or as a LimitRange default.",
+                    level=NOTE if resource == CPU else None,
+                    key=container.name,
+                )
+
+
+def _may_get_default(graph: Graph, item: Workload, resource: str) -> bool:
+    limits = (limit for limit_range, _ in graph.directory.limit_ranges(item.meta) for limit in limit_range.limits)
+    return any(resource in limit.default_limits or not limit.resolved for limit in limits)
+
+
+RULE = Rule(TEXT, check)

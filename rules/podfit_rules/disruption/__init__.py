@@ -1,0 +1,1 @@
+"""Rules on updates, budgets and drains."""

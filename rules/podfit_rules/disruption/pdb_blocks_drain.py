@@ -1,0 +1,157 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    ERROR,
+    ORDER,
+    WARNING,
+    Budget,
+    Doubt,
+    Edit,
+    Finding,
+    Fix,
+    Graph,
+    Related,
+    Rule,
+    Undecided,
+    Workload,
+    count_doubts,
+    counted,
+    describe,
+    listed,
+    mixing_doubts,
+    pool_doubts,
+)
+from podfit_rules.budget_sums import Sums, sums_of, unscalable
+from podfit_rules.examples import budget, documents, node, workload
+
+TEXT = describe(
+    "pdb-blocks-drain",
+    ERROR,
+    "A disruption budget allows no eviction, so every drain of its nodes hangs.",
+    """
+    The budget is judged at the replica floor of all the workloads that it selects, and again at the number of replicas
+    that can land: one Pending pod can use up the whole allowance, and the finding then names that as its cause.
+    Percentages round up. A budget with neither `minAvailable` nor `maxUnavailable` allows no eviction either.
+
+    Node upgrades, consolidation and scale-down all wait on such a budget. If a pod really must be moved by hand, waive
+    the finding with that reason. A budget that covers only a Job's pods ends with the Job, and is a warning.
+    """,
+    documents(node("node-1"), workload("web", spec="replicas: 2"), budget("web", "minAvailable: 2")),
+    ("minAvailable: 2", "maxUnavailable: 1"),
+)
+
+_CAUSES = {
+    "labels": "unsatisfiable-affinity",
+    "taints": "missing-toleration",
+    "room": "requests-exceed-allocatable",
+    "volumes": "volume-conflict",
+    "topology": "unsatisfiable-pod-affinity",
+}
+
+
+def check(graph: Graph) -> Iterator[Finding | Undecided]:
+    for item in graph.budgets:
+        sums = sums_of(graph, item)
+        if not item.resolved or (sums.open_ended and not sums.members and not _only_daemons(graph, item)):
+            yield Undecided(graph.name, item.meta.id, "its amount, its pods or their number does not resolve")
+        elif sums.members and not unscalable(graph, item) and (finding := _judge(graph, item, sums)):
+            yield finding
+
+
+def _only_daemons(graph: Graph, item: Budget) -> bool:
+    return all(member.is_daemon for member in graph.budgets[item])
+
+
+def _judge(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
+    landing = {member: count for member in sums.members if (count := graph.count(member))}
+    short = {member: count for member, count in landing.items() if count.fewest < count.wanted}
+    most = sums.expected - sum(count.wanted - count.most for count in short.values())
+    fewest = sums.expected - sum(count.wanted - count.fewest for count in short.values())
+    expected = _expected(item, sums)
+    if not item.allows(expected, sums.expected):
+        return _finding(graph, item, sums, sums.expected, None, ()) if most or _may_land(graph, sums) else None
+    if item.allows(expected, fewest) or not most:
+        return None
+    healthy = fewest if item.allows(expected, most) else most
+    needed = item.must_stay(expected) + 1
+    doubts = [
+        doubt
+        for member, count in short.items()
+        for doubt in count_doubts(graph, member, count, min(count.wanted, count.most + max(needed - most, 0)))
+    ]
+    return _finding(graph, item, sums, healthy, next(iter(short)), (*doubts, *[ORDER] * (healthy < most)))
+
+
+def _expected(item: Budget, sums: Sums) -> int:
+    """A bare pod has no owner to ask, so it counts as healthy but not as expected."""
+    return sum(
+        floor
+        for member, floor in sums.members.items()
+        if not item.needs_scale or member.meta.kind != "Pod" or member.owners
+    )
+
+
+def _may_land(graph: Graph, sums: Sums) -> bool:
+    """Whether a pool that is out of sight may run the pods that no known pool does."""
+    return any(pool_doubts(graph, member) for member in sums.members)
+
+
+def _finding(
+    graph: Graph, item: Budget, sums: Sums, healthy: int, short: Workload | None, doubts: tuple[Doubt, ...]
+) -> Finding:
+    expected = _expected(item, sums)
+    amount = f"maxUnavailable {item.max_unavailable}" if item.max_unavailable else f"minAvailable {item.min_available}"
+    stay = item.must_stay(expected)
+    evidence: tuple[str, ...] = ()
+    if item.min_available is None and item.max_unavailable is None:
+        reason = "it sets neither minAvailable nor maxUnavailable"
+    else:
+        have = (
+            f"only {healthy} of {sums.expected} can land"
+            if short
+            else f"{listed(sums.members, 2)} {'runs' if len(sums.members) == 1 else 'run'} {healthy}"
+        )
+        reason = f"{stay} must stay available, and {have}"
+        evidence = (f"{amount} of {expected}: {healthy} healthy - {stay} that must stay = 0 evictions allowed",)
+    if sums.open_ended and not _forbids_all(item):
+        doubts += (Doubt("unresolved", "It may select more pods, whose namespace, labels or number no file settles."),)
+    doubts += tuple(
+        Doubt("values", member.meta.unit.provisional) for member in sums.members if member.meta.unit.provisional
+    )
+    replaceable = item.max_unavailable is not None or item.min_available is None
+    edit = (
+        Edit("set", item.meta.ref.child("spec", "maxUnavailable"), 1)
+        if replaceable
+        else Edit("set", item.amount_ref, healthy - 1)
+    )
+    return Finding(
+        f"{item.meta} allows no eviction, so drains hang: {reason}",
+        item.amount_ref,
+        item.meta,
+        label="0 evictions allowed",
+        related=tuple(
+            Related(member.floor_ref, f"{member} runs {counted(floor, 'replica')}")
+            for member, floor in sums.members.items()
+        )[:4],
+        evidence=evidence,
+        advice=f"Let all replicas of {short} land."
+        if short
+        else "Run one more replica, or allow one eviction:\nmaxUnavailable: 1"
+        if not _forbids_all(item)
+        else "Allow one eviction:\nmaxUnavailable: 1",
+        fix=None if short else Fix("allow one eviction", (edit,)),
+        doubts=tuple(
+            dict.fromkeys(doubts + mixing_doubts(graph, (item.meta, *(member.meta for member in sums.members))))
+        ),
+        level=WARNING if all(member.is_batch for member in sums.members) else None,
+        cause=(_CAUSES.get(graph.stranded.get(short, ""), "replicas-exceed-capacity"), short.meta) if short else None,
+    )
+
+
+def _forbids_all(item: Budget) -> bool:
+    """Whether no number of replicas would help."""
+    many = 10**6
+    return not item.allows(many, many)
+
+
+RULE = Rule(TEXT, check)

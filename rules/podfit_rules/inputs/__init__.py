@@ -1,0 +1,1 @@
+"""Rules on the files and on the run itself."""

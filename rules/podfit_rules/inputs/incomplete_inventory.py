@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from podfit.api import NOTE, Finding, Review, Rule, counted, describe, shortened
+from podfit_rules.examples import LIMITS, documents, workload
+
+TEXT = describe(
+    "incomplete-inventory",
+    NOTE,
+    "Some findings are only warnings, because there may be pools that podfit cannot see.",
+    """
+    A workload that no known pool takes may run on a pool that is defined elsewhere. The note says why podfit suspects
+    more pools. Add their definitions, list them under `pools:` in `.podfit.yaml`, or pass a Node list; or, if the
+    known pools are all there are, set `inventory: complete`.
+    """,
+    documents(
+        """
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: {name: general}
+        spec:
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements: []
+        """,
+        workload("web", "nodeSelector: {tier: edge}", LIMITS),
+        config="pools: []",
+    ),
+    ("pools: []", "pools: [{name: edge, labels: {tier: edge}}]"),
+)
+
+
+def review(run: Review) -> Iterator[tuple[str, Finding]]:
+    for graph in run.graphs:
+        lowered = [
+            result
+            for result in run.results
+            if result.cluster == graph.name and result.lowered
+            if any(doubt.kind == "inventory" for doubt in result.finding.doubts)
+        ]
+        if lowered:
+            finding = Finding(
+                f"There may be more pools than the {len(graph.pools)} in sight, which lowered "
+                f"{counted(len(lowered), 'error')} to a warning",
+                graph.pools[0].ref if graph.pools else lowered[0].finding.at,
+                evidence=shortened(list(graph.cluster.inventory.gaps)),
+                advice="Add the other pools' definitions, `pools:` in .podfit.yaml or a Node list. "
+                "If these are all, set `inventory: complete`.",
+            )
+            yield graph.name, finding
+
+
+RULE = Rule(TEXT, review=review)

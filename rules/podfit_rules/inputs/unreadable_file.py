@@ -1,0 +1,18 @@
+from podfit.api import ERROR, Rule, describe
+
+TEXT = describe(
+    "unreadable-file",
+    ERROR,
+    "A file that looks like a manifest or a pool definition cannot be read.",
+    """
+    It does not parse, or it passes one of podfit's limits on size, nesting or aliases. The other files, and the other
+    documents of the same file, are still checked. If it may define pools, the inventory is partial; otherwise podfit
+    withholds only its claims that something is absent.
+
+    Templates and YAML that is no manifest are listed under coverage instead.
+    """,
+    "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n labels: {team: shop}\n",
+    ("\n labels", "\n  labels"),
+)
+
+RULE = Rule(TEXT, lambda graph: graph.cluster.unreadable)

@@ -1,0 +1,155 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    ERROR,
+    EXTENDED_RESOURCE_TOLERATION,
+    NOWHERE,
+    WARNING,
+    YES,
+    Blocker,
+    Doubt,
+    Edit,
+    Finding,
+    Fix,
+    Graph,
+    Rule,
+    Site,
+    Taint,
+    Workload,
+    describe,
+    device_tolerations,
+    is_extended,
+    keys,
+    listed,
+    mixing_doubts,
+    names_a_pool,
+    pool_doubts,
+    refusal_lines,
+    refusal_places,
+    refusals,
+    untolerated,
+)
+from podfit_rules.examples import LIMITS, documents, node, workload
+from podfit_rules.near_tolerations import as_yaml, near_miss, toleration_for
+
+TEXT = describe(
+    "missing-toleration",
+    ERROR,
+    "Every pool that a workload selects has a taint that it does not tolerate.",
+    """
+    A new `NoSchedule` taint moves no running pod, so nothing breaks until the next rollout or drain, and then the new
+    pods stay Pending. The finding points out a toleration that is off by its key, value or effect, and gives the
+    toleration to add.
+
+    It is a warning when the selector names several pools by a custom label and taints shut only some of them. A pool
+    that is tainted for a device that the pod does not request is meant to be shut, and is left out of that.
+    """,
+    documents(
+        node("node-1", "tier: payments", "taints: [{key: dedicated, value: payments, effect: NoSchedule}]"),
+        workload("web", "nodeSelector: {tier: payments}\ntolerations: []", LIMITS),
+    ),
+    ("tolerations: []", "tolerations: [{key: dedicated, value: payments, effect: NoSchedule}]"),
+)
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    for item in graph.judged:
+        if graph.stranded.get(item) == "taints":
+            refused = refusals(graph, item, graph.reach(item).selection.matches)
+            pools = list(dict.fromkeys(site.pool for site in refused))
+            where = (
+                f"{pools[0]}, the only one that it can select" if len(pools) == 1 else "every pool that it can select"
+            )
+            yield _finding(graph, item, refused, where, partly=False)
+        elif shut := _shut_pools(graph, item):
+            refused = refusals(graph, item, shut)
+            where = f"{listed(dict.fromkeys(site.pool for site in shut), 3)}, which it selects beside others"
+            yield _finding(graph, item, refused, where, partly=True)
+
+
+def _shut_pools(graph: Graph, item: Workload) -> list[Site]:
+    """The sites of the pools that its custom label names but whose taints shut it out."""
+    reach = graph.reach(item)
+    if item.is_daemon or item in graph.stranded or not reach.is_ever_refused_by_taints:
+        return []
+    named = [
+        any(
+            names_a_pool(part) and part.operator == "In" and keys.is_custom(str(part.key))
+            for part in clause.requirements
+        )
+        for clause in reach.selection.clauses
+    ]
+    count = graph.count(item)
+    if not all(named) or (count and count.most < count.wanted):
+        return []
+    selected = {site: match.verdict for site, match in reach.selection.matches.items()}
+    shut = [site for site, verdict in selected.items() if verdict is YES and _is_shut(graph, item, site)]
+    still_open = {site.pool for site in selected if site not in shut}
+    return [site for site in shut if site.pool not in still_open]
+
+
+def _is_shut(graph: Graph, item: Workload, site: Site) -> bool:
+    for_devices = (
+        is_extended(str(taint.key)) and "gpu" in str(taint.key) for taint, _ in untolerated(item.pod, site.barriers)
+    )
+    return graph.shut_by_taints(item, site) and not any(for_devices)
+
+
+def _finding(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]], where: str, *, partly: bool) -> Finding:
+    pod = item.pod
+
+    def effort(site: Site) -> tuple[int, bool, int]:
+        taints = _taints(refused[site])
+        return len(refused[site]) - len(taints), not any(near_miss(pod, taint) for taint in taints), len(taints)
+
+    # The advice is for the pool that the smallest change opens.
+    refused = {site: refused[site] for site in sorted(refused, key=effort)}
+    taints = _taints(next(iter(refused.values())))
+    miss = next(filter(None, (near_miss(pod, taint) for taint in taints)), None)
+    own = [
+        toleration
+        for toleration in pod.tolerations
+        if toleration.ref is not NOWHERE and toleration.ref.origin is pod.ref.origin
+    ]
+    selector = next((part.ref for part in pod.requirements if part.ref.origin is pod.ref.origin), pod.ref)
+    if miss and miss.is_slip and len(taints) == 1:
+        fix = Fix(f"change the toleration's {miss.field} to {miss.meant}", (miss.edit,), safe=True)
+    else:
+        edits = tuple(Edit("append", pod.ref.child("tolerations"), toleration_for(taint)) for taint in taints)
+        fix = Fix(f"tolerate {listed(taints)}", edits)
+    all_taints = list(dict.fromkeys(taint for blockers in refused.values() for taint in _taints(blockers)))
+    doubts = (
+        mixing_doubts(graph, (item.meta, *(site.pool.meta for site in refused))) if partly else pool_doubts(graph, item)
+    )
+    return Finding(
+        f"{item} does not tolerate {listed(all_taints, 3)} on {where}",
+        miss.toleration.ref.child(miss.field) if miss else pod.ref.child("tolerations") if own else selector,
+        item.meta,
+        label=f"the taint has {miss.meant or 'no value'}" if miss else "no toleration for " + listed(taints, 2),
+        related=refusal_places(refused),
+        evidence=(*refusal_lines(refused), *([str(miss)] if miss else ())),
+        advice=f"If it belongs on {next(iter(refused)).pool}, give its pod spec:\n{as_yaml(taints)}",
+        fix=fix,
+        doubts=doubts + _plugin_doubts(graph, item, taints),
+        level=WARNING if partly else None,
+    )
+
+
+def _taints(blockers: list[Blocker]) -> list[Taint]:
+    return [blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"]
+
+
+def _plugin_doubts(graph: Graph, item: Workload, taints: list[Taint]) -> tuple[Doubt, ...]:
+    added = device_tolerations(item.pod)
+    unknown = graph.cluster.admission(EXTENDED_RESOURCE_TOLERATION) is None and graph.cluster.inventory.platform is None
+    if unknown and all(any(toleration.tolerates(taint) is YES for toleration in added) for taint in taints):
+        return (
+            Doubt(
+                "unresolved",
+                "ExtendedResourceToleration would add this toleration. Set `platform` or `admission` in .podfit.yaml.",
+            ),
+        )
+    return ()
+
+
+RULE = Rule(TEXT, check)
