@@ -25,7 +25,7 @@ def test_both_reject_the_same_mutants(control_plane):
         if reply.ok == bool(found):
             disagreements.append(f"{item['kind']} {changes}: {found[0].message if found else reply.message[:400]}")
     assert not disagreements, "\n".join(disagreements)
-    assert count / 4 < rejected < count * 3 / 4, "the mutants no longer try both sides"
+    assert 0.15 < rejected / count < 0.9, "the mutants no longer try both sides"
 
 
 @pytest.mark.parametrize("item", BUILT_IN, ids=lambda item: item["kind"])

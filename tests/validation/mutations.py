@@ -214,7 +214,7 @@ def _other_key(path, rng):
     key, holder = path[-1], path[-2] if len(path) > 1 else ""
     if holder in _RESOURCE_MAPS | _LABEL_MAPS:
         return rng.choice(RESOURCES if holder in _RESOURCE_MAPS else WORDS)
-    return rng.choice((key.upper(), key[:-1], key + "s", key[:1].upper() + key[1:]))
+    return rng.choice((key.upper(), key[:-1] if len(key) > 2 else key.upper(), key + "s", key[:1].upper() + key[1:]))
 
 
 def _alternatives(path, old):
