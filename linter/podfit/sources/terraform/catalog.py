@@ -13,8 +13,8 @@ KNOWN_AFTER_APPLY = Unknown("(known after apply)")
 POOL_WORDS = re.compile(
     r"node_?(?:group|pool)|worker_(?:groups|pool)|fargate.profile|karpenter|kubernetes\.io/cluster/|agents_size"
     r"|_(?:eks|container|kubernetes|k8s|lke|sks|kube|containerengine|rosa_hcp)_cluster\"|_ocean_|kops_|kind_cluster"
-    r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w*kubernetes"
-    r"|source\"?\s*[=:]\s*\"[^\"\n]*(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
+    r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w{0,20}kubernetes"
+    r"|source\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
 )
 OBJECT_WORDS = re.compile(
     r"kubectl_manifest|kubernetes_(?:manifest|deployment|stateful_set|daemon_?set|job|cron_job|pod|priority_class"

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from podfit.model.coverage import Skipped
 from podfit.model.location import Ref
 from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
-from podfit.sources.documents import Loaded
+from podfit.sources.documents import Document, Loaded
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.copies import Copy, address_of
 from podfit.sources.terraform.embedded import embedded_objects
@@ -21,6 +22,7 @@ from podfit.sources.terraform.scopes import Instance, Scope
 from podfit.sources.terraform.syntax import Block, Object, string_of
 from podfit.sources.terraform.variables import root_variables
 
+_APPLIES_IN_PART = ("server_side_apply", "field_manager")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*@|(?<=[?&])(?!ref=)[^&]*")
 
 
@@ -30,6 +32,7 @@ def collect(root: Module, evaluator: Evaluator, cluster: ClusterSettings) -> Loa
     top = Scope(Instance(root, {}))
     try:
         collector.walk(Instance(root, {name: top.term(entry) for name, entry in variables.values.items()}))
+        collector.evaluate_wanted()
     except (EvaluationError, RecursionError) as error:
         problem = str(error) if isinstance(error, EvaluationError) else "it is nested too deeply"
         collector.loaded.skipped.append(not_evaluated(root, f"it cannot be evaluated: {problem}"))
@@ -44,11 +47,22 @@ def not_evaluated(module: Module, reason: str) -> Skipped:
     return Skipped(module.name, reason, hides_pools, any(each.mentions(catalog.OBJECT_WORDS) for each in module.family))
 
 
+class _Wanted(NamedTuple):
+    """A resource or module call whose arguments are yet to be evaluated."""
+
+    kind: str
+    block: Block
+    copy: Copy
+    arguments: Object
+    source: str
+
+
 class _Collector:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation, self.copies = evaluation, evaluation.references.copies
         self.loaded = Loaded()
         self.resources: list[Resource] = []
+        self._wanted: list[_Wanted] = []
 
     def walk(self, instance: Instance) -> None:
         self.evaluation.evaluator.seconds_left()
@@ -65,6 +79,8 @@ class _Collector:
         elif kind in catalog.MANIFESTS and (entry := block.body.named.get(catalog.MANIFESTS[kind])):
             for copy in self.copies.of(block, instance):
                 objects = embedded_objects(self.evaluation, entry, copy.scope)
+                if objects and not block.body.named.keys().isdisjoint(_APPLIES_IN_PART):
+                    objects.documents = [each for each in objects.documents if not _is_patch(each)]
                 self.loaded.add(objects or Loaded())
                 if objects is None or copy.doubt:
                     pools, address = _may_be_pool(block, objects), address_of(block, instance)
@@ -109,25 +125,35 @@ class _Collector:
             self._unread(block, instance, f"{source} is not at hand, and may define pools", True, False)
 
     def _descend(self, block: Block, instance: Instance, callee: Module) -> None:
-        hidden = not_evaluated(callee, "")
-        for copy in self._each(block, instance, hidden.hides_pools, hidden.hides_workloads):
-            if called := self.copies.called(block, copy):
-                self.walk(called)
-            else:
+        for copy in self.copies.of(block, instance):
+            called = self.copies.called(block, copy)
+            if called is None:
+                hidden = not_evaluated(callee, "")
                 self._skip(block, copy.address, "it calls itself", hidden.hides_pools, hidden.hides_workloads)
+                continue
+            wanted, documents = len(self._wanted), len(self.loaded.documents)
+            self.walk(called)
+            objects = Loaded(self.loaded.documents[documents:])
+            if copy.doubt and (self._wanted[wanted:] or objects.documents):
+                pools = bool(self._wanted[wanted:]) or _may_be_pool(block, objects)
+                self._skip(block, copy.address, copy.doubt, pools, bool(objects.documents))
+
+    def evaluate_wanted(self) -> None:
+        terms = [(each.arguments, each.copy.scope, each.block.place) for each in self._wanted]
+        for each, (values, places, _) in zip(self._wanted, self.evaluation.traced_together(terms), strict=True):
+            if not isinstance(values, dict):
+                values = {name: Unknown(name) for name in each.arguments.named}
+            ref, module = Ref(TracedOrigin(places)), each.copy.scope.instance.prefix
+            self.resources.append(Resource(each.kind, each.copy.address, module, values, ref, each.source))
 
     def _read(self, kind: str, arguments: tuple[str, ...], block: Block, copy: Copy, source: str = "") -> None:
-        wanted = Object([entry for name, entry in block.body.named.items() if name in arguments])
-        values, places, _ = self.evaluation.traced(wanted, copy.scope, block.place)
-        if not isinstance(values, dict):
-            values = {name: Unknown(name) for name in wanted.named}
-        ref, module = Ref(TracedOrigin(places)), copy.scope.instance.prefix
-        self.resources.append(Resource(kind, copy.address, module, values, ref, source))
+        stated = Object([entry for name, entry in block.body.named.items() if name in arguments])
+        self._wanted.append(_Wanted(kind, block, copy, stated, source))
 
-    def _each(self, block: Block, instance: Instance, pools: bool, workloads: bool = False) -> Iterator[Copy]:
+    def _each(self, block: Block, instance: Instance, pools: bool) -> Iterator[Copy]:
         for copy in self.copies.of(block, instance):
-            if copy.doubt and (pools or workloads):
-                self._skip(block, copy.address, copy.doubt, pools, workloads)
+            if copy.doubt and pools:
+                self._skip(block, copy.address, copy.doubt, True, False)
             yield copy
 
     def _unread(self, block: Block, instance: Instance, reason: str, pools: bool, workloads: bool) -> None:
@@ -146,6 +172,14 @@ def _texts(block: Block, *names: str) -> list[str]:
     return [text for entry in entries if entry and (text := string_of(entry.value))]
 
 
+def _is_patch(document: Document) -> bool:
+    """A pod template with no containers: server-side apply lays it over a workload that is defined elsewhere."""
+    part: object = document.data
+    for key in ("spec", "template", "spec"):
+        part = part.get(key) if isinstance(part, dict) else None
+    return document.group in ("apps", "batch") and isinstance(part, dict) and "containers" not in part
+
+
 def _makes_nodes(block: Block) -> bool:
     return catalog.NODE_WORDS.search(block.place.source.text) is not None
 
@@ -156,5 +190,7 @@ def _may_be_pool(block: Block, objects: Loaded | None) -> bool:
     text = " ".join((*block.labels, *(entry.place.text for entry in block.body.entries)))
     if sniffing.is_manifest(text):
         return sniffing.mentions_pools(text)
+    if "crd" in block.labels[1].lower():
+        return False
     nearby = block.place.source.text
     return bool(catalog.POOL_WORDS.search(text.lower())) or "karpenter" in nearby or sniffing.mentions_pools(nearby)

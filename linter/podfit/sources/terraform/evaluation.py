@@ -1,11 +1,13 @@
 """Evaluation within one root module."""
 
+from collections.abc import Sequence
+
 from podfit.sources.terraform.evaluator import EvaluationError, Evaluator
 from podfit.sources.terraform.modules import Module
 from podfit.sources.terraform.program import Program, TooLargeError
 from podfit.sources.terraform.references import References
 from podfit.sources.terraform.scopes import Scope, Term
-from podfit.sources.terraform.syntax import Literal, Node, Place
+from podfit.sources.terraform.syntax import Entry, Literal, Node, Place, Tuple
 from podfit.sources.terraform.tracing import Traced, Tracer
 
 
@@ -27,5 +29,19 @@ class Evaluation:
         except TooLargeError:
             raise EvaluationError("its expressions are too large") from None
 
+    def traced_together(self, terms: Sequence[tuple[Node, Scope, Place]]) -> list[Traced]:
+        """In one program, so that what they share is evaluated once."""
+        if not terms:
+            return []
+        together = Tuple([Entry(Term(node, scope), place) for node, scope, place in terms])
+        values = self.value(Term(together, terms[0][1]))
+        if not isinstance(values, list):
+            raise EvaluationError("tfparse failed on it")
+        traced = []
+        for value, term in zip(values, terms, strict=True):
+            self.evaluator.seconds_left()
+            traced.append(self._tracer.trace(value, *term))
+        return traced
+
     def traced(self, node: Node, scope: Scope, place: Place) -> Traced:
-        return self._tracer.trace(self.value(Term(node, scope)), node, scope, place)
+        return self.traced_together([(node, scope, place)])[0]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
+from podfit.sources.limits import MAX_DEPTH
 from podfit.sources.terraform.cursor import IDENTIFIER, Cursor
 from podfit.sources.terraform.syntax import (
     Block,
@@ -145,7 +146,9 @@ class _Parser(Cursor):
         return node
 
     def _traversal(self, node: Node) -> Node:
-        while self.sees((".", "[")):
+        for _ in range(MAX_DEPTH):
+            if not self.sees((".", "[")):
+                return node
             if self.match(_FULL_SPLAT):
                 node = Splat(node, list(iter(self._step, None)))
             elif self.take(".*"):
@@ -153,8 +156,8 @@ class _Parser(Cursor):
             elif key := self._step():
                 node = Get(node, key)
             else:
-                break
-        return node
+                return node
+        raise self.error("it is nested too deeply", self.at)
 
     def _attribute(self) -> Node | None:
         found = self.match(_ATTRIBUTE)

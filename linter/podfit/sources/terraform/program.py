@@ -28,8 +28,8 @@ from podfit.sources.terraform.syntax import (
 )
 
 MAX_PROGRAM_CHARACTERS = 16 * 2**20
-MAX_CHAIN = 60
-"""tfparse settles one link of a chain of references in a pass, and makes 64 passes."""
+MAX_CHAIN = 56
+"""tfparse settles one link of a chain of references in a pass, and makes 64 passes. Unnamed links add a few more."""
 MAX_VALUE_DEPTH = 24
 
 _PURE_FUNCTIONS = frozenset(
@@ -72,7 +72,7 @@ class Program:
     def _write(self, node: Node, scope: Scope) -> str:
         text = self._write_any(self._references.expand(node, scope) or node, scope)
         self._size += 1 + len(text) // 16
-        if len(text) > MAX_PROGRAM_CHARACTERS or self._size > MAX_PROGRAM_CHARACTERS // 2:
+        if len(text) > MAX_PROGRAM_CHARACTERS or self._size > MAX_PROGRAM_CHARACTERS // 4:
             raise TooLargeError
         return text
 
@@ -112,14 +112,15 @@ class Program:
         if term not in self._hoisted:
             self._hoisted[term] = _UNKNOWN, 0
             name, outer, self._chain = f"podfit{len(self._hoisted)}", self._chain, 0
-            if isinstance(term.node, Typed):
+            if isinstance(term.node, Typed) and _is_constant(term.node.type, in_type=True):
                 kind, value = self._type(term.node.type, term.scope), self._write(term.node.value, term.scope)
                 self._lines.append(f'variable "{name}" {{\ntype = tuple([{kind}])\ndefault = [{value}]\n}}')
                 value = f"var.{name}[0]"
             else:
                 value = self._write(term.node, term.scope)
             self._lines.append(f"locals {{ {name} = [{value}] }}")
-            self._hoisted[term] = (f"local.{name}[0]", self._chain + 1) if self._chain < MAX_CHAIN else (_UNKNOWN, 0)
+            if self._chain < MAX_CHAIN or term.place is None:
+                self._hoisted[term] = f"local.{name}[0]", self._chain + 1
             self._chain = outer
         reference, chain = self._hoisted[term]
         self._chain = max(self._chain, chain)
@@ -168,6 +169,21 @@ class Program:
                 # A first key called `for` would start a loop.
                 return f"{{{', '.join(sorted(members, key=lambda member: member.startswith('for ')))}}}"
         return "any"
+
+
+def _is_constant(node: Node, *, in_type: bool = False) -> bool:
+    """Terraform allows no reference or function in an optional attribute's default, and tfparse panics on one."""
+    match node:
+        case Call("optional", [inner, default]) if in_type:
+            return _is_constant(inner, in_type=True) and _is_constant(default)
+        case Call(_, arguments) if in_type:
+            return all(_is_constant(argument, in_type=True) for argument in arguments)
+        case Tuple(entries) | Object(entries) | Template(entries):
+            parts = (part for entry in entries for part in (entry.key, entry.value) if part)
+            return all(_is_constant(part, in_type=in_type) for part in parts)
+        case Operation(parts_and_signs):
+            return all(isinstance(part, str) or _is_constant(part) for part in parts_and_signs)
+    return in_type or isinstance(node, Literal)
 
 
 def _literal(value: object) -> str:

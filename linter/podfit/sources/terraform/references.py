@@ -48,8 +48,9 @@ class References:
         keys: list[Node] = []
         target = node
         while isinstance(target, Get):
-            keys.insert(0, target.key)
+            keys.append(target.key)
             target = target.target
+        keys.reverse()
         if not isinstance(target, Name):
             return None
         head, instance = target.name, scope.instance

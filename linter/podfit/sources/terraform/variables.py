@@ -35,16 +35,21 @@ def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
     others = [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
     chosen = [path for path in chosen if _applies(module, path)]
     variables = Variables()
-    for path in (*automatic, *chosen):
+    for path in automatic:
         variables.values |= _read(module, path, variables)
-    if not chosen:
+    if set(others).isdisjoint(chosen):
         _weigh(module, [_read(module, path, variables) for path in others], variables)
+    for path in chosen:
+        variables.values |= _read(module, path, variables)
     return variables
 
 
 def _applies(module: Module, path: Path) -> bool:
-    """A file that lies among another root module's files is for that one."""
-    return path.parent == module.folder or not _holds_code(module.repository.names_in(path.parent))
+    """A file in or below another root module's folder is for that one."""
+    apart = (folder for folder in path.parents if not module.folder.is_relative_to(folder))
+    return path.is_relative_to(module.folder) or not any(
+        _holds_code(module.repository.names_in(each)) for each in apart
+    )
 
 
 def _holds_code(names: list[str]) -> bool:

@@ -39,12 +39,15 @@ def read(documents: Sequence[Document]) -> Found:
 
 
 def _claims(readings: Sequence[Reading]) -> Iterator[ClusterClaim]:
-    """Real repositories reuse cluster names, so a cluster that Terraform creates is known by its root and address."""
+    """Real repositories reuse cluster names, so a cluster that Terraform creates is known by its root and address.
+
+    A claim tells namesakes apart by their folders only if they overlap, so each lists its own address as a pool.
+    """
     attached: dict[tuple[str, str], set[str]] = {}
     for reading in readings:
         root = reading.document.unit.name
         if reading.document.kind in CLUSTERS:
-            yield ClusterClaim("Terraform cluster", f"{reading.address} in {root}", reading.file)
+            yield ClusterClaim("Terraform cluster", reading.address, f"{root}/", frozenset((reading.address,)))
         elif reading.found.pools and not reading.linked_cluster:
             name = (reading.values["cluster_name"] or reading.values["cluster"]).value
             key = root, name.rpartition("/")[2] if isinstance(name, str) else ""

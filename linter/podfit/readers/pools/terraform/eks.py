@@ -10,7 +10,7 @@ from podfit.readers.fields import Field
 from podfit.readers.platforms.eks import ami_arch, ami_os, eks_pool
 from podfit.readers.platforms.group import UNRESOLVED, Group, block, first, or_default, read_size, scalar
 from podfit.readers.pools.eksctl import auto_mode_pool
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, members
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, members, taints
 from podfit.readers.pools.terraform.user_data import decoded, read_user_data
 
 DEFAULT_TYPE = "t3.medium"
@@ -63,7 +63,7 @@ def read_node_group(reading: Reading) -> None:
         (shown or values).ref,
         scalar(name) or GENERATED_NAME,
         labels=(*user_data.labels, *labels(values["labels"])),
-        taints=reading.taints(meta, values["taint"]) + user_data.taints,
+        taints=taints(values["taint"]) + user_data.taints,
         size=read_size(scaling["min_size"], scaling["max_size"], scaling["desired_size"]),
         types=or_default(types, DEFAULT_TYPE),
         capacity_types=capacity_types(values["capacity_type"]),

@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from podfit.model.keys import ON_DEMAND, SPOT
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.eks import ami_arch, ami_os, eks_pool
-from podfit.readers.platforms.group import UNRESOLVED, UNSTATED, Group, equals, or_default, read_size, scalar, spot_if
+from podfit.readers.platforms.group import (
+    UNRESOLVED,
+    UNSTATED,
+    Group,
+    equals,
+    mixed_capacity,
+    or_default,
+    read_size,
+    scalar,
+    spot_if,
+)
 from podfit.readers.pools.terraform import eks
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, taints
 from podfit.readers.pools.terraform.user_data import read_user_data
 from podfit.sources.terraform.catalog import is_official
 
@@ -110,7 +119,7 @@ def _managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
         name.ref,
         eks.GENERATED_NAME if suffixed else Unknown() if suffixed is None else scalar(name),
         labels=(*user_data.labels, *labels(arguments["labels"])),
-        taints=reading.taints(meta, arguments["taints"], strict=arguments.official) + user_data.taints,
+        taints=taints(arguments["taints"], any_spelling=not arguments.official) + user_data.taints,
         size=read_size(
             arguments.or_default("min_size", 1),
             arguments.or_default("max_size", 3),
@@ -142,7 +151,8 @@ def _self_managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
         overrides = policy["override"] or policy["launch_template"]["override"]
         names = [override["instance_type"].text() or Unknown("instance_requirements") for override in overrides]
         types = Field(names, *overrides.ref) if names else types
-        capacity = _mixed_capacity(policy["instances_distribution"])
+        shares = policy["instances_distribution"]
+        capacity = mixed_capacity(shares["on_demand_percentage_above_base_capacity"], shares["on_demand_base_capacity"])
     ami = arguments["ami_type"]
     group = Group(
         meta,
@@ -162,11 +172,3 @@ def _self_managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
     # The module has no `labels` for these groups, but a wrapper may.
     unknown_keys = () if arguments.official else ("",)
     reading.add(eks_pool(group, managed=False, unknown_keys=unknown_keys), types, arguments["max_size"], *scripts)
-
-
-def _mixed_capacity(distribution: Field) -> frozenset[str]:
-    share = distribution["on_demand_percentage_above_base_capacity"].integer(100)
-    base = distribution["on_demand_base_capacity"].integer(0)
-    if share is None or base is None:
-        return frozenset()
-    return frozenset([SPOT] * (share < 100) + [ON_DEMAND] * (share > 0 or base > 0))

@@ -19,7 +19,7 @@ from podfit.readers.platforms.group import (
     spot_if,
 )
 from podfit.readers.platforms.kubelet import pod_limit
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, taints
 from podfit.sources.terraform.catalog import KNOWN_AFTER_APPLY
 
 KIND = "google_container_node_pool"
@@ -86,7 +86,7 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         (shown or pool).ref,
         scalar(name) or Unknown(),
         labels=labels(config["labels"]),
-        taints=reading.taints(meta, config["taint"]),
+        taints=taints(config["taint"]),
         size=size,
         types=given(config["machine_type"]),
         zones=zones.names,

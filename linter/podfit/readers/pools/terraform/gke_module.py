@@ -9,7 +9,7 @@ from podfit.readers.platforms.gke import gke_pool, region_of
 from podfit.readers.platforms.group import UNSTATED, Group, or_default, read_size, scalar, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.pools.terraform.gke import AUTO_PROVISIONING, KIND, REGIONAL_ZONES, Zones, listed_zones
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, taints
 
 
 def read_cluster(reading: Reading) -> None:
@@ -37,7 +37,7 @@ def _read_pool(reading: Reading, pool: Field) -> None:
         name.ref,
         Unknown() if renamed else scalar(name),
         labels=(*_default_labels(values, name), *(entry for each in stated_labels for entry in labels(each))),
-        taints=tuple(taint for each in stated_taints for taint in reading.taints(meta, each)),
+        taints=tuple(taint for each in stated_taints for taint in taints(each)),
         size=size,
         types=given(pool["machine_type"]),
         zones=zones.names,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from podfit.model.findings import Finding
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.taints import Taint
@@ -12,6 +11,7 @@ from podfit.model.wording import listed
 from podfit.readers.fields import Field
 from podfit.readers.platforms.group import LabelEntries, part_meta, scalar
 from podfit.readers.platforms.taints import API_EFFECTS, read_taint
+from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 
@@ -50,7 +50,7 @@ class Reading:
 
     def add(self, pool: Pool, *decisive: Field) -> None:
         """`decisive` are the fields that say who can land on the pool, and how many."""
-        self.found.pools.append(pool)
+        keep(self.found, pool, self.found.platforms[0].upper())
         texts = dict.fromkeys(str(unknown) for field in decisive for unknown in _unknowns(field.value))
         if texts:
             self.found.gaps.append(
@@ -65,19 +65,10 @@ class Reading:
         if condition is not False:
             self.gap(f"{'has' if condition else 'may have'} {clause}")
 
-    def taints(self, meta: Meta, stated: Field, *, strict: bool = True) -> tuple[Taint, ...]:
-        """The EKS and GKE providers take only their APIs' spelling of an effect; a wrapper module may take any."""
-        entries = members(stated)
-        for entry in entries if strict else ():
-            effect = entry["effect"]
-            if isinstance(effect.value, str) and effect.value not in (*API_EFFECTS, "EFFECT_UNSPECIFIED"):
-                squeezed = effect.value.replace("_", "").replace("-", "").upper()
-                meant = [name for name in API_EFFECTS if name.replace("_", "") == squeezed] or list(API_EFFECTS)
-                message = f"pool {meta.name} has the taint effect {effect.value}, which its Terraform provider rejects"
-                advice = f"Write {listed(meant, joiner='or')}."
-                key = f"{entry['key'].text()}:effect"
-                self.found.findings.append(Finding(message, effect.ref, meta, "not an effect", advice=advice, key=key))
-        return tuple(map(read_taint, entries))
+
+def taints(stated: Field, *, any_spelling: bool = False) -> tuple[Taint, ...]:
+    """The EKS and GKE providers take only their APIs' spelling of an effect; a wrapper module may take any."""
+    return tuple(read_taint(entry) if any_spelling else read_taint(entry, API_EFFECTS) for entry in members(stated))
 
 
 def members(stated: Field) -> list[Field]:

@@ -17,6 +17,8 @@ from podfit.sources.placeholders import mark
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _FLAG = re.compile(r"--(node-labels|register-with-taints)[= ]\\?[\"']?([^\s\"'\\]+)")
 _POD_LIMIT = re.compile(r"(?<![\w-])(?:--max-pods[= ]|maxPods\"?: *)([0-9]{1,5})\b")
+_SCRIPT = re.compile(r"--(?:node-labels|register-with-taints|max-pods)")
+"""A shell assignment is also valid TOML."""
 _MENTIONS_LABELS = re.compile(r"node-labels")
 _MENTIONS_TAINTS = re.compile(r"register-with-taints|registerWithTaints|node-taints")
 _MENTIONS_PODS = re.compile(r"max[-_]?pods", re.IGNORECASE)
@@ -34,7 +36,7 @@ def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:
     whole = UserData()
     for part in filter(None, parts):
         if isinstance(part.value, str):
-            data = _bottlerocket(part) or _script(part)
+            data = (None if _SCRIPT.search(part.value) else _bottlerocket(part)) or _script(part)
         else:
             unknown = Field(part.value if part.unknown else Unknown(), *part.ref)
             data = UserData(tuple(unknown.items()), () if managed else read_taints(unknown), Kubelet(pods_known=False))
