@@ -5,6 +5,8 @@ import jsonschema
 import pytest
 
 from podfit.engine.baseline import apply_baseline, write_baseline
+from podfit.model.location import Span
+from podfit.model.results import Place
 from podfit.model.settings import UsageError
 from podfit.sources.schemas import load_schema
 from tests.report.samples import ERROR, NOTE, TAINT, WARNING, report, result
@@ -40,6 +42,15 @@ def test_a_known_finding_is_left_out_until_it_gets_graver(path, severity, left):
 def test_one_entry_excuses_one_finding(path):
     write_baseline(path, report(result()))
     assert len(apply_baseline(path, report(result(), result(place=TAINT))).results) == 1
+
+
+def test_one_unreadable_file_does_not_excuse_another(path):
+    def broken(file, fingerprint):
+        return result(rule="unreadable-file", place=Place(Span(file)), fingerprint=fingerprint)
+
+    write_baseline(path, report(broken("apps/old.yaml", "first")))
+    after = apply_baseline(path, report(broken("new.yaml", "first"), broken("old.yaml", "second"), path_prefix="apps"))
+    assert [each.place.span.file for each in after.results] == ["new.yaml"]
 
 
 def test_entries_that_match_nothing_earn_a_hint(path):

@@ -48,11 +48,12 @@ def test_a_whole_report():
         Reach that changed:
           api can now reach spot (cluster prod)
 
+        skipped: a.tpl and b.tpl: a template
+        undecided: Deployment/shop/api (cluster prod): ${ZONE} has no value
+        hint: Set it.
+
         Summary: 1 error, 1 warning, 1 note (1 waived, 2 already known); --notes shows the notes
         Coverage: 2 clusters, 2 pools, 3 workloads; partial inventory in prod; 2 files skipped; 1 undecided
-          skipped: a.tpl and b.tpl: a template
-          undecided: Deployment/shop/api (cluster prod): ${ZONE} has no value
-          hint: Set it.
         """)
 
 
@@ -147,10 +148,17 @@ def test_many_findings_fold_under_a_partial_inventory():
     assert len(headings(text(*lowered))) == 14
 
 
-def test_long_lists_of_skipped_files_are_cut():
-    coverage = Coverage(skipped=tuple(Skipped(f"f{number}", "a template") for number in range(9)))
-    assert "skipped: f0, f1 and 7 more: a template" in text(coverage=coverage)
-    assert "f7 and f8: a template" in text(coverage=coverage, notes=True)
+def test_many_skipped_files_are_told_by_kind():
+    charts = [Skipped(f"c{number}", f"chart {number} is not in this repository") for number in range(9)]
+    others = [Skipped(f"o{number}", f"reason {number}") for number in range(7)]
+    coverage = Coverage(skipped=(*others, *charts))
+    assert text(coverage=coverage).splitlines()[:7] == [
+        "skipped: c0: chart 0 is not in this repository (and 8 more like it)",
+        *(f"skipped: o{number}: reason {number}" for number in range(4)),
+        "skipped: 3 more, for other reasons",
+        "hint: --notes lists all that went unchecked.",
+    ]
+    assert text(coverage=coverage, notes=True).count("skipped: ") == 16
 
 
 def test_colour_changes_nothing_else():

@@ -2,7 +2,9 @@
 
 import json
 import os
+import posixpath
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +27,7 @@ VERSION = 1
 
 def write_baseline(path: Path, report: Report) -> None:
     """One finding to a line, so that a diff shows what was accepted and what was mended."""
-    entries = ",".join(f"\n    {line}" for line in sorted(json.dumps(_entry(result)) for result in report.results))
+    entries = ",".join(f"\n    {line}" for line in sorted(json.dumps(_entry(each, report)) for each in report.results))
     findings = f"[{entries}\n  ]" if entries else "[]"
     try:
         write_atomically(path, f'{{\n  "version": {VERSION},\n  "findings": {findings}\n}}\n'.encode())
@@ -33,30 +35,37 @@ def write_baseline(path: Path, report: Report) -> None:
         raise UsageError(f"the baseline {path} cannot be written: {(error.strerror or str(error)).lower()}") from None
 
 
-def _entry(result: Result) -> dict[str, object]:
+def _entry(result: Result, report: Report) -> dict[str, object]:
+    file = posixpath.normpath(posixpath.join(report.path_prefix, result.place.span.file))
     return {
         "cluster": result.cluster,
         "object": str(result.object) if result.object else None,
+        **({"file": file} if result.rule == "unreadable-file" else {}),
         "rule": result.rule,
         "severity": str(result.severity),
         "fingerprint": result.fingerprint,
     }
 
 
+def _identity(entry: Mapping[str, object]) -> object:
+    """Only their paths tell unreadable files apart, and one must not be excused in place of another."""
+    return (entry["cluster"], entry["rule"], entry["file"]) if "file" in entry else entry["fingerprint"]
+
+
 def apply_baseline(path: Path, report: Report) -> Report:
     """Leaves out what the baseline has, unless it has become graver. One entry excuses one result."""
-    accepted: dict[str, list[Severity]] = defaultdict(list)
+    accepted: dict[object, list[Severity]] = defaultdict(list)
     for entry in _read_entries(path):
-        accepted[entry["fingerprint"]].append(Severity[entry["severity"].upper()])
+        accepted[_identity(entry)].append(Severity[entry["severity"].upper()])
     excused = set()
     for result in sorted(report.results, key=lambda result: -result.severity):
-        levels = accepted[result.fingerprint]
+        levels = accepted[_identity(_entry(result, report))]
         if levels and max(levels) >= result.severity:
             levels.remove(max(levels))
             excused.add(id(result))
     results = tuple(result for result in report.results if id(result) not in excused)
     for risen in results:
-        del accepted[risen.fingerprint][:1]
+        del accepted[_identity(_entry(risen, report))][:1]
     hints = report.coverage.hints
     if stale := sum(map(len, accepted.values())):
         entries = counted(stale, "entry", "entries")

@@ -18,9 +18,9 @@ def render(report: Report) -> str:
     results = sorted(report.results, key=lambda result: -result.severity)
     log = [
         *(f"Reach changed: {change}" for change in summary.reach_changes(report, whole=False)),
+        *map(": ".join, summary.coverage_details(report.coverage, whole=False)),
         f"Summary: {summary.totals(report)}",
         f"Coverage: {summary.coverage_line(report.coverage)}",
-        *(f"  {heading}: {text}" for heading, text in summary.coverage_details(report.coverage, whole=False)),
     ]
     return "\n".join([*(_annotation(result, report, rooted) for result in results), *map(for_terminal, log)]) + "\n"
 

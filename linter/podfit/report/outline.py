@@ -27,7 +27,7 @@ class Block:
         sections = (
             ("the same line also causes", self.siblings),
             ("as a result", self.consequences),
-            (f"{len(self.folded)} findings are not errors only because the inventory is partial", self.folded),
+            (f"{len(self.folded)} findings are only warnings, because there may be more pools", self.folded),
         )
         return [(heading, results) for heading, results in sections if results]
 

@@ -8,7 +8,8 @@ from podfit.model.results import Coverage, Report
 from podfit.model.wording import counted, listed
 
 MOST_LINES = 10
-_MOST_NAMES = 3
+_MOST_REASONS = 5
+_ENDING_WORDS = 4
 
 
 def totals(report: Report) -> str:
@@ -40,11 +41,14 @@ def coverage_details(coverage: Coverage, *, whole: bool) -> list[tuple[str, str]
         (each.reason, in_cluster(str(each.object), each.cluster, coverage) if each.object else each.cluster)
         for each in coverage.undecided
     )
-    return [
+    lines = [
         *(("skipped", line) for line in _by_reason(skipped, whole)),
         *(("undecided", line) for line in _by_reason(undecided, whole)),
         *(("hint", hint) for hint in coverage.hints),
     ]
+    if not whole and max(len(coverage.skipped), len(coverage.undecided)) > _MOST_REASONS:
+        lines.append(("hint", "--notes lists all that went unchecked."))
+    return lines
 
 
 def reach_changes(report: Report, *, whole: bool) -> list[str]:
@@ -72,9 +76,20 @@ def cut(lines: Sequence[str], *, whole: bool, most: int = MOST_LINES) -> list[st
 
 
 def _by_reason(entries: Iterable[tuple[str, str]], whole: bool) -> list[str]:
-    groups: dict[str, dict[str, None]] = defaultdict(dict)
-    for reason, name in entries:
-        groups[reason][name] = None
-    commonest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
-    lines = [f"{listed(names, len(names) if whole else _MOST_NAMES)}: {reason}" for reason, names in commonest_first]
-    return cut(lines, whole=whole)
+    """A line for each reason; or if that is a lot to read, one example of each of the commonest kinds."""
+    distinct = list(dict.fromkeys(entries))
+    in_full = whole or len(distinct) <= _MOST_REASONS
+    groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for reason, name in distinct:
+        # Reasons of one kind differ in the names that they start with, and end alike.
+        groups[reason if in_full else " ".join(reason.split()[-_ENDING_WORDS:])].append((reason, name))
+    commonest = sorted(groups.values(), key=lambda group: (-len(group), group[0]))
+    if in_full:
+        return [f"{listed((name for _, name in group), len(group))}: {group[0][0]}" for group in commonest]
+    lines = [
+        f"{name}: {reason}" + (f" (and {len(alike)} more like it)" if alike else "")
+        for (reason, name), *alike in commonest[:_MOST_REASONS]
+    ]
+    if rest := sum(map(len, commonest[_MOST_REASONS:])):
+        lines.append(f"{rest} more, for other reasons")
+    return lines

@@ -20,8 +20,10 @@ def render(report: Report, *, colour: bool = False, notes: bool = False) -> str:
     if report.changes:
         changes = summary.reach_changes(report, whole=notes)
         paragraphs.append([paint("Reach that changed:", "strong"), *(f"  {for_terminal(line)}" for line in changes)])
+    if unchecked := summary.coverage_details(report.coverage, whole=notes):
+        paragraphs.append([f"{paint(heading, 'strong')}: {for_terminal(text)}" for heading, text in unchecked])
     hidden = not notes and summary.hides_notes(report, (block.lead.severity for block in blocks))
-    paragraphs.append(list(_ending(report, paint, notes, hidden)))
+    paragraphs.append(list(_ending(report, paint, hidden)))
     return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs) + "\n"
 
 
@@ -59,10 +61,8 @@ def _briefly(result: Result, lead: Result, coverage: Coverage, paint: Paint) -> 
     return f"{_tag(result, paint)}: {for_terminal(message)}{where}"
 
 
-def _ending(report: Report, paint: Paint, whole: bool, hides_notes: bool) -> Iterator[str]:
+def _ending(report: Report, paint: Paint, hides_notes: bool) -> Iterator[str]:
     worst = max((result.severity for result in report.results), default=Severity.NOTE)
     totals = paint(summary.totals(report), str(worst) if worst > Severity.NOTE else "clean")
     yield f"{paint('Summary', 'strong')}: {totals}{'; --notes shows the notes' if hides_notes else ''}"
     yield f"{paint('Coverage', 'strong')}: {for_terminal(summary.coverage_line(report.coverage))}"
-    for heading, text in summary.coverage_details(report.coverage, whole=whole):
-        yield f"  {paint(heading, 'strong')}: {for_terminal(text)}"
