@@ -9,7 +9,7 @@ from tests.support.repository import write
 
 
 def code_files(folder):
-    return sorted(path for path in folder.rglob("*") if path.name.endswith((*TERRAFORM, "terragrunt.hcl")))
+    return sorted(path for path in folder.rglob("*") if path.name.endswith(TERRAFORM))
 
 
 def load(folder, files, *, only="", use_cache=False, **settings):

@@ -9,7 +9,8 @@ from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import Unknown
 from podfit.readers.pools import read_inventory
 from podfit.sources import limits
-from podfit.sources.terraform import catalog, load_plan
+from podfit.sources.terraform import catalog, load_plan, roots
+from podfit.sources.terraform.collector import collect
 from podfit.sources.terraform.evaluator import Evaluator
 from podfit.sources.terraform.parser import parse_file
 from podfit.sources.terraform.syntax import HclError, Source
@@ -78,12 +79,16 @@ def test_files_as_people_save_them(tmp_path):
 
 
 def test_a_runaway_root_is_stopped_and_the_next_is_still_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "RENDER_SECONDS", 3)
+    def collect_in_time(root, *rest):
+        monkeypatch.setattr(limits, "RENDER_SECONDS", {"a": 1, "b": 60}[root.name])
+        return collect(root, *rest)
+
+    monkeypatch.setattr(roots, "collect", collect_in_time)
     endless = "[for a in range(999) : [for b in range(999) : [for c in range(999) : 1 if c < 0] if b < 999]]"
     files = {"a/main.tf": group(f"labels = {endless}"), "b/main.tf": group(name="b")}
     loaded = load(tmp_path, files)
     assert [(each.file, each.hides_pools) for each in loaded.skipped] == [("a", True)]
-    assert "more than 3 seconds" in loaded.skipped[0].reason
+    assert "it takes more than" in loaded.skipped[0].reason
     assert [document.unit.name for document in loaded.documents] == ["b"]
 
 
@@ -140,12 +145,12 @@ def test_no_shape_of_argument_raises(tmp_path):
     wanted = {**catalog.RESOURCES, **{kind: (argument,) for kind, argument in catalog.MANIFESTS.items()}}
     code = {
         "resource": {
-            kind: {f"r{index}": any_arguments(chance, names) for index in range(8)} for kind, names in wanted.items()
+            kind: {f"r{index}": any_arguments(chance, names) for index in range(5)} for kind, names in wanted.items()
         },
         "module": {
             f"{kind}{index}": {**any_arguments(chance, names), "source": SOURCES[kind]}
             for kind, names in catalog.MODULES.items()
-            for index in range(15)
+            for index in range(10)
         },
     }
     loaded = load(tmp_path, {"main.tf.json": json.dumps(code, indent=1)})

@@ -42,6 +42,20 @@ def test_what_is_known_after_apply_is_unknown_and_not_a_default():
     assert place(pool.label("tier").ref)[2] == '"tier": "web"'
 
 
+def test_a_new_group_finds_the_new_launch_template_beside_it():
+    resources = [
+        resource("aws_eks_node_group", "a", {**GROUP, "launch_template": [{}]}),
+        resource("aws_launch_template", "old", {"id": "lt-1", "instance_type": "t3.small"}),
+        resource("aws_launch_template", "new", {"instance_type": "m5.large"}),
+    ]
+    unknown = {
+        "aws_eks_node_group.a": {"instance_types": True, "launch_template": [{"id": True}]},
+        "aws_launch_template.new": {"id": True},
+    }
+    found = read(show(resources, unknown=unknown))
+    assert ([machine.name for machine in found.pools[0].machines.types], found.complete) == (["m5.large"], True)
+
+
 def test_state_lists_a_pool_once_and_zero_means_unset():
     pool = {
         "name": "web",

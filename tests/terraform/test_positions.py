@@ -78,6 +78,11 @@ def test_pools_from_a_yaml_file_point_into_it(tmp_path):
     assert place(pools(tmp_path, files)["a"].label("tier").ref) == ("pools.yaml", 4, "tier: web")
 
 
+def test_a_repeated_pool_points_at_its_own_entry(tmp_path):
+    code = 'resource "aws_eks_node_group" "a" {\nfor_each = {\nx = 1\ny = 2\n}\nnode_group_name = each.key\n}'
+    assert [place(pool.ref)[2] for pool in pools(tmp_path, code).values()] == ["x = 1", "y = 2"]
+
+
 def test_documents_pickle_and_outlive_their_files(tmp_path):
     (document,) = pickle.loads(pickle.dumps(load(tmp_path / "a", WRAPPED).documents))
     shutil.rmtree(tmp_path / "a")

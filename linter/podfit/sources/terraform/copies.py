@@ -5,7 +5,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from podfit.sources.terraform.scopes import Instance, Scope, Term
-from podfit.sources.terraform.syntax import Block, Entry, For, Get, Literal, Name, Object, Place, Tuple, attribute
+from podfit.sources.terraform.syntax import (
+    Block,
+    Entry,
+    For,
+    Get,
+    Literal,
+    Name,
+    Object,
+    Place,
+    Tuple,
+    attribute,
+    key_and_value,
+)
 
 MAX_INSTANCES = 1000
 """Of one block."""
@@ -80,11 +92,9 @@ class Copies:
         elif len(keys) > MAX_INSTANCES:
             yield Copy(address, scope, doubt=f"its for_each has over {MAX_INSTANCES:,} entries")
         else:
-            # A set cannot be indexed.
-            by_key = Term(For("key", "value", term, Entry(Name("value"), place, Name("key"))), scope)
+            pairs = Term(For("key", "value", term, Entry(key_and_value(place), place, Name("key"))), scope)
             for key in keys:
-                each = [attribute("key", Literal(key), place), attribute("value", Get(by_key, Literal(key)), place)]
-                yield Copy(f'{address}["{key}"]', scope.binding({"each": Object(each)}), key)
+                yield Copy(f'{address}["{key}"]', scope.binding({"each": Get(pairs, Literal(key))}), key)
 
 
 def address_of(block: Block, instance: Instance) -> str:

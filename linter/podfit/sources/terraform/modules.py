@@ -14,9 +14,9 @@ from podfit.sources.terraform import catalog
 from podfit.sources.terraform.json_syntax import parse_json_blocks
 from podfit.sources.terraform.parser import parse_file
 from podfit.sources.terraform.syntax import Block, Entry, HclError, Object, Source, string_of
-from podfit.sources.walk import TERRAFORM
 from podfit.sources.workspace import UnreadableError, Workspace, read_text
 
+CODE_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.\.?/')
 _OVERRIDE = re.compile(r"(?:^|_)override\.(?:tf|tofu)(?:\.json)?$")
 
@@ -117,7 +117,7 @@ class Module:
         return self.mentions(catalog.POOL_WORDS) or self.mentions(catalog.OBJECT_WORDS)
 
     def _read(self) -> Iterator[Source]:
-        names = [name for name in self.repository.names_in(self.folder) if name.endswith(TERRAFORM)]
+        names = [name for name in self.repository.names_in(self.folder) if name.endswith(CODE_SUFFIXES)]
         shadowed = {".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith((".tofu", ".tofu.json"))}
         for name in sorted(names, key=lambda name: bool(_OVERRIDE.search(name))):
             path = self.folder / name

@@ -61,6 +61,9 @@ def _linked(pool: Resource, by_kind: dict[str, list[Resource]]) -> Resource | No
     found = [candidate for candidate in candidates if any(_is_called(candidate, name) for name in names)]
     if not found and kind in catalog.CLUSTERS and isinstance(name, Unknown) and not name.text.startswith("data."):
         found = [candidate for candidate in candidates if candidate.module == pool.module]
+    if not found and catalog.KNOWN_AFTER_APPLY in names:
+        new = (candidate for candidate in candidates if candidate.values.get("id") == catalog.KNOWN_AFTER_APPLY)
+        found = [candidate for candidate in new if candidate.module == pool.module]
     return found[0] if len(found) == 1 else None
 
 

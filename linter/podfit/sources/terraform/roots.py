@@ -11,9 +11,8 @@ from podfit.sources.documents import Loaded
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, not_evaluated
 from podfit.sources.terraform.evaluator import Evaluator
-from podfit.sources.terraform.modules import Module, Repository, source_of
+from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
 from podfit.sources.terraform.syntax import Block
-from podfit.sources.walk import TERRAFORM
 from podfit.sources.workspace import UnreadableError, Workspace
 
 
@@ -49,7 +48,7 @@ def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:
 
 
 def _roots(repository: Repository, files: Sequence[Path]) -> list[Module]:
-    folders = sorted({path.parent for path in files if path.name.endswith(TERRAFORM)})
+    folders = sorted({path.parent for path in files if path.name.endswith(CODE_SUFFIXES)})
     modules = list(dict.fromkeys(map(repository.module, folders)))
     # Modules that call each other in a ring would leave no root, and nothing said about them.
     called = {callee for module in modules for callee in module.family if module not in callee.family}

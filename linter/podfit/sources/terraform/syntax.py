@@ -164,6 +164,11 @@ def attribute(name: str, value: Node, place: Place) -> Entry:
     return Entry(value, place, Literal(name))
 
 
+def key_and_value(place: Place) -> Object:
+    """`each`, or the iterator of a `dynamic` block, inside a loop whose variables have these two names."""
+    return Object([attribute("key", Name("key"), place), attribute("value", Name("value"), place)])
+
+
 def body_of(attributes: Iterable[Entry], blocks: Iterable[Block]) -> Object:
     """Turns nested blocks into lists, and `dynamic` ones into loops."""
     runs: dict[str, list[Entry]] = {}
@@ -188,5 +193,5 @@ def _loop(block: Block) -> Node:
         content = content.entries[0].value
     chosen = named["iterator"].value if "iterator" in named else None
     iterator = chosen.name if isinstance(chosen, Name) else string_of(chosen) or block.labels[0]
-    pair = Object([attribute("key", Name("key"), place), attribute("value", Name("value"), place)])
+    pair = key_and_value(place)
     return For(None, iterator, For("key", "value", named["for_each"].value, Entry(pair, place)), Entry(content, place))

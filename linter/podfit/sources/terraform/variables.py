@@ -10,10 +10,9 @@ from podfit.model.coverage import Skipped
 from podfit.model.location import Span
 from podfit.model.wording import listed
 from podfit.sources.terraform.json_syntax import parse_json_values
-from podfit.sources.terraform.modules import Module
+from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
 from podfit.sources.terraform.parser import parse_file
 from podfit.sources.terraform.syntax import Entry, HclError, Object, Opaque
-from podfit.sources.walk import TERRAFORM
 from podfit.sources.workspace import UnreadableError
 
 _SUFFIXES = (".tfvars", ".tfvars.json")
@@ -53,7 +52,7 @@ def _applies(module: Module, path: Path) -> bool:
 
 
 def _holds_code(names: list[str]) -> bool:
-    return any(name.endswith(TERRAFORM) for name in names)
+    return any(name.endswith(CODE_SUFFIXES) for name in names)
 
 
 def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
