@@ -26,8 +26,8 @@ def complaint(folder, text, files=None):
     [
         ("exlude: [a]", "1:1: unknown key exlude; did you mean exclude?"),
         (
-            "admission: {Zzz: true}",
-            "1:13: unknown key Zzz; the keys here are PodNodeSelector and PodTolerationRestriction",
+            "kinds: [{zzz: 1, kind: A, template: a}]",
+            "1:10: unknown key zzz; the keys here are kind, group, template and replicas",
         ),
         ("inventory: compleet", "1:1: inventory: expected complete or partial, found compleet; did you mean complete?"),
         ("rules: {a: on}", "1:9: rules.a: expected off, note, warning or error, found on"),
