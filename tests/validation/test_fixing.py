@@ -47,7 +47,7 @@ def test_fixes_apply_together_and_only_on_writing(tmp_path):
     path.chmod(0o640)
     runs = []
     fixed = run(tmp_path, runs=runs)
-    assert fixed.applied == ("a.yaml: Rename spec.toleration to tolerations", 'a.yaml: Set nodeSelector.gpu to "true"')
+    assert fixed.applied == ("a.yaml: rename spec.toleration to tolerations", 'a.yaml: set nodeSelector.gpu to "true"')
     assert (fixed.report.results, len(runs), path.read_text()) == ((), 2, text)
     fixed.write()
     assert path.read_text() == text.replace("true", '"true"').replace("toleration", "tolerations")
@@ -59,7 +59,7 @@ def test_a_fix_that_brings_a_new_error_is_declined_alone(tmp_path):
     fixed = run(tmp_path)
     assert [change.name for change in fixed.changes] == ["1.yaml", "2.yaml"]
     assert fixed.declined == (
-        '0.yaml: Set nodeSelector.pool to "0": a second check finds a new error (rule: no such pool)',
+        '0.yaml: set nodeSelector.pool to "0": a second check finds a new error (rule: no such pool)',
     )
     assert [result.object.name for result in fixed.report.results] == ["p0"]
 
@@ -110,6 +110,6 @@ def test_a_link_is_followed_only_within_the_repository(tmp_path):
     (tmp_path / "repo/b.yaml").symlink_to("inside/b")
     fixed = run(tmp_path / "repo")
     fixed.write()
-    assert fixed.declined == ('a.yaml: Set nodeSelector.a to "1": a link leads out of the repository',)
+    assert fixed.declined == ('a.yaml: set nodeSelector.a to "1": a link leads out of the repository',)
     assert ['"1"' in (tmp_path / name).read_text() for name in ("outside/a", "repo/inside/b")] == [False, True]
     assert (tmp_path / "repo/b.yaml").is_symlink()

@@ -137,7 +137,7 @@ def test_what_is_unknown_newer_or_unrelated_is_no_fault(text):
 
 def test_a_key_that_eksctl_only_ignores_is_a_warning():
     (finding,) = check(EKSCTL + "nodeGroups: [{maxsize: 3}]")
-    assert (finding.level, finding.fix.description) == (Severity.WARNING, "Rename nodeGroups[0].maxsize to maxSize")
+    assert (finding.level, finding.fix.description) == (Severity.WARNING, "rename nodeGroups[0].maxsize to maxSize")
 
 
 def test_findings_for_one_object_are_bounded():

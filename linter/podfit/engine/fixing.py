@@ -54,7 +54,7 @@ def fix(check: Check, report: Report, cwd: Path, *, unsafe: bool) -> Fixed:
     declined: dict[str, str] = {}
     for _ in range(_MOST_ROUNDS):
         attempt = _Round(check, report, files, contents)
-        waiting = _offers(report, unsafe)
+        waiting = _offers(report, unsafe, attempt.declined)
         while waiting and not attempt.kept:
             batch = _independent(waiting)
             attempt.keep_what_works([offer for offer in batch if attempt.is_editable(offer)])
@@ -69,18 +69,21 @@ def fix(check: Check, report: Report, cwd: Path, *, unsafe: bool) -> Fixed:
     return Fixed(report, tuple(sorted(applied)), tuple(refusals), files.changes(contents))
 
 
-def _offers(report: Report, unsafe: bool) -> list[_Offer]:
+def _offers(report: Report, unsafe: bool, declined: dict[str, str]) -> list[_Offer]:
+    """The fixes that lead to plain files. The others go into `declined`."""
     offers: dict[object, _Offer] = {}
     for result in report.results:
         offered = result.finding.fix
         if offered is None or not offered.edits or not (offered.safe or unsafe):
             continue
-        refs = (edit.ref.origin.literal(edit.ref.path) for edit in offered.edits)
+        refs = [edit.ref.origin.literal(edit.ref.path) for edit in offered.edits]
         edits = tuple(replace(edit, ref=ref) for edit, ref in zip(offered.edits, refs, strict=True) if ref)
-        if len(edits) == len(offered.edits):
-            identity = tuple((_place(edit), edit.action, repr(edit.value)) for edit in edits)
-            offer = _Offer(f"{edits[0].ref.origin.file}: {offered.description}", edits, [])
-            offers.setdefault(identity, offer).results.append(result)
+        if len(edits) < len(refs):
+            declined[f"{result.place.span.file}: {offered.description}"] = "no one plain file is sure to set this field"
+            continue
+        identity = tuple((_place(edit), edit.action, repr(edit.value)) for edit in edits)
+        offer = _Offer(f"{edits[0].ref.origin.file}: {offered.description}", edits, [])
+        offers.setdefault(identity, offer).results.append(result)
     return list(offers.values())
 
 

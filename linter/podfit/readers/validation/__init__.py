@@ -95,9 +95,8 @@ def _finding(fault: Fault, meta: Meta, kind: _Kind) -> Finding | None:
     fault = explain(fault, at, kind.definition)
     fix = None
     if mend := fault.mend:
-        verb = "Rename" if mend.action == "rename" else "Set"
         value = f'"{mend.value}"' if isinstance(mend.value, str) and mend.action == "set" else str(mend.value)
-        fix = Fix(f"{verb} {_name(fault.path)} to {value}", (Edit(mend.action, at, mend.value),), mend.safe)
+        fix = Fix(f"{mend.action} {_name(fault.path)} to {value}", (Edit(mend.action, at, mend.value),), mend.safe)
     return Finding(
         f"{meta} {verdict}: {_name(fault.path)} {fault.problem}",
         at,
