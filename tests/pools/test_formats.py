@@ -308,3 +308,8 @@ def test_which_documents_are_about_pools():
     assert all(is_pool_document(document) for text in samples.ALL.values() for document in load(text).documents)
     others = load("{apiVersion: v1, kind: Pod}", "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster}")
     assert [is_pool_document(document) for document in others.documents] == [False, False]
+
+
+@pytest.mark.parametrize("values", ["machine: {type: n1-standard-4}", "clusterName: search\nnodes: [{name: data}]"])
+def test_values_that_only_look_like_talos(values):
+    assert pools(values) == {}

@@ -165,3 +165,18 @@ def test_another_provider_has_unknown_machines():
     pool = only(node_pool(reference="{group: karpenter.example.com, kind: OtherClass, name: c}"))
     assert offered(pool, "cpu") == (None,)
     assert [has(pool, key, "arm64") for key in (ARCH, "karpenter.example.com/x", "x")] == ["unknown", "unknown", "no"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [samples.KARPENTER.replace("team: ml", "nvidia.com/device-plugin.config: shared")],
+        [samples.KARPENTER, "{apiVersion: v1, kind: ConfigMap, metadata: {name: nvidia}, data: {a: 'timeSlicing: x'}}"],
+        [
+            samples.KARPENTER,
+            "{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, spec: {capacity: {nvidia.com/gpu: 4}}}",
+        ],
+    ],
+)
+def test_shared_gpus_cannot_be_counted(texts):
+    assert offered(only(*texts), "nvidia.com/gpu", "amd.com/gpu", "cpu") == (None, "0", "3920m")

@@ -56,7 +56,8 @@ def test_gcp(tmp_path, refresh):
 def test_azure(tmp_path, refresh):
     sizes = [("DS1_v2", 1, 3072, 0), ("E8-2ps_v99", 8, 65536, 0), ("ND9_MI999X_v9", 9, 1024, 2)]
     text = "".join(
-        f'InstanceType: "Standard_{name}",\nVCPU: {vcpu},\nMemoryMb: {memory},\nGPU: {gpus},\n'
+        f'{{\nInstanceType: "Standard_{name}",\nSkuFamily: "x",\nVCPU: {vcpu},\nMemoryMb: {memory},\nGPU: {gpus},\n'
+        f'Architecture: "{"arm64" if "ps" in name else "amd64"}",\n}},\n'
         for name, vcpu, memory, gpus in sizes
     )
     source = write(tmp_path / "source", {"cluster-autoscaler/cloudprovider/azure/azure_instance_types.go": text})

@@ -64,12 +64,7 @@ def plain_kubelet(kind: MachineType, _: Sizing) -> Defaults:
 
 
 def describe(kind: MachineType, sizing: Sizing, labels: Mapping[str, str]) -> Machine:
-    return Machine(kind.name, labels, *_estimator(sizing)(kind))
-
-
-def describe_all(kinds: Iterable[tuple[MachineType, Mapping[str, str]]], sizing: Sizing) -> list[Machine]:
-    estimate = _estimator(sizing)
-    return [Machine(kind.name, labels, *estimate(kind)) for kind, labels in kinds]
+    return Machine(kind.name, labels, *estimator(sizing)(kind))
 
 
 def undescribed(name: str, labels: Mapping[str, str], kubelet: Kubelet) -> Machine:
@@ -82,8 +77,8 @@ _Estimate = tuple[Resources, Resources, tuple[tuple[str, Resources], ...]]
 
 
 @lru_cache(maxsize=256)
-def _estimator(sizing: Sizing) -> Callable[[MachineType], _Estimate]:
-    # Most types in a table have a twin of the same size.
+def estimator(sizing: Sizing) -> Callable[[MachineType], _Estimate]:
+    """Capacity, allocatable and the steps between. Most types in a table have a twin of the same size."""
     by_shape: dict[tuple[object, ...], _Estimate] = {}
 
     def estimate(kind: MachineType) -> _Estimate:

@@ -1,13 +1,14 @@
 """Pools that may use any machine type that meets their requirements."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import and_
 
 from podfit.model.keys import ARCH, INSTANCE_TYPE
-from podfit.model.machines import Machines, bits
+from podfit.model.machines import Machine, Machines, bits
 from podfit.model.values import ValueSet
-from podfit.readers.platforms.allocatable import Rules, Sizing, describe_all, undescribed
+from podfit.readers.platforms.allocatable import Sizing, estimator, undescribed
 from podfit.readers.platforms.draft import TypeLabels
 from podfit.readers.platforms.tables import MachineType, table
 
@@ -18,7 +19,6 @@ class Catalog:
 
     cloud: str
     labels: TypeLabels
-    rules: Rules
     naming_keys: tuple[str, ...] = ()
     """Keys for which a value that the table lacks is more likely a newer type than a mistake."""
 
@@ -31,28 +31,37 @@ class Catalog:
 
 
 @cache
-def _whole(catalog: Catalog) -> tuple[list[tuple[MachineType, Mapping[str, str]]], Machines]:
-    kinds: list[tuple[MachineType, Mapping[str, str]]] = [
+def _kinds(catalog: Catalog) -> list[tuple[MachineType, Mapping[str, str]]]:
+    return [
         (kind, {INSTANCE_TYPE: kind.name, ARCH: kind.arch, **catalog.labels.of(kind)})
         for kind in table(catalog.cloud).values()
     ]
-    return kinds, Machines(describe_all(kinds, Sizing(catalog.rules)), catalog.keys)
+
+
+@cache
+def _whole(catalog: Catalog) -> Machines:
+    """Labels only: sizes depend on the node class."""
+    return Machines((Machine(kind.name, labels) for kind, labels in _kinds(catalog)), catalog.keys)
+
+
+@lru_cache(maxsize=256)
+def _describer(catalog: Catalog, sizing: Sizing) -> Callable[[int], Machine]:
+    """Pools with one node class share each Machine."""
+    kinds, estimate = _kinds(catalog), estimator(sizing)
+    return cache(lambda index: Machine(kinds[index][0].name, kinds[index][1], *estimate(kinds[index][0])))
 
 
 @lru_cache(maxsize=2048)
 def _matching(catalog: Catalog, demanded: frozenset[tuple[str, ValueSet]], sizing: Sizing) -> Machines:
-    kinds, whole = _whole(catalog)
-    demands = dict(demanded)
-    mask = whole.all
-    for key, allowed in demands.items():
-        mask &= whole.labelled(key, allowed)[0]
-    types = describe_all((kinds[index] for index in bits(mask)), sizing)
+    whole, demands = _whole(catalog), dict(demanded)
+    masks = {key: whole.labelled(key, allowed)[0] for key, allowed in demands.items()}
+    types = list(map(_describer(catalog, sizing), bits(reduce(and_, masks.values(), whole.all))))
     closed = INSTANCE_TYPE in demands and not demands[INSTANCE_TYPE].complement
     for key in (INSTANCE_TYPE,) if closed else catalog.naming_keys:
         if key in demands and not demands[key].complement:
             newer = sorted(demands[key].values - whole.values(key))
             types += (undescribed(value if closed else "", {key: value}, sizing.kubelet) for value in newer)
-    if not types and any(allowed and not whole.labelled(key, allowed)[0] for key, allowed in demands.items()):
+    if not types and any(allowed and not masks[key] for key, allowed in demands.items()):
         # One requirement alone is beyond the table, such as a later generation.
         types.append(undescribed("", {}, sizing.kubelet))
     return Machines(types, whole.keys, None if closed else whole)

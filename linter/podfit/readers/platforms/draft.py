@@ -146,9 +146,9 @@ class Draft:
 
     def _machines(self, sizing: Sizing, type_labels: TypeLabels) -> Machines:
         group, names = self.group, self.type_names
-        if not all(self.kinds):
-            if group.arch:
-                self.add(ARCH, group.arch)
+        if group.arch and not all(self.kinds):
+            self.add(ARCH, group.arch)
+        if not any(self.kinds):
             self.add_one_of(ARCH, CLOUD_ARCHITECTURES if self.cloud else PRESENT)
         if any(isinstance(name, str) for name in names):
             # Azure takes a size in any letter case.

@@ -95,7 +95,7 @@ def _azure_labels(kind: MachineType) -> dict[str, str]:
 def _on_aws(name: str, domain: str, class_name: str) -> Provider:
     keys = tuple(f"{domain}/instance-{name}" for name in _AWS_NAMES)
     naming_keys = (f"{domain}/instance-family", f"{domain}/instance-gpu-name")
-    catalog = Catalog(AWS, TypeLabels(keys, partial(_aws_labels, keys)), karpenter_rules, naming_keys)
+    catalog = Catalog(AWS, TypeLabels(keys, partial(_aws_labels, keys)), naming_keys)
     unmodelled = (*(f"{domain}/{name}" for name in _AWS_UNMODELLED), *CLOUD_KEYS[AWS], "bottlerocket.aws/")
     return Provider(name, "eks", f"{domain}/{class_name}", catalog, unmodelled)
 
@@ -111,7 +111,6 @@ AKS = Provider(
     Catalog(
         AZURE,
         TypeLabels((*(f"{_AZURE}{name}" for name in _AZURE_NAMES), *aks.TYPE_LABELS.keys), _azure_labels),
-        aks.aks_rules,
         (f"{_AZURE}name",),
     ),
     (

@@ -13,6 +13,8 @@ from podfit.sources.documents import Document, Loaded
 NO_POOLS = "no node pool is defined (add the pools' definitions, a Node list, or `pools:` in the configuration)"
 
 _CLOUD_PLATFORMS = {"eks": "EKS", "gke": "GKE", "aks": "AKS"}
+_BRACES = str.maketrans("", "", "{}")
+"""`$NAME` and `${NAME}` are one name."""
 _INSTALLERS = ("Deployment", "HelmRelease", "Application", "ApplicationSet", "HelmChart", "Release")
 
 
@@ -63,7 +65,7 @@ def signs_of_several(found: Found, pools: Sequence[Pool]) -> Iterator[str]:
 def _distinct(claims: Sequence[ClusterClaim]) -> list[ClusterClaim]:
     by_name: dict[str, list[ClusterClaim]] = {}
     for claim in sorted(claims, key=lambda claim: (claim.name, claim.file)):
-        namesakes = by_name.setdefault(claim.name, [])
+        namesakes = by_name.setdefault(claim.name.translate(_BRACES), [])
         folder = posixpath.dirname(claim.file)
         if all(other.pools & claim.pools and posixpath.dirname(other.file) != folder for other in namesakes):
             namesakes.append(claim)

@@ -1,7 +1,6 @@
 """Puts the pools of every format together as one cluster's inventory."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from podfit.model.cluster import Inventory
@@ -10,6 +9,7 @@ from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
 from podfit.model.taints import Taint
 from podfit.readers.pools.gaps import NO_POOLS, find_gaps, signs_of_several
+from podfit.readers.pools.gpu_sharing import with_shared_gpus
 from podfit.readers.pools.membership import adopt
 from podfit.readers.pools.registry import read_formats
 from podfit.sources.documents import Loaded
@@ -33,7 +33,7 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
         from podfit.readers.platforms.gke import in_one_cluster
 
         pools = in_one_cluster(pools)
-    pools = [_with_purposes(pool, cluster.taint_purposes) for pool in pools]
+    pools = [_with_purposes(pool, cluster.taint_purposes) for pool in with_shared_gpus(pools, loaded.documents)]
     pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
     pools = sorted(_named_apart(defined + loose), key=lambda pool: pool.name)
@@ -61,22 +61,24 @@ def _with_purposes(pool: Pool, configured: Mapping[str, str]) -> Pool:
     return replace(pool, purpose=purpose, taints=tuple(map(explained, pool.taints)))
 
 
-def _named_apart(pools: Sequence[Pool]) -> list[Pool]:
-    def with_place(place: Callable[[Pool], str]) -> Callable[[Pool], str]:
-        return lambda pool: f"{pool.meta.kind}/{pool.meta.name}@{place(pool)}"
+def _named_apart(pools: Sequence[Pool]) -> Iterator[Pool]:
+    by_name: dict[str, dict[str, list[Pool]]] = {}
+    for pool in pools:
+        by_name.setdefault(pool.meta.name, {}).setdefault(pool.meta.kind, []).append(pool)
+    for name, by_kind in by_name.items():
+        for kind, namesakes in by_kind.items():
+            if len(namesakes) > 1:
+                places = zip(namesakes, _places(namesakes), strict=True)
+                yield from (replace(pool, name=f"{kind}/{name}@{place}") for pool, place in places)
+            else:
+                yield replace(namesakes[0], name=f"{kind}/{name}") if len(by_kind) > 1 else namesakes[0]
 
-    names = [pool.meta.name for pool in pools]
-    for longer in (
-        lambda pool: f"{pool.meta.kind}/{pool.meta.name}",
-        with_place(lambda pool: pool.meta.unit.name if pool.meta.unit.rendered else pool.ref.origin.file),
-        with_place(lambda pool: f"{pool.ref.origin.file}:{pool.ref.span().line}"),
-    ):
-        uses = Counter(names)
-        names = [longer(pool) if uses[name] > 1 else name for pool, name in zip(pools, names, strict=True)]
-    seen: Counter[str] = Counter()
-    named = []
-    for pool, name in zip(pools, names, strict=True):
-        seen[name] += 1
-        unique = name if seen[name] == 1 else f"{name}#{seen[name]}"
-        named.append(pool if unique == pool.name else replace(pool, name=unique))
-    return named
+
+def _places(pools: Sequence[Pool]) -> list[str]:
+    """The first way of saying where they are that differs for each."""
+    units, files = [pool.meta.unit for pool in pools], [pool.ref.origin.file for pool in pools]
+    homes = [unit.name if unit.rendered else file for unit, file in zip(units, files, strict=True)]
+    for places in (homes, files, [unit.name for unit in units]):
+        if len(set(places)) == len(pools):
+            return places
+    return [f"{home}#{number}" for number, home in enumerate(homes, 1)]

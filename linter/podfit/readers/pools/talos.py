@@ -17,6 +17,7 @@ from podfit.readers.pools.found import Found
 from podfit.readers.pools.kubeadm import embedded, read_flags
 from podfit.sources.documents import Document
 
+_TYPES = ("controlplane", "init", "worker")
 _SWITCHES = ("allowSchedulingOnControlPlanes", "allowSchedulingOnMasters")
 _UNMODELLED = (REGION, ZONE, "extensions.talos.dev/", "node.kubernetes.io/exclude-from-external-load-balancers")
 
@@ -27,7 +28,7 @@ def read(documents: Sequence[Document]) -> Found:
     for document in documents:
         if document.kind != "Talhelper":
             by_file.setdefault(document.ref.origin.file, []).append(Field.of(document))
-    plans = [document for document in documents if document.kind == "Talhelper"]
+    plans = [document for document in documents if _is_talhelper(document)]
     for plan in plans:
         _read_talhelper(plan, by_file, found)
     if not plans:
@@ -35,9 +36,16 @@ def read(documents: Sequence[Document]) -> Found:
     return found
 
 
+def _is_talhelper(document: Document) -> bool:
+    """A chart's values can have `clusterName` and `nodes` too."""
+    return document.kind == "Talhelper" and any(
+        type(node.value) is dict and node["hostname"] for node in Field.of(document)["nodes"]
+    )
+
+
 def _read_machine_configs(documents: Sequence[Document], by_file: dict[str, list[Field]], found: Found) -> None:
     """A file with a machine type describes nodes. The others are patches, and no file says which nodes they go to."""
-    whole = [document for document in documents if Field.of(document).at("machine", "type")]
+    whole = [document for document in documents if Field.of(document).at("machine", "type").text() in _TYPES]
     files = {document.ref.origin.file for document in whole}
     patches = [part for file, parts in by_file.items() if file not in files for part in parts]
     patched_keys = tuple(key if isinstance(key, str) else "" for part in patches for key, _ in _labels(part))
