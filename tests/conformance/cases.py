@@ -32,8 +32,8 @@ class Case:
 
     def write_folder(self, folder):
         """The case as a user's repository."""
-        plugins = "".join(f"  {name}: {json.dumps(name in self.admission)}\n" for name in ADMISSION_PLUGINS)
-        return write(folder, {"case.yaml": self.objects, ".podfit.yaml": f"admission:\n{plugins}"})
+        plugins = {"PodNodeSelector": False} | dict.fromkeys(self.admission, True)
+        return write(folder, {"case.yaml": self.objects, ".podfit.yaml": f"admission: {json.dumps(plugins)}\n"})
 
 
 def open_recording(path, mode):

@@ -32,7 +32,8 @@ def replicas(dice):
 
 def rollouts(dice):
     nodes, pod, count = snug_fit(dice)
-    if dice.chance(0.12):
+    count += dice.chance(0.15)
+    if dice.chance(0.08):
         web = workload("StatefulSet", "web", dice.namespace, pod, count)
     else:
         web = workload("Deployment", "web", dice.namespace, pod, count, strategy=_strategy(dice))
@@ -144,8 +145,8 @@ def _spread(dice, topology, by_revision=0.2):
 
 
 def _strategy(dice):
-    if dice.chance(0.25):
+    if dice.chance(0.15):
         return dice.choice([None, None, None, {"type": "Recreate"}])
-    unavailable = dice.choice([0, 0, "0%", 1, "10%", "34%", "50%", None])
+    unavailable = dice.choice([0, 0, 0, 0, 0, "0%", "0%", 1, "10%", "10%", "34%", "50%", None])
     surges = [1, 1, 2, "10%", "100%", None] + ([] if unavailable in (0, "0%") else [0, "0%"])
     return rolling(maxUnavailable=unavailable, maxSurge=dice.choice(surges))
