@@ -11,6 +11,8 @@ from podfit.sources import anchors
 from podfit.sources.anchors import Anchor, canonical, folder_of, is_below
 from podfit.sources.documents import Document
 from podfit.sources.load import load_with_links
+from podfit.sources.rendering.jobs import IN_CLUSTER, destination_of
+from podfit.sources.rendering.shapes import text_at
 from podfit.sources.survey import is_deployer
 from podfit.sources.walk import TERRAFORM, walk
 from podfit.sources.workspace import Workspace
@@ -46,7 +48,15 @@ def propose_layout(workspace: Workspace) -> Layout:
 def _has_pods(document: Document) -> bool:
     spec = document.data.get("spec")
     is_workload = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
-    return (is_workload or is_deployer(document)) and not is_pool_document(document)
+    return (is_workload or is_deployer(document)) and document.kind != "Service" and not is_pool_document(document)
+
+
+def _whole_cluster(document: Document) -> Iterator[Anchor]:
+    if anchors.is_terraform(document) and _WHOLE_CLUSTER.fullmatch(document.kind):
+        yield Anchor(document.unit.name, is_terraform=True)
+    elif anchors.defines_cluster(document):
+        name = text_at(document.data, "metadata", "name") or text_at(document.data, "name")
+        yield from [Anchor(document.ref.origin.file, label=name)] if name else ()
 
 
 def _covers(paths: Iterable[str], name: str) -> bool:
@@ -63,7 +73,7 @@ class _Repository:
         self.pools = {*self.terraform, *(folder_of(each) for each in documents if is_pool_document(each))}
         self.workloads = {folder_of(each) for each in documents if _has_pods(each)}
         # These come along with the entry points that deploy them.
-        self.deployed = {folder for file, folder in self.links if not is_below(file, folder)}
+        self.deployed = {link.folder for link in self.links if not is_below(link.file, link.folder)}
 
     def layout(self) -> Layout:
         groups = anchors.group(self._anchors())
@@ -76,9 +86,10 @@ class _Repository:
         left = {folder for folder in (self.pools | self.workloads) - self.deployed if not _covers(owned, folder)}
         left -= {folder for folder in left if any(is_below(each, folder) and each in self.files for each in owned)}
         shared = {folder for folder in left if not _FOR_ALL.isdisjoint(folder.split("/"))}
-        for holders in (self.pools, self.workloads):
-            if not any(_covers(owned, folder) for folder in holders):
-                shared |= left & holders
+        if not any(_covers(owned, folder) for folder in self.workloads):
+            shared = left
+        elif not any(_covers(owned, folder) for folder in self.pools | self._pool_files()):
+            shared |= left & self.pools
         clusters = []
         for name, members in zip(_names(groups), groups, strict=True):
             values = self._values_for({anchor.name for anchor in members})
@@ -97,21 +108,16 @@ class _Repository:
     def _anchors(self) -> list[Anchor]:
         found = anchors.find_anchors(self.loaded, self.links, self.terraform)
         folders = [anchor.folder for anchor in found]
-        whole = {
-            Anchor(document.unit.name if terraform else document.ref.origin.file, terraform)
-            for document in self.loaded.documents
-            if (terraform := anchors.is_terraform(document)) or anchors.defines_cluster(document)
-            if not terraform or _WHOLE_CLUSTER.fullmatch(document.kind)
-        }
+        whole = {anchor for document in self.loaded.documents for anchor in _whole_cluster(document)}
         # Several definitions of a whole cluster are several clusters, whatever their folders are called.
         loose = sorted(anchor for anchor in whole if anchor.folder != "." and not _covers(folders, anchor.folder))
-        return found + (loose if len(loose) > 1 else [])
+        return found + (loose if len(anchors.group(loose)) > 1 else [])
 
     def _add_variants(self, groups: list[list[Anchor]]) -> None:
         """Overlays and environments join the clusters that they are named after, or else found their own."""
         declared = [(members, list(members)) for members in groups]
         owned = [anchor.folder for members in groups for anchor in members]
-        names = {anchor.name for members in groups for anchor in members}
+        names = {anchor.name for members in groups for anchor in members if anchors.without_generic_end(anchor.name)}
         folders = (self.pools | self.workloads) - self.deployed
         unmatched: list[Anchor] = []
         for variant in sorted(
@@ -131,14 +137,14 @@ class _Repository:
         owned = [anchor.folder for members in groups for anchor in members]
         destinations: dict[str, set[str]] = {}
         for document in self.loaded.documents:
-            if document.kind == "Application" and is_deployer(document) and not document.unit.rendered:
-                destinations.setdefault(document.ref.origin.file, set()).update(anchors.destination_of(document))
+            if document.kind != "ApplicationSet" and is_deployer(document) and not document.unit.rendered:
+                destinations.setdefault(document.ref.origin.file, set()).add(destination_of(document) or IN_CLUSTER)
         is_hub = len({each for stated in destinations.values() for each in stated}) > 1
         by_name = {members[0].name: members for members in groups}
-        for file in sorted({*destinations, *(file for file, _ in self.links)}):
+        for file in sorted({*destinations, *(link.file for link in self.links)}):
             if _covers(owned, file) or (_covers(self.deployed, file) and not is_hub):
                 continue
-            targets = [folder for start, folder in self.links if start == file]
+            targets = [link.folder for link in self.links if link.file == file]
             homes = [each for each in groups if any(_covers((one.folder for one in each), to) for to in targets)]
             stated = destinations.get(file, set())
             if not homes and len(stated) == 1 and is_hub:

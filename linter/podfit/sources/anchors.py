@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, dropwhile, pairwise, takewhile
+from pathlib import PurePosixPath
 
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
-
-Links = Sequence[tuple[str, str]]
-"""Pairs of an entry point's file and a folder that it deploys."""
+from podfit.sources.survey import Link
 
 SHARED = re.compile(r"[_.].*|bases?|common|shared|components?|modules?|templates?|defaults?|global|lib|charts?")
 
@@ -73,17 +72,29 @@ def defines_cluster(document: Document) -> bool:
     return (document.group, document.kind) in _CLUSTER_FILES and not document.unit.rendered
 
 
-def find_anchors(loaded: Loaded, links: Links, terraform_roots: Iterable[str] = ()) -> list[Anchor]:
+def find_anchors(loaded: Loaded, links: Sequence[Link], terraform_roots: Iterable[str] = ()) -> list[Anchor]:
     """The children of a `clusters` folder, Flux's roots, and environments that define a cluster or its pools."""
     roots = {*terraform_roots, *(each.unit.name for each in loaded.documents if is_terraform(each))}
     with_pools = roots | {each.unit.name for each in loaded.documents if defines_cluster(each)}
-    starts = [(file.rpartition("/")[0], folder) for file, folder in links]
-    folders = {*map(folder_of, loaded.documents), *roots, *(start for start, _ in starts)}
+    folders = {*map(folder_of, loaded.documents), *roots, *(link.file.rpartition("/")[0] for link in links)}
     anchors = {folder: _anchor_of(folder, has_pools=folder in with_pools) for folder in folders}
     in_terraform = {anchors[root] for root in roots}
-    # What one cluster's entry point deploys is part of that cluster, wherever it is kept.
-    owned = {inner for start, folder in starts if (inner := _anchor_of(folder)) != anchors[start] and anchors[start]}
-    return sorted(Anchor(folder, folder in in_terraform) for folder in set(anchors.values()) - owned if folder)
+    own = set(anchors.values()) - _annexes(links)
+    return sorted(Anchor(folder, folder in in_terraform) for folder in own if folder)
+
+
+def _annexes(links: Sequence[Link]) -> set[str | None]:
+    """What a cluster's entry points deploy to that cluster is part of it, wherever it is kept."""
+    owners: dict[str, str] = {}
+    annexes = set()
+    for link in links:
+        above = (owners.get(str(parent)) for parent in PurePosixPath(link.file).parents)
+        if not link.destination and (
+            owner := _anchor_of(link.file.rpartition("/")[0]) or next(filter(None, above), None)
+        ):
+            owners.setdefault(link.folder, owner)
+            annexes |= {_anchor_of(link.folder)} - {owner}
+    return annexes
 
 
 def _anchor_of(folder: str, *, has_pools: bool = False) -> str | None:
@@ -143,27 +154,16 @@ def group(anchors: Sequence[Anchor]) -> list[list[Anchor]]:
 
 
 def _are_rivals(left: Anchor, right: Anchor) -> bool:
+    if left.label and left.folder.rpartition("/")[0] == right.folder.rpartition("/")[0]:
+        return False
     same_tree = left.parts[0] == right.parts[0] and len(left.parts) == len(right.parts)
     same_kind = left.is_terraform == right.is_terraform
     return conflict(left, right) or (same_kind and (same_tree or left.is_terraform))
 
 
-def signs_of_several(loaded: Loaded, links: Links) -> list[str]:
-    signs = []
+def signs_of_several(loaded: Loaded, links: Sequence[Link]) -> list[str]:
     groups = group(find_anchors(loaded, links))
     # One folder of Terraform and one of manifests are most likely one cluster under two names.
     if any(sum(any(each.is_terraform == kind for each in members) for members in groups) > 1 for kind in (True, False)):
-        signs.append(f"{listed((members[0].folder for members in groups), 3)} look like separate clusters")
-    destinations = {
-        each for document in loaded.documents if document.kind == "Application" for each in destination_of(document)
-    }
-    if len(destinations) > 1:
-        signs.append(f"Argo CD deploys to {listed(sorted(destinations), 3)}")
-    return signs
-
-
-def destination_of(document: Document) -> list[str]:
-    spec = document.data.get("spec")
-    stated = spec.get("destination") if isinstance(spec, dict) else None
-    where = (stated.get("name") or stated.get("server")) if isinstance(stated, dict) else None
-    return ["in-cluster" if "kubernetes.default.svc" in where else where] if isinstance(where, str) else []
+        return [f"{listed((members[0].folder for members in groups), 3)} look like separate clusters"]
+    return []

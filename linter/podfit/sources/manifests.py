@@ -57,9 +57,11 @@ def parse_manifests(
     for part, line in split(text):
         if sniffing.is_bulk(part):
             continue
-        origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable)
+        filled = substitute(part) if substitute else placeholders.substitute(part, variables)
+        # An edit could overwrite a variable with what was only its value here.
+        origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable and filled == part)
         try:
-            data = compose(substitute(part) if substitute else placeholders.substitute(part, variables))
+            data = compose(filled)
         except ParseError as error:
             if sniffing.is_template(text):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])

@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from podfit.sources.documents import Document
 from podfit.sources.plain import PlainFiles
 from podfit.sources.unrendered import is_partial
-from podfit.sources.walk import KUSTOMIZATIONS, TERRAFORM, is_within
+from podfit.sources.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 
 _DEPLOYERS = {
     "Kustomization": "kustomize.toolkit.fluxcd.io",
@@ -18,6 +19,15 @@ _DEPLOYERS = {
     "ApplicationSet": "argoproj.io",
 }
 _FLUX_OBJECT = re.compile(r"^apiVersion: *\S*kustomize\.toolkit\.fluxcd\.io", re.MULTILINE)
+
+
+class Link(NamedTuple):
+    """An entry point's file and a folder that it deploys, as they are named in output."""
+
+    file: str
+    folder: str
+    destination: str = ""
+    """Empty for the cluster that the entry point is in."""
 
 
 @dataclass
@@ -31,8 +41,8 @@ class Survey:
     above: list[str] = field(default_factory=list)
     """The kustomization and Chart.yaml files that are beside or above the paths."""
     needs_rendering: bool = False
-    links: list[tuple[str, str]] = field(default_factory=list)
-    """An entry point's file and a folder that it deploys, as they are named in output. Filled in by rendering."""
+    links: list[Link] = field(default_factory=list)
+    """Filled in by rendering."""
 
 
 def is_deployer(document: Document) -> bool:
@@ -48,14 +58,9 @@ def survey(plain: PlainFiles, paths: Sequence[Path], files: Sequence[str]) -> Su
     found = Survey([path for path in files if not path.endswith(TERRAFORM)])
     found.kustomizations = [path for path in files if path.endswith(KUSTOMIZATIONS) and is_kustomization(plain, path)]
     found.charts = [os.path.dirname(path) for path in files if path.endswith(f"{os.sep}Chart.yaml")]
-    root = str(plain.workspace.root)
-    parents = {str(parent) for path in paths for parent in path.parents}
-    beside = (
-        os.path.join(folder, name)
-        for folder in sorted(parents)
-        if is_within(folder, root)
-        for name in (*KUSTOMIZATIONS, "Chart.yaml")
-    )
+    tops = {path: top_of(plain.workspace, path) for path in paths}
+    parents = {parent for path in paths for parent in path.parents if parent.is_relative_to(tops[path])}
+    beside = (os.path.join(folder, name) for folder in sorted(parents) for name in (*KUSTOMIZATIONS, "Chart.yaml"))
     found.above = list(filter(os.path.isfile, beside))
     found.needs_rendering = bool(
         found.kustomizations or found.charts or found.above or plain.cluster.helm_values

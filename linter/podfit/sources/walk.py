@@ -8,7 +8,7 @@ from pathlib import Path
 
 from podfit.model.coverage import Skipped
 from podfit.sources.ignores import Patterns, exclusions, gitignore_in, is_ignored
-from podfit.sources.workspace import Workspace
+from podfit.sources.workspace import Workspace, repository_root
 
 MANIFESTS = (".yaml", ".yml", ".json")
 TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")
@@ -36,9 +36,15 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def bounds_of(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
-    """The real paths that a run may read below: the root, then whatever was named outside it."""
-    outside = (path for path in paths if not is_within(os.path.normpath(path), str(workspace.root)))
-    return [os.path.realpath(path) for path in (workspace.root, *outside)]
+    """The real paths that a run may read below: the root, then the top of whatever was named outside it."""
+    return [
+        os.path.realpath(top) for top in dict.fromkeys((workspace.root, *(top_of(workspace, each) for each in paths)))
+    ]
+
+
+def top_of(workspace: Workspace, path: Path) -> Path:
+    """The root, or for a path outside it, that path's own repository."""
+    return workspace.root if path.is_relative_to(workspace.root) else repository_root(path) or path
 
 
 def walk(workspace: Workspace, paths: Sequence[Path], *, asked: bool = True) -> Listing:
@@ -50,7 +56,6 @@ class _Walk:
     def __init__(self, workspace: Workspace, paths: Sequence[Path], asked: bool) -> None:
         self.workspace, self.asked, self.listing = workspace, asked, Listing()
         self.paths = sorted({os.path.normpath(path) for path in paths})
-        self.root = str(workspace.root)
         self.bounds = bounds_of(workspace, paths)
         self.exclude = exclusions(workspace)
         self.seen: set[str] = set()
@@ -88,7 +93,8 @@ class _Walk:
         self.listing.skipped.append(Skipped(name, reason, hides_pools=True, hides_workloads=True))
 
     def _gitignores_above(self, path: str) -> _Layers:
-        above = [str(parent) for parent in reversed(Path(path).parents) if is_within(str(parent), self.root)]
+        top = top_of(self.workspace, Path(path))
+        above = [str(parent) for parent in reversed(Path(path).parents) if parent.is_relative_to(top)]
         layers = (layer for folder in above for layer in gitignore_in(folder))
         return tuple(layer for layer in layers if not layer.verdict(path + os.sep))
 

@@ -89,7 +89,7 @@ def _release(context: Context, document: Document, source: Any, ref: Ref, folder
     if helm.get("ignoreMissingValueFiles") is True and folder:
         values = [
             each
-            for each, stated in zip(values, helm.get("valueFiles") or (), strict=False)
+            for each, stated in zip(values, list_at(helm, "valueFiles"), strict=False)
             if each or not _is_here(stated)
         ]
     if inline := mapping_at(helm, "valuesObject"):
@@ -122,6 +122,7 @@ def _release(context: Context, document: Document, source: Any, ref: Ref, folder
         tuple(settings),
         "" if is_whole else f"Some values of {name} are in files that are not at hand.",
         tuple(filter(None, files)),
+        document,
     )
 
 

@@ -16,11 +16,11 @@ from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.rendering import appsets, argo, flux, process
 from podfit.sources.rendering.charts import plan_release
 from podfit.sources.rendering.context import Context
-from podfit.sources.rendering.jobs import Folder, Plan, Release, in_namespace
+from podfit.sources.rendering.jobs import IN_CLUSTER, Folder, Plan, Release, destination_of, in_namespace
 from podfit.sources.rendering.overlays import Overlays, plan_plain
 from podfit.sources.rendering.shapes import written_at
 from podfit.sources.rendering.tree import RenderError
-from podfit.sources.survey import is_deployer
+from podfit.sources.survey import Link, is_deployer
 
 Job = Folder | Release
 
@@ -35,7 +35,10 @@ class Deployment:
         self.claimed: set[str] = set()
         self.deployed: set[str] = set()
         """The claimed files that an entry point leads to."""
-        self.links: list[tuple[str, str]] = []
+        self.released: set[str] = set()
+        """The charts that are rendered with more than their defaults."""
+        self.links: list[Link] = []
+        self.destinations: set[str] = set()
         self.has_flux = False
         self._done: set[str] = set()
         self._names: Counter[str] = Counter()
@@ -101,10 +104,12 @@ class Deployment:
             near = os.path.dirname(ref.origin.file) if ref and job.variables_from else ""
             key = repr((job.path, job.files, [layer.data for layer in job.additions], job.namespace))
             key += repr((job.variables, job.variables_from, near))
-        if ref and folder:
-            if is_ignored(folder + os.sep, exclusions(self.tree.workspace)):
+        if job.deployer:
+            if folder and is_ignored(folder + os.sep, exclusions(self.tree.workspace)):
                 return False
-            self.links.append((ref.origin.file, self.tree.name(folder)))
+            file, destination = job.deployer.ref.origin.file, destination_of(job.deployer)
+            self.destinations.add(destination or IN_CLUSTER)
+            self.links += [Link(file, self.tree.name(folder), destination)] if folder else []
         if key in self._done:
             return False
         self._done.add(key)
@@ -117,6 +122,7 @@ class Deployment:
     def _plan(self, job: Job) -> Plan:
         if isinstance(job, Release):
             plan = plan_release(self.tree, job)
+            self.released.update([job.chart] if job.chart and (job.deployer or job.uses) else ())
         else:
             plan = self.overlays.plan(job) if job.files is None else plan_plain(self.tree, job)
             if job.deployer:

@@ -131,6 +131,7 @@ def release_of(context: Context, document: Document) -> Release:
         values=tuple(filter(None, values)),
         provisional=provisional,
         uses=tuple(filter(None, files)),
+        deployer=document,
     )
 
 

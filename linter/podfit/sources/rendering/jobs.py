@@ -14,8 +14,10 @@ from podfit.sources.documents import Document, Loaded
 from podfit.sources.manifests import split
 from podfit.sources.rendering.layers import Layer
 from podfit.sources.rendering.process import Command
-from podfit.sources.rendering.shapes import at, list_at, mapping_at
+from podfit.sources.rendering.shapes import at, list_at, mapping_at, text_at
 from podfit.sources.rendering.tree import RenderError
+
+IN_CLUSTER = "in-cluster"
 
 _ABOUT_POOLS = re.compile(r"node-?(?:pool|group|class)|machine-?(?:set|pool|deployment)|karpenter-(?!crd)", re.I)
 _ONLY_CRDS = re.compile(r"/crds?(?:/| in )|-crds?$")
@@ -61,6 +63,7 @@ class Release:
     provisional: str = ""
     uses: tuple[str, ...] = ()
     """The values files."""
+    deployer: Document | None = None
 
     @staticmethod
     def address(repository: str, chart: str, version: str) -> tuple[str, ...]:
@@ -98,6 +101,15 @@ def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, poo
         return Skipped(ref.origin.file, f"{what} {reason}")
     hides_pools = pools or _ABOUT_POOLS.search(what) is not None
     return Skipped(ref.origin.file, f"{what} {reason}", hides_pools, hides_workloads=True, namespace=namespace)
+
+
+def destination_of(deployer: Document | None) -> str:
+    """The cluster that it deploys to; empty for the one that it is in."""
+    spec = mapping_at(deployer and deployer.data, "spec")
+    named = text_at(spec, "destination", "name") or text_at(spec, "destination", "server")
+    if named == IN_CLUSTER or "//kubernetes.default" in named:
+        return ""
+    return named or text_at(spec, "kubeConfig", "secretRef", "name")
 
 
 def in_namespace(document: Document, namespace: str | None, *, force: bool = False) -> Document:

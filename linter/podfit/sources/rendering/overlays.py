@@ -95,8 +95,7 @@ class Overlays:
         # Kustomize would fail on these too, but only after spending its time or memory on them.
         broken = (found.message for file in closure.resources for found in self.tree.plain.load(file).unreadable)
         plan.problem = next(iter(closure.problems), "") or next(broken, "")
-        generates = any(part.data.get("configMapGenerator") for part in closure.parts) and job.deployer is not None
-        if generates or any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, texts)):
+        if _is_worth_building(job, closure, texts):
             plan.command, plan.finish = _command(closure), partial(self._documents, closure)
         return plan
 
@@ -142,6 +141,15 @@ class Overlays:
             layers = [base, *_layers(closure, file, data, first_name)]
             loaded.documents.append(Document(data, Ref(LayeredOrigin(data, layers, editable=editable)), unit))
         return loaded
+
+
+def _is_worth_building(job: Folder, closure: Closure, texts: list[str]) -> bool:
+    if any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, texts)):
+        return True
+    # Flux takes variables and values from ConfigMaps.
+    is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
+    generates = any(part.data.get("configMapGenerator") for part in closure.parts)
+    return is_flux and (generates or any("kind: ConfigMap" in text for text in texts))
 
 
 class _SourceObjects:

@@ -9,6 +9,7 @@ from pathlib import Path
 from podfit.model.coverage import Skipped
 from podfit.model.location import Ref
 from podfit.model.settings import UsageError
+from podfit.model.wording import listed
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.plain import PlainFiles
@@ -85,6 +86,8 @@ class _Planner:
         for file in self.found.files:
             self._account_for(file)
         self.found.links += self.deployment.links
+        if len(destinations := sorted(self.deployment.destinations)) > 1 and not self.tree.cluster.paths:
+            self.loaded.several_clusters.append(f"the entry points deploy to {listed(destinations, 3)}")
         return self.loaded
 
     def _documents(self, files: Iterable[str]) -> list[Document]:
@@ -260,5 +263,10 @@ class _Planner:
             self.loaded.skipped.append(Skipped(name, f"a Kustomize patch; check its overlay, {folder}"))
         elif skipped := self._set_aside(file):
             self.loaded.skipped += [] if sniffing.is_inert(self.plain.read(file).text) else [skipped]
-        else:
+        elif not self._is_spare_values(file):
             self.loaded.add(self.plain.load(file))
+
+    def _is_spare_values(self, file: str) -> bool:
+        """Beside a chart that this cluster renders with other values, so meant for another cluster."""
+        loaded = self.plain.load(file)
+        return not (loaded.documents or loaded.unreadable or self.deployment.released.isdisjoint(_above(file)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from podfit.sources.plain import PlainFiles
-from podfit.sources.walk import KUSTOMIZATIONS, bounds_of, is_within, walk
+from podfit.sources.walk import KUSTOMIZATIONS, bounds_of, is_within, top_of, walk
 
 
 class RenderError(Exception):
@@ -17,6 +17,9 @@ class Tree:
         self.plain, self.workspace, self.cluster = plain, plain.workspace, plain.cluster
         self.root = str(self.workspace.root)
         self._bounds = bounds_of(self.workspace, paths)
+        # A repository may also be checked as a folder of a larger one.
+        tops = (*(top_of(self.workspace, path) for path in paths), self.workspace.exclude_root, *paths)
+        self._tops = [str(top) for top in dict.fromkeys(tops) if top and top.is_dir()]
         self._listings: dict[str, list[str]] = {}
 
     def name(self, path: str) -> str:
@@ -32,9 +35,9 @@ class Tree:
         return real if any(is_within(real, bound) for bound in self._bounds) else None
 
     def from_top(self, reference: str) -> str | None:
-        """An existing path, given from the top of the repository or from the configuration's folder."""
-        for top in filter(None, (self.workspace.root, self.workspace.exclude_root)):
-            path = self.resolve(str(top), reference.lstrip("/"))
+        """An existing path, given from the top of the repository."""
+        for top in self._tops:
+            path = self.resolve(top, reference.lstrip("/"))
             if path and os.path.exists(path):
                 return path
         return None
@@ -42,7 +45,9 @@ class Tree:
     def files_under(self, folder: str) -> list[str]:
         """Without those that are ignored or excluded."""
         if folder not in self._listings:
-            self._listings[folder] = walk(self.workspace, [Path(folder)], asked=False).files
+            self._listings[folder] = (
+                walk(self.workspace, [Path(folder)], asked=False).files if os.path.isdir(folder) else []
+            )
         return self._listings[folder]
 
     def kustomization_in(self, folder: str) -> str | None:
