@@ -82,6 +82,7 @@ def estimator(sizing: Sizing) -> Callable[[MachineType], _Estimate]:
     by_shape: dict[tuple[object, ...], _Estimate] = {}
 
     def estimate(kind: MachineType) -> _Estimate:
+        # GKE reserves more on shared-core E2 types than on others of their size.
         shape = (kind[1:8], sizing.local_disks and kind.local_disk_gb, kind.name.startswith("e2-") and kind.name)
         if shape not in by_shape:
             by_shape[shape] = _estimate(kind, sizing)
