@@ -1,0 +1,1 @@
+"""One plausible packing of a cluster, and what failures do to it."""
