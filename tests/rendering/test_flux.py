@@ -161,10 +161,18 @@ def test_a_release_of_a_local_chart_is_rendered_with_its_values(tmp_path):
     assert place(document, *POD, "nodeSelector", "pool") == "apps/prod.yaml:3"
 
 
-def test_values_from_a_secret_make_a_release_provisional(tmp_path):
-    files = {**chart(), "shop.yaml": release(LOCAL, "valuesFrom: [{kind: Secret, name: extra}]")}
-    (document,) = of_kind(loaded(tmp_path, files))
-    assert "Secret" in document.unit.provisional
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [("valuesFrom: [{kind: Secret, name: extra}]", "Secret"), ("values:\n  spot: ${SPOT}", "${SPOT}")],
+)
+def test_values_that_are_not_known_make_a_release_provisional(tmp_path, spec, cause):
+    (document,) = of_kind(loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL, spec)}))
+    assert cause in document.unit.provisional
+
+
+def test_a_release_on_standard_input_is_followed(tmp_path):
+    result = loaded(tmp_path, {}, stdin=release(REMOTE, "values: {nodeSelector: {pool: a}}").encode())
+    assert (place(result.documents[0], "spec", "nodeSelector"), list(reasons(result))) == ("<stdin>:7", ["<stdin>"])
 
 
 def test_of_a_remote_chart_the_values_that_steer_pods_are_read(tmp_path):

@@ -9,7 +9,7 @@ from podfit.sources.documents import Loaded
 from podfit.sources.plain import PlainFiles
 from podfit.sources.survey import Survey, survey
 from podfit.sources.walk import TERRAFORM, walk
-from podfit.sources.workspace import Workspace
+from podfit.sources.workspace import STDIN, Workspace
 
 
 def load(workspace: Workspace, paths: Sequence[Path], cluster: ClusterSettings, stdin: bytes | None = None) -> Loaded:
@@ -23,6 +23,9 @@ def load_with_links(
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
     plain = PlainFiles(workspace, cluster, listing.named)
+    if stdin is not None:
+        plain.add_stdin(stdin)
+        listing.files.append(STDIN)
     found = survey(plain, paths, listing.files)
     loaded = Loaded(skipped=listing.skipped)
     if found.needs_rendering:
@@ -32,8 +35,6 @@ def load_with_links(
     else:
         for path in found.files:
             loaded.add(plain.load(path))
-    if stdin is not None:
-        loaded.add(plain.load_stdin(stdin))
     if terraform := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform
 

@@ -54,8 +54,10 @@ class PlainFiles:
             return self.load(path)
         return parse_manifests(name, read.text, _unit(name), self.cluster.variables, substitute=substitute)
 
-    def load_stdin(self, content: bytes) -> Loaded:
-        return self._parse(STDIN, _attempt(lambda: decode_within_limit(content)), editable=False)
+    def add_stdin(self, content: bytes) -> None:
+        """It can then be read and loaded as `STDIN`."""
+        self._texts[STDIN] = _attempt(lambda: decode_within_limit(content))
+        self._loaded[STDIN] = self._parse(STDIN, self._texts[STDIN], editable=False)
 
     def _parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
         name, text = self.workspace.name(path), read.text

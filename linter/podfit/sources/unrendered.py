@@ -27,6 +27,7 @@ _HELMFILE = re.compile(r"^(?:releases|helmfiles):", re.MULTILINE)
 _PROGRAM_WORKLOADS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet)\.new|k\.libsonnet")
 _PROGRAM_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter", re.IGNORECASE)
 _NODE_STACK = re.compile(r"AWS::AutoScaling::AutoScalingGroup(?s:.*?)(?:kubernetes\.io|k8s\.io)/cluster")
+_GROUPS = frozenset(("", "apps", "batch", "policy", "autoscaling", "keda.sh", "karpenter.sh"))
 _REQUIRED = {
     **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("selector", "template")),
     "Job": ("template",),
@@ -69,7 +70,7 @@ def is_partial(document: Document) -> bool:
     if "$patch" in document.data:
         return True
     required = _REQUIRED.get(document.kind)
-    if required is None:
+    if required is None or document.group not in _GROUPS:
         return False
     if not isinstance(spec, dict):
         return spec is None

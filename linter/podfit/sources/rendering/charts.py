@@ -11,17 +11,19 @@ from typing import Any
 
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.verdict import Unknown
 from podfit.sources import limits, sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.rendering.jobs import Plan, Release, in_namespace, out_of_sight, parse_output
 from podfit.sources.rendering.layers import Layer
 from podfit.sources.rendering.process import INPUT, Command
-from podfit.sources.rendering.shapes import as_written, as_yaml, at, list_at, text_at, written_at
+from podfit.sources.rendering.shapes import as_written, as_yaml, at, descendants, list_at, text_at, written_at
 from podfit.sources.rendering.templates import TemplateOrigin
 from podfit.sources.rendering.tree import RenderError, Tree
 from podfit.sources.rendering.values import data_of, merged, nested, placement_documents, values_file
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
+_VARIABLE = re.compile(r"\$\{[^{}]*\}|\{\{ *\.?[a-z][^{}]*\}\}")
 _PARTS = ("Chart.yaml", "values.yaml", "values.schema.json", "templates", "charts", "crds", "ci", "files", "tests")
 _MOST_LEVELS = 10
 _NOT_AT_HAND = "is not in this repository, so only its values are checked"
@@ -48,7 +50,7 @@ def is_part_of(file: str, chart: str) -> bool:
 def plan_release(tree: Tree, release: Release) -> Plan:
     plan = Plan(f"{release.ref.origin.file} ({release.name})", release.ref.origin.file, set(release.uses))
     plan.fallback = lambda: Loaded(placement_documents(release, release.values))
-    plan.provisional = release.provisional
+    plan.provisional = release.provisional or _unresolved(release)
     plan.hides_pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
     chart = _Chart()
     if release.chart:
@@ -79,6 +81,13 @@ def plan_release(tree: Tree, release: Release) -> Plan:
     if release.chart:
         plan.fallback = lambda: Loaded(placement_documents(release, layers))
     return plan
+
+
+def _unresolved(release: Release) -> str:
+    """A template may branch on a value that is still a variable."""
+    values = (value for layer in release.values for _, value in descendants(nested(layer)))
+    variable = next((each for each in values if isinstance(each, Unknown) and _VARIABLE.fullmatch(each.text)), None)
+    return f"The values of {release.name} hold {variable}, which is not known." if variable else ""
 
 
 def _is_on(scope: tuple[str, ...], dependency: Any, layers: list[Layer]) -> bool:

@@ -73,13 +73,14 @@ def _generated_resources(context: Context, folder: str) -> list[str]:
         above = (os.path.join(folder, *steps[:depth]) for depth in range(1, len(steps)))
         if overlay := next((each for each in above if each in overlays), None):
             resources.add(overlay)
-        elif (
-            file.endswith((".yaml", ".yml"))
-            and not context.is_fragment(file)
-            and context.tree.plain.load(file).documents
-        ):
+        elif file.endswith((".yaml", ".yml")) and not context.is_fragment(file) and _is_applicable(context, file):
             resources.add(file)
     return sorted(resources)
+
+
+def _is_applicable(context: Context, file: str) -> bool:
+    documents = context.tree.plain.load(file).documents
+    return bool(documents) and all(at(each.data, "metadata", "name") for each in documents)
 
 
 def substitution(context: Context, job: Folder) -> Callable[[str], str]:

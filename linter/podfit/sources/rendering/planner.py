@@ -25,6 +25,7 @@ from podfit.sources.rendering.values import values_file
 from podfit.sources.survey import Survey, is_deployer, is_kustomization
 from podfit.sources.unrendered import is_partial
 from podfit.sources.walk import is_within
+from podfit.sources.workspace import STDIN
 
 _UNDEPLOYED = "no Flux or Argo CD entry point deploys it"
 _CLUSTER_WIDE = re.compile(r"^kind: *(?:PriorityClass|RuntimeClass)\b", re.MULTILINE)
@@ -43,7 +44,7 @@ def _above(file: str) -> Iterable[str]:
 class _Planner:
     def __init__(self, plain: PlainFiles, paths: Sequence[Path], found: Survey) -> None:
         self.plain, self.found, self.tree = plain, found, Tree(plain, paths)
-        self.asked = {os.path.normpath(path) for path in paths}
+        self.asked = {os.path.normpath(path) for path in paths} | {STDIN}
         self.overlays = Overlays(self.tree)
         self.deployment = Deployment(Context(self.tree, self._is_fragment), self.overlays)
         self.claimed, self.loaded = self.deployment.claimed, self.deployment.loaded
@@ -226,13 +227,13 @@ class _Planner:
 
     def _is_unused_patch(self, file: str) -> bool:
         documents = self.plain.load(file).documents
-        if not any(map(is_partial, documents)):
+        if file == STDIN or not any(map(is_partial, documents)):
             return False
         is_called_one = "patch" in re.split(r"es\b|[^a-z]", os.sep.join(file.lower().split(os.sep)[-2:]))
         has_directive = any("$patch" in document.data for document in documents)
-        return (
-            is_called_one or has_directive or self._kustomization_above(file) is not None or file in self._all_patches
-        )
+        if is_called_one or has_directive or self._kustomization_above(file):
+            return True
+        return is_within(file, self.tree.root) and file in self._all_patches
 
     def _set_aside(self, file: str) -> Skipped | None:
         """Why a file that nothing uses is not to be judged as it stands."""

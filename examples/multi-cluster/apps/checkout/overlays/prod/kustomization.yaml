@@ -1,0 +1,5 @@
+namespace: payments
+resources:
+  - ../../base
+patches:
+  - path: placement.yaml

@@ -1,0 +1,3 @@
+memory: 24Gi
+nodeSelector:
+  pool: memory
