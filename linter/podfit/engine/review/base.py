@@ -1,0 +1,152 @@
+"""The project as it was at the merge base, under the configuration that it had then."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from podfit.engine.check import check, rules_for
+from podfit.engine.project import Project, read_project
+from podfit.model.results import Result
+from podfit.model.settings import ClusterSettings, Settings, UsageError
+from podfit.readers.config import find_config, read_settings
+from podfit.sources.cache import _folder as cache_folder
+from podfit.sources.git import Repository
+from podfit.sources.git_changes import Changes
+from podfit.sources.git_export import export
+from podfit.sources.workspace import repository_root
+
+
+@dataclass(frozen=True)
+class Base:
+    project: Project
+    changes: Changes
+    hints: tuple[str, ...]
+
+    def results(self, rule_ids: Collection[str]) -> tuple[Result, ...]:
+        """Of these rules at least."""
+        if not (rule_ids and self.project.graphs):
+            return ()
+        rules = rules_for(self.project.settings)
+        wanted = {rule_id: rule for rule_id, rule in rules.items() if rule_id in rule_ids}
+        return check(self.project, rules if any(rule.review for rule in wanted.values()) else wanted).results
+
+
+def read_base(ref: str, now: Project, folder: Path) -> Base:
+    """`folder` is empty, and must last as long as the result is used."""
+    root = repository_root(now.request.cwd)
+    if root is None:
+        raise UsageError("--base needs a git repository, and this folder is in none; run it in a clone")
+    for given, path in zip(now.request.paths, now.paths, strict=True):
+        if path.is_fifo():
+            raise UsageError(f"--base reads its input twice, and {given} is a pipe; pass it as - or save it to a file")
+    repository = Repository(root, now.request.allow_remote)
+    commit = repository.merge_base(ref)
+    copy, scratch = folder / "base" / root.name, folder / "scratch"
+    (copy / ".git").mkdir(parents=True)
+    scratch.mkdir()
+    changes = Changes(now.workspace, copy, export(repository, commit, copy), scratch)
+    cwd = changes.at_base(now.request.cwd)
+    if not os.path.lexists(cwd):
+        cwd.mkdir(parents=True)
+    paths = tuple(dict.fromkeys(_paths_then(now, changes)))
+    hints = _hints(now, root)
+    try:
+        settings = _settings_then(now, changes, cwd, paths)
+    except UsageError:
+        settings = _unconfigured(now.settings, changes)
+        hints += ("The configuration at the base has mistakes, so the base was checked without it.",)
+    clusters = tuple(_cluster_then(graph.cluster.settings, settings, now, changes) for graph in now.graphs)
+    others = tuple(each for each in settings.clusters if each.name not in {cluster.name for cluster in clusters})
+    settings = replace(settings, clusters=clusters + (others if now.request.cluster else ()))
+    # A cache inside the repository is refused, and the copy must not make it look as if it lay outside.
+    use_cache = now.request.use_cache and cache_folder(now.workspace) is not None
+    request = replace(now.request, cwd=cwd, paths=paths, use_cache=use_cache)
+    try:
+        project = read_project(request, settings)
+    except UsageError:
+        # None of the paths existed, so all is new.
+        project = replace(now, settings=settings, graphs=())
+    return Base(project, changes, hints)
+
+
+def _hints(now: Project, root: Path) -> tuple[str, ...]:
+    outside = [str(given) for given, path in zip(now.request.paths, now.paths, strict=True) if _is_outside(path, root)]
+    names = ["Standard input"] * (now.request.stdin is not None) + outside
+    return tuple(f"{name} has no history here, so --base takes it to be the same on both sides." for name in names)
+
+
+def _is_outside(path: Path, root: Path) -> bool:
+    return not path.is_relative_to(root)
+
+
+def _paths_then(now: Project, changes: Changes) -> Iterator[Path]:
+    """Those that existed, and wherever their files were moved from."""
+    root = now.workspace.root
+    for path in now.paths:
+        if path != root and root.is_relative_to(path):
+            raise UsageError(
+                f"--base compares one repository, and {path} lies above it; name paths inside or beside it"
+            )
+        if _is_outside(path, root) and Path(os.path.realpath(path)).is_relative_to(root):
+            raise UsageError(f"--base cannot follow the link in {path}; name the path from the repository")
+        yield from _moved(path, changes)
+
+
+def _moved(path: Path, changes: Changes) -> Iterator[Path]:
+    existed = os.path.lexists(changes.at_base(path))
+    if existed:
+        yield changes.at_base(path)
+    for new_name, old_name in changes.renames.items() if path != changes.workspace.root else ():
+        new, old = changes.path(new_name), changes.path(old_name)
+        if new.is_relative_to(path) and not old.is_relative_to(path):
+            below = new.relative_to(path).parts
+            folder = old.parents[len(below) - 1] if below and old.parts[-len(below) :] == below else old
+            yield changes.at_base(old if existed or folder.exists() else folder)
+
+
+def _settings_then(now: Project, changes: Changes, cwd: Path, paths: tuple[Path, ...]) -> Settings:
+    today = now.settings
+    file = changes.path(today.file) if today.file else None
+    if file and _is_outside(file, now.workspace.root):
+        return replace(today, clusters=tuple(_relocated(cluster, changes) for cluster in today.clusters))
+    then = next(_moved(file, changes), None) if file else None
+    if then is None and now.request.config is None:
+        then = find_config(cwd, paths)
+    if then is None:
+        return _unconfigured(today, changes)
+    settings = read_settings(cwd, then)
+    # A rule that is no longer installed is no mistake of this change.
+    known = rules_for(replace(settings, rule_refs=()))
+    return replace(settings, rule_refs=tuple(mention for mention in settings.rule_refs if mention[0] in known))
+
+
+def _unconfigured(today: Settings, changes: Changes) -> Settings:
+    """Today's layout, so that like is compared with like, but none of its pools, policies, levels or waivers."""
+    return Settings(changes.at_base(today.root), exclude=today.exclude, kinds=today.kinds, clusters=())
+
+
+def _cluster_then(cluster: ClusterSettings, then: Settings, now: Project, changes: Changes) -> ClusterSettings:
+    if same := next((each for each in then.clusters if each.name == cluster.name), None):
+        return same
+    relocated = _relocated(cluster, changes)
+    current = {each.name for each in now.settings.clusters}
+    former = [each for each in then.clusters if each.name not in current]
+    if renamed := next((each for each in former if set(each.paths) == set(relocated.paths)), None):
+        return replace(renamed, name=cluster.name)
+    names = {pool.data.get("name") for pool in cluster.pools}
+    pools = {pool.data.get("name"): pool for each in former for pool in each.pools}
+    return replace(relocated, pools=tuple(pool for name, pool in pools.items() if name in names), webhooks=())
+
+
+def _relocated(cluster: ClusterSettings, changes: Changes) -> ClusterSettings:
+    def existing(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(then for path in paths for then in _moved(path, changes)))
+
+    return replace(
+        cluster,
+        # No paths at all would mean every path.
+        paths=existing(cluster.paths) or tuple(map(changes.at_base, cluster.paths)),
+        helm_values={changes.at_base(chart): existing(files) for chart, files in cluster.helm_values.items()},
+        var_files=existing(cluster.var_files),
+    )

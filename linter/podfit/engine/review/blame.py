@@ -1,0 +1,142 @@
+"""Moves a new finding to the changed line that caused it.
+
+The cause is an edit without which the finding is gone, so it is found by undoing edits in the model and asking the rule
+again. The edits nearest to the finding's own places are tried first, and settle it where no single edit is the cause.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from podfit.api.rule import Rule
+from podfit.engine.check import rules_for
+from podfit.engine.project import Project
+from podfit.engine.review.base import Base
+from podfit.engine.review.differences import Comparer
+from podfit.engine.review.lines import CHANGED, Lines
+from podfit.engine.review.matching import Introduced
+from podfit.engine.review.pairing import graph_pairs, identity
+from podfit.engine.review.suspects import Suspect, Trials, about, suspects_of
+from podfit.model.findings import Finding
+from podfit.model.pools import Pool
+from podfit.model.results import Place, Result
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+
+_MOST_SUSPECTS = 24
+
+
+class Blame:
+    def __init__(self, base: Base, now: Project) -> None:
+        self._base, self._now, self._lines = base, now, Lines(base.changes)
+
+    def assign(self, found: Sequence[Introduced]) -> list[Result]:
+        inquiries = {}
+        for then, graph in graph_pairs(self._base.project, self._now):
+            if rule_ids := sorted({item.result.rule for item in found if item.result.cluster == graph.name}):
+                inquiries[graph.name] = _Inquiry(then, graph, self._lines, [self._rules[name] for name in rule_ids])
+        # The gravest come first, in case the trials run out.
+        ordered = sorted(found, key=lambda item: -item.result.severity)
+        return [self._blamed(item, inquiries.get(item.result.cluster)) for item in ordered]
+
+    @cached_property
+    def _rules(self) -> dict[str, Rule]:
+        return rules_for(self._now.settings)
+
+    def _blamed(self, item: Introduced, inquiry: "_Inquiry | None") -> Result:
+        result = item.result
+        cause = inquiry.cause_of(item) if inquiry and self._rules[result.rule].check else None
+        if cause is not None:
+            _, new, difference = cause.parts[0]
+            deleted = self._lines.deleted_file(difference)
+            if place := cause.place or (None if deleted and new is None else self._lines.mentioning(difference)):
+                return _moved(result, place)
+            if deleted:
+                evidence = (*result.finding.evidence, f"this change deletes {deleted}")
+                return replace(result, finding=replace(result.finding, evidence=evidence))
+        place = next(filter(None, self._other_causes(result)), None)
+        return _moved(result, place) if place else result
+
+    def _other_causes(self, result: Result) -> Iterator[Place | None]:
+        """The finding's own line, what the configuration says of its rule, and then its other places."""
+        lines, today = self._lines, self._now.settings
+        if lines.is_changed(result.place.span):
+            yield result.place
+        for policy in today.policies:
+            if policy.data["id"] == result.rule:
+                yield from (lines.added(policy.ref.child(key)) for key in ("require", "when", "severity", "for"))
+        yield from (lines.added(ref) for rule, ref in today.rule_refs if rule == result.rule and "rules" in ref.path)
+        for policy in self._base.project.settings.policies:
+            if policy.data["id"] == result.rule:
+                yield from (lines.removed(policy.ref.child(key)) for key in ("require", "when", "severity"))
+        for rule, ref in self._base.project.settings.rule_refs:
+            if rule == result.rule:
+                yield lines.removed(ref if "rules" in ref.path else ref.parent)
+        yield from (place for place in result.related if lines.is_changed(place.span))
+
+
+def _moved(result: Result, cause: Place) -> Result:
+    def is_there(place: Place) -> bool:
+        return (place.span.file, place.span.line) == (cause.span.file, cause.span.line)
+
+    if is_there(result.place) and cause.message in (CHANGED, result.place.message):
+        return replace(result, blamed=True)
+    same = next((place for place in result.related if is_there(place) and cause.message == CHANGED), None)
+    own = Place(result.place.span, result.place.message or "it shows here")
+    related = (own, *(place for place in result.related if place not in (same, cause)))
+    return replace(result, place=Place(cause.span, (same or cause).message), related=related, blamed=True)
+
+
+class _Inquiry:
+    """Into one cluster."""
+
+    def __init__(self, then: Graph, now: Graph, lines: Lines, rules: Sequence[Rule]) -> None:
+        comparer = Comparer()
+        self._trials = Trials(now, comparer, rules)
+        self._from_readers = {id(finding) for finding in (*now.cluster.invalid, *now.cluster.unreadable)}
+        self._suspects = sorted(suspects_of(then, now, comparer, lines), key=_distance)
+        self._at: dict[tuple[str, int], list[Suspect]] = {}
+        self._of: dict[object, list[Suspect]] = {}
+        for suspect in self._suspects:
+            for old, new, difference in suspect.parts:
+                self._of.setdefault(identity((new or old).meta), []).append(suspect)
+                for span in (suspect.place and suspect.place.span, difference.now and difference.around.span()):
+                    if span:
+                        self._at.setdefault((span.file, span.line), []).append(suspect)
+
+    def cause_of(self, item: Introduced) -> Suspect | None:
+        result, subject = item.result, item.result.finding.subject
+        own = self._of.get(identity(subject), []) if subject else []
+        is_new = any(old is None for suspect in own for old, _, _ in suspect.parts)
+        if id(result.finding) in self._from_readers or (is_new and own[0].place):
+            return None
+        spans = [place.span for place in (result.place, *result.related)]
+        near = [suspect for span in spans for suspect in self._at.get((span.file, span.line), ())]
+        ranked = list(dict.fromkeys((*near, *own, *self._suspects[:_MOST_SUSPECTS])))[:_MOST_SUSPECTS]
+        if found := next((suspect for suspect in ranked if self._cures(item, suspect)), None):
+            return found
+        # Several edits would each do it alone: the cause is the first whose undoing completes the cure.
+        if len(ranked) > 1 and self._cures(item, *ranked):
+            ends = range(2, len(ranked) + 1)
+            return next((ranked[end - 1] for end in ends if self._cures(item, *ranked[:end])), None)
+        return None
+
+    def _cures(self, item: Introduced, *suspects: Suspect) -> bool:
+        findings = self._trials.without(*suspects)
+        if findings is None:
+            return False
+        remaining = findings.get(about(item.result.rule, item.result.finding), [])
+        milder = item.milder.finding if item.milder else None
+        return all(milder and _gist(each) == _gist(milder) != _gist(item.result.finding) for each in remaining)
+
+
+def _gist(finding: Finding) -> object:
+    return finding.message, finding.level, any(doubt.kind != "values" for doubt in finding.doubts)
+
+
+def _distance(suspect: Suspect) -> tuple[int, bool]:
+    """Pools bear on every workload, DaemonSets and policy objects on many, and other workloads on few."""
+    old, new, _ = suspect.parts[0]
+    item = new or old
+    kind = 0 if isinstance(item, Pool) else 2 if isinstance(item, Workload) and not item.is_daemon else 1
+    return kind, suspect.place is None

@@ -1,0 +1,96 @@
+"""Tells the findings that a change introduces or worsens from those that the base has too."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from podfit.engine.project import Project
+from podfit.engine.review.base import Base
+from podfit.engine.review.pairing import identity, objects_of, pair_up
+from podfit.model.results import Result
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+
+_INDEX = re.compile(r"\[\d+\]")
+
+
+class Introduced(NamedTuple):
+    result: Result
+    milder: Result | None
+    """What it was at the base, if it is not new but worse."""
+
+
+class _Traits(NamedTuple):
+    """Fingerprints will not do: they tell twins apart by counting, which moving a file upsets."""
+
+    about: Hashable
+    key: str
+    message: str
+    unit: str | None
+    file: str | None
+    may_have_moved: bool
+
+
+def introduced(base: Base, now: Project, results: Sequence[Result]) -> list[Introduced]:
+    before = base.results({result.rule for result in results})
+    present = {(graph.name, identity(item.meta)) for graph in now.graphs for item in objects_of(graph)}
+
+    def old_traits(result: Result) -> _Traits:
+        subject = result.finding.subject
+        gone = subject is not None and (result.cluster, identity(subject)) not in present
+        return _traits(result, base.changes.name_now(result.place.span.file), gone)
+
+    pairs = pair_up(
+        [old_traits(result) for result in before],
+        [_traits(result, result.place.span.file, result.object is not None) for result in results],
+        lambda it: (it.about, it.key, it.unit, it.file, it.message),
+        # The key of an invalid field is its path, which changes when a list is put in another order.
+        lambda it: (it.about, _INDEX.sub("", it.key), it.file, _INDEX.sub("", it.message)),
+        lambda it: (it.about, it.key, it.file if it.unit is None else it.unit),
+        lambda it: (it.about, it.key, it.message) if it.unit is None or it.may_have_moved else None,
+        lambda it: (it.about, it.key) if it.may_have_moved else None,
+    )
+    then, today = _Standings(base.project), _Standings(now)
+    found = []
+    for index, result in enumerate(results):
+        old = before[pairs[index]] if index in pairs else None
+        if old is None or result.severity > old.severity or _is_worse(old, result, then, today):
+            found.append(Introduced(result, old))
+    return found
+
+
+def _traits(result: Result, file: str | None, may_have_moved: bool) -> _Traits:
+    finding = result.finding
+    unit = finding.subject.unit.name if finding.subject else None
+    return _Traits(
+        (result.rule, result.cluster, result.object), finding.key, finding.message, unit, file, may_have_moved
+    )
+
+
+class _Standings:
+    def __init__(self, project: Project) -> None:
+        self._workloads = {
+            (graph.name, identity(item.meta)): (graph, item) for graph in project.graphs for item in graph.workloads
+        }
+
+    def of(self, result: Result) -> tuple[Graph, Workload] | None:
+        subject = result.finding.subject
+        return self._workloads.get((result.cluster, identity(subject))) if subject else None
+
+
+def _is_worse(old: Result, new: Result, then: _Standings, today: _Standings) -> bool:
+    """A finding that says something else now, about a workload that is worse off."""
+    if old.finding.message == new.finding.message or not (before := then.of(old)) or not (after := today.of(new)):
+        return False
+    (old_graph, was), (graph, workload) = before, after
+    if not (old_graph.is_judged(was) and graph.is_judged(workload)):
+        return False
+    counts = [(old_graph.count(was, a), graph.count(workload, b)) for a, b in _scales(was, workload)]
+    short = [(one, other) for one, other in counts if one and other and other.most < other.wanted]
+    if short:
+        return any(b.most < a.most or b.wanted - b.most > a.wanted - a.most for a, b in short)
+    return len(graph.placements(workload)) < len(old_graph.placements(was))
+
+
+def _scales(was: Workload, workload: Workload) -> set[tuple[int | None, int | None]]:
+    return {(was.floor, workload.floor), (was.ceiling, workload.ceiling)}
