@@ -1,0 +1,113 @@
+"""The composite action, and the recipes in docs/ci.md."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from podfit.sources.composer import compose
+from tests.integrations.steps import commit, git, taint_the_pool
+from tests.support.repository import ROOT, write
+from tests.support.tools import require
+
+ACTION_TEXT = (ROOT / "action.yml").read_text()
+ACTION = compose(ACTION_TEXT, stand_ins=False)
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+def run_step(name, workspace, runner, inputs=None, **environment):
+    """Runs one of the action's scripts as a runner does."""
+    (step,) = (step for step in ACTION["runs"]["steps"] if step["id"] == name)
+    context = {f"inputs.{key}": (inputs or {}).get(key, spec["default"]) for key, spec in ACTION["inputs"].items()}
+    context["steps.python.outputs.python-path"] = sys.executable
+
+    def expand(text):
+        return re.sub(r"\$\{\{ (.*?) }}", lambda match: context[match[1]], text)
+
+    files = {"RUNNER_TEMP": runner, "GITHUB_OUTPUT": runner / "output", "GITHUB_STEP_SUMMARY": runner / "summary"}
+    return subprocess.run(
+        ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+        cwd=workspace / expand(step.get("working-directory", ".")),
+        env={**os.environ, **files, **environment, **{key: expand(value) for key, value in step["env"].items()}},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.fixture
+def runner(tmp_path):
+    """A runner's temporary folder, with the podfit under test where the action installs its own."""
+    (tmp_path / "runner/podfit").mkdir(parents=True)
+    (tmp_path / "runner/podfit/bin").symlink_to(SCRIPTS)
+    return tmp_path / "runner"
+
+
+def test_the_action_installs_podfit_from_its_own_folder(podfit_copy, shop, tmp_path):
+    write(shop, {"venv.py": "raise SystemExit(9)", "pip.py": "raise SystemExit(9)"})
+    # The pre-commit test installs the dependencies; here they are borrowed.
+    packages = sysconfig.get_path("purelib", "venv", {"base": tmp_path / "fresh/podfit"})
+    write(packages, {"borrowed.pth": sysconfig.get_path("purelib")})
+    installed = run_step("install", shop, tmp_path / "fresh", GITHUB_ACTION_PATH=podfit_copy, PIP_COMPILE="0")
+    assert installed.returncode == 0, installed.stderr
+    checked = run_step("check", shop, tmp_path / "fresh")
+    assert checked.returncode == 0, checked.stderr
+    assert "Coverage: 1 cluster, 2 pools, 1 workload" in checked.stdout
+
+
+def test_a_finding_fails_the_step_and_is_reported_everywhere(shop, runner):
+    taint_the_pool(shop)
+    inputs = {"working-directory": "pools", "paths": "../my apps\n\n .\n", "sarif-file": "../podfit.sarif"}
+    done = run_step("check", shop, runner, inputs)
+    assert (done.returncode, (runner / "output").read_text()) == (1, "exit-code=1\n"), done.stderr
+    assert done.stdout.startswith("::error file=my apps/checkout.yaml,")
+    assert (runner / "summary").read_text().startswith("## podfit: 1 error")
+    (run,) = json.loads((shop / "podfit.sarif").read_text())["runs"]
+    assert "missing-toleration" in [found["ruleId"] for found in run["results"]]
+
+
+def test_with_a_base_the_changed_line_is_annotated(shop, runner):
+    git(shop, "switch", "--create", "change")
+    taint_the_pool(shop)
+    commit(shop)
+    done = run_step("check", shop, runner, {"base": "main", "summary": "false"})
+    assert done.stdout.startswith("::error file=pools/payments.yaml,line=9,"), done.stderr
+    assert not (runner / "summary").exists()
+
+
+def test_an_input_is_never_code_or_a_flag(shop, runner):
+    assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+    done = run_step("check", shop, runner, {"paths": "--output=made\n$(touch made)", "cluster": '"; touch made; "'})
+    assert (done.returncode, (runner / "output").read_text()) == (2, "exit-code=2\n")
+    assert done.stderr.startswith("podfit: ") and not (shop / "made").exists()
+
+
+def test_the_workflows_in_the_manual_pass_actionlint(shop):
+    require("actionlint")
+    workflows = [recipe.replace("OWNER/podfit@REVISION", "./") for recipe in RECIPES if "\njobs:" in recipe]
+    assert len(workflows) == 2
+    wrong = workflows[0].replace("base:", "bass:")
+    files = {f".github/workflows/{name}.yml": text for name, text in zip("abc", [*workflows, wrong], strict=True)}
+    write(shop, {"action.yml": ACTION_TEXT, **files})
+    linted = subprocess.run(["actionlint", "-oneline"], cwd=shop, capture_output=True, text=True)
+    # The one complaint shows that actionlint did read the action.
+    (complaint,) = linted.stdout.splitlines()
+    assert complaint.startswith(".github/workflows/c.yml") and 'input "bass" is not defined' in complaint
+
+
+def test_the_gitlab_recipe_writes_the_reports_that_it_declares(shop):
+    (job,) = (compose(recipe, stand_ins=False)["podfit"] for recipe in RECIPES if recipe.startswith("podfit:"))
+    base = git(shop, "rev-parse", "HEAD").stdout.strip()
+    taint_the_pool(shop)
+    commit(shop)
+    variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", *job["script"]], cwd=shop, env=os.environ | variables, capture_output=True)
+    assert done.returncode == 1, done.stderr
+    quality, junit = ((shop / job["artifacts"]["reports"][kind]).read_text() for kind in ("codequality", "junit"))
+    assert json.loads(quality)[0]["location"] == {"path": "pools/payments.yaml", "lines": {"begin": 9}}
+    assert "<failure" in junit

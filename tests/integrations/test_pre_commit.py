@@ -1,0 +1,31 @@
+import subprocess
+import sys
+
+from tests.integrations.steps import commit, git, taint_the_pool
+from tests.support.repository import ROOT
+
+
+def test_the_hook_guards_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
+    """One test, since pre-commit's install of podfit and its dependencies is the slow part."""
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("VIRTUALENV_NO_PERIODIC_UPDATE", "1")
+    monkeypatch.setenv("PIP_COMPILE", "0")
+    git(podfit_copy, "init")
+    commit(podfit_copy)
+    revision = git(podfit_copy, "rev-parse", "HEAD").stdout.strip()
+    recipe = (ROOT / "docs/ci.md").read_text().partition("## pre-commit\n\n```yaml\n")[2].partition("```")[0]
+    recipe = recipe.replace("https://github.com/OWNER/podfit", str(podfit_copy)).replace("REVISION", f"'{revision}'")
+    (shop / ".pre-commit-config.yaml").write_text(recipe)
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=shop, check=True, capture_output=True)
+
+    healthy = commit(shop, check=False)
+    assert healthy.returncode == 0 and "Passed" in healthy.stderr, healthy.stderr
+
+    taint_the_pool(shop)
+    tainted = commit(shop, check=False)
+    assert tainted.returncode == 1 and "error[missing-toleration]" in tainted.stderr, tainted.stderr
+
+    git(shop, "reset", "--hard")
+    git(shop, "rm", "pools/payments.yaml")
+    deleted = commit(shop, check=False)
+    assert deleted.returncode == 1 and "error[unsatisfiable-affinity]" in deleted.stderr, deleted.stderr
