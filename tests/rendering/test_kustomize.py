@@ -211,6 +211,8 @@ def test_a_remote_base_is_left_out_unless_allowed(tmp_path, server):
         "replacements: [{{path: {}}}]",
         "configMapGenerator: [{{name: a, files: [{}]}}]",
         'transformers: ["apiVersion: builtin\\nkind: PatchTransformer\\nmetadata: {{name: a}}\\npath: {}"]',
+        'transformers: ["apiVersion: builtin\\nkind: List\\nitems:\\n- apiVersion: builtin\\n  kind: PatchTransformer'
+        '\\n  metadata: {{name: a}}\\n  path: {}"]',
     ],
 )
 def test_no_field_reaches_the_network_or_leaves_the_repository(tmp_path, server, field):

@@ -117,3 +117,19 @@ def test_an_override_stands_in_for_the_file(tmp_path):
     assert names(loaded(tmp_path, {"a.yaml": deployment()}, overrides={"a.yaml": deployment("new").encode()})) == [
         "new"
     ]
+
+
+@pytest.mark.parametrize(
+    ("folders", "text", "expected"),
+    [
+        (("clusters/a", "clusters/b"), deployment(), True),
+        (("111111/clusters/prod", "222222/clusters/prod"), deployment(), True),
+        (("apps/clusters/prod", "platform/clusters/production"), deployment(), False),
+        (("clusters/base", "clusters/prod"), deployment(), False),
+        (("db/clusters/a", "db/clusters/b"), "apiVersion: example.com/v1\nkind: Cluster\nspec: {}", False),
+    ],
+)
+def test_the_layout_gives_signs_of_several_clusters(tmp_path, folders, text, expected):
+    files = {f"{folder}/a.yaml": text for folder in folders}
+    assert bool(loaded(tmp_path, files).several_clusters) is expected
+    assert loaded(tmp_path, files, cluster=ClusterSettings(paths=(tmp_path,))).several_clusters == []

@@ -46,9 +46,7 @@ def propose_layout(workspace: Workspace) -> Layout:
 
 
 def _has_pods(document: Document) -> bool:
-    spec = document.data.get("spec")
-    is_workload = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
-    return (is_workload or is_deployer(document)) and document.kind != "Service" and not is_pool_document(document)
+    return anchors.bears_on_nodes(document) and document.kind != "Service" and not is_pool_document(document)
 
 
 def _whole_cluster(document: Document) -> Iterator[Anchor]:

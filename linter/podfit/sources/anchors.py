@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.survey import Link
+from podfit.sources.survey import Link, is_deployer
 
 SHARED = re.compile(r"[_.].*|bases?|common|shared|components?|modules?|templates?|defaults?|global|lib|charts?")
 
@@ -20,7 +20,7 @@ _QUALIFIERS = {
     "cloud": re.compile(r"aws|gcp|azure"),
 }
 _GENERIC = re.compile(
-    r"eks|gke|aks|k8s|kubernetes|cluster|terraform|tofu|opentofu|tf|eksctl|infra|nodes|(?:node-?)?pools"
+    r"eks|gke|aks|k8s|kubernetes|cluster|terraform|tofu|opentofu|tf|eksctl|infra|nodes|(?:node[-_]?)?(?:pools|groups)"
 )
 ENVIRONMENTS = frozenset(("envs", "env", "environments", "stages", "regions", "accounts", "live"))
 _CLUSTER_FILES = (("eksctl.io", "ClusterConfig"), ("kops.k8s.io", "Cluster"), ("kind.x-k8s.io", "Cluster"))
@@ -72,11 +72,22 @@ def defines_cluster(document: Document) -> bool:
     return (document.group, document.kind) in _CLUSTER_FILES and not document.unit.rendered
 
 
+def bears_on_nodes(document: Document) -> bool:
+    """It runs pods, deploys what does, or defines nodes. A `clusters` folder may also hold databases."""
+    spec = document.data.get("spec")
+    has_template = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
+    return has_template or document.kind in ("Node", "InstanceGroup") or is_deployer(document)
+
+
 def find_anchors(loaded: Loaded, links: Sequence[Link], terraform_roots: Iterable[str] = ()) -> list[Anchor]:
     """The children of a `clusters` folder, Flux's roots, and environments that define a cluster or its pools."""
     roots = {*terraform_roots, *(each.unit.name for each in loaded.documents if is_terraform(each))}
     with_pools = roots | {each.unit.name for each in loaded.documents if defines_cluster(each)}
-    folders = {*map(folder_of, loaded.documents), *roots, *(link.file.rpartition("/")[0] for link in links)}
+    folders = {
+        *map(folder_of, filter(bears_on_nodes, loaded.documents)),
+        *with_pools,
+        *(link.file.rpartition("/")[0] for link in links),
+    }
     anchors = {folder: _anchor_of(folder, has_pools=folder in with_pools) for folder in folders}
     in_terraform = {anchors[root] for root in roots}
     own = set(anchors.values()) - _annexes(links)
@@ -102,7 +113,8 @@ def _anchor_of(folder: str, *, has_pools: bool = False) -> str | None:
     for index, (parent, part) in enumerate(pairwise(parts), start=1):
         if part == "flux-system" and index == len(parts) - 1 and parent not in ("apps", "namespaces"):
             return "/".join(parts[:index])
-        if (parent == "clusters" or (has_pools and parent in ENVIRONMENTS)) and not SHARED.fullmatch(part):
+        is_environment = has_pools and parent in ENVIRONMENTS and not _GENERIC.fullmatch(part)
+        if (parent == "clusters" or is_environment) and not SHARED.fullmatch(part):
             # In clusters/prod/eu-west-1, the region is part of the cluster's identity.
             return "/".join([*parts[: index + 1], *takewhile(_is_qualifier, parts[index + 1 :])])
     trimmed = without_generic_end(folder)

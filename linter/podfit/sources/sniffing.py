@@ -65,6 +65,9 @@ def has_control_comment(text: str) -> bool:
 def is_inert(text: str) -> bool:
     """Every object in it is of a kind that never bears on placement."""
     kinds = _TOP_KIND.findall(text)
+    # Knative has a Service too, and it holds pods.
+    if "Service" in kinds and "containers:" in text:
+        return False
     return len(kinds) == len(_TOP_VERSION.findall(text)) > 0 and all(map(_INERT_KINDS.fullmatch, kinds))
 
 

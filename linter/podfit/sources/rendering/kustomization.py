@@ -23,6 +23,7 @@ _LOADING_FIELDS = """resources bases components crds configurations openapi patc
 _FIELDS = {name.casefold(): name for name in f"{_INERT_FIELDS} {_LOADING_FIELDS}".split()}
 _LOADING_KEYS = frozenset(("path", "paths", "files", "envs", "env", "targetfilepath", "replacements"))
 _REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*::?//|git::|[\w.-]+@[\w.-]+[:/]|[\w-]+\.(?:com|org|io|net|dev)[:/])", re.I)
+_BUILT_IN = re.compile(r"\w+Transformer|(?:ConfigMap|Secret)Generator")
 _PATCH_TRANSFORMERS = ("PatchTransformer", "PatchStrategicMergeTransformer", "PatchJson6902Transformer")
 
 
@@ -256,7 +257,7 @@ class _Reader:
         kept = []
         for settings in parse_patches(text, root, {}):
             kind = text_at(settings.data, "kind")
-            if at(settings.data, "apiVersion") != "builtin" or kind.startswith("Helm"):
+            if at(settings.data, "apiVersion") != "builtin" or not _BUILT_IN.fullmatch(kind):
                 missed.append(f"{kind or 'it'} is a plugin, which podfit does not run")
             elif kind in _PATCH_TRANSFORMERS and "paths" not in _folded(as_written(settings.data)):
                 kept.append(self._patch(as_written(settings.data), settings.ref))
