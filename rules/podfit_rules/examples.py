@@ -36,6 +36,27 @@ def budget(name: str, amount: str, app: str = "") -> str:
     )
 
 
+def node_pool(name: str, template: str = "", spec: str = "", requirements: str = "") -> str:
+    """A Karpenter pool. `template` and `spec` are more lines; `requirements` is the inside of a flow list."""
+    return (
+        f"apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {{name: {name}}}\nspec:\n{_nested(spec, 2)}"
+        "  template:\n    spec:\n      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}\n"
+        f"      requirements: [{requirements}]\n{_nested(template, 6)}"
+    )
+
+
+def capacity_type(values: str) -> str:
+    return f"{{key: karpenter.sh/capacity-type, operator: In, values: [{values}]}}"
+
+
+def priority_class(name: str, value: int) -> str:
+    return f"apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {{name: {name}}}\nvalue: {value}\n"
+
+
+def annotated(manifest: str, annotation: str) -> str:
+    return manifest.replace("namespace: shop}", f"namespace: shop, annotations: {{{annotation}}}}}", 1)
+
+
 def apart(app: str, kind: str = "podAntiAffinity", key: str = "kubernetes.io/hostname") -> str:
     """Lines for a pod's spec: required anti-affinity to an app, or with `kind` affinity."""
     return (

@@ -39,19 +39,27 @@ from podfit.model.values import ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
 from podfit.model.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.workloads import RollingUpdate, Workload
+from podfit.placement import company, quotas
 from podfit.placement.admission import BUILT_IN_PRIORITIES, device_tolerations
 from podfit.placement.blockers import Blocker, describe_label, label_ref
 from podfit.placement.capacity import Count
-from podfit.placement.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts
-from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened
+from podfit.placement.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts, values_doubts
+from podfit.placement.drain import Drain, worst_drain
+from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened, size_ref
+from podfit.placement.flow import Cut, contenders, cuts
 from podfit.placement.graph import Graph
 from podfit.placement.node_affinity import Clause, clauses_of, to_blame
 from podfit.placement.pinning import names_a_pool, pin
 from podfit.placement.placements import Placement
+from podfit.placement.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
+from podfit.placement.reach import Fit, Reach
 from podfit.placement.rollout import Stall, stall
+from podfit.placement.scope import same_namespace
+from podfit.placement.simulation.autoscaler import ClusterAutoscaler
+from podfit.placement.simulation.spill import SpillChoice, spill_order
 from podfit.placement.sites import Site
 from podfit.placement.taint_toleration import tolerates, untolerated
-from podfit.placement.volumes import Attachment, attachments
+from podfit.placement.volumes import Attachment, attachments, bound_ordinals
 
 ERROR, WARNING, NOTE, OFF = Severity.ERROR, Severity.WARNING, Severity.NOTE, Severity.OFF
 
@@ -74,6 +82,7 @@ __all__ = [
     "POD_TOLERATION_RESTRICTION",
     "PREFER_NO_SCHEDULE",
     "STORAGE",
+    "SYSTEM_CRITICAL",
     "UNIT",
     "UNKNOWN",
     "WARNING",
@@ -85,11 +94,15 @@ __all__ = [
     "Budget",
     "Clause",
     "Cluster",
+    "ClusterAutoscaler",
     "Container",
     "Count",
+    "Cut",
     "Doubt",
+    "Drain",
     "Edit",
     "Finding",
+    "Fit",
     "Fix",
     "Foreign",
     "Graph",
@@ -109,6 +122,7 @@ __all__ = [
     "PriorityClass",
     "PriorityExpander",
     "Quota",
+    "Reach",
     "Ref",
     "Related",
     "Requirement",
@@ -119,6 +133,7 @@ __all__ = [
     "Severity",
     "Shortage",
     "Site",
+    "SpillChoice",
     "Spread",
     "Stall",
     "StorageClass",
@@ -134,9 +149,14 @@ __all__ = [
     "WaiverUse",
     "Workload",
     "attachments",
+    "bound_ordinals",
+    "can_preempt",
     "clauses_of",
+    "company",
+    "contenders",
     "count_doubts",
     "counted",
+    "cuts",
     "describe",
     "describe_label",
     "device_tolerations",
@@ -144,6 +164,7 @@ __all__ = [
     "format_quantity",
     "format_resources",
     "is_extended",
+    "is_placeholder",
     "is_slip",
     "keys",
     "label_ref",
@@ -152,15 +173,22 @@ __all__ = [
     "names_a_pool",
     "near_misses",
     "nearest",
+    "neighbours",
     "pin",
     "pool_doubts",
+    "quotas",
     "refusal_lines",
     "refusal_places",
     "refusals",
+    "same_namespace",
     "shortage",
     "shortened",
+    "size_ref",
+    "spill_order",
     "stall",
     "to_blame",
     "tolerates",
     "untolerated",
+    "values_doubts",
+    "worst_drain",
 ]

@@ -1,6 +1,8 @@
 """`podfit check`."""
 
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,7 +10,7 @@ import click
 from podfit.cli import FINDINGS
 from podfit.cli.options import FILE, colour_option, emit, inputs, output_option
 from podfit.engine.check import check
-from podfit.engine.project import Project, Request, open_project
+from podfit.engine.project import Project, Request, open_project, read_project
 from podfit.model.findings import Severity
 from podfit.model.results import Report
 from podfit.model.wording import counted, listed
@@ -87,9 +89,12 @@ def command(
 
 
 def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: bool, preview: bool) -> Report:
-    from podfit.engine.scratch import fix_project
+    from podfit.engine.fixing import fix
 
-    fixed = fix_project(project, report, unsafe=unsafe)
+    def check_with(overrides: Mapping[str, bytes]) -> Report:
+        return check(read_project(replace(project.request, overrides=overrides), project.settings))
+
+    fixed = fix(check_with, report, project.workspace.cwd, unsafe=unsafe)
     if not preview:
         fixed.write()
     for heading, lines in (("Would fix" if preview else "Fixed", fixed.applied), ("Not fixed", fixed.declined)):

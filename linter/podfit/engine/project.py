@@ -1,7 +1,7 @@
 """Reads what was asked for, and builds one graph for each cluster."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +25,8 @@ class Request:
     allow_remote: bool = False
     use_cache: bool = False
     cwd: Path = field(default_factory=Path.cwd)
+    overrides: Mapping[str, bytes] = field(default_factory=dict)
+    """Other content for some files, by their names in output."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def read_project(request: Request, settings: Settings) -> Project:
     cwd = request.cwd
     paths = tuple(Path(os.path.abspath(cwd / path)) for path in request.paths)
     root = repository_root(cwd) or (settings.root if cwd.is_relative_to(settings.root) else cwd)
-    workspace = Workspace(cwd, root, settings.exclude, settings.root, request.allow_remote, request.use_cache)
+    workspace = Workspace(
+        cwd, root, settings.exclude, settings.root, request.allow_remote, request.use_cache, request.overrides
+    )
     graphs = []
     for cluster in _chosen(settings.clusters, request):
         own = _narrowed(paths, cluster.paths)

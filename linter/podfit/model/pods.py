@@ -129,6 +129,7 @@ class Pod:
     """Admission fills it in; None if the class is not at hand."""
     preempts: bool = True
     runtime_class: Text = ""
+    has_deadline: bool = False
     claims: tuple[Claim, ...] = ()
     gaps: tuple[Gap, ...] = ()
 

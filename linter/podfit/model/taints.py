@@ -8,6 +8,26 @@ from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict, same
 NO_SCHEDULE, PREFER_NO_SCHEDULE, NO_EXECUTE = "NoSchedule", "PreferNoSchedule", "NoExecute"
 EFFECTS = (NO_SCHEDULE, PREFER_NO_SCHEDULE, NO_EXECUTE)
 CORDON_KEY = "node.kubernetes.io/unschedulable"
+_TRANSIENT_PREFIXES = (
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/unreachable",
+    "node.kubernetes.io/memory-pressure",
+    "node.kubernetes.io/disk-pressure",
+    "node.kubernetes.io/pid-pressure",
+    "node.kubernetes.io/network-unavailable",
+    "node.cloudprovider.kubernetes.io/",
+    "node.cluster.x-k8s.io/uninitialized",
+    "node.cluster.x-k8s.io/outdated-revision",
+    "readiness.k8s.io/",
+    "karpenter.sh/unregistered",
+    "karpenter.sh/disrupted",
+    "karpenter.sh/disruption",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "startup-taint.cluster-autoscaler.kubernetes.io/",
+    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+    "cni.istio.io/not-ready",
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,12 @@ class Taint:
     @property
     def is_cordon(self) -> bool:
         return self.key == CORDON_KEY
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether a controller lifts it by itself: a node condition, a scale-down mark or a boot-time taint."""
+        key = self.key
+        return isinstance(key, str) and (key.startswith(_TRANSIENT_PREFIXES) or key.endswith("/agent-not-ready"))
 
     def __str__(self) -> str:
         return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"

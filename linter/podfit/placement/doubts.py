@@ -9,6 +9,7 @@ from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity import Count
 from podfit.placement.graph import Graph
+from podfit.placement.scope import HasMeta
 from podfit.placement.supply import Outlook
 
 ESTIMATE = Doubt(
@@ -41,6 +42,13 @@ def mixing_doubts(graph: Graph, objects: Iterable[Meta]) -> tuple[Doubt, ...]:
     """For a finding that needs these objects to be in one cluster."""
     apart = graph.cluster.inventory.several_clusters and len({meta.unit.name for meta in objects}) > 1
     return (_MIXED,) if apart else ()
+
+
+def values_doubts(objects: Iterable[HasMeta]) -> tuple[Doubt, ...]:
+    """For a finding that rests on objects other than its subject, which other chart values could change."""
+    return tuple(
+        dict.fromkeys(Doubt("values", item.meta.unit.provisional) for item in objects if item.meta.unit.provisional)
+    )
 
 
 def _brings_its_pools(graph: Graph, workload: Workload) -> bool:

@@ -7,6 +7,7 @@ from podfit.model.findings import Related
 from podfit.model.keys import HOSTNAME
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pods import HostPort, PodTerm, Spread
+from podfit.model.pools import Pool
 from podfit.model.quantity import format_resources
 from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
@@ -28,6 +29,12 @@ def refusals(graph: Graph, workload: Workload, sites: Iterable[Site]) -> dict[Si
 
 
 def refusal_lines(refused: dict[Site, list[Blocker]]) -> tuple[str, ...]:
+    """Nothing for a lone taint, which `refusal_places` shows."""
+    blockers = [blocker for found in refused.values() for blocker in found]
+    return () if len(blockers) == 1 and blockers[0].taint and blockers[0].other is not NOWHERE else _lines(refused)
+
+
+def _lines(refused: dict[Site, list[Blocker]]) -> tuple[str, ...]:
     by_message: dict[str, list[Site]] = {}
     for site, blockers in refused.items():
         for blocker in blockers:
@@ -91,7 +98,7 @@ def shortage(graph: Graph, workload: Workload, wanted: int, *, across_revisions:
         binding,
         listed(dict.fromkeys(words)),
         lost,
-        (*lines, *refusal_lines(lost)),
+        (*lines, *_lines(lost)),
         tuple(dict.fromkeys(places))[:MOST_PLACES],
     )
 
@@ -152,8 +159,14 @@ def _supply_line(supply: Supply, cap: int) -> str:
 def _size_place(site: Site) -> Related | None:
     pool = site.pool
     if pool.karpenter and pool.karpenter.limits:
-        return Related(pool.karpenter.limits_ref, f"{pool} is limited to {format_resources(pool.karpenter.limits)}")
+        return Related(size_ref(pool), f"{pool} is limited to {format_resources(pool.karpenter.limits)}")
     if pool.is_node or pool.size.maximum is None:
         return None
-    where = pool.ref if pool.size.ref is NOWHERE else pool.size.ref
-    return Related(where, f"{pool} has at most {counted(pool.size.maximum, 'node')}")
+    return Related(size_ref(pool), f"{pool} has at most {counted(pool.size.maximum, 'node')}")
+
+
+def size_ref(pool: Pool) -> Ref:
+    """The field that bounds a pool, or the pool itself."""
+    if pool.karpenter and pool.karpenter.limits:
+        return pool.karpenter.limits_ref.child(next(iter(pool.karpenter.limits)))
+    return pool.ref if pool.size.ref is NOWHERE else pool.size.ref

@@ -1,5 +1,6 @@
 """Who can land where in one cluster. It is built once, and rules only ask it questions."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -19,6 +20,7 @@ from podfit.placement.reach import Filters, Fit, Reach
 from podfit.placement.rejections import Rejection, rejections
 from podfit.placement.sites import Site, sites_of
 from podfit.placement.taint_toleration import untolerated
+from podfit.placement.volumes import bound_ordinals
 
 if TYPE_CHECKING:
     import networkx
@@ -153,6 +155,9 @@ class Graph:
                 count: Count | None = Count(wanted, 0, 0, 0, 0)
             else:
                 count = self.capacity.count(workload, wanted) if self.is_judged(workload) else None
+            # Replicas that are each tied to a volume of their own are not alike, as the count supposes.
+            if count and count.most and workload.claim_templates and bound_ordinals(self.directory, workload):
+                count = replace(count, placed=None, at_least=None)
             self._counts[workload, wanted] = count
         return self._counts[workload, wanted]
 

@@ -8,6 +8,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 
 SYSTEM_CRITICAL = 2_000_000_000
+_PLACEHOLDER_WORDS = ("overprovision", "placeholder", "balloon", "headroom", "capacityreserv", "pausepod")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,15 @@ class EvictionRank:
     before: int
     """How many of the workloads that can share its nodes the kubelet would take first."""
     after: int
+
+
+def is_placeholder(workload: Workload) -> bool:
+    """Whether it exists only to hold room: it runs the pause image, and has a negative priority or says so."""
+    pod = workload.pod
+    if workload.is_daemon or not pod.containers or not all("pause" in item.image for item in pod.containers):
+        return False
+    names = f"{workload.meta.name} {pod.priority_class}".replace("-", "").lower()
+    return (pod.priority or 0) < 0 or any(word in names for word in _PLACEHOLDER_WORDS)
 
 
 def neighbours(graph: Graph, workload: Workload) -> list[Workload]:

@@ -29,12 +29,31 @@ class Attachment:
 
 def attachments(directory: Directory, workload: Workload) -> list[Attachment]:
     found = [(directory.beside(VolumeClaim, use.name, workload.meta), use.ref, True) for use in workload.pod.claims]
-    found += [(template, template.meta.name_ref, False) for template in workload.claim_templates]
-    return [
-        Attachment(claim, ref, shared, _volume(directory, claim) if shared else None, _storage_class(directory, claim))
-        for claim, ref, shared in found
-        if claim is not None
+    for template in workload.claim_templates:
+        existing = _ordinal_claim(directory, workload, template, 0) if workload.floor == 1 else None
+        found.append((existing or template, template.meta.name_ref, False))
+    return [_attachment(directory, claim, ref, shared) for claim, ref, shared in found if claim is not None]
+
+
+def bound_ordinals(directory: Directory, workload: Workload) -> list[Attachment]:
+    """For a StatefulSet of several replicas, each replica's own claim that is bound to a volume in one place."""
+    floor = workload.floor or 0
+    ordinals = range(min(floor, len(directory.cluster.all(VolumeClaim)) + 1)) if floor > 1 else ()
+    found = [
+        _attachment(directory, claim, template.meta.name_ref, False)
+        for template in workload.claim_templates
+        for ordinal in ordinals
+        if (claim := _ordinal_claim(directory, workload, template, ordinal))
     ]
+    return [item for item in found if item.volume and item.topology is not None]
+
+
+def _ordinal_claim(directory: Directory, workload: Workload, template: VolumeClaim, ordinal: int) -> VolumeClaim | None:
+    return directory.beside(VolumeClaim, f"{template.meta.name}-{workload.meta.name}-{ordinal}", workload.meta)
+
+
+def _attachment(directory: Directory, claim: VolumeClaim, ref: Ref, shared: bool) -> Attachment:
+    return Attachment(claim, ref, shared, _volume(directory, claim), _storage_class(directory, claim))
 
 
 def volume_affinity(directory: Directory, workload: Workload) -> tuple[tuple[Term, ...], ...]:

@@ -47,6 +47,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
         spreads=tuple(_spreads(spec["topologySpreadConstraints"], gaps)),
         priority_class=spec["priorityClassName"].text(),
         runtime_class=spec["runtimeClassName"].text(),
+        has_deadline=stated.get("activeDeadlineSeconds") is not None,
         claims=tuple(_claims(spec["volumes"])),
         gaps=tuple(gaps),
     )

@@ -22,7 +22,7 @@ from podfit.api import (
     listed,
     near_misses,
 )
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.examples import documents, node, priority_class, workload
 
 TEXT = describe(
     "unknown-reference",
@@ -36,7 +36,7 @@ TEXT = describe(
     may be managed elsewhere. Where something that podfit could not read may define it, only a near miss is noted.
     """,
     documents(
-        "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: critical}\nvalue: 1000",
+        priority_class("critical", 1000),
         node("node-1"),
         workload("web", "priorityClassName: critcal"),
     ),

@@ -9,11 +9,11 @@ from podfit.api import (
     Graph,
     Related,
     Rule,
-    Workload,
     describe,
     format_quantity,
     pin,
 )
+from podfit_rules.defaults import may_get_default
 from podfit_rules.examples import documents, node, workload
 
 TEXT = describe(
@@ -50,7 +50,7 @@ def check(graph: Graph) -> Iterator[Finding]:
             continue
         reported = set()
         for container, resource in unlimited:
-            if container.name not in reported and not _may_get_default(graph, item, resource):
+            if container.name not in reported and not may_get_default(graph, item, "limits", resource):
                 reported.add(container.name)
                 amount = (
                     format_quantity(resource, container.requests[resource])
@@ -69,11 +69,6 @@ def check(graph: Graph) -> Iterator[Finding]:
                     level=NOTE if resource == CPU else None,
                     key=container.name,
                 )
-
-
-def _may_get_default(graph: Graph, item: Workload, resource: str) -> bool:
-    limits = (limit for limit_range, _ in graph.directory.limit_ranges(item.meta) for limit in limit_range.limits)
-    return any(resource in limit.default_limits or not limit.resolved for limit in limits)
 
 
 RULE = Rule(TEXT, check)

@@ -20,6 +20,7 @@ from podfit.api import (
     listed,
     mixing_doubts,
     pool_doubts,
+    values_doubts,
 )
 from podfit_rules.budget_sums import Sums, sums_of, unscalable
 from podfit_rules.examples import budget, documents, node, workload
@@ -115,9 +116,7 @@ def _finding(
         evidence = (f"{amount} of {expected}: {healthy} healthy - {stay} that must stay = 0 evictions allowed",)
     if sums.open_ended and not _forbids_all(item):
         doubts += (Doubt("unresolved", "It may select more pods, whose namespace, labels or number no file settles."),)
-    doubts += tuple(
-        Doubt("values", member.meta.unit.provisional) for member in sums.members if member.meta.unit.provisional
-    )
+    doubts += values_doubts(sums.members)
     replaceable = item.max_unavailable is not None or item.min_available is None
     edit = (
         Edit("set", item.meta.ref.child("spec", "maxUnavailable"), 1)

@@ -66,7 +66,8 @@ def _finding(graph: Graph, item: Workload, update: RollingUpdate, found: Stall) 
     no_room = found.unavailable == 0 and surge.most <= found.replicas
     why = shortage(graph, item, found.replicas + 1, across_revisions=no_room)
     sums = (
-        f"of {counted(found.replicas, 'replica')}, maxUnavailable {update.max_unavailable} comes to {found.unavailable} "
+        f"of {counted(found.replicas, 'replica')}, maxUnavailable "
+        f"{update.max_unavailable} comes to {found.unavailable} "
         f"and maxSurge {update.max_surge} to {found.surge}"
     )
     if no_room:

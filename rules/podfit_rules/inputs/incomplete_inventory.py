@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import NOTE, Finding, Review, Rule, counted, describe, shortened
-from podfit_rules.examples import LIMITS, documents, workload
+from podfit_rules.examples import LIMITS, documents, node_pool, workload
 
 TEXT = describe(
     "incomplete-inventory",
@@ -13,16 +13,7 @@ TEXT = describe(
     known pools are all there are, set `inventory: complete`.
     """,
     documents(
-        """
-        apiVersion: karpenter.sh/v1
-        kind: NodePool
-        metadata: {name: general}
-        spec:
-          template:
-            spec:
-              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
-              requirements: []
-        """,
+        node_pool("general"),
         workload("web", "nodeSelector: {tier: edge}", LIMITS),
         config="pools: []",
     ),

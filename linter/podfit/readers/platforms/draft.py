@@ -14,7 +14,6 @@ from podfit.model.verdict import Text, Unknown
 from podfit.readers.platforms.allocatable import Sizing, describe, undescribed
 from podfit.readers.platforms.group import Group, LabelEntries, one_or_many, scalar
 from podfit.readers.platforms.tables import MachineType, find
-from podfit.readers.platforms.taints import is_transient
 
 SOME_VALUE = Label(PRESENT, known=False)
 MAYBE = Unknown(f"{NO_SCHEDULE}?")
@@ -90,7 +89,7 @@ class Draft:
         stated, all_resolve = stated_labels(group.labels)
         self.labels = {BETA_KEYS.get(key, key): label for key, label in stated.items()}
         self.unknown_keys = [*CLOUD_KEYS.get(cloud or "", ())] if all_resolve else [""]
-        self.taints = [taint for taint in group.taints if not is_transient(taint)]
+        self.taints = [taint for taint in group.taints if not taint.is_transient]
         self.type_names = one_or_many(group.types)
         self.kinds = [find(name, cloud) if isinstance(name, str) else None for name in self.type_names] or [None]
         """The table's entry for each type; None where there is none."""

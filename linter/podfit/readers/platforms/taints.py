@@ -17,26 +17,6 @@ API_EFFECTS = {"NO_SCHEDULE": NO_SCHEDULE, "PREFER_NO_SCHEDULE": PREFER_NO_SCHED
 KEBAB_EFFECTS = {"no-schedule": NO_SCHEDULE, "prefer-no-schedule": PREFER_NO_SCHEDULE, "no-execute": NO_EXECUTE}
 
 _ANY_SPELLING = KUBERNETES_EFFECTS | API_EFFECTS | KEBAB_EFFECTS
-_TRANSIENT_PREFIXES = (
-    "node.kubernetes.io/not-ready",
-    "node.kubernetes.io/unreachable",
-    "node.kubernetes.io/memory-pressure",
-    "node.kubernetes.io/disk-pressure",
-    "node.kubernetes.io/pid-pressure",
-    "node.kubernetes.io/network-unavailable",
-    "node.cloudprovider.kubernetes.io/",
-    "node.cluster.x-k8s.io/uninitialized",
-    "node.cluster.x-k8s.io/outdated-revision",
-    "readiness.k8s.io/",
-    "karpenter.sh/unregistered",
-    "karpenter.sh/disrupted",
-    "karpenter.sh/disruption",
-    "ToBeDeletedByClusterAutoscaler",
-    "DeletionCandidateOfClusterAutoscaler",
-    "startup-taint.cluster-autoscaler.kubernetes.io/",
-    "ignore-taint.cluster-autoscaler.kubernetes.io/",
-    "cni.istio.io/not-ready",
-)
 
 
 @dataclass(frozen=True)
@@ -44,12 +24,6 @@ class BadEffect(Unknown):
     """An effect that its API does not take. What was meant is unknown."""
 
     expected: tuple[str, ...] = EFFECTS
-
-
-def is_transient(taint: Taint) -> bool:
-    """Whether a controller lifts it by itself: a node condition, a scale-down mark or a boot-time taint."""
-    key = taint.key
-    return isinstance(key, str) and (key.startswith(_TRANSIENT_PREFIXES) or key.endswith("/agent-not-ready"))
 
 
 def read_taints(stated: Field, effects: Effects = _ANY_SPELLING) -> tuple[Taint, ...]:

@@ -11,7 +11,7 @@ from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms.allocatable import Rules, Sizing, describe, plain_kubelet
 from podfit.readers.platforms.draft import label_of, stated_labels
 from podfit.readers.platforms.tables import find
-from podfit.readers.platforms.taints import is_transient, read_taints
+from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 
@@ -54,7 +54,7 @@ def _read_node(document: Document) -> Pool:
 
 
 def _taints(spec: Field) -> tuple[Taint, ...]:
-    taints = [taint for taint in read_taints(spec["taints"]) if not is_transient(taint)]
+    taints = [taint for taint in read_taints(spec["taints"]) if not taint.is_transient]
     cordoned = spec["unschedulable"].boolean()
     if cordoned is not False:
         taints = [taint for taint in taints if not (taint.is_cordon and taint.effect == NO_SCHEDULE)]

@@ -1,0 +1,81 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    NOTE,
+    WARNING,
+    Budget,
+    Drain,
+    Finding,
+    Graph,
+    Related,
+    Rule,
+    Workload,
+    counted,
+    describe,
+    pool_doubts,
+    size_ref,
+    worst_drain,
+)
+from podfit_rules.budget_sums import sums_of, unscalable
+from podfit_rules.examples import apart, budget, documents, node, workload
+
+TEXT = describe(
+    "drain-has-no-room",
+    WARNING,
+    "With one node cordoned, its evicted pods have nowhere to go, so the budget stalls this drain or the next.",
+    """
+    All replicas land and the budget allows an eviction, but only just. A cordoned node still counts toward its pool's
+    maximum, and under a hard spread it still counts as a domain, so the evicted pod stays Pending and uses up the
+    allowance until the node is back or gone.
+
+    Keep room for one more node than the workload needs. Under a partial inventory it is a note.
+    """,
+    documents(
+        node("node-1"),
+        node("node-2"),
+        node("node-3", spec="unschedulable: true"),
+        workload("web", apart("web"), spec="replicas: 2\nstrategy: {type: Recreate}"),
+        budget("web", "maxUnavailable: 1"),
+    ),
+    ("unschedulable: true", "unschedulable: false"),
+)
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    for item in graph.budgets:
+        sums = sums_of(graph, item)
+        counts = [graph.count(member) for member in sums.members]
+        allowed = item.allows(sums.expected, sums.expected)
+        if not item.resolved or sums.open_ended or not allowed or unscalable(graph, item):
+            continue
+        if not all(count and count.most == count.wanted for count in counts):
+            continue
+        for member, floor in sums.members.items():
+            drain = None if member.is_batch or member.meta.kind == "Pod" else worst_drain(graph, member, floor)
+            if drain and drain.homeless >= allowed and sums.expected > allowed:
+                yield _finding(graph, item, member, drain, allowed)
+                break
+
+
+def _finding(graph: Graph, item: Budget, member: Workload, drain: Drain, allowed: int) -> Finding:
+    site = drain.site
+    where = str(site) if site.is_node else f"a node of {site.pool}"
+    doubts = pool_doubts(graph, member)
+    binding = tuple(graph.capacity.constraints(member))
+    return Finding(
+        f"Draining {where} can leave {counted(drain.homeless, 'pod')} of {member} nowhere to go, "
+        f"so {item.meta} stalls {'that drain' if drain.evicted > allowed else 'the next drain'}",
+        item.amount_ref,
+        item.meta,
+        label=f"allows {counted(allowed, 'eviction')}",
+        related=(
+            Related(size_ref(site.pool), f"{site.pool} cannot replace a cordoned node"),
+            Related(binding[0].ref if binding else member.floor_ref, f"{member} needs every place that it has"),
+        ),
+        advice="Leave room for one more node than it needs, or relax its constraints.",
+        doubts=doubts,
+        level=NOTE if doubts else None,
+    )
+
+
+RULE = Rule(TEXT, check)

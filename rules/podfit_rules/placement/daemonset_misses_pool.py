@@ -1,0 +1,138 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    NO,
+    NOTE,
+    WARNING,
+    YES,
+    Finding,
+    Fix,
+    Graph,
+    Pool,
+    Related,
+    Rule,
+    Taint,
+    Workload,
+    describe,
+    listed,
+    mixing_doubts,
+    refusal_lines,
+    refusal_places,
+    refusals,
+    untolerated,
+)
+from podfit_rules.examples import documents, node, workload
+from podfit_rules.near_tolerations import as_yaml, near_miss
+
+TEXT = describe(
+    "daemonset-misses-pool",
+    WARNING,
+    "A DaemonSet that seems meant for a pool cannot run there.",
+    """
+    Its toleration is off from the pool's taint by a slip, a missing value or the effect; or it is the device plugin of
+    a pool whose devices workloads request, and without it those nodes never advertise any.
+
+    Other pools that taints close to a DaemonSet are a note: their nodes run without that agent.
+    """,
+    documents(
+        node("node-1"),
+        node("node-2", spec="taints: [{key: dedicated, value: batch, effect: NoExecute}]"),
+        workload("logs", "tolerations: [{key: dedicated, operator: Exists, effect: NoSchedule}]", kind="DaemonSet"),
+    ),
+    ("operator: Exists, effect: NoSchedule", "operator: Exists"),
+)
+
+_VENDORS = {"nvidia.com/": "nvidia", "amd.com/": "amd", "aws.amazon.com/neuron": "neuron", "gpu.intel.com/": "intel"}
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    daemons = [item for item in graph.judged if item.is_daemon]
+    starved = _starved_pools(graph, daemons)
+    for item in daemons:
+        for pool, user in starved.get(item, {}).items():
+            yield _plugin_missing(graph, item, pool, user)
+        if item in graph.stranded:
+            continue
+        shut: dict[Pool, list[Taint]] = {}
+        for site, match in graph.reach(item).selection.matches.items():
+            taints = [taint for taint, verdict in untolerated(item.pod, site.barriers) if verdict is NO]
+            if (
+                taints
+                and match.sure
+                and graph.verdict(item, site.pool) is NO
+                and site.pool not in starved.get(item, ())
+            ):
+                shut.setdefault(site.pool, taints)
+        yield from _shut_out(graph, item, shut)
+
+
+def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]]) -> Iterator[Finding]:
+    others = {}
+    for pool, taints in shut.items():
+        miss = near_miss(item.pod, taints[0]) if len(taints) == 1 else None
+        in_use = miss and any(
+            miss.toleration.tolerates(taint) is YES for site in graph.sites for taint in site.barriers
+        )
+        if miss is None or not (miss.is_slip or (not in_use and (miss.field == "effect" or not miss.written))):
+            others[pool] = taints
+            continue
+        yield Finding(
+            f"{item} does not run on {pool}: {miss}",
+            miss.edit.ref,
+            item.meta,
+            label=f"the taint has {miss.meant or 'no value'}",
+            related=(Related(taints[0].ref, f"{pool} has the taint {taints[0]}"),),
+            advice=f"Tolerate it:\n{as_yaml(taints)}",
+            fix=Fix(f"change the toleration's {miss.field} to {miss.meant}", (miss.edit,), safe=miss.is_slip),
+            key=pool.name,
+        )
+    if others:
+        yield Finding(
+            f"Taints keep {item} off {listed(others, 3)}",
+            item.pod.ref.child("tolerations"),
+            item.meta,
+            related=tuple(
+                Related(taints[0].ref, f"{pool} has the taint {taints[0]}") for pool, taints in others.items()
+            )[:3],
+            advice="If every node needs it:\ntolerations:\n  - operator: Exists",
+            level=NOTE,
+        )
+
+
+def _serves(item: Workload, vendor: str) -> bool:
+    names = " ".join((item.meta.name, *(container.image for container in item.pod.containers))).lower()
+    return vendor in names and "device-plugin" in names
+
+
+def _starved_pools(graph: Graph, daemons: list[Workload]) -> dict[Workload, dict[Pool, Workload]]:
+    """For a vendor's device plugin, the pools that none of its plugins reach, each with a workload that needs one."""
+    starved: dict[Workload, dict[Pool, Workload]] = {}
+    for prefix, vendor in _VENDORS.items():
+        plugins = [item for item in daemons if _serves(item, vendor)]
+        for user in graph.judged if plugins else ():
+            if not any(name.startswith(prefix) for name in user.pod.requests):
+                continue
+            beside = [plugin for plugin in plugins if graph.directory.scope.meets(user.meta, plugin.meta)]
+            for pool, verdict in graph.reach(user).pools.items():
+                if beside and verdict is YES and all(graph.verdict(plugin, pool) is NO for plugin in beside):
+                    starved.setdefault(beside[0], {}).setdefault(pool, user)
+    return starved
+
+
+def _plugin_missing(graph: Graph, item: Workload, pool: Pool, user: Workload) -> Finding:
+    refused = refusals(graph, item, graph.sites_by_pool[pool])
+    blockers = [blocker for found in refused.values() for blocker in found]
+    taints = list(dict.fromkeys(blocker.taint for blocker in blockers if blocker.taint))
+    return Finding(
+        f"The device plugin {item} cannot run on {pool}, whose devices {user} requests",
+        blockers[0].at if blockers else item.meta.name_ref,
+        item.meta,
+        related=(*refusal_places(refused), Related(user.meta.name_ref, f"{user} needs the devices")),
+        evidence=refusal_lines(refused),
+        advice=f"Let it run there:\n{as_yaml(taints)}" if taints else "Let it select that pool.",
+        doubts=mixing_doubts(graph, (item.meta, pool.meta)),
+        key=pool.name,
+    )
+
+
+RULE = Rule(TEXT, check)

@@ -1,0 +1,227 @@
+from collections.abc import Iterator
+
+from podfit.api import (
+    ERROR,
+    ORDER,
+    Doubt,
+    Edit,
+    Finding,
+    Fix,
+    Graph,
+    Related,
+    Rule,
+    Workload,
+    company,
+    describe,
+    is_slip,
+    keys,
+    listed,
+    nearest,
+    pool_doubts,
+    refusal_lines,
+    refusal_places,
+    refusals,
+    shortened,
+)
+from podfit_rules.examples import LIMITS, apart, documents, node, workload
+from podfit_rules.operators import may_make_pods
+
+TEXT = describe(
+    "unsatisfiable-pod-affinity",
+    ERROR,
+    "Required pod affinity, anti-affinity or a hard spread cannot hold on any pool.",
+    """
+    A pod that must run beside another needs a node, or a zone, that both can reach and that holds both. Pods that must
+    keep apart need enough domains between them. Pods that each wait for the other never start. And a hard spread or an
+    affinity term refuses every node that lacks its topology key.
+
+    On a small cluster whose Nodes are all known, podfit tries every order of scheduling: it is an error if none places
+    all replicas, and a warning if only some do. Affinity to pods that no file defines is a warning.
+    """,
+    documents(
+        node("node-1", "tier: web"),
+        node("node-2", "tier: data"),
+        workload("cache", "nodeSelector: {tier: data}", LIMITS),
+        workload("web", "nodeSelector: {tier: web}\n" + apart("cache", "podAffinity"), LIMITS),
+    ),
+    ("nodeSelector: {tier: data}", "nodeSelector: {tier: web}"),
+)
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    reported = set()
+    for item in graph.workloads:
+        finding = None
+        if graph.stranded.get(item) == "topology":
+            finding = _no_such_domain(graph, item)
+        elif item.pod.affinity and item not in graph.stranded and _is_scheduled(item):
+            finding = _no_host(graph, item)
+        if finding:
+            reported.add(item)
+            yield finding
+    for group in company.groups(graph):
+        if reported.isdisjoint(group) and (finding := _too_few_domains(graph, group) or _crowded(graph, group)):
+            yield finding
+
+
+def _is_scheduled(item: Workload) -> bool:
+    return item.floor != 0 and not (item.pod.node_name or item.fragment or item.pod.has_gap("topology"))
+
+
+def _no_such_domain(graph: Graph, item: Workload) -> Finding:
+    refused = refusals(graph, item, graph.reach(item).selection.matches)
+    site, blocker = next(
+        (site, b) for site, blockers in refused.items() for b in blockers if b.kind in ("topology", "daemon")
+    )
+    key = next((term.topology_key for term in item.pod.keyed_terms if term.ref == blocker.at.parent), "")
+    known = (*graph.known_labels.values, keys.HOSTNAME, keys.ZONE, keys.REGION)
+    guess = nearest(key, known, 0.8) if key and key not in known else None
+    return Finding(
+        f"No pod of {item} can land: on {site}, {blocker.message}" + (f"; did you mean {guess}?" if guess else ""),
+        blocker.at,
+        item.meta,
+        label="no eligible node meets this",
+        related=refusal_places(refused),
+        evidence=refusal_lines(refused),
+        advice="Use a label that the nodes have."
+        if key
+        else "Narrow the term's selector, so that it leaves out the DaemonSet.",
+        fix=Fix(f"use {guess}", (Edit("set", blocker.at, guess),), safe=is_slip(key, guess)) if guess else None,
+        doubts=pool_doubts(graph, item),
+    )
+
+
+def _no_host(graph: Graph, item: Workload) -> Finding | None:
+    if company.hosts_itself(graph, item):
+        return None
+    hosts, term = company.hosts_of(graph, item), item.pod.affinity[0]
+    hidden = graph.cluster.may_hide_objects() or any(may_make_pods(graph, item.meta))
+    if not hosts:
+        return (
+            None
+            if hidden
+            else Finding(
+                f"{item} must run beside pods with {term.selector}, and no workload has them",
+                term.ref,
+                item.meta,
+                label="picks no pod",
+                advice="Mend the selector or its namespaces. A pod must meet every required term at once.",
+                doubts=(Doubt("unresolved", "Those pods may be deployed from elsewhere."),),
+            )
+        )
+    reasons = {host: _why_not_beside(graph, item, host) for host in hosts}
+    if not all(reasons.values()):
+        return None
+    doubts = pool_doubts(graph, item, *(host for host in hosts if graph.is_judged(host))) if graph.pools else ()
+    return Finding(
+        f"{item} must run beside {listed(hosts, 2, 'or')}, but {next(iter(reasons.values()))}",
+        term.ref,
+        item.meta,
+        label="this cannot hold",
+        related=tuple(
+            Related(next((part.ref for part in host.pod.requirements), host.meta.name_ref), f"{host} is placed here")
+            for host in hosts
+        )[:3],
+        evidence=shortened(
+            [f"{member} can land on {_pools(graph, member)}" for member in (item, *hosts) if graph.is_judged(member)]
+        ),
+        advice="Let both reach one pool, or make the term a preference.",
+        doubts=doubts + (Doubt("unresolved", "Something that podfit could not read may run such pods too."),) * hidden,
+    )
+
+
+def _pools(graph: Graph, item: Workload) -> str:
+    return listed(pool.name for pool in graph.reach(item).pools) or "no pool"
+
+
+def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
+    if not _can_start(graph, host, {item}):
+        return "that waits for other pods in turn, so none can be first"
+    apart_keys = {term.topology_key for term in company.repulsions(graph, item, host)}
+    for key in (term.topology_key for term in item.pod.affinity):
+        domain = "node" if key == keys.HOSTNAME else key
+        if key in apart_keys:
+            return f"anti-affinity keeps the two from sharing a {domain}"
+        judged = graph.is_judged(item) and graph.is_judged(host) and host not in graph.stranded
+        if judged and not company.may_share(graph, item, host, key):
+            return f"no {domain} can take both"
+    return None
+
+
+def _can_start(graph: Graph, item: Workload, waiting: set[Workload]) -> bool:
+    """Whether some chain of hosts ends in a workload that needs none of those that are waiting."""
+    pending, seen = [item], {item, *waiting}
+    while pending:
+        current = pending.pop()
+        if not current.pod.affinity or not _is_scheduled(current) or company.hosts_itself(graph, current):
+            return True
+        hosts = company.hosts_of(graph, current)
+        if not hosts:
+            return True
+        pending += [host for host in hosts if host not in seen]
+        seen.update(hosts)
+    return False
+
+
+def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
+    """Workloads that all shun each other need a domain each, or one for each pod that also shuns its twins."""
+    for owner in group:
+        for term in owner.pod.anti_affinity:
+            key = term.topology_key
+            clique = [owner]
+            for other in graph.peers.others(term, owner):
+                if other in group and all(_shun(graph, other, member, key) for member in clique):
+                    clique.append(other)
+            needs = {member: (member.floor or 1) if _shun(graph, member, member, key) else 1 for member in clique}
+            domains = company.count_domains(graph, clique, key) if len(clique) > 1 else None
+            if domains is not None and domains < sum(needs.values()):
+                noun = "nodes" if key == keys.HOSTNAME else f"values of {key}"
+                return Finding(
+                    f"Anti-affinity between {listed(clique, 3)} needs "
+                    f"{sum(needs.values())} {noun}, and they reach {domains}",
+                    term.ref,
+                    owner.meta,
+                    label="keeps them apart",
+                    related=tuple(
+                        Related(member.floor_ref, f"{member} needs {needs[member]}") for member in clique[:4]
+                    ),
+                    evidence=shortened([f"{member} can land on {_pools(graph, member)}" for member in clique]),
+                    advice="Let them reach more, or make the term a preference.",
+                    doubts=pool_doubts(graph, *clique),
+                )
+    return None
+
+
+def _shun(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
+    together = graph.directory.scope.meets(one.meta, other.meta)
+    return together and any(term.topology_key == key for term in company.repulsions(graph, one, other))
+
+
+def _crowded(graph: Graph, group: list[Workload]) -> Finding | None:
+    found = company.crowding(graph, group)
+    if found is None:
+        return None
+    short = [member for member, placed in found.placed.items() if placed < (member.floor or 0)]
+    owner, term = next(
+        (member, term)
+        for member in (*short, *group)
+        for term in member.pod.affinity + member.pod.anti_affinity
+        if graph.peers.others(term, member)
+    )
+    return Finding(
+        f"The rules between {listed(group, 3)} "
+        f"{'leave' if found.always else 'can leave'} pods of {listed(short, 2)} Pending",
+        term.ref,
+        owner.meta,
+        label="ties them together",
+        related=tuple(Related(member.floor_ref, f"{member} runs {member.floor}") for member in group[:4]),
+        evidence=tuple(
+            f"at {'best' if found.always else 'worst'}, {placed} of {member.floor} of {member} land"
+            for member, placed in found.placed.items()
+        ),
+        advice="Add nodes that they reach, or make the term a preference.",
+        doubts=pool_doubts(graph, *group) + (() if found.always else (ORDER,)),
+    )
+
+
+RULE = Rule(TEXT, check)

@@ -1,0 +1,1 @@
+"""Rules on how pools are defined and used."""

@@ -1,0 +1,1 @@
+"""Rules on who gives way to whom: eviction and preemption."""

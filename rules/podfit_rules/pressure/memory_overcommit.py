@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+from podfit.api import MEMORY, NOTE, Finding, Fit, Graph, Related, Rule, Workload, describe, format_quantity
+from podfit_rules.examples import documents, node, workload
+
+TEXT = describe(
+    "memory-overcommit",
+    NOTE,
+    "A pod's memory limit, or the sum over replicas that must share a node, is above any node that it can land on.",
+    """
+    The scheduler looks only at requests, so the pods land. But such a limit is never what stops them: the node runs out
+    first, and the kubelet or the kernel picks the victim, which may be a neighbour.
+    """,
+    documents(
+        node("node-1", memory="8Gi"),
+        workload("web", container="resources: {requests: {memory: 1Gi}, limits: {memory: 12Gi}}"),
+    ),
+    ("12Gi", "4Gi"),
+)
+
+
+def check(graph: Graph) -> Iterator[Finding]:
+    for item in graph.judged:
+        limit = item.pod.limits.get(MEMORY)
+        if not limit or item in graph.stranded or item.floor == 0:
+            continue
+        sharing = _must_share(graph, item)
+        if not any(_holds(fit, limit * sharing) for fit in graph.reach(item)):
+            machines = (
+                (fit.site, machine)
+                for fit in graph.reach(item)
+                for machine in fit.site.shape.machines.pick(fit.possible)
+            )
+            site, largest = max(
+                ((site, machine.offers(MEMORY) or 0) for site, machine in machines), key=lambda pair: pair[1]
+            )
+            whose = f"{sharing} replicas of {item} must share a node and" if sharing > 1 else f"A pod of {item}"
+            container = max(item.pod.containers, key=lambda container: container.limits.get(MEMORY, 0), default=None)
+            yield Finding(
+                f"{whose} may use {format_quantity(MEMORY, limit * sharing)} of memory, but its "
+                f"largest node has {format_quantity(MEMORY, largest)}",
+                (container.ref if container and MEMORY not in item.pod.pod_limits else item.pod.ref).child(
+                    "resources", "limits", MEMORY
+                ),
+                item.meta,
+                related=(Related(site.shape.ref, f"{site} has {format_quantity(MEMORY, largest)} allocatable"),),
+                advice="Lower the limit, or use larger nodes.",
+            )
+
+
+def _must_share(graph: Graph, item: Workload) -> int:
+    """The fewest replicas that its fullest node can have."""
+    count = graph.count(item)
+    replicas = count.most if count else 1
+    nodes = 0
+    for fit in graph.reach(item):
+        nodes += (replicas if fit.site.maximum is None else fit.site.maximum) if fit.possible else 0
+        if nodes >= replicas:
+            return 1
+    return -(-replicas // max(nodes, 1))
+
+
+def _holds(fit: Fit, memory: int) -> bool:
+    enough, unknown = fit.site.shape.machines.offering(MEMORY, memory)
+    return bool(fit.possible & (enough | unknown))
+
+
+RULE = Rule(TEXT, check)
