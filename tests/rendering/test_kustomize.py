@@ -59,7 +59,11 @@ def test_a_field_is_located_where_it_was_set_without_the_files(tmp_path):
     assert place(document, "metadata", "name") == "base/web.yaml:4"
     assert literal(document, *POD, "nodeSelector", "pool") == ("prod/pool.yaml", (*POD, "nodeSelector", "pool"))
     assert literal(document, *POD, "tolerations") == ("base/web.yaml", (*POD, "tolerations"))
-    assert literal(document, *POD, "affinity") == ("base/web.yaml", (*POD, "affinity"))
+    assert literal(document, *POD, "affinity") == ("prod/pool.yaml", (*POD, "affinity"))
+    assert literal(document, *POD, "containers", 0, "resources") == (
+        "base/web.yaml",
+        (*POD, "containers", 0, "resources"),
+    )
     assert literal(document, *POD, "nodeSelector") is None
 
 

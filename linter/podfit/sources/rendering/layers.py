@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from podfit.model.location import KeyPath, Origin, Ref, Span, ref_at
 from podfit.model.verdict import Unknown
 from podfit.sources.positions import YamlOrigin
-from podfit.sources.rendering.shapes import at, mapping_at
+from podfit.sources.rendering.shapes import at, mapping_at, text_at
 
 _SKELETON = frozenset(("spec", "template", "jobTemplate", "metadata", "containers", "initContainers"))
 _IDENTITY = (("kind",), ("apiVersion",), ("metadata", "name"))
@@ -52,6 +52,8 @@ class LayeredOrigin(Origin):
             rest = path[best.depth :]
             sure = isinstance(best.value, dict) and at(best.rendered, rest[0]) is None
             sure = sure and all(isinstance(step, str) for step in rest) and not self._is_removed(path, best.depth)
+            # The overlay's own patch is the better place: other overlays share the base.
+            best = next((each for each in reversed(rivals) if self._is_own_patch(each)), best)
         else:
             # A label that two layers state would survive being renamed in one.
             is_label = len(path) > 1 and path[-2] in _LABEL_MAPS
@@ -60,6 +62,13 @@ class LayeredOrigin(Origin):
         if not (sure and self.editable) or best.is_part:
             return None
         return best.ref.origin.literal(best.ref.path + path[best.depth :])
+
+    def _is_own_patch(self, match: _Match) -> bool:
+        """A file that patches this object by name."""
+        layer = next(each for each in self.layers if each.ref.origin is match.ref.origin)
+        name = text_at(layer.data, "metadata", "name")
+        is_named = bool(name) and name in text_at(self.data, "metadata", "name")
+        return is_named and isinstance(match.value, dict) and match.ref.origin.literal(()) is not None
 
     def _is_removed(self, path: KeyPath, depth: int) -> bool:
         return any(path[depth] in mapping_at(layer.data, *path[:depth]) for layer in self.layers if not layer.prefix)
