@@ -26,6 +26,10 @@ class RuleError(Exception):
 def rules_for(settings: Settings) -> dict[str, Rule]:
     """The installed rules, and those that the configuration defines."""
     rules = dict(installed_rules())
+    if settings.policies:
+        from podfit.engine.policies import policy_rules
+
+        rules |= policy_rules(settings, rules)
     mistakes = []
     for rule_id, ref in settings.rule_refs:
         if rule_id not in rules:
