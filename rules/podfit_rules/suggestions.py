@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from podfit.api import Edit, Graph, Ref, Requirement, Site, is_slip, keys, label_ref, near_misses
+from podfit.api import Edit, Graph, Ref, Requirement, Site, is_slip, keys, label_ref, near_misses, nearest
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,17 @@ def suggest(graph: Graph, requirement: Requirement) -> Suggestion | None:
                 edit = Edit("set", requirement.value_ref(index), guesses[0])
                 plain = len(guesses) == 1 and is_slip(value, guesses[0])
                 return Suggestion(key, guesses[0], (edit,), plain, _having(graph, key, guesses[0]))
-    return _other_key(graph, requirement, key, values)
+    other = _other_key(graph, requirement, key, values)
+    # The key is a real one, so a value that shares a word with it is likelier than another key that has the value.
+    kin = [value for value in sorted(known_values) if values and _words(value) & _words(values[0])]
+    if kin and not (other and other.plain):
+        guess = nearest(values[0], kin, 0) or kin[0]
+        return Suggestion(key, guess, (Edit("set", requirement.value_ref(), guess),), False, _having(graph, key, guess))
+    return other
+
+
+def _words(value: str) -> set[str]:
+    return {word for word in _folded(value).split("-") if len(word) > 2}
 
 
 def _other_key(graph: Graph, requirement: Requirement, key: str, values: list[str]) -> Suggestion | None:

@@ -1,13 +1,15 @@
 """What a run saw, and what it could not read or decide."""
 
 from collections.abc import Iterable, Iterator
+from textwrap import shorten
 
 from podfit.engine.project import Project
 from podfit.model.results import Coverage, Undecided
 from podfit.model.verdict import UNKNOWN, YES
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
+
+_LONGEST_SIGN = 140
 
 
 def coverage_of(project: Project, from_rules: Iterable[Undecided] = ()) -> Coverage:
@@ -69,7 +71,7 @@ def _hints(graph: Graph) -> Iterator[str]:
     inventory = graph.cluster.inventory
     if inventory.several_clusters:
         yield (
-            f"These files seem to describe several clusters ({listed(inventory.several_clusters, 2)}). "
+            f"These files seem to describe several clusters ({shorten(inventory.several_clusters[0], _LONGEST_SIGN)}). "
             "`podfit init` proposes how to part them."
         )
     if graph.workloads and not graph.pools:

@@ -39,6 +39,12 @@ class Container:
     arguments: tuple[str, ...] = ()
     """`command` followed by `args`."""
     ref: Ref = NOWHERE
+    has_resources: bool = True
+
+    @property
+    def resources_ref(self) -> Ref:
+        """Its `resources`, or without any its name."""
+        return self.ref.child("resources" if self.has_resources else "name")
 
     def states(self, section: Literal["requests", "limits"], resource: str) -> bool:
         """Whether it has, or for all we know may have, this request or limit."""

@@ -35,6 +35,8 @@ class Workload:
     update: RollingUpdate | None = None
     """None where an update never runs old and new pods side by side, or the strategy does not resolve."""
     claim_templates: tuple[VolumeClaim, ...] = ()
+    starts_in_order: bool = False
+    """A StatefulSet that makes each pod only once the one before it runs."""
     autoscaler: Autoscaler | None = None
     """Admission links it."""
     owners: tuple[tuple[str, str], ...] = ()

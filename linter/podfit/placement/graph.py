@@ -1,6 +1,5 @@
 """Who can land where in one cluster. It is built once, and rules only ask it questions."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +12,7 @@ from podfit.placement.admission import Admission
 from podfit.placement.blockers import Blocker, blockers_on
 from podfit.placement.capacity import Capacity, Count
 from podfit.placement.links import Directory, PodIndex
+from podfit.placement.ordinals import count_ordinals, sites_for
 from podfit.placement.pinning import KnownLabels
 from podfit.placement.placements import Placement
 from podfit.placement.pod_affinity import Peers
@@ -134,7 +134,8 @@ class Graph:
         usable = [found for found in kinds if not found & {"cordon", "size", "port"}] or kinds
         if all(found & {"topology", "daemon"} for found in kinds):
             return "topology"
-        return "room" if all(found & {"room", "topology", "daemon"} for found in usable) else "capacity"
+        cramped = any("room" in found for found in usable)
+        return "room" if cramped and all(found & {"room", "topology", "daemon"} for found in usable) else "capacity"
 
     @cached_property
     def stranded(self) -> dict[Workload, Obstacle]:
@@ -155,11 +156,15 @@ class Graph:
                 count: Count | None = Count(wanted, 0, 0, 0, 0)
             else:
                 count = self.capacity.count(workload, wanted) if self.is_judged(workload) else None
-            # Replicas that are each tied to a volume of their own are not alike, as the count supposes.
-            if count and count.most and workload.claim_templates and bound_ordinals(self.directory, workload):
-                count = replace(count, placed=None, at_least=None)
+            if count and count.most and workload.claim_templates and (sites := self.ordinal_sites(workload)):
+                count = count_ordinals(self.capacity, workload, count, sites)
             self._counts[workload, wanted] = count
         return self._counts[workload, wanted]
+
+    def ordinal_sites(self, workload: Workload) -> dict[int, set[Site]]:
+        """Where each replica of a StatefulSet that is tied to volumes of its own can land."""
+        bound = bound_ordinals(self.directory, workload)
+        return {ordinal: sites_for(workload, self.reach(workload), volumes) for ordinal, volumes in bound.items()}
 
     def placements(self, workload: Workload) -> tuple[Placement, ...]:
         """One for each pool that takes it, or may. Workloads with the same constraints get the same tuple."""

@@ -52,13 +52,16 @@ def fixed_board(filters: Filters, peers: Peers, sites: Iterable[Site], kinds: Se
 class Explorer:
     """Walks the states of a board. Nodes that nothing tells apart are interchangeable, which keeps the walk short."""
 
-    def __init__(self, board: Board, kinds: Sequence[Kind]) -> None:
+    def __init__(self, board: Board, kinds: Sequence[Kind], mark: Callable[[Node], Hashable] = lambda _: None) -> None:
+        """`mark` is anything else that tells nodes apart."""
         self.board, self.kinds = board, kinds
         self.totals = dict.fromkeys(kinds, 0)
         self.nodes = [node for node in board.nodes if any(board.suits(kind.workload, node.site) for kind in kinds)]
         sizes = [Counter(tally.nodes.values()) for tally in board.tallies]
         classes: dict[Hashable, int] = {}
-        self._class = {node: classes.setdefault(self._signature(node, sizes), len(classes)) for node in self.nodes}
+        self._class = {
+            node: classes.setdefault((self._signature(node, sizes), mark(node)), len(classes)) for node in self.nodes
+        }
         self._states = 0
 
     def _signature(self, node: Node, sizes: Sequence[Counter[str]]) -> Hashable:

@@ -32,7 +32,7 @@ def stall(capacity: Capacity, workload: Workload, replicas: int) -> Stall | None
         room = capacity.count(workload, replicas + 1, across_revisions=True)
         if room.most <= replicas:
             return Stall(replicas, surge, unavailable, "at the start", estimated=room.at_best > replicas)
-    if not (capacity.constraints(workload).order_matters or _tells_revisions_apart(workload)):
+    if not (capacity.constraints(workload).order_matters or tells_revisions_apart(workload)):
         return None
     try:
         ends = _ends(capacity, workload, replicas, surge, unavailable)
@@ -44,7 +44,7 @@ def stall(capacity: Capacity, workload: Workload, replicas: int) -> Stall | None
     return Stall(replicas, surge, unavailable, "midway" if any(stuck) else "at the start", always=replicas not in ends)
 
 
-def _tells_revisions_apart(workload: Workload) -> bool:
+def tells_revisions_apart(workload: Workload) -> bool:
     pod = workload.pod
     return any(
         not REVISION_KEYS.isdisjoint(

@@ -35,17 +35,17 @@ def attachments(directory: Directory, workload: Workload) -> list[Attachment]:
     return [_attachment(directory, claim, ref, shared) for claim, ref, shared in found if claim is not None]
 
 
-def bound_ordinals(directory: Directory, workload: Workload) -> list[Attachment]:
-    """For a StatefulSet of several replicas, each replica's own claim that is bound to a volume in one place."""
+def bound_ordinals(directory: Directory, workload: Workload) -> dict[int, list[Attachment]]:
+    """For a StatefulSet of several replicas, each replica's own claims that are bound to a volume in one place."""
     floor = workload.floor or 0
-    ordinals = range(min(floor, len(directory.cluster.all(VolumeClaim)) + 1)) if floor > 1 else ()
-    found = [
-        _attachment(directory, claim, template.meta.name_ref, False)
-        for template in workload.claim_templates
-        for ordinal in ordinals
-        if (claim := _ordinal_claim(directory, workload, template, ordinal))
-    ]
-    return [item for item in found if item.volume and item.topology is not None]
+    bound: dict[int, list[Attachment]] = {}
+    for template in workload.claim_templates if floor > 1 else ():
+        for ordinal in range(min(floor, len(directory.cluster.all(VolumeClaim)) + 1)):
+            claim = _ordinal_claim(directory, workload, template, ordinal)
+            item = _attachment(directory, claim, template.meta.name_ref, False) if claim else None
+            if item and item.volume and item.topology is not None:
+                bound.setdefault(ordinal, []).append(item)
+    return bound
 
 
 def _ordinal_claim(directory: Directory, workload: Workload, template: VolumeClaim, ordinal: int) -> VolumeClaim | None:

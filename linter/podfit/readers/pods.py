@@ -89,6 +89,7 @@ def _container(container: Field, role: Literal["main", "init", "sidecar"], gaps:
         image=str(container["image"].text()),
         arguments=container["command"].strings() + container["args"].strings(),
         ref=container.ref,
+        has_resources=bool(resources),
     )
 
 

@@ -1,5 +1,6 @@
 """Reads claims, volumes and storage classes."""
 
+from podfit.model.keys import BETA_KEYS, REGION, ZONE
 from podfit.model.meta import Meta
 from podfit.model.objects import StorageClass, Volume, VolumeClaim
 from podfit.model.selectors import Requirement, Term
@@ -19,10 +20,21 @@ def read_volume(meta: Meta, root: Field) -> Volume:
     claim = spec["claimRef"]
     return Volume(
         meta,
-        read_terms(spec["nodeAffinity"]["required"]),
+        read_terms(spec["nodeAffinity"]["required"]) or _zone_labels(root["metadata"]["labels"]),
         (str(claim["namespace"].text()), str(claim["name"].text())) if claim else None,
         spec["storageClassName"].text(),
     )
+
+
+def _zone_labels(labels: Field) -> tuple[Term, ...] | None:
+    """The older way to place a volume. A node with no such label at all passes."""
+    stated = tuple(
+        Requirement(BETA_KEYS.get(str(key), key), "In", tuple(value.value.split("__")), value.ref, inline=True)
+        for key, value in labels.items()
+        if BETA_KEYS.get(str(key), key) in (ZONE, REGION) and isinstance(value.value, str)
+    )
+    unlabelled = tuple(Requirement(key, "DoesNotExist", ref=labels.ref) for key in (ZONE, REGION))
+    return (Term(stated, labels.ref), Term(unlabelled, labels.ref)) if stated else None
 
 
 def read_storage_class(meta: Meta, root: Field) -> StorageClass:

@@ -84,6 +84,7 @@ def read_workload(document: Document, shape: Shape, *, invalid: bool) -> Workloa
         claim_templates=tuple(
             read_claim(_template_meta(meta, item), item["spec"]) for item in root["spec"]["volumeClaimTemplates"]
         ),
+        starts_in_order=meta.kind == "StatefulSet" and root["spec"]["podManagementPolicy"].value != "Parallel",
         owners=tuple(
             (str(owner["kind"].text()), str(owner["name"].text()))
             for owner in root["metadata"]["ownerReferences"]

@@ -103,7 +103,7 @@ def _unstated(graph: Graph, quota: Quota, item: Workload) -> Finding | None:
     unsure = any(applies is UNKNOWN for _, applies in graph.directory.limit_ranges(item.meta))
     return Finding(
         f"{quota.meta} refuses the pods of {item}: container {container.name} does not state {listed(lacking)}",
-        container.ref.child("resources"),
+        container.resources_ref,
         item.meta,
         label="a quota makes this compulsory",
         related=(Related(quota.meta.ref.child("spec", "hard", name), f"the quota on {name}"),),

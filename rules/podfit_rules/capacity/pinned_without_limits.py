@@ -59,7 +59,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 )
                 yield Finding(
                     f"Container {container.name} of {item} has no {resource} limit, and {pinned_by} pins it",
-                    container.ref.child("resources"),
+                    container.resources_ref,
                     item.meta,
                     label=f"no {resource} limit",
                     related=(Related(pinned_by.ref, "pinned here"),),

@@ -50,7 +50,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         obstacle, count = graph.stranded.get(item), graph.count(item)
         if obstacle == "capacity" and item.floor != 0:
             yield _none_land(graph, item)
-        elif obstacle or count is None:
+        elif obstacle or count is None or not all(graph.ordinal_sites(item).values()):
             continue
         elif count.fewest < count.wanted:
             yield _too_few(graph, item, count, at_ceiling=False)

@@ -2,11 +2,13 @@ from collections.abc import Iterator
 
 from podfit.api import (
     ERROR,
+    NO,
     NOTE,
     Clause,
     Finding,
     Fix,
     Graph,
+    Pool,
     Related,
     Requirement,
     Rule,
@@ -50,6 +52,8 @@ def check(graph: Graph) -> Iterator[Finding]:
             clauses = clauses_of(pod, volumes=False)
             if all(clause.contradictory for clause in clauses):
                 yield _contradiction(item, clauses)
+            elif obstacle == "labels" and (barren := _without_machines(graph, clauses)):
+                yield _no_machine(graph, item, barren)
             elif obstacle == "labels":
                 yield _no_match(graph, item, [clause for clause in clauses if not clause.contradictory])
 
@@ -74,6 +78,29 @@ def _contradiction(item: Workload, clauses: tuple[Clause, ...]) -> Finding:
         advice="Remove one of them. For either-or, list both values under one `In`, or use two terms."
         if others
         else "",
+    )
+
+
+def _without_machines(graph: Graph, clauses: tuple[Clause, ...]) -> Pool | None:
+    """A pool whose labels it selects, but whose own requirements leave no machine type."""
+    for pool in graph.pools:
+        fitting = (
+            all(pool.label(key).admits(wanted) is not NO for key, wanted in clause.by_key.items()) for clause in clauses
+        )
+        if not pool.machines.types and any(fitting):
+            return pool
+    return None
+
+
+def _no_machine(graph: Graph, item: Workload, pool: Pool) -> Finding:
+    return Finding(
+        f"{item} can select only {pool}, whose own requirements no known machine type meets",
+        next((part.ref for part in item.pod.requirements), item.meta.name_ref),
+        item.meta,
+        related=(Related(pool.machines_ref, "no one type meets all of these"),),
+        advice="Loosen the pool's requirements.",
+        doubts=pool_doubts(graph, item),
+        level=NOTE if item.is_daemon else None,
     )
 
 

@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 from podfit.api import (
     ERROR,
+    NO,
     ORDER,
     Doubt,
     Edit,
     Finding,
     Fix,
     Graph,
+    PodTerm,
     Related,
     Rule,
     Workload,
@@ -16,12 +18,15 @@ from podfit.api import (
     is_slip,
     keys,
     listed,
+    mixing_doubts,
     nearest,
     pool_doubts,
     refusal_lines,
     refusal_places,
     refusals,
+    same_namespace,
     shortened,
+    values_doubts,
 )
 from podfit_rules.examples import LIMITS, apart, documents, node, workload
 from podfit_rules.operators import may_make_pods
@@ -96,6 +101,17 @@ def _no_host(graph: Graph, item: Workload) -> Finding | None:
         return None
     hosts, term = company.hosts_of(graph, item), item.pod.affinity[0]
     hidden = graph.cluster.may_hide_objects() or any(may_make_pods(graph, item.meta))
+    if not hosts and not hidden and (astray := _in_another_namespace(graph, item)):
+        term, other = astray
+        return Finding(
+            f"{item} must run beside pods with {term.selector}, but the term does not look in the namespace of {other}",
+            term.ref,
+            item.meta,
+            label="picks no pod",
+            related=(Related(other.meta.name_ref, "this one has the labels"),),
+            advice=f"Name its namespace in the term:\nnamespaces: [{other.meta.namespace}]",
+            doubts=mixing_doubts(graph, (item.meta, other.meta)) + values_doubts((other,)),
+        )
     if not hosts:
         return (
             None
@@ -128,6 +144,16 @@ def _no_host(graph: Graph, item: Workload) -> Finding | None:
         advice="Let both reach one pool, or make the term a preference.",
         doubts=doubts + (Doubt("unresolved", "Something that podfit could not read may run such pods too."),) * hidden,
     )
+
+
+def _in_another_namespace(graph: Graph, item: Workload) -> tuple[PodTerm, Workload] | None:
+    for term in item.pod.affinity:
+        elsewhere = (
+            other for other in graph.pod_index.matching(term.selector) if same_namespace(item.meta, other.meta) is NO
+        )
+        if not graph.peers.others(term, item) and (other := next(elsewhere, None)):
+            return term, other
+    return None
 
 
 def _pools(graph: Graph, item: Workload) -> str:

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from podfit.api import (
     ERROR,
@@ -82,17 +81,15 @@ def check(graph: Graph) -> Iterator[Finding]:
             yield _out_of_reach(graph, item, [volume for volume in volumes if volume.topology is not None])
             continue
         if graph.is_judged(item) and item not in graph.stranded:
-            stuck = [volume for volume in bound_ordinals(graph.directory, item) if not _attaches(graph, item, volume)]
+            bound = bound_ordinals(graph.directory, item)
+            stuck = [
+                volume for ordinal, sites in graph.ordinal_sites(item).items() if not sites for volume in bound[ordinal]
+            ]
             if stuck:
                 yield _out_of_reach(graph, item, stuck)
         for volume in volumes:
             if finding := _not_shareable(graph, item, volume) or _bound_too_early(item, volume):
                 yield finding
-
-
-def _attaches(graph: Graph, item: Workload, volume: Attachment) -> bool:
-    clauses = clauses_of(replace(item.pod, volume_affinity=(*item.pod.volume_affinity, volume.topology or ())))
-    return any(clause.match(fit.site.shape).possible & fit.at_best for fit in graph.reach(item) for clause in clauses)
 
 
 def _out_of_reach(graph: Graph, item: Workload, volumes: list[Attachment]) -> Finding:

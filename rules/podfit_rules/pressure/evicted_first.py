@@ -41,7 +41,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         yield Finding(
             f"{item} requests no memory, so it is among the first evicted under "
             f"memory pressure, despite {mark.message}",
-            main.ref.child("resources"),
+            main.resources_ref,
             item.meta,
             label="no memory request",
             related=(Related(mark.ref, "marks it as important"),),

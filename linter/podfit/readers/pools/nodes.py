@@ -56,8 +56,7 @@ def _read_node(document: Document) -> Pool:
 def _taints(spec: Field) -> tuple[Taint, ...]:
     taints = [taint for taint in read_taints(spec["taints"]) if not taint.is_transient]
     cordoned = spec["unschedulable"].boolean()
-    if cordoned is not False:
-        taints = [taint for taint in taints if not (taint.is_cordon and taint.effect == NO_SCHEDULE)]
+    if cordoned is not False and not any(taint.is_cordon and taint.effect == NO_SCHEDULE for taint in taints):
         taints.append(Taint(CORDON_KEY, "", NO_SCHEDULE if cordoned else Unknown(), spec["unschedulable"].ref))
     return tuple(taints)
 
