@@ -13,8 +13,8 @@ def test_a_node_has_what_it_states_and_no_more():
     node = only(samples.NODE)
     assert (node.node_name, bounds(node), node.platform) == ("ip-1", (1, 1), "eks")
     assert [has(node, key, "a") for key in ("team", HOSTNAME, "feature.node.kubernetes.io/x")] == ["yes", "no", "no"]
-    assert taints(node) == ["manual=yes:NoSchedule", "node.kubernetes.io/unschedulable:NoSchedule"]
-    assert line(node.taints[1].ref) == "unschedulable: true"
+    assert taints(node) == ["node.kubernetes.io/unschedulable:NoSchedule", "manual=yes:NoSchedule"]
+    assert line(node.taints[0].ref) == "- {key: node.kubernetes.io/unschedulable, effect: NoSchedule}"
     assert offered(node, "cpu", "memory", "example.com/fpga") == ("1930m", "7Gi", "0")
 
 
