@@ -8,9 +8,11 @@ import click
 from podfit.cli.options import emit, inputs, output_option
 from podfit.engine.project import Request, open_project
 
+FORMATS = ("text", "json", "dot", "mermaid", "html")
+
 
 @click.command("graph")
-@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--format", "format_name", type=click.Choice(FORMATS), default="text", show_default=True)
 @output_option
 @inputs
 def command(request: Request, format_name: str, output: Path | None) -> None:

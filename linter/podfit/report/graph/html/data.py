@@ -1,0 +1,166 @@
+"""What the page shows, as JSON. Whatever repeats is stored once in a table, and referred to by its index."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+from podfit.engine.project import Project
+from podfit.model.location import Ref, Span
+from podfit.model.meta import Meta
+from podfit.model.pools import Pool
+from podfit.model.quantity import PODS, format_resources, is_bytes
+from podfit.model.results import Coverage, Report, Result
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+from podfit.placement.simulation.spill import spill_order
+from podfit.report.details import details
+from podfit.report.explain import replica_summary
+from podfit.report.graph.diagram import OBSTACLES, nowhere
+from podfit.report.graph.html.usage import Usage, usages_of
+from podfit.report.graph.matrix import Cell, Row, matrix_of, own_fields
+from podfit.report.pools import _facts as pool_facts
+from podfit.report.summary import coverage_details, coverage_line, totals
+
+T = TypeVar("T", bound=Hashable)
+_WIDEST = 120
+_CONTEXT = 30
+
+
+class _Table(Generic[T]):
+    def __init__(self) -> None:
+        self._indexes: dict[T, int] = {}
+
+    def add(self, item: T) -> int:
+        return self._indexes.setdefault(item, len(self._indexes))
+
+    def items(self) -> list[T]:
+        return list(self._indexes)
+
+
+def page_data(project: Project, report: Report) -> dict[str, object]:
+    return _Page(report).data(project.graphs)
+
+
+class _Page:
+    """`assets/model.js` names the fields of each table's tuples."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._results = sorted(report.results, key=lambda result: -result.severity)
+        self._about: dict[tuple[str, Meta | None], list[int]] = {}
+        for index, result in enumerate(self._results):
+            self._about.setdefault((result.cluster, result.finding.subject), []).append(index)
+        self._tables: dict[str, _Table[Hashable]] = {
+            name: _Table() for name in ("texts", "lines", "reasons", "cells", "rows", "choices", "spills")
+        }
+        self._located: dict[Ref, int | None] = {}
+        self._rows: dict[Row, int] = {}
+
+    def data(self, graphs: Sequence[Graph]) -> dict[str, object]:
+        coverage = self._report.coverage
+        return {
+            "coverage": coverage_line(coverage),
+            "totals": totals(self._report),
+            "unchecked": coverage_details(coverage, whole=True),
+            "clusters": [self._cluster(graph) for graph in graphs],
+            "findings": [self._finding(result, coverage) for result in self._results],
+            **{name: table.items() for name, table in self._tables.items()},
+        }
+
+    def _text(self, text: str) -> int:
+        return self._tables["texts"].add(text)
+
+    def _line(self, span: Span) -> int | None:
+        """Only what is near the field: a whole file may be on one line."""
+        if not span.file:
+            return None
+        start = min(span.column - 1, len(span.text))
+        end = min(max(span.end_column - 1, start), start + _WIDEST)
+        before, marked, after = span.text[:start].lstrip(), span.text[start:end], span.text[end:].rstrip()
+        if len(before + marked + after) > _WIDEST:
+            before = before if len(before) <= _CONTEXT else f"…{before[-_CONTEXT:]}"
+            after = after if len(after) <= _CONTEXT else f"{after[:_CONTEXT]}…"
+        parts = (self._text(part.replace("\t", " ")) for part in (before, marked, after))
+        return self._tables["lines"].add((self._text(span.file), span.line, *parts))
+
+    def _place(self, ref: Ref) -> int | None:
+        if ref not in self._located:
+            self._located[ref] = self._line(ref.span())
+        return self._located[ref]
+
+    def _findings(self, graph: Graph, subjects: Iterable[Meta]) -> list[int]:
+        return sorted(index for meta in subjects for index in self._about.get((graph.name, meta), ()))
+
+    def _cluster(self, graph: Graph) -> dict[str, object]:
+        usages = usages_of(graph)
+        columns = {pool: index for index, pool in enumerate(graph.pools)}
+        return {
+            "name": graph.name,
+            "nowhere": nowhere(graph),
+            "gaps": graph.cluster.inventory.gaps,
+            "complete": graph.cluster.inventory.complete,
+            "pools": [self._pool(graph, pool, usages[pool]) for pool in graph.pools],
+            "workloads": [self._workload(graph, item, row, columns) for item, row in matrix_of(graph).items()],
+        }
+
+    def _pool(self, graph: Graph, pool: Pool, usage: Usage) -> dict[str, object]:
+        return {
+            "name": pool.name,
+            "kind": pool.meta.kind,
+            "line": self._place(pool.ref),
+            "facts": [*pool_facts(pool), *(("taint", str(taint)) for taint in pool.taints)],
+            "basis": usage.basis,
+            "bars": [{**bar._asdict(), "bytes": is_bytes(bar.resource)} for bar in usage.bars],
+            "findings": self._findings(graph, [pool.meta]),
+        }
+
+    def _workload(self, graph: Graph, workload: Workload, row: Row, columns: dict[Pool, int]) -> dict[str, object]:
+        count, obstacle = graph.count(workload), graph.stranded.get(workload)
+        fields = own_fields(graph, workload, row)
+        if row not in self._rows:
+            slots = {shared: slot for slot, shared in enumerate(fields)}
+            self._rows[row] = self._tables["rows"].add(tuple(self._cell(cell, slots) for cell in row))
+        requests = format_resources({name: amount for name, amount in workload.pod.requests.items() if name != PODS})
+        budgets = (budget.meta for budget in graph.budgets_of.get(workload, ()))
+        scaler = [workload.autoscaler.meta] if workload.autoscaler else []
+        return {
+            **workload.meta.id._asdict(),
+            "unit": self._text(workload.meta.unit.name),
+            "line": self._place(workload.meta.name_ref),
+            "verdict": str(graph.verdict(workload)),
+            "obstacle": OBSTACLES[obstacle] if obstacle else None,
+            "short": [count.most, count.wanted] if count and count.most < count.wanted else None,
+            "replicas": self._text(replica_summary(graph, workload)),
+            "requests": self._text("unknown" if workload.fragment else requests or "none"),
+            "row": self._rows[row],
+            "fields": [self._place(ref) for ref in fields.values()],
+            "spill": self._spill(graph, workload, columns),
+            "findings": self._findings(graph, [workload.meta, *budgets, *scaler]),
+        }
+
+    def _cell(self, cell: Cell, slots: dict[Ref, int]) -> int:
+        reasons = (
+            (self._text(text), item.kind, str(item.verdict), slots[item.at], self._place(item.other))
+            for text, _, item in cell.reasons
+        )
+        return self._tables["cells"].add((str(cell.verdict), tuple(map(self._tables["reasons"].add, reasons))))
+
+    def _spill(self, graph: Graph, workload: Workload, columns: dict[Pool, int]) -> int:
+        choices = (
+            (item.rank, columns[item.pool], item.capacity_type, item.why) for item in spill_order(graph, workload)
+        )
+        return self._tables["spills"].add(tuple(map(self._tables["choices"].add, choices)))
+
+    def _finding(self, result: Result, coverage: Coverage) -> dict[str, object]:
+        return {
+            "rule": result.rule,
+            "severity": str(result.severity),
+            "cluster": result.cluster,
+            "namespace": result.object.namespace if result.object else None,
+            "message": result.finding.message,
+            "places": [(self._line(place.span), place.message) for place in (result.place, *result.related)],
+            "details": [
+                (detail.heading, self._text(detail.text), detail.yaml)
+                for detail in details(result, coverage)
+                if detail.heading != "cluster"
+            ],
+        }

@@ -1,0 +1,141 @@
+"""Every workload against every pool, with the reasons.
+
+Thousands of workloads mostly differ in their requests alone, and a pool that has room for the largest of them has
+room for each. So the reasons are worked out once for all whose requests play no part in them.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from podfit.model.location import Ref
+from podfit.model.pools import Pool
+from podfit.model.quantity import PODS, peak
+from podfit.model.verdict import YES, Verdict
+from podfit.model.workloads import Workload
+from podfit.placement.blockers import Blocker, blockers_on
+from podfit.placement.graph import Graph
+from podfit.placement.sites import Site
+
+
+class Reason(NamedTuple):
+    text: str
+    site: Site
+    blocker: Blocker
+    """Its `at` may be another workload's field: see `own_fields`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    verdict: Verdict
+    reasons: tuple[Reason, ...] = ()
+
+
+Row = tuple[Cell, ...]
+"""In the order of the graph's pools."""
+
+_LANDS = Cell(YES)
+
+
+def matrix_of(graph: Graph) -> dict[Workload, Row]:
+    """Sorted by namespace and name."""
+    families: dict[Hashable, list[Workload]] = {}
+    for workload in graph.workloads:
+        families.setdefault(_constraints(graph, workload), []).append(workload)
+    rows = {workload: row for members in families.values() for workload, row in _Family(graph, members).rows().items()}
+    return {workload: rows[workload] for workload in sorted(graph.workloads, key=lambda item: item.meta.id.sort_key)}
+
+
+def own_fields(graph: Graph, workload: Workload, row: Row) -> dict[Ref, Ref]:
+    """The workload's own field for each `at` in its row, in the order of their first mention."""
+    fields: dict[Ref, Ref] = {}
+    for cell in row:
+        for _, site, shared in cell.reasons:
+            if shared.at not in fields:
+                own = graph.blockers(workload, site)
+                fields[shared.at] = next(blocker.at for blocker in own if blocker.message == shared.message)
+    return fields
+
+
+def _constraints(graph: Graph, workload: Workload) -> Hashable:
+    """All that blockers depend on, but for the amounts requested."""
+    if workload.is_daemon or not graph.is_judged(workload):
+        return workload
+    pod, reach = workload.pod, graph.reach(workload)
+    return (
+        (reach.selection, tuple(requirement.ref.path for requirement in pod.requirements), pod.tolerations),
+        (tuple(term.topology_key for term in pod.keyed_terms), pod.host_ports, reach.hostile, pod.gaps),
+        (tuple(pod.requests), graph.directory.scope.sight(workload.meta)),
+    )
+
+
+class _Family:
+    """Workloads with the same `_constraints`."""
+
+    def __init__(self, graph: Graph, members: Sequence[Workload]) -> None:
+        self._graph, self._first = graph, members[0]
+        self._members = tuple(sorted(members, key=lambda member: tuple(member.pod.requests.values())))
+        self._stand_ins: dict[tuple[Workload, ...], Workload] = {}
+
+    def rows(self) -> dict[Workload, Row]:
+        graph, first = self._graph, self._first
+        cells = {member: [_LANDS] * len(graph.pools) for member in self._members}
+        alone = len(self._members) == 1
+        reached = {} if alone else {member: graph.reach(member).pools for member in self._members}
+        for index, pool in enumerate(graph.pools):
+            if alone or pool in graph.filters.hidden_from(first):
+                if (verdict := graph.verdict(first, pool)) is not YES:
+                    sites = graph.sites_by_pool[pool]
+                    cell = Cell(verdict, _reasons({site: graph.blockers(first, site) for site in sites}))
+                    for row in cells.values():
+                        row[index] = cell
+                continue
+            by_verdict: dict[Verdict, list[Workload]] = {}
+            for member, pools in reached.items():
+                by_verdict.setdefault(pools.get(pool, Verdict.NO), []).append(member)
+            by_verdict.pop(YES, None)
+            for verdict, members in by_verdict.items():
+                for alike, reasons in self._explain(tuple(members), pool):
+                    cell = Cell(verdict, reasons)
+                    for member in alike:
+                        cells[member][index] = cell
+        return {member: tuple(row) for member, row in cells.items()}
+
+    def _explain(
+        self, members: tuple[Workload, ...], pool: Pool
+    ) -> list[tuple[tuple[Workload, ...], tuple[Reason, ...]]]:
+        """Halves the members until their requests play no part, or are the same."""
+        largest, reach = self._largest(members), self._graph.reach(self._first)
+        found = {site: list(blockers_on(site, largest, reach)) for site in self._graph.sites_by_pool[pool]}
+        by_size = any(blocker.kind in ("room", "size") for blockers in found.values() for blocker in blockers)
+        if not by_size or members[0].pod.requests == members[-1].pod.requests:
+            return [(members, _reasons(found))]
+        middle = len(members) // 2
+        return self._explain(members[:middle], pool) + self._explain(members[middle:], pool)
+
+    def _largest(self, members: tuple[Workload, ...]) -> Workload:
+        """The first workload, asking for the most that any of these does."""
+        if members not in self._stand_ins:
+            most = peak(member.pod.requests for member in members)
+            del most[PODS]
+            pod = replace(self._first.pod, pod_requests=most, pod_limits={}, overhead={}, containers=())
+            self._stand_ins[members] = replace(self._first, pod=pod)
+        return self._stand_ins[members]
+
+
+def _reasons(blockers: dict[Site, list[Blocker]]) -> tuple[Reason, ...]:
+    """One that holds for only some of a pool's nodes names them."""
+    places: dict[str, dict[Site, Blocker]] = {}
+    for site, on_site in blockers.items():
+        for blocker in on_site:
+            places.setdefault(blocker.message, {}).setdefault(site, blocker)
+    reasons = []
+    for message, where in places.items():
+        if len(where) == len(blockers):
+            reasons.append(Reason(message, *next(iter(where.items()))))
+        else:
+            reasons += [
+                Reason(f"{site if site.is_node else 'a new node'}: {message}", site, blocker)
+                for site, blocker in where.items()
+            ]
+    return tuple(reasons)
