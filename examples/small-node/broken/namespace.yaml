@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: edge
+  annotations:
+    scheduler.alpha.kubernetes.io/node-selector: size=small
