@@ -85,6 +85,8 @@ class ClusterSettings:
     """Terraform variable files, beyond those that Terraform loads by itself."""
     taint_purposes: Mapping[str, str] = field(default_factory=dict)
     """By `key` or `key=value`."""
+    in_part: bool = False
+    """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
 
 
 @dataclass(frozen=True)

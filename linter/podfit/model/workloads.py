@@ -69,5 +69,12 @@ class Workload:
     def floor_ref(self) -> Ref:
         return self.replicas_ref if self.autoscaler is None else self.autoscaler.minimum_ref
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """`name`, `namespace/name`, `kind/name` and `kind/namespace/name`, with the kind in either case."""
+        kind, namespace, name = self.meta.id
+        names = (name, f"{namespace or 'default'}/{name}")
+        return (*names, *(f"{prefix}/{rest}" for prefix in (kind, kind.lower()) for rest in names))
+
     def __str__(self) -> str:
         return str(self.meta)
