@@ -1,4 +1,4 @@
-"""Asks git about history. Only plumbing is used, so no hook, filter or diff driver runs and the index stays as it is."""
+"""Asks git about history, in ways that run no hook, filter or diff driver and leave the index as it is."""
 
 import os
 import re

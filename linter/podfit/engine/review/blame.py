@@ -18,6 +18,7 @@ from podfit.engine.review.matching import Introduced
 from podfit.engine.review.pairing import graph_pairs, identity
 from podfit.engine.review.suspects import Suspect, Trials, about, suspects_of
 from podfit.model.findings import Finding
+from podfit.model.location import Span
 from podfit.model.pools import Pool
 from podfit.model.results import Place, Result
 from podfit.model.workloads import Workload
@@ -50,7 +51,7 @@ class Blame:
             _, new, difference = cause.parts[0]
             deleted = self._lines.deleted_file(difference)
             if place := cause.place or (None if deleted and new is None else self._lines.mentioning(difference)):
-                return _moved(result, place)
+                return _moved(result, place, difference.now.span() if difference.now else None)
             if deleted:
                 evidence = (*result.finding.evidence, f"this change deletes {deleted}")
                 return replace(result, finding=replace(result.finding, evidence=evidence))
@@ -75,13 +76,16 @@ class Blame:
         yield from (place for place in result.related if lines.is_changed(place.span))
 
 
-def _moved(result: Result, cause: Place) -> Result:
+def _moved(result: Result, cause: Place, field: Span | None = None) -> Result:
+    """`field` is where the changed field starts. A related place that is there lends its words."""
+
     def is_there(place: Place) -> bool:
         return (place.span.file, place.span.line) == (cause.span.file, cause.span.line)
 
     if is_there(result.place) and cause.message in (CHANGED, result.place.message):
         return replace(result, blamed=True)
-    same = next((place for place in result.related if is_there(place) and cause.message == CHANGED), None)
+    alike = (place for place in result.related if is_there(place) or place.span == field)
+    same = next(alike, None) if cause.message == CHANGED else None
     own = Place(result.place.span, result.place.message or "it shows here")
     related = (own, *(place for place in result.related if place not in (same, cause)))
     return replace(result, place=Place(cause.span, (same or cause).message), related=related, blamed=True)
