@@ -32,7 +32,7 @@ class Case:
 
     def write_folder(self, folder):
         """The case as a user's repository."""
-        plugins = {"PodNodeSelector": False} | dict.fromkeys(self.admission, True)
+        plugins = {name: name in self.admission for name in ADMISSION_PLUGINS}
         return write(folder, {"case.yaml": self.objects, ".podfit.yaml": f"admission: {json.dumps(plugins)}\n"})
 
 

@@ -92,7 +92,6 @@ def _node(dice, number):
         {"key": "dedicated", "value": dice.choice(["batch", "web"]), "effect": "NoSchedule"},
         {"key": "spot", "value": "true", "effect": "NoSchedule"},
         {"key": GPU, "value": "present", "effect": dice.choice(["NoSchedule", "NoSchedule", "NoExecute"])},
-        {"key": "node.kubernetes.io/memory-pressure", "effect": "NoSchedule"},
     )
     labels = given(pool=dice.choice(["general", "batch"]), ssd=dice.maybe(0.6, "true"))
     gpus = {GPU: "1"} if dice.chance(0.3) or (taint and taint["key"] == GPU) else {}

@@ -2,6 +2,8 @@
 
 import random
 
+from tests.conformance.manifests import CORDON_TAINT
+
 HOST = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -39,6 +41,8 @@ def manifest(api_version, kind, name, namespace=None, labels=None, annotations=N
 def node(number, labels=None, taints=None, cordoned=False, **allocatable):
     name = f"node-{number}"
     room = {"cpu": "4", "memory": "8Gi", "pods": "110", **allocatable}
+    if cordoned and number % 2:  # a live cluster adds the taint; a hand-written Node may lack it
+        taints = [*(taints or []), CORDON_TAINT]
     spec = given(taints=taints or None, unschedulable=cordoned or None)
     status = {"capacity": room, "allocatable": room}
     return manifest("v1", "Node", name, labels={HOST: name, **(labels or {})}, spec=spec, status=status)

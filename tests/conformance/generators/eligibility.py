@@ -27,13 +27,12 @@ LABELS = {
 }
 # A Node with such a label may belong to a pool that is not in sight, so only pods name it.
 ONLY_SELECTED = "karpenter.sh/capacity-type"
+# No node conditions: podfit passes over their taints on purpose (docs/conformance.md).
 TAINTS = {
     "dedicated": ["web", "batch", None],
     "spot": ["true"],
     "nvidia.com/gpu": ["present", None],
-    "node.kubernetes.io/disk-pressure": [None],
-    "node.kubernetes.io/network-unavailable": [None],
-    "node.kubernetes.io/not-ready": [None],
+    "CriticalAddonsOnly": ["true", None],
 }
 EFFECTS = ["NoSchedule", "NoSchedule", "NoExecute", "PreferNoSchedule"]
 ROOM = {
@@ -75,7 +74,7 @@ def _node(dice, number, daemons):
         given(key=key, value=dice.choice(TAINTS[key]), effect=dice.choice(EFFECTS))
         for key in dice.sample(list(TAINTS), dice.choice([0, 0, 0, 1, 1, 2]))
     ]
-    room = {name: dice.choice(sizes) for name, sizes in ROOM.items() if name in ("cpu", "memory") or dice.chance(0.6)}
+    room = {name: dice.choice(sizes) for name, sizes in ROOM.items() if name in DEMANDS or dice.chance(0.6)}
     slots = dice.maybe(0.15, daemons, daemons + 1)
     return node(number, labels, taints, dice.chance(0.08), pods="110" if slots is None else str(slots), **room)
 

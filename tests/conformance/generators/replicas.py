@@ -27,7 +27,8 @@ def replicas(dice):
     kind = dice.choice(["Deployment", "Deployment", "StatefulSet"])
     policy = dice.maybe(0.5, "Parallel") if kind == "StatefulSet" else None
     web = workload(kind, "web", dice.namespace, pod, dice.randint(2, 7), podManagementPolicy=policy)
-    return Case([*uneven_nodes(dice, 2, 6), *agents(dice), web], steps("probe", "deploy"))
+    objects = [*uneven_nodes(dice, 2, 6), *agents(dice), web]
+    return Case(objects, [*steps("probe", "deploy"), {"do": "roll", "workload": key(web)}])
 
 
 def rollouts(dice):

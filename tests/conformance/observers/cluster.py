@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tests.conformance.control_plane import ControlPlane
 from tests.conformance.manifests import (
+    CORDON_TAINT,
     WORKLOAD_KINDS,
     condition,
     key,
@@ -142,7 +143,11 @@ class Cluster:
             self._mirror.wait(lambda pods=evicted: not any(map(self._mirror.latest, pods)), "evicted pods to go")
 
     def cordon(self, node, unschedulable=True):
-        self._client.patch(self._node(node), {"spec": {"unschedulable": unschedulable}}).checked()
+        """With the taint that the node-lifecycle controller would add, which `nodeTaintsPolicy: Honor` reads."""
+        item = self._node(node)
+        taints = [taint for taint in item["spec"].get("taints", []) if taint["key"] != CORDON_TAINT["key"]]
+        spec = {"unschedulable": unschedulable, "taints": [*taints, CORDON_TAINT] if unschedulable else taints}
+        self._client.patch(item, {"spec": spec}).checked()
         self._settler.await_nodes(self._nodes(), daemons=False)
         return self.fates()
 
