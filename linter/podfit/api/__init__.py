@@ -55,6 +55,7 @@ from podfit.placement.pressure import SYSTEM_CRITICAL, can_preempt, is_placehold
 from podfit.placement.reach import Fit, Reach
 from podfit.placement.rollout import Stall, stall
 from podfit.placement.scope import same_namespace
+from podfit.placement.simulation import failed_drills
 from podfit.placement.simulation.autoscaler import ClusterAutoscaler
 from podfit.placement.simulation.spill import SpillChoice, spill_order
 from podfit.placement.sites import Site
@@ -161,6 +162,7 @@ __all__ = [
     "describe_label",
     "device_tolerations",
     "did_you_mean",
+    "failed_drills",
     "format_quantity",
     "format_resources",
     "is_extended",

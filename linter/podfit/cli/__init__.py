@@ -9,7 +9,7 @@ import click
 
 from podfit import __version__
 
-COMMANDS = ("check", "explain", "graph", "init", "pools", "rules", "test")
+COMMANDS = ("check", "explain", "graph", "init", "pools", "rules", "simulate", "test")
 FINDINGS, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
 
 

@@ -1,8 +1,9 @@
 """Pods on concrete nodes, with the scheduler's filters between pods kept up to date as they come and go."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from podfit.model.pods import HostPort, PodTerm, Spread
@@ -33,6 +34,8 @@ class Node:
     """A resource that is not listed is unknown, and does not bind."""
     pods: Counter[Kind] = field(default_factory=Counter)
     ports: list[HostPort] = field(default_factory=list)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Its domains for the keys that its site leaves unknown, such as the hostname of a node yet to be made."""
 
     @staticmethod
     def empty(name: str, site: Site, resources: Iterable[str]) -> "Node":
@@ -42,34 +45,63 @@ class Node:
     def domain(self, key: str) -> str | None:
         shape = self.site.shape
         key = shape.canonical(key)
+        if key in self.labels:
+            return self.labels[key]
         return shape.machines.types[0].labels.get(key) if key in shape.machines.keys else shape.label(key).values.single
+
+
+class _Topology:
+    """The nodes that count for a term. Terms that count the same nodes share one."""
+
+    def __init__(self, key: str, counts: Callable[[Site], bool]) -> None:
+        self.key, self._counts = key, cache(counts)
+        self.nodes: dict[Node, str] = {}
+        self.sizes: dict[str, int] = {}
+
+    def add(self, node: Node) -> None:
+        if self._counts(node.site) and (domain := node.domain(self.key)) is not None:
+            self.nodes[node] = domain
+            _bump(self.sizes, domain, 1)
+
+    def remove(self, node: Node) -> None:
+        if node in self.nodes:
+            _bump(self.sizes, self.nodes.pop(node), -1)
+
+
+def _bump(counts: dict[str, int], key: str, by: int) -> None:
+    counts[key] = counts.get(key, 0) + by
+    if not counts[key]:
+        del counts[key]
 
 
 class Tally:
     """The pods that one term picks, by topology domain."""
 
-    def __init__(self, term: Constraint, owner: Kind) -> None:
+    def __init__(self, term: Constraint, owner: Kind, topology: _Topology) -> None:
         self.term, self.owner = term, owner
-        self.pods: Counter[str] = Counter()
+        self.pods: dict[str, int] = {}
+        """Without the domains that have none."""
         self.total = 0
-        self.nodes: dict[Node, str] = {}
+        self.nodes = topology.nodes
         """The nodes that count, each with its domain."""
-        self._emptiest: int | None = None
+        self._domains = topology.sizes
+        self._fewest: int | None = None
 
     def add(self, node: Node, count: int) -> None:
-        self._emptiest = None
         if node in self.nodes:
-            self.pods[self.nodes[node]] += count
+            _bump(self.pods, self.nodes[node], count)
             self.total += count
+            self._fewest = None
 
     def at(self, node: Node) -> int:
-        return self.pods[self.nodes[node]] if node in self.nodes else 0
+        return self.pods.get(self.nodes[node], 0) if node in self.nodes else 0
 
     def emptiest(self, spread: Spread) -> int:
-        if self._emptiest is None:
-            domains = set(self.nodes.values())
-            self._emptiest = min(map(self.pods.__getitem__, domains)) if len(domains) >= spread.min_domains else 0
-        return self._emptiest
+        if len(self._domains) < spread.min_domains or len(self.pods) < len(self._domains):
+            return 0
+        if self._fewest is None:
+            self._fewest = min(self.pods.values(), default=0)
+        return self._fewest
 
 
 @dataclass
@@ -91,6 +123,9 @@ class Board:
         self._checks = {kind: _Checks() for kind in kinds}
         self._kinds_of: dict[Workload, list[Kind]] = {}
         self._suits: dict[tuple[Workload, Site], bool] = {}
+        self._twins: dict[Workload, Workload] = {}
+        self._first_with: dict[Hashable, Workload] = {}
+        self._topologies: dict[Hashable, _Topology] = {}
         for kind in self._checks:
             self._kinds_of.setdefault(kind.workload, []).append(kind)
         for kind in self._checks:
@@ -100,19 +135,15 @@ class Board:
     def add_node(self, node: Node) -> None:
         """It may already hold pods."""
         self.nodes.append(node)
-        for tally in self.tallies:
-            domain = node.domain(tally.term.topology_key)
-            if domain is not None and self._counts(tally, node):
-                tally.nodes[node] = domain
-                tally.add(node, 0)
+        for topology in self._topologies.values():
+            topology.add(node)
         self._tally(node, node.pods.items(), 1)
 
     def remove_node(self, node: Node) -> None:
         """It keeps its pods, so that it can be given another site, with more taints, and added again."""
         self._tally(node, node.pods.items(), -1)
-        for tally in self.tallies:
-            tally.nodes.pop(node, None)
-            tally.add(node, 0)
+        for topology in self._topologies.values():
+            topology.remove(node)
         self.nodes.remove(node)
 
     def place(self, kind: Kind, node: Node, count: int = 1) -> None:
@@ -128,8 +159,17 @@ class Board:
             node.ports = [port for other in node.pods for port in other.workload.pod.host_ports]
         self._tally(node, ((kind, count),), 1)
 
+    def twin(self, workload: Workload) -> Workload:
+        """One workload that stands for all whom the same sites suit."""
+        if workload not in self._twins:
+            pod = workload.pod
+            key = (self._filters.selection(workload), pod.tolerations, pod.has_gap("tolerations"))
+            self._twins[workload] = self._first_with.setdefault(key, workload)
+        return self._twins[workload]
+
     def suits(self, workload: Workload, site: Site) -> bool:
         """The filters that do not depend on other pods. What is unknown goes the pod's way."""
+        workload = self.twin(workload)
         if (workload, site) not in self._suits:
             pod = workload.pod
             self._suits[workload, site] = (
@@ -143,8 +183,13 @@ class Board:
 
     def objections(self, kind: Kind, node: Node) -> Iterator[str | HostPort | Constraint]:
         """What stands in the way on a node that suits it: a resource's name, a port, a term or a spread."""
+        requests = kind.workload.pod.requests
+        yield from (name for name, amount in requests.items() if node.free.get(name, amount) < amount)
+        yield from self.conflicts(kind, node)
+
+    def conflicts(self, kind: Kind, node: Node) -> Iterator[HostPort | Constraint]:
+        """The objections other than room."""
         pod, checks = kind.workload.pod, self._checks[kind]
-        yield from (name for name, amount in pod.requests.items() if node.free.get(name, amount) < amount)
         yield from (port for port in pod.host_ports if any(map(port.collides, node.ports)))
         if pod.node_name:
             return
@@ -157,17 +202,40 @@ class Board:
             if node not in tally.nodes or tally.at(node) + itself - tally.emptiest(spread) > spread.max_skew:
                 yield spread
 
+    def is_constrained(self, kind: Kind) -> bool:
+        """Whether it can have conflicts at all."""
+        checks = self._checks[kind]
+        return bool(checks.repellers or checks.attractors or checks.spreads or kind.workload.pod.host_ports)
+
+    def bears_on(self, other: Kind, kind: Kind) -> bool:
+        """Whether placing a pod of `other` can change the conflicts of `kind`."""
+        checks = self._checks[kind]
+        asked = (*checks.repellers, *checks.attractors, *(tally for _, tally, _ in checks.spreads))
+        ports = kind.workload.pod.host_ports and other.workload.pod.host_ports
+        return bool(ports) or any(tally in asked for tally in self._checks[other].watchers)
+
+    def levels(self, kind: Kind) -> list[int]:
+        """The emptiest domain of each of its spreads. Until one changes, more of its pods lift no objection."""
+        return [tally.emptiest(spread) for spread, tally, _ in self._checks[kind].spreads]
+
     def _tally(self, node: Node, pods: Iterable[tuple[Kind, int]], sign: int) -> None:
         for kind, count in pods:
             for tally in self._checks[kind].watchers:
                 tally.add(node, sign * count)
 
-    def _counts(self, tally: Tally, node: Node) -> bool:
-        if not isinstance(tally.term, Spread):
-            return True
-        workload = tally.owner.workload
-        selection = self._filters.selection(workload, volumes=False)
-        return counts_toward(tally.term, workload.pod, selection, node.site) is not NO
+    def _topology(self, term: Constraint, workload: Workload) -> _Topology:
+        pod, selection = workload.pod, self._filters.selection(workload, volumes=False)
+        key: Hashable = term.topology_key
+        if isinstance(term, Spread):
+            tolerance = term.honours_taints and (pod.tolerations, pod.node_name, pod.has_gap("tolerations"))
+            others = frozenset(other.topology_key for other in pod.hard_spreads)
+            key = (key, others, term.honours_affinity and selection, tolerance)
+        if key not in self._topologies:
+            self._topologies[key] = _Topology(
+                term.topology_key,
+                lambda site: not isinstance(term, Spread) or counts_toward(term, pod, selection, site) is not NO,
+            )
+        return self._topologies[key]
 
     def _picked(self, term: Constraint, owner: Kind) -> list[Kind]:
         workload = owner.workload
@@ -181,7 +249,7 @@ class Board:
         return picked
 
     def _watch(self, term: Constraint, owner: Kind, kinds: Sequence[Kind]) -> Tally:
-        tally = Tally(term, owner)
+        tally = Tally(term, owner, self._topology(term, owner.workload))
         self.tallies.append(tally)
         for kind in kinds:
             self._checks[kind].watchers.append(tally)

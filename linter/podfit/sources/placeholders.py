@@ -12,8 +12,10 @@ _MASK, _UNMASK = str.maketrans(_PUNCTUATION, _MASKS), str.maketrans(_MASKS, _PUN
 
 _BRACED = re.compile(r"\$\{[^{}\n]{1,200}\}")
 _VARIABLE = re.compile(r"\$(?:\$(?=\{)|\{([A-Za-z_]\w*)(?:(:?[-=])([^{}\n]*))?\}|([A-Za-z_]\w*))")
-_STAND_IN = re.compile(r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__|@[A-Z_]+@")
-_HINT = re.compile(r"[$<]|\{\{|%\{|__[A-Z]|@[A-Z]")
+_STAND_IN = re.compile(
+    r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__|@[A-Z_]+@|%[A-Z_]{3,}%"
+)
+_HINT = re.compile(r"[$<]|\{\{|%\{|__[A-Z]|[@%][A-Z]")
 
 
 def substitute(text: str, variables: Mapping[str, str], *, use_defaults: bool = False) -> str:

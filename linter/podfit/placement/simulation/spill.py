@@ -139,7 +139,7 @@ _spills: WeakKeyDictionary[Graph, Spill] = WeakKeyDictionary()
 
 
 def spill_order(graph: Graph, workload: Workload) -> list[SpillChoice]:
-    """The pools that can grow for it, first choice first. ComputeClasses come before Karpenter, and node groups last."""
+    """The pools that can grow for it, first choice first: ComputeClasses, then Karpenter, then node groups."""
     if workload.is_daemon or not graph.is_judged(workload):
         return []
     if graph not in _spills:

@@ -1,0 +1,146 @@
+"""What a simulation shows."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from podfit.model.findings import Related
+from podfit.model.objects import Budget
+from podfit.model.pools import Pool
+from podfit.model.quantity import Resources
+from podfit.model.workloads import Workload
+from podfit.placement.simulation.events import Events
+from podfit.placement.simulation.scheduler import How
+from podfit.placement.simulation.spill import SpillChoice
+
+Status = Literal["short", "already-short", "degraded", "unknown", "survives"]
+"""`short`: the events leave it under its floor. `already-short`: it was, and is no worse.
+`degraded`: it keeps its floor, but not all that it wants. `unknown`: all its pods run, if what is assumed holds."""
+AT_ONCE: tuple[How, ...] = ("free-room", "placeholder", "preemption")
+NodeState = Literal["running", "added", "lost", "drained", "stalled"]
+
+
+class Place(NamedTuple):
+    pool: Pool
+    capacity_type: str | None
+    zone: str | None
+    first_choice: bool
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Pods that moved, or are new, and fared alike."""
+
+    place: Place
+    how: How
+    onto_spot: bool
+    other_zone: bool
+    other_region: bool
+    pods: int
+    nodes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    places: tuple[Related, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What becomes of one workload."""
+
+    workload: Workload
+    status: Status
+    placeholder: bool
+    floor: int
+    wanted: int
+    pending: int
+    before: dict[Place, int]
+    after: dict[Place, int]
+    displaced: int
+    """Its pods that lost their node, preempted ones included."""
+    preempted_by: dict[Workload, int]
+    landings: tuple[Landing, ...]
+    spill: tuple[SpillChoice, ...]
+    reasons: tuple[Reason, ...]
+    """What keeps its next pod off the nodes, and keeps pools from growing."""
+    doubts: tuple[str, ...]
+    """The unknowns that were taken to go its way."""
+    notes: tuple[str, ...]
+
+    @property
+    def running(self) -> int:
+        return sum(self.after.values())
+
+    @property
+    def is_touched(self) -> bool:
+        return bool(self.landings or self.displaced or self.preempted_by or self.running < self.wanted)
+
+    def landed(self, *hows: How) -> int:
+        return sum(landing.pods for landing in self.landings if landing.how in hows)
+
+
+@dataclass(frozen=True)
+class Stall:
+    node: str
+    workload: Workload
+    pods: int
+    budgets: tuple[Budget, ...]
+    why: str
+
+
+@dataclass(frozen=True)
+class NodeFate:
+    name: str
+    state: NodeState
+    known: bool
+    """A Node list has it."""
+    machine: str
+    capacity_type: str | None
+    zone: str | None
+    pods: tuple[tuple[Workload, int], ...]
+    free: Resources
+
+
+@dataclass(frozen=True)
+class PoolFate:
+    pool: Pool
+    nodes: tuple[NodeFate, ...]
+    free: Resources
+    """CPU and memory, on the nodes that still take pods. One that is unknown is left out."""
+    fragmented: Resources
+    """The part of `free` that is on nodes with no room for one pod of `yardstick`."""
+    yardstick: Workload | None
+    """The smallest Pending pod that the pool would take, or else its median pod."""
+
+    @property
+    def before(self) -> int:
+        return sum(node.state != "added" for node in self.nodes)
+
+    @property
+    def after(self) -> int:
+        return sum(node.state != "lost" for node in self.nodes)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    events: Events
+    fates: tuple[Fate, ...]
+    stalls: tuple[Stall, ...]
+    pools: tuple[PoolFate, ...]
+
+    @property
+    def holds(self) -> bool:
+        return not self.stalls and not self.having("short")
+
+    @property
+    def absorbed(self) -> int:
+        """The replicas that took the room of placeholder pods, and so did not wait."""
+        return self.landed("placeholder")
+
+    def landed(self, *hows: How) -> int:
+        return sum(fate.landed(*hows) for fate in self.fates if not fate.placeholder)
+
+    def having(self, *statuses: Status) -> list[Fate]:
+        """Without the placeholders, whose part is to give way."""
+        return [fate for fate in self.fates if fate.status in statuses and not fate.placeholder]

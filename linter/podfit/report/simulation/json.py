@@ -1,0 +1,170 @@
+"""`simulate --format json`. schemas/simulate-output.json describes it."""
+
+from collections.abc import Iterable
+
+from podfit.engine.drills import Loss, Rehearsal, Rehearsals
+from podfit.model.findings import Related
+from podfit.model.meta import Meta
+from podfit.model.quantity import Resources, format_quantity
+from podfit.placement.simulation.drills import DrillResult
+from podfit.placement.simulation.outcome import AT_ONCE, Fate, Landing, NodeFate, Place, PoolFate, Stall
+from podfit.report.escaping import to_json
+from podfit.report.simulation import NOTICE
+
+Json = dict[str, object]
+
+
+def render(result: Rehearsals) -> str:
+    passed_over = [{"name": name, "reason": why} for name, why in result.passed_over.items()]
+    clusters = [_cluster(rehearsal) for rehearsal in result.done]
+    return to_json(
+        {"version": 1, "notice": NOTICE, "holds": result.hold, "clusters": clusters, "passedOver": passed_over}
+    )
+
+
+def _cluster(rehearsal: Rehearsal) -> Json:
+    simulator, outcome = rehearsal.simulator, rehearsal.outcome
+    left_out = sorted(simulator.cast.left_out.items(), key=lambda item: item[0].meta.id.sort_key)
+    return {
+        "name": simulator.graph.name,
+        "holds": rehearsal.holds,
+        "events": list(outcome.events),
+        "workloads": [_workload(fate, simulator.headroom.get(fate.workload, 0)) for fate in outcome.fates],
+        "pools": [_pool(pool) for pool in outcome.pools],
+        "stalls": [_stall(stall) for stall in outcome.stalls],
+        "absorbed": outcome.absorbed,
+        "survival": [_loss(loss) for loss in rehearsal.losses],
+        "drill": rehearsal.drill and _drill(rehearsal.drill),
+        "assumptions": simulator.assumptions,
+        "leftOut": [{**_object(item.meta), "reason": why} for item, why in left_out],
+    }
+
+
+def _object(meta: Meta) -> Json:
+    return {"kind": meta.kind, "namespace": meta.namespace, "name": meta.name}
+
+
+def _workload(fate: Fate, headroom: int) -> Json:
+    return {
+        **_object(fate.workload.meta),
+        "status": fate.status,
+        "placeholder": fate.placeholder,
+        "floor": fate.floor,
+        "wanted": fate.wanted,
+        "running": fate.running,
+        "pending": fate.pending,
+        "displaced": fate.displaced,
+        "preempted": sum(fate.preempted_by.values()),
+        "preemptedBy": [{**_object(item.meta), "pods": pods} for item, pods in fate.preempted_by.items()],
+        "atOnce": fate.landed(*AT_ONCE),
+        "waiting": fate.landed("new-node"),
+        "headroom": headroom,
+        "before": [{**_place(place), "pods": pods} for place, pods in fate.before.items()],
+        "after": [{**_place(place), "pods": pods} for place, pods in fate.after.items()],
+        "landings": [_landing(landing) for landing in fate.landings],
+        "spillOrder": [
+            {"rank": item.rank, "pool": item.pool.name, "capacityType": item.capacity_type, "why": item.why}
+            for item in fate.spill
+        ],
+        "reasons": [
+            {"message": reason.text, "related": _related(reason.places)}
+            for reason in fate.reasons
+            if fate.running < fate.wanted
+        ],
+        "doubts": fate.doubts,
+        "notes": fate.notes,
+    }
+
+
+def _place(place: Place) -> Json:
+    return {
+        "pool": place.pool.name,
+        "capacityType": place.capacity_type,
+        "zone": place.zone,
+        "firstChoice": place.first_choice,
+    }
+
+
+def _landing(landing: Landing) -> Json:
+    return {
+        **_place(landing.place),
+        "pods": landing.pods,
+        "how": landing.how,
+        "ontoSpot": landing.onto_spot,
+        "otherZone": landing.other_zone,
+        "otherRegion": landing.other_region,
+        "nodes": landing.nodes,
+    }
+
+
+def _related(places: Iterable[Related]) -> list[Json]:
+    spans = ((ref.span(), message) for ref, message in places)
+    return [{"file": span.file, "line": span.line, "column": span.column, "message": text} for span, text in spans]
+
+
+def _amounts(resources: Resources) -> dict[str, str]:
+    return {name: format_quantity(name, amount) for name, amount in resources.items()}
+
+
+def _pool(fate: PoolFate) -> Json:
+    return {
+        "name": fate.pool.name,
+        "nodesBefore": fate.before,
+        "nodesAfter": fate.after,
+        "maximum": fate.pool.size.maximum,
+        "free": _amounts(fate.free),
+        "fragmented": _amounts(fate.fragmented),
+        "yardstick": fate.yardstick and _object(fate.yardstick.meta),
+        "nodes": [_node(node) for node in fate.nodes],
+    }
+
+
+def _node(node: NodeFate) -> Json:
+    return {
+        "name": node.name,
+        "state": node.state,
+        "known": node.known,
+        "machineType": node.machine or None,
+        "capacityType": node.capacity_type,
+        "zone": node.zone,
+        "free": _amounts(node.free),
+        "pods": {str(item.meta.id): pods for item, pods in node.pods},
+    }
+
+
+def _stall(stall: Stall) -> Json:
+    return {
+        "node": stall.node,
+        "workload": _object(stall.workload.meta),
+        "pods": stall.pods,
+        "budgets": [_object(budget.meta) for budget in stall.budgets],
+        "reason": stall.why,
+    }
+
+
+def _loss(loss: Loss) -> Json:
+    outcome = loss.outcome
+    return {
+        "kind": loss.kind,
+        "name": loss.name,
+        "holds": outcome.holds,
+        "survive": len(outcome.having("survives")),
+        "atOnce": outcome.landed(*AT_ONCE),
+        "waiting": outcome.landed("new-node"),
+        "workloads": [
+            {**_object(fate.workload.meta), "status": fate.status, "running": fate.running, "wanted": fate.wanted}
+            for fate in outcome.having("short", "already-short", "degraded", "unknown")
+        ],
+        "stalls": [_stall(stall) for stall in outcome.stalls],
+    }
+
+
+def _drill(result: DrillResult) -> Json:
+    return {
+        "name": result.drill.name,
+        "failures": [
+            {"message": item.message, "evidence": item.evidence, "related": _related(item.related)}
+            for item in result.findings
+        ],
+        "undecided": [f"{item.object}: {item.reason}" for item in result.undecided],
+    }

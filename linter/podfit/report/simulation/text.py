@@ -1,0 +1,177 @@
+"""`simulate --format text`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from podfit.engine.drills import Loss, Rehearsal, Rehearsals
+from podfit.model.quantity import Resources, format_resources
+from podfit.model.wording import counted, listed
+from podfit.placement.simulation.drills import DrillResult
+from podfit.placement.simulation.outcome import AT_ONCE, NodeFate, Outcome, PoolFate, Status
+from podfit.placement.simulation.simulator import Simulator
+from podfit.report.details import position
+from podfit.report.simulation import NOTICE, workloads
+from podfit.report.simulation.layout import Line, folded, heading, more, table
+
+_TOTALS: dict[Status, str] = {
+    "short": "under the floor",
+    "degraded": "short of the peak",
+    "already-short": "short already",
+    "unknown": "unknown",
+    "survives": "with every pod running",
+}
+
+
+def render(result: Rehearsals, *, whole: bool = False, colour: bool = False) -> str:
+    lines = [line for rehearsal in result.done for line in (*_cluster(rehearsal, whole), Line(""))]
+    lines += (Line(f"Cluster {name} is passed over: {why}") for name, why in result.passed_over.items())
+    return "".join(f"{line.shown(colour)}\n" for line in (*lines, Line(NOTICE)))
+
+
+def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
+    simulator, outcome = rehearsal.simulator, rehearsal.outcome
+    fleet = simulator.fleet
+    size = f"{counted(fleet.pods, 'pod')} of {counted(len(outcome.fates), 'workload')}"
+    yield Line(f"Cluster {simulator.graph.name}", f": {size}, packed on {counted(len(fleet.hosts), 'node')}", "strong")
+    if outcome.events:
+        yield Line("Events", f": {'; '.join(outcome.events)}", "strong")
+    if rehearsal.losses:
+        yield from _survival(rehearsal.losses, whole)
+    else:
+        yield from workloads.section(outcome, whole)
+        yield from _stalls(outcome, whole)
+        yield from _placeholders(simulator, outcome, whole)
+        yield from _pools(outcome, whole)
+    yield from _caveats(simulator, whole)
+    yield Line("")
+    yield _summary(rehearsal)
+    if rehearsal.drill:
+        yield from _drill(rehearsal.drill, whole)
+
+
+def _stalls(outcome: Outcome, whole: bool) -> Iterator[Line]:
+    shown, hidden = folded(outcome.stalls, whole)
+    yield from heading("Drains") if shown else ()
+    for stall in shown:
+        yield Line("  stalls", f": node {stall.node} keeps {counted(stall.pods, 'pod')} of {stall.workload}", "bad")
+        yield Line(f"      {stall.why} ({listed(position(budget.amount_ref.span()) for budget in stall.budgets)})")
+    yield from more(hidden)
+
+
+def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterator[Line]:
+    if not simulator.cast.placeholders:
+        return
+    yield from heading("Placeholders")
+    if outcome.events:
+        waiting = outcome.landed("new-node")
+        yield Line(
+            f"  They absorb {counted(outcome.absorbed, 'replica')} without a wait; {waiting} must wait for a new node."
+        )
+        return
+    shown, hidden = folded(list(simulator.headroom.items()), whole)
+    for workload, replicas in shown:
+        yield Line(f"  They would absorb {counted(replicas, 'more replica')} of {workload} without a wait.")
+    yield from more(hidden) if shown else [Line("  They hold no room that an autoscaled workload could use.")]
+
+
+def _pools(outcome: Outcome, whole: bool) -> Iterator[Line]:
+    yield from heading("Pools")
+    pools = sorted(outcome.pools, key=lambda pool: all(node.state == "running" for node in pool.nodes))
+    rows = [(pool.pool.name, _size(pool), _room(pool.free) if pool.after else "-", _fragments(pool)) for pool in pools]
+    yield from table(("pool", "nodes", "free", "of which too fragmented to use"), rows, whole)
+    nodes = [(pool, node) for pool in outcome.pools for node in pool.nodes]
+    told = [(pool, node) for pool, node in nodes if whole or not outcome.events or node.state != "running"]
+    if told:
+        shown, hidden = folded(told, whole)
+        yield from heading("Nodes")
+        yield from table(("node", "state", "pool", "machine", "zone", "pods"), [_node(*item) for item in shown], True)
+        yield from more(hidden)
+
+
+def _size(pool: PoolFate) -> str:
+    states = Counter(node.state for node in pool.nodes if node.state != "running")
+    changes = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    maximum = "" if pool.pool.is_node or pool.pool.size.maximum is None else f" of {pool.pool.size.maximum}"
+    return f"{pool.before} -> {pool.after}{maximum} ({changes})" if changes else f"{pool.before}{maximum}"
+
+
+def _room(amounts: Resources) -> str:
+    return format_resources(amounts) or "unknown"
+
+
+def _fragments(pool: PoolFate) -> str:
+    if pool.yardstick is None or not any(pool.fragmented.values()):
+        return "-"
+    return f"{_room(pool.fragmented)}, for {pool.yardstick.meta.name}"
+
+
+def _node(pool: PoolFate, node: NodeFate) -> tuple[str, ...]:
+    machine = " ".join(filter(None, (node.machine, node.capacity_type))) or "-"
+    pods = listed((f"{count} {item.meta.name}" for item, count in node.pods if not item.is_daemon), 4)
+    return node.name, node.state, "-" if pool.pool.is_node else pool.pool.name, machine, node.zone or "-", pods or "-"
+
+
+def _survival(losses: tuple[Loss, ...], whole: bool) -> Iterator[Line]:
+    yield from heading("Survival")
+    rows = [_loss(loss, whole) for loss in sorted(losses, key=lambda loss: (loss.kind == "pool", loss.outcome.holds))]
+    yield from table(("losing", "result", "survive", "pods at once", "pods waiting", "who does not"), rows, whole)
+
+
+def _loss(loss: Loss, whole: bool) -> tuple[str, ...]:
+    outcome = loss.outcome
+    lacking = [*outcome.having("short"), *outcome.having("degraded"), *outcome.having("already-short")]
+    who = [f"the drain of {node} stalls" for node in dict.fromkeys(stall.node for stall in outcome.stalls)]
+    who += (f"{fate.workload.meta.name} ({fate.running} of {fate.wanted})" for fate in lacking)
+    who += (f"{fate.workload.meta.name} (unknown)" for fate in outcome.having("unknown"))
+    survive = len(outcome.having("survives"))
+    return (
+        f"{loss.kind} {loss.name}",
+        "fails" if not outcome.holds else "unknown" if outcome.having("unknown") else "holds",
+        f"{survive} of {survive + len(lacking) + len(outcome.having('unknown'))}",
+        str(outcome.landed(*AT_ONCE)),
+        str(outcome.landed("new-node")),
+        listed(who, len(who) if whole else 4) or "-",
+    )
+
+
+def _caveats(simulator: Simulator, whole: bool) -> Iterator[Line]:
+    if simulator.assumptions:
+        yield from heading("Assumed")
+        yield from (Line(f"  {text}") for text in simulator.assumptions)
+    if simulator.cast.left_out:
+        shown, hidden = folded(sorted(f"{item}: {why}" for item, why in simulator.cast.left_out.items()), whole)
+        yield from heading("Left out")
+        yield from (Line(f"  {text}") for text in shown)
+        yield from more(hidden)
+
+
+def _summary(rehearsal: Rehearsal) -> Line:
+    outcomes = [loss.outcome for loss in rehearsal.losses] or [rehearsal.outcome]
+    failing = sum(not outcome.holds for outcome in outcomes)
+    unknown = sum(outcome.holds and bool(outcome.having("unknown")) for outcome in outcomes)
+    if rehearsal.losses:
+        counts = {"failing": failing, "unknown": unknown, "survived": len(outcomes) - failing - unknown}
+        noun = counted(len(outcomes), "loss", "losses")
+    else:
+        counts = {words: len(rehearsal.outcome.having(status)) for status, words in _TOTALS.items()}
+        counts["left out"] = len(rehearsal.simulator.cast.left_out)
+        noun = counted(sum(counts.values()), "workload")
+    text = f": of {noun}, {listed(f'{count} {words}' for words, count in counts.items() if count) or 'none'}"
+    if stalled := {stall.node for stall in rehearsal.outcome.stalls}:
+        text += f"; {counted(len(stalled), 'drain stalls', 'drains stall')}"
+    return Line("Summary", text, "bad" if failing else "doubtful" if unknown else "good")
+
+
+def _drill(result: DrillResult, whole: bool) -> Iterator[Line]:
+    word, style = (
+        ("fails", "bad") if result.findings else ("is undecided", "doubtful") if result.undecided else ("holds", "good")
+    )
+    yield Line(f"The drill {result.drill.name} {word}", style=style)
+    shown, hidden = folded(result.findings, whole)
+    for finding in shown:
+        yield Line(f"  {finding.message.partition(' fails: ')[2]}")
+        yield from (Line(f"      {line}") for line in finding.evidence)
+    yield from more(hidden)
+    unsure, hidden = folded(result.undecided, whole)
+    yield from (Line(f"  {item.object}: {item.reason}") for item in unsure)
+    yield from more(hidden)
