@@ -12,6 +12,10 @@ class RenderError(Exception):
     """Why something could not be rendered, for the user."""
 
 
+class BuildError(RenderError):
+    """The renderer ran to its end, and refused what it was given."""
+
+
 class Tree:
     def __init__(self, plain: PlainFiles, paths: Sequence[Path]) -> None:
         self.plain, self.workspace, self.cluster = plain, plain.workspace, plain.cluster
