@@ -22,7 +22,7 @@ def workspace(tmp_path, folder):
 def test_a_result_is_kept_by_kind_key_and_version(workspace, monkeypatch):
     asked = [("a", b"1"), ("a", b"1"), ("b", b"1"), ("a", b"2")]
     assert [cached(workspace, *each, lambda n=n: n) for n, each in enumerate(asked)] == [0, 0, 2, 3]
-    monkeypatch.setattr(cache, "__version__", "99")
+    monkeypatch.setattr(cache, "_build", lambda: "another")
     assert cached(workspace, "a", b"1", lambda: 4) == 4
 
 

@@ -51,4 +51,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    group(prog_name="podfit")
+    try:
+        group(prog_name="podfit")
+    finally:
+        gc.freeze()

@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from podfit.model.objects import Foreign
+from podfit.model.records import record
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
-from podfit.readers.cluster import read_cluster
+from podfit.readers.cluster import document_reader, read_cluster
 from podfit.readers.config import read_settings
 from podfit.sources.load import load
 from podfit.sources.workspace import Workspace, repository_root
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     paths: tuple[Path, ...] = (Path(),)
     """As given, so relative to `cwd`."""
@@ -29,7 +30,7 @@ class Request:
     """Other content for some files, by their names in output."""
 
 
-@dataclass(frozen=True)
+@record
 class Project:
     request: Request
     settings: Settings
@@ -79,7 +80,8 @@ def read_project(request: Request, settings: Settings) -> Project:
     for cluster in _chosen(settings.clusters, request):
         own = _narrowed(paths, cluster.paths)
         if own or request.stdin is not None:
-            graphs.append(Graph(read_cluster(load(workspace, own, cluster, request.stdin), cluster, settings.kinds)))
+            loaded = load(workspace, own, cluster, request.stdin, document_reader(settings.kinds))
+            graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
     if not graphs:
         raise UsageError(f"nothing to check: {listed(request.paths)} is in no cluster's paths in {settings.file}")
     return Project(request, settings, workspace, paths, tuple(graphs))

@@ -1,12 +1,13 @@
 """Everything read for one cluster."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import TypeVar, cast
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.settings import ClusterSettings
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ _PLUGINS_ON = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Inventory:
     pools: tuple[Pool, ...] = ()
     gaps: tuple[str, ...] = ()
@@ -38,7 +39,7 @@ class Inventory:
         return not self.gaps
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Cluster:
     settings: ClusterSettings = field(default_factory=ClusterSettings)
     inventory: Inventory = field(default_factory=Inventory)

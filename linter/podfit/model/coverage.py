@@ -1,9 +1,9 @@
 """What could not be read, and what that keeps podfit from claiming."""
 
-from dataclasses import dataclass
+from podfit.model.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Skipped:
     file: str
     reason: str

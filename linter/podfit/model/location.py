@@ -64,7 +64,19 @@ def ref_at(span: Span) -> Ref:
     return Ref(FixedOrigin(span))
 
 
-NOWHERE = ref_at(Span(""))
+class _Nowhere(Ref):
+    def __reduce__(self) -> str:
+        """It is told by identity, also after a trip through the cache."""
+        return "NOWHERE"
+
+
+class _NoOrigin(FixedOrigin):
+    def __reduce__(self) -> str:
+        return "_NO_ORIGIN"
+
+
+_NO_ORIGIN = _NoOrigin(Span(""))
+NOWHERE: Ref = _Nowhere(_NO_ORIGIN)
 """For what no file states, such as a toleration that Kubernetes adds."""
 
 

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from podfit.model.quantity import STANDARD_RESOURCES, Resources
+from podfit.model.records import record
 from podfit.model.values import ValueSet
 
 
@@ -15,7 +16,7 @@ def bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Machine:
     name: str
     """Empty where the pool names no type."""

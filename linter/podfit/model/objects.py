@@ -1,17 +1,18 @@
 """The objects, other than workloads and pools, that bear on placement."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import ClassVar
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.model.selectors import LabelSelector, Requirement, Term
 from podfit.model.taints import Toleration
 from podfit.model.verdict import Text
 
 
-@dataclass(frozen=True)
+@record
 class Amount:
     """A number of pods, or a percentage of them."""
 
@@ -27,7 +28,7 @@ class Amount:
         return f"{self.value}%" if self.percent else str(self.value)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Budget:
     """A PodDisruptionBudget."""
 
@@ -60,7 +61,7 @@ class Budget:
         return max(0, healthy - self.must_stay(expected))
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Autoscaler:
     """A HorizontalPodAutoscaler or a KEDA ScaledObject. A bound that does not resolve is None."""
 
@@ -73,7 +74,7 @@ class Autoscaler:
     maximum_ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class PriorityClass:
     meta: Meta
     value: int | None
@@ -81,7 +82,7 @@ class PriorityClass:
     preempts: bool = True
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Namespace:
     SELECTOR_ANNOTATION: ClassVar[str] = "scheduler.alpha.kubernetes.io/node-selector"
 
@@ -94,7 +95,7 @@ class Namespace:
     """Empty allows all."""
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class RuntimeClass:
     meta: Meta
     node_selector: tuple[Requirement, ...] = ()
@@ -102,7 +103,7 @@ class RuntimeClass:
     overhead: Resources = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Limit:
     """One entry of a LimitRange, with the defaults that the API server derives."""
 
@@ -116,13 +117,13 @@ class Limit:
     ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class LimitRange:
     meta: Meta
     limits: tuple[Limit, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Quota:
     """A ResourceQuota."""
 
@@ -132,7 +133,7 @@ class Quota:
     """`scopes` and `scopeSelector` together; the key is the scope's name."""
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class VolumeClaim:
     """A PersistentVolumeClaim, or a StatefulSet's template for one."""
 
@@ -143,7 +144,7 @@ class VolumeClaim:
     access_modes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Volume:
     """A PersistentVolume."""
 
@@ -154,7 +155,7 @@ class Volume:
     storage_class: Text = ""
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class StorageClass:
     meta: Meta
     provisioner: Text = ""
@@ -164,7 +165,7 @@ class StorageClass:
     parameters: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class PriorityExpander:
     """The cluster autoscaler's priority expander: regular expressions over group ids, highest priority first."""
 
@@ -172,7 +173,7 @@ class PriorityExpander:
     priorities: tuple[tuple[int, tuple[str, ...]], ...]
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class PostgresCluster:
     """A CloudNativePG Cluster, whose operator makes its own pods and budgets."""
 
@@ -181,7 +182,7 @@ class PostgresCluster:
     has_budget: bool
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Foreign:
     """An object of a kind that podfit does not know, whose controller may make pods."""
 

@@ -1,11 +1,12 @@
 """The parts of a pod template that decide where it lands."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.quantity import CPU, MEMORY, PODS, UNIT, Resources, peak, total
+from podfit.model.records import record
 from podfit.model.selectors import Labels, LabelSelector, Preference, Requirement, Term
 from podfit.model.taints import Toleration
 from podfit.model.verdict import Text
@@ -13,7 +14,7 @@ from podfit.model.verdict import Text
 Aspect = Literal["resources", "tolerations", "topology", "placement"]
 
 
-@dataclass(frozen=True)
+@record
 class Gap:
     """Something about a pod that podfit cannot know. A gap in `placement` makes every verdict unknown."""
 
@@ -22,7 +23,7 @@ class Gap:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Container:
     name: str
     requests: Resources
@@ -54,7 +55,7 @@ class Container:
         )
 
 
-@dataclass(frozen=True)
+@record
 class HostPort:
     port: int
     protocol: str = "TCP"
@@ -71,7 +72,7 @@ class HostPort:
         return f"{self.port}/{self.protocol}"
 
 
-@dataclass(frozen=True)
+@record
 class PodTerm:
     """One required term of pod affinity or anti-affinity."""
 
@@ -85,7 +86,7 @@ class PodTerm:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Spread:
     topology_key: str
     max_skew: int
@@ -98,7 +99,7 @@ class Spread:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     """A pod's use of a PersistentVolumeClaim, by name."""
 
@@ -106,7 +107,7 @@ class Claim:
     ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Pod:
     ref: Ref
     """The pod's `spec`."""

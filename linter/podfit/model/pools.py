@@ -1,7 +1,7 @@
 """A pool is a set of possible nodes. A concrete Node is the case with one element."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from podfit.model.keys import BETA_KEYS, NODE_NAME, ZONE
@@ -9,12 +9,13 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.model.taints import Taint
 from podfit.model.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 
 
-@dataclass(frozen=True)
+@record
 class Label:
     """What one key may be on a pool's nodes."""
 
@@ -35,7 +36,7 @@ NO_LABEL = Label(ABSENT)
 UNKNOWN_LABEL = Label(ANYTHING, known=False)
 
 
-@dataclass(frozen=True)
+@record
 class Size:
     """Node counts for the whole pool, over all its zones."""
 
@@ -49,7 +50,7 @@ class Size:
     """The field that sets the maximum."""
 
 
-@dataclass(frozen=True)
+@record
 class DisruptionBudget:
     nodes: str
     reasons: tuple[str, ...] = ()
@@ -57,7 +58,7 @@ class DisruptionBudget:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Karpenter:
     """What only a Karpenter pool has."""
 
@@ -72,7 +73,7 @@ class Karpenter:
     has_termination_grace_period: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class SpillStep:
     """One entry of a ComputeClass's priorities, which are tried in order."""
 
@@ -84,7 +85,7 @@ class SpillStep:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Pool:
     meta: Meta
     name: str

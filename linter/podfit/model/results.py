@@ -1,15 +1,16 @@
 """The outcome of a check, with every place resolved: all that a report needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding, Severity
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
+from podfit.model.records import record
 
 
-@dataclass(frozen=True)
+@record
 class RuleText:
     """A rule's prose, written once for the terminal, SARIF and the reference page."""
 
@@ -25,13 +26,13 @@ class RuleText:
     """The same, mended."""
 
 
-@dataclass(frozen=True)
+@record
 class Place:
     span: Span
     message: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     rule: str
     severity: Severity
@@ -53,14 +54,14 @@ class Result:
         return self.finding.subject.id if self.finding.subject else None
 
 
-@dataclass(frozen=True)
+@record
 class Undecided:
     cluster: str
     object: ObjectId | None
     reason: str
 
 
-@dataclass(frozen=True)
+@record
 class Coverage:
     clusters: int = 0
     pools: int = 0
@@ -73,7 +74,7 @@ class Coverage:
     """Whole sentences on how to let podfit see more."""
 
 
-@dataclass(frozen=True)
+@record
 class ReachChange:
     """Something that a change does to a workload without breaking it."""
 
@@ -84,7 +85,7 @@ class ReachChange:
     message: str
 
 
-@dataclass(frozen=True)
+@record
 class Report:
     results: tuple[Result, ...] = ()
     """Sorted by place."""

@@ -1,17 +1,18 @@
 """Constraints on labels: node selectors and affinity, and the selectors that pick pods and namespaces."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from podfit.model.location import NOWHERE, Ref
+from podfit.model.records import record
 from podfit.model.values import ANYTHING, PRESENT, ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict, all_of
 
 Labels = Mapping[Text, Text]
 
 
-@dataclass(frozen=True)
+@record
 class Requirement:
     key: Text
     operator: Text = "In"
@@ -54,7 +55,7 @@ class Requirement:
 UNRESOLVED = Requirement(Unknown(), Unknown())
 
 
-@dataclass(frozen=True)
+@record
 class Term:
     """Requirements that one node must meet together. A term with none matches no node."""
 
@@ -65,13 +66,13 @@ class Term:
         return " and ".join(map(str, self.requirements)) or "an empty term"
 
 
-@dataclass(frozen=True)
+@record
 class Preference:
     weight: int
     term: Term
 
 
-@dataclass(frozen=True)
+@record
 class LabelSelector:
     """Picks pods or namespaces. One with no requirements picks all."""
 

@@ -1,13 +1,14 @@
 """`.podfit.yaml`, once read and validated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from pathlib import Path
 
 from podfit.model.findings import Severity
 from podfit.model.location import NOWHERE, KeyPath, Ref
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.model.selectors import LabelSelector, Requirement
 from podfit.model.taints import Toleration
 
@@ -18,7 +19,7 @@ class UsageError(Exception):
     """podfit could not run as asked. The message is for the user, and the exit code is 2."""
 
 
-@dataclass(frozen=True)
+@record
 class Stated:
     """A part of the configuration that another module reads: its validated data, and where that is written."""
 
@@ -26,7 +27,7 @@ class Stated:
     ref: Ref
 
 
-@dataclass(frozen=True)
+@record
 class Waiver:
     rule: str
     reason: str
@@ -39,7 +40,7 @@ class Waiver:
     ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True)
+@record
 class Webhook:
     """What a mutating admission webhook adds to the pods that it selects."""
 
@@ -54,7 +55,7 @@ class Webhook:
     ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True)
+@record
 class CustomKind:
     """A kind of the user's that holds a pod template."""
 
@@ -65,7 +66,7 @@ class CustomKind:
     replicas: KeyPath | None = None
 
 
-@dataclass(frozen=True)
+@record
 class ClusterSettings:
     """One cluster's settings, with the top-level defaults already applied."""
 
@@ -89,7 +90,7 @@ class ClusterSettings:
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     root: Path
     """The folder that the configuration's paths and patterns start from."""

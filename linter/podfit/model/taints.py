@@ -1,8 +1,9 @@
 """Taints and tolerations."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from podfit.model.location import NOWHERE, Ref
+from podfit.model.records import record
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict, same
 
 NO_SCHEDULE, PREFER_NO_SCHEDULE, NO_EXECUTE = "NoSchedule", "PreferNoSchedule", "NoExecute"
@@ -30,7 +31,7 @@ _TRANSIENT_PREFIXES = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Taint:
     """A list of taints that does not resolve is one taint with every part unknown."""
 
@@ -56,7 +57,7 @@ class Taint:
         return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
 
 
-@dataclass(frozen=True)
+@record
 class Toleration:
     key: Text = ""
     operator: Text = "Equal"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from podfit.model.records import record
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,63}")
 
@@ -13,7 +14,7 @@ def as_integer(value: str) -> int | None:
     return number if number is not None and -(2**63) <= number < 2**63 else None
 
 
-@dataclass(frozen=True)
+@record
 class ValueSet:
     """The listed values, or with `complement` all others; with a bound, only integers within it."""
 

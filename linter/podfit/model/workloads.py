@@ -1,14 +1,15 @@
 """Workloads: a pod template, how many of it, and how it is updated."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta
 from podfit.model.objects import Amount, Autoscaler, VolumeClaim
 from podfit.model.pods import Pod
+from podfit.model.records import record
 
 
-@dataclass(frozen=True)
+@record
 class RollingUpdate:
     max_surge: Amount
     max_unavailable: Amount
@@ -24,7 +25,7 @@ class RollingUpdate:
         return (surge, unavailable) if surge or unavailable else (0, 1)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Workload:
     meta: Meta
     pod: Pod

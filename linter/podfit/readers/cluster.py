@@ -12,20 +12,24 @@ from podfit.readers.ownership import settle_ownership
 from podfit.readers.pools import is_pool_document, read_inventory
 from podfit.readers.validation import validate
 from podfit.readers.workloads import read_workload, shape_of
-from podfit.sources.documents import Document, Loaded
+from podfit.sources.documents import Document, Loaded, Reader
 
 
 def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[CustomKind] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
     objects = []
     for document in loaded.documents:
-        item, faults = read_document(document, kinds)
+        item, faults = loaded.readings.get(document) or read_document(document, kinds)
         invalid += faults
         if item is not None:
             objects.append(item)
     return Cluster(
         settings, inventory, settle_ownership(objects), tuple(invalid), tuple(loaded.unreadable), tuple(loaded.skipped)
     )
+
+
+def document_reader(kinds: Sequence[CustomKind]) -> Reader:
+    return Reader(lambda document: read_document(document, kinds), repr(kinds))
 
 
 def read_document(document: Document, kinds: Sequence[CustomKind]) -> tuple[object | None, tuple[Finding, ...]]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from podfit.model.location import KeyPath
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Amount
 from podfit.model.pods import Gap
+from podfit.model.records import record
 from podfit.model.selectors import Labels
 from podfit.model.settings import CustomKind
 from podfit.model.verdict import Unknown
@@ -22,7 +23,7 @@ _PERCENTAGE = re.compile(r"([0-9]{1,10})%")
 _GENERATED = Unknown("(generated)")
 
 
-@dataclass(frozen=True)
+@record
 class Shape:
     """Where a kind keeps its pod template and replica count, and the labels that its controller generates."""
 

@@ -5,10 +5,12 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
 from podfit import __version__
+from podfit.sources.schemas import schema_folder
 from podfit.sources.workspace import Workspace
 
 T = TypeVar("T")
@@ -25,9 +27,8 @@ def cached(workspace: Workspace, kind: str, key: bytes, compute: Callable[[], T]
     if folder is None:
         return compute()
     import pickle
-    from hashlib import sha256
 
-    name = sha256(f"{__version__}\0{sys.version_info[:2]}\0{kind}\0".encode() + key).hexdigest()
+    name = sha256(f"{_build()}\0{kind}\0".encode() + key).hexdigest()
     entry = folder / f"{_PREFIX}{name}"
     # Unpickling what another build wrote can raise nearly anything.
     with suppress(Exception):
@@ -44,16 +45,35 @@ def cached(workspace: Workspace, kind: str, key: bytes, compute: Callable[[], T]
     return result
 
 
+@cache
+def _build() -> str:
+    """Installs from two git revisions can have the same version number, so the code itself is part of each key."""
+    digest = sha256()
+    package = Path(__file__).parent.parent
+    for top in (package / "model", package / "sources", package / "readers", schema_folder()):
+        for folder, inner, names in os.walk(top):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
+            for name in sorted(names):
+                with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                    digest.update(file.read())
+    return f"{__version__} {sys.version_info[:2]} {digest.hexdigest()}"
+
+
 def _folder(workspace: Workspace) -> Path | None:
-    """None if it lies in the checked repository: entries are pickles, so a pull request must not supply them."""
     if chosen := os.environ.get("PODFIT_CACHE_DIR"):
-        folder = Path(chosen)
+        folder = chosen
     elif base := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
-        folder = Path(base, "podfit")
+        folder = os.path.join(base, "podfit")
     else:
-        folder = Path(os.path.expanduser("~"), "Library/Caches" if sys.platform == "darwin" else ".cache", "podfit")
-    folder = Path(os.path.realpath(folder))
-    return None if folder.is_relative_to(os.path.realpath(workspace.root)) else folder
+        folder = os.path.expanduser("~/Library/Caches/podfit" if sys.platform == "darwin" else "~/.cache/podfit")
+    return _outside(os.path.abspath(folder), workspace.root)
+
+
+@cache
+def _outside(folder: str, root: Path) -> Path | None:
+    """None if it lies in the checked repository: entries are pickles, so a pull request must not supply them."""
+    real = Path(os.path.realpath(folder))
+    return None if real.is_relative_to(os.path.realpath(root)) else real
 
 
 def _store(entry: Path, content: bytes) -> None:

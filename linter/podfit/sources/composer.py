@@ -16,6 +16,7 @@ from ruamel.yaml.events import (
 
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
+from podfit.sources.block_yaml import BlockReader
 from podfit.sources.events import read_events
 from podfit.sources.limits import MAX_ALIAS_NODES, MAX_DEPTH
 from podfit.sources.scalars import key_text, resolve
@@ -40,7 +41,23 @@ def events(text: str) -> Iterator[Any]:
 
 def compose(text: str, *, stand_ins: bool = True) -> object:
     """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
-    marks_unknowns = stand_ins and placeholders.may_have_stand_ins(text)
+    has_stand_ins = placeholders.may_have_stand_ins(text)
+    simple = None if has_stand_ins else _BLOCKS.read(text)
+    return simple or compose_events(text, stand_ins and has_stand_ins)
+
+
+def _read_flow(text: str) -> object:
+    try:
+        mapping: Any = compose_events(f"key: {text}\n", False)
+    except ParseError:
+        return None
+    return mapping["key"]
+
+
+_BLOCKS = BlockReader(_read_flow)
+
+
+def compose_events(text: str, marks_unknowns: bool) -> object:
     try:
         return read_events(text, lambda events: _compose(events, text, marks_unknowns))
     except MarkedYAMLError as error:

@@ -1,15 +1,17 @@
 """What every source hands to the readers."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.records import record
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Document:
     """One object as plain data. Any value or key in it may be `Unknown`. Aliases share subtrees: never mutate it.
 
@@ -36,6 +38,13 @@ class Document:
         return self.api_version.rpartition("/")[0]
 
 
+class Reader(NamedTuple):
+    """The next step for each document, so that its result is cached with the document. `key` stands for `read`."""
+
+    read: Callable[[Document], Any]
+    key: str
+
+
 @dataclass
 class Loaded:
     documents: list[Document] = field(default_factory=list)
@@ -44,6 +53,9 @@ class Loaded:
     """Each also has an entry in `skipped`."""
     several_clusters: list[str] = field(default_factory=list)
     """Signs, in the layout or the entry points, that this is more than one cluster."""
+
+    readings: Mapping[Document, Any] = field(default_factory=dict)
+    """What a `Reader` has already made of some of the documents."""
 
     def add(self, other: "Loaded") -> None:
         self.documents += other.documents

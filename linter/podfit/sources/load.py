@@ -5,20 +5,31 @@ from pathlib import Path
 
 from podfit.model.settings import ClusterSettings
 from podfit.sources.anchors import signs_of_several
-from podfit.sources.documents import Loaded
+from podfit.sources.batches import preload
+from podfit.sources.documents import Loaded, Reader
 from podfit.sources.plain import PlainFiles
 from podfit.sources.survey import Survey, survey
 from podfit.sources.walk import TERRAFORM, walk
 from podfit.sources.workspace import STDIN, Workspace
 
 
-def load(workspace: Workspace, paths: Sequence[Path], cluster: ClusterSettings, stdin: bytes | None = None) -> Loaded:
+def load(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    cluster: ClusterSettings,
+    stdin: bytes | None = None,
+    reader: Reader | None = None,
+) -> Loaded:
     """`paths` are absolute files or folders."""
-    return load_with_links(workspace, paths, cluster, stdin)[0]
+    return load_with_links(workspace, paths, cluster, stdin, reader)[0]
 
 
 def load_with_links(
-    workspace: Workspace, paths: Sequence[Path], cluster: ClusterSettings, stdin: bytes | None = None
+    workspace: Workspace,
+    paths: Sequence[Path],
+    cluster: ClusterSettings,
+    stdin: bytes | None = None,
+    reader: Reader | None = None,
 ) -> tuple[Loaded, Survey]:
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
@@ -26,8 +37,9 @@ def load_with_links(
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
+    readings = preload(plain, listing.files, reader) if reader else {}
     found = survey(plain, paths, listing.files)
-    loaded = Loaded(skipped=listing.skipped)
+    loaded = Loaded(skipped=listing.skipped, readings=readings)
     if found.needs_rendering:
         from podfit.sources.rendering.planner import render
 

@@ -43,10 +43,13 @@ class PlainFiles:
     def load(self, path: str) -> Loaded:
         """Shared between callers: do not change it."""
         if path not in self._loaded:
-            self._loaded[path] = self._parse(
+            self._loaded[path] = self.parse(
                 path, self.read(path), editable=path not in self.named or not _is_pipe(path)
             )
         return self._loaded[path]
+
+    def remember(self, path: str, loaded: Loaded) -> None:
+        self._loaded[path] = loaded
 
     def load_with(self, path: str, substitute: Callable[[str], str]) -> Loaded:
         name, read = self.workspace.name(path), self.read(path)
@@ -57,9 +60,9 @@ class PlainFiles:
     def add_stdin(self, content: bytes) -> None:
         """It can then be read and loaded as `STDIN`."""
         self._texts[STDIN] = _attempt(lambda: decode_within_limit(content))
-        self._loaded[STDIN] = self._parse(STDIN, self._texts[STDIN], editable=False)
+        self._loaded[STDIN] = self.parse(STDIN, self._texts[STDIN], editable=False)
 
-    def _parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
+    def parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
         name, text = self.workspace.name(path), read.text
         if read.problem:
             # With no text to go by, it could be anything.

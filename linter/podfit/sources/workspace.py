@@ -4,9 +4,10 @@ import codecs
 import os
 import stat
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from podfit.model.records import record
 from podfit.sources.limits import MAX_FILE_BYTES
 
 STDIN = "<stdin>"
@@ -20,7 +21,7 @@ class UnreadableError(Exception):
         self.text, self.line = text, line
 
 
-@dataclass(frozen=True)
+@record
 class Workspace:
     cwd: Path
     """Names in output are relative to it. For another revision it is a folder in a temporary copy."""

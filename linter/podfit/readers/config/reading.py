@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from podfit.model.quantity import parse_quantity
+from podfit.model.records import record
 from podfit.model.settings import Stated
 from podfit.model.wording import nearest
 from podfit.readers.config.mistakes import Mistakes
@@ -13,7 +13,7 @@ from podfit.readers.fields import Field
 from podfit.sources.positions import YamlOrigin
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     root: Path
     mistakes: Mistakes

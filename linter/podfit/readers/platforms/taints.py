@@ -1,9 +1,9 @@
 """Every spelling of a taint, and the taints that do not last."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from podfit.model.location import Ref
+from podfit.model.records import record
 from podfit.model.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field
@@ -19,7 +19,7 @@ KEBAB_EFFECTS = {"no-schedule": NO_SCHEDULE, "prefer-no-schedule": PREFER_NO_SCH
 _ANY_SPELLING = KUBERNETES_EFFECTS | API_EFFECTS | KEBAB_EFFECTS
 
 
-@dataclass(frozen=True)
+@record
 class BadEffect(Unknown):
     """An effect that its API does not take. What was meant is unknown."""
 
