@@ -48,6 +48,8 @@ class Cluster:
     invalid: tuple[Finding, ...] = ()
     unreadable: tuple[Finding, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    reached: frozenset[str] = frozenset()
+    """Names of the files that overlays, charts, entry points and Terraform roots led to."""
 
     @property
     def name(self) -> str:

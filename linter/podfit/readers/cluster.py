@@ -24,7 +24,13 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Cust
         if item is not None:
             objects.append(item)
     return Cluster(
-        settings, inventory, settle_ownership(objects), tuple(invalid), tuple(loaded.unreadable), tuple(loaded.skipped)
+        settings,
+        inventory,
+        settle_ownership(objects),
+        tuple(invalid),
+        tuple(loaded.unreadable),
+        tuple(loaded.skipped),
+        reached=frozenset(loaded.reached),
     )
 
 

@@ -53,7 +53,8 @@ class Loaded:
     """Each also has an entry in `skipped`."""
     several_clusters: list[str] = field(default_factory=list)
     """Signs, in the layout or the entry points, that this is more than one cluster."""
-
+    reached: set[str] = field(default_factory=set)
+    """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     readings: Mapping[Document, Any] = field(default_factory=dict)
     """What a `Reader` has already made of some of the documents."""
 
@@ -62,3 +63,4 @@ class Loaded:
         self.skipped += other.skipped
         self.unreadable += other.unreadable
         self.several_clusters += other.several_clusters
+        self.reached |= other.reached

@@ -10,7 +10,7 @@ _POOL_GROUP = re.compile(
     r"karpenter\.(?:sh|k8s\.aws|azure\.com)/v1|eksctl\.io/v1|kops\.k8s\.io/v1|cluster\.x-k8s\.io/v1|kind\.x-k8s\.io/v1"
     r"|container\.cnrm\.cloud\.google\.com/v1|containerservice\.azure\.com/v1|eks\.services\.k8s\.aws/v1|k3d\.io/v1"
     r"|eks\.aws\.(?:m\.)?(?:upbound|crossplane)\.io/v1|machine\.openshift\.io/v1|core\.gardener\.cloud/v1"
-    r"|AWS::EKS::(?:Nodegroup|FargateProfile)"
+    r"|(?:container\.gcp|containerservice\.azure)\.(?:m\.)?upbound\.io/v1|AWS::EKS::(?:Nodegroup|FargateProfile)"
 )
 _POOL_KINDS = frozenset(("Node", "NodeList", "NodePool", "Provisioner", "ComputeClass"))
 _TALOS = re.compile(r"^(?:machine|clusterName):", re.MULTILINE)

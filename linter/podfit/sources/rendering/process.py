@@ -11,12 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from podfit.sources import limits
 from podfit.sources.cache import cached
 from podfit.sources.manifests import split
-from podfit.sources.rendering.tree import RenderError
+from podfit.sources.rendering.tree import BuildError, RenderError
 from podfit.sources.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ _HOW_TO_GET = {
     "helm": "install it (https://helm.sh/docs/intro/install/)",
 }
 _NOT_KEPT = re.compile(r"""^kind: *["']?(?:Secret|CustomResourceDefinition)["']? *$""", re.MULTILINE)
+_STARVED = re.compile(
+    r"out of memory|cannot allocate memory|failed to reserve|failed to create new OS thread|pthread_create failed"
+    r"|no space left on device|too many open files"
+)
 _MESSAGE_CHARACTERS = 400
 _POLL_SECONDS = 0.004
 
@@ -43,18 +47,27 @@ class Command:
     downloads: bool = False
 
 
+class _Outcome(NamedTuple):
+    output: str = ""
+    refusal: str = ""
+
+
 def run(workspace: Workspace, command: Command, stop: Event) -> str:
     """The renderer's output, without Secrets, which must not reach the cache. Raises `RenderError`."""
     program = _program(command.renderer)
     try:
         if command.downloads:
-            return _run(program, command, stop)
+            return _run(program, command, stop).output
         status = os.stat(program[0])
         sizes = [(name, len(content)) for name, content in command.files.items()]
         key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
-        return cached(workspace, "render", key + b"".join(command.files.values()), lambda: _run(program, command, stop))
+        key += b"".join(command.files.values())
+        outcome = cached(workspace, "render", key, lambda: _run(program, command, stop))
     except (OSError, ValueError) as error:
         raise RenderError(f"{command.renderer} could not be run: {getattr(error, 'strerror', error)}") from None
+    if outcome.refusal:
+        raise BuildError(outcome.refusal)
+    return outcome.output
 
 
 def _program(renderer: str) -> tuple[str, ...]:
@@ -65,7 +78,8 @@ def _program(renderer: str) -> tuple[str, ...]:
     raise RenderError(f"{renderer} is not on PATH, so this is unchecked: {_HOW_TO_GET[renderer]}")
 
 
-def _run(program: tuple[str, ...], command: Command, stop: Event) -> str:
+def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
+    """Raises what another run on the same inputs might not meet, so that it is not cached."""
     import subprocess
     import tempfile
 
@@ -91,10 +105,13 @@ def _run(program: tuple[str, ...], command: Command, stop: Event) -> str:
         finally:
             _end(process)
         if process.returncode:
-            message = _message(errors.read_text("utf-8", "replace"), stage) or f"exit status {process.returncode}"
-            raise RenderError(f"{command.renderer} failed: {message}")
+            said = errors.read_text("utf-8", "replace")
+            message = f"{command.renderer} failed: {_message(said, stage) or f'exit status {process.returncode}'}"
+            if process.returncode < 0 or command.downloads or _STARVED.search(said):
+                raise RenderError(message)
+            return _Outcome(refusal=message)
         parts = (part for part, _ in split(output.read_text("utf-8", "replace")))
-        return "---\n".join(part for part in parts if not _NOT_KEPT.search(part))
+        return _Outcome("---\n".join(part for part in parts if not _NOT_KEPT.search(part)))
 
 
 def _environment(stage: Path) -> dict[str, str]:
@@ -122,12 +139,13 @@ def _watch(process: "Popen[bytes]", renderer: str, outputs: tuple[Path, ...], st
 
 
 def _end(process: "Popen[bytes]") -> None:
-    if process.poll() is None:
+    """Also ends what it has started, which may outlive it."""
+    with suppress(OSError):
         if sys.platform == "win32":
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    process.wait()
 
 
 def _message(errors: str, stage: Path) -> str:
