@@ -115,6 +115,38 @@ def test_a_deleted_file_leaves_the_finding_at_the_workload(repo):
     assert "this change deletes b.yaml" in repo.review().results[0].finding.evidence
 
 
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_all_that_a_deleted_file_strands_is_shown_under_one_cause(repo, format):
+    repo.start({"pools.yaml": node("a"), "b.yaml": node("b", "tier: payments"), "l.yaml": workload("ledger", PINNED)})
+    (repo.root / "b.yaml").unlink()
+    lead, _, others = render(repo.review(), format).partition("same deletion also causes")
+    assert lead.count("this change deletes b.yaml") == 1 and "shop/checkout" in lead
+    assert "shop/ledger" in others and "deletes" not in others
+
+
+@pytest.mark.parametrize(
+    ("config", "levels"),
+    [
+        ("{}", ["warning"]),
+        ("inventory: complete", ["error"]),
+        ("rules: {unsatisfiable-affinity: 'off'}", []),
+        ("ignore: [{rule: unsatisfiable-affinity, reason: moved}]", []),
+    ],
+)
+def test_deleting_the_last_pool_is_no_pass(repo, config, levels):
+    repo.start({".podfit.yaml": config})
+    (repo.root / "pools.yaml").unlink()
+    found = [each for each in repo.review().results if each.object]
+    assert [str(each.severity) for each in found] == levels
+    assert all(each.place.span.file == "checkout.yaml" for each in found)
+    assert all(each.finding.evidence == ("this change deletes pools.yaml",) for each in found)
+
+
+def test_a_pool_file_that_stops_parsing_is_reported_once(repo):
+    repo.start().write({"pools.yaml": POOLS + "  bad: [\n"})
+    assert repo.blamed() == [("unreadable-file", None, "pools.yaml", "bad: [")]
+
+
 def test_a_pool_removed_from_its_file(repo):
     repo.start().write({"pools.yaml": POOLS.partition("  - name: payments")[0]})
     assert repo.blamed() == [("unsatisfiable-affinity", "checkout", "pools.yaml", "maxSize: 6")]
@@ -174,6 +206,12 @@ def test_terraform(repo, file, old, new, rule, line):
     repo.start({"pools.yaml": None, "main.tf": TERRAFORM, "terraform.tfvars": "most = 4\n", "checkout.yaml": APART})
     repo.edit(file, old, new)
     assert repo.blamed() == [(rule, "checkout", file, line)]
+
+
+def test_a_new_file_of_terraform_variables(repo):
+    repo.start({"pools.yaml": None, "main.tf": TERRAFORM, "terraform.tfvars": "most = 4\n", "checkout.yaml": APART})
+    repo.write({"small.auto.tfvars": "most = 2\n"})
+    assert repo.blamed() == [("replicas-exceed-capacity", "checkout", "small.auto.tfvars", "most = 2")]
 
 
 def test_an_overlay_that_takes_up_a_patch_which_was_already_there(repo):

@@ -137,6 +137,12 @@ def test_from_a_folder_below_the_root(repo):
     assert [entry[2] for entry in repo.blamed("..", cwd="apps")] == ["../pools.yaml"]
 
 
+def test_pools_without_workloads_get_a_hint(repo):
+    repo.start({"pools.yaml": None, "infra/pools.yaml": POOLS})
+    assert [hint.partition(",")[0] for hint in repo.review(cwd="infra").coverage.hints] == ["No workload is in sight"]
+    assert repo.review().coverage.hints == ()
+
+
 def test_standard_input_is_the_same_on_both_sides(repo):
     live = (CHECKOUT + "---\n" + workload("lost", "nodeSelector: {tier: edge}", LIMITS)).encode()
     repo.start({"checkout.yaml": None}).write({"pools.yaml": POOLS + TAINT})

@@ -85,6 +85,8 @@ class Hunk(NamedTuple):
 
 def hunks_between(old: Sequence[str], new: Sequence[str], scratch: Path) -> list[Hunk]:
     """By git, so that the changed lines are those that a code review shows. `scratch` is an empty folder."""
+    if not old:
+        return [Hunk(range(1, 1), range(1, len(new) + 1))]
     for name, lines in (("old", old), ("new", new)):
         (scratch / name).write_bytes("".join(f"{line}\n" for line in lines).encode(errors="replace"))
     options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--inter-hunk-context=0", "-U0")

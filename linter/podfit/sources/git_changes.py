@@ -83,6 +83,14 @@ class Changes:
         return [diff for diff in map(self.diff, names) if diff.hunks]
 
     @cached_property
+    def new(self) -> list[FileDiff]:
+        """The files that the base lacks under any name."""
+        folders = {self.path(self._name(name)).parent for name in self._exported if name.endswith(TERRAFORM)}
+        values = (file for folder in folders for file in folder.glob("*.tfvars") if not self.at_base(file).exists())
+        names = {*self._added, *(self.workspace.name(str(file)) for file in values)}
+        return [self.diff(name) for name in sorted(names - self.renames.keys())]
+
+    @cached_property
     def _new_names(self) -> dict[str, str]:
         return {old: new for new, old in self.renames.items()}
 

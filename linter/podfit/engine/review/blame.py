@@ -12,11 +12,11 @@ from podfit.api.rule import Rule
 from podfit.engine.check import rules_for
 from podfit.engine.project import Project
 from podfit.engine.review.base import Base
-from podfit.engine.review.differences import Comparer
+from podfit.engine.review.differences import Comparer, Difference
 from podfit.engine.review.lines import CHANGED, Lines
 from podfit.engine.review.matching import Introduced
 from podfit.engine.review.pairing import graph_pairs, identity
-from podfit.engine.review.suspects import Suspect, Trials, about, suspects_of
+from podfit.engine.review.suspects import Suspect, Trials, about, removal_of, suspects_of
 from podfit.model.findings import Finding
 from podfit.model.location import Span
 from podfit.model.pools import Pool
@@ -40,6 +40,11 @@ class Blame:
         ordered = sorted(found, key=lambda item: -item.result.severity)
         return [self._blamed(item, inquiries.get(item.result.cluster)) for item in ordered]
 
+    def on_removal(self, result: Result, pool: Pool) -> Result:
+        """`pool` is of the base."""
+        difference = removal_of(pool)
+        return self._traced(result, difference, self._lines.removed(difference.then)) or result
+
     @cached_property
     def _rules(self) -> dict[str, Rule]:
         return rules_for(self._now.settings)
@@ -47,16 +52,19 @@ class Blame:
     def _blamed(self, item: Introduced, inquiry: "_Inquiry | None") -> Result:
         result = item.result
         cause = inquiry.cause_of(item) if inquiry and self._rules[result.rule].check else None
-        if cause is not None:
-            _, new, difference = cause.parts[0]
-            deleted = self._lines.deleted_file(difference)
-            if place := cause.place or (None if deleted and new is None else self._lines.mentioning(difference)):
-                return _moved(result, place, difference.now.span() if difference.now else None)
-            if deleted:
-                evidence = (*result.finding.evidence, f"this change deletes {deleted}")
-                return replace(result, finding=replace(result.finding, evidence=evidence))
+        if cause is not None and (traced := self._traced(result, cause.parts[0][2], cause.place)):
+            return traced
         place = next(filter(None, self._other_causes(result)), None)
         return _moved(result, place) if place else result
+
+    def _traced(self, result: Result, difference: Difference, place: Place | None) -> Result | None:
+        deleted = self._lines.deleted_file(difference)
+        if place := place or (None if deleted and not difference.steps else self._lines.mentioning(difference)):
+            return _moved(result, place, difference.now.span() if difference.now else None)
+        if deleted:
+            evidence = (*result.finding.evidence, f"this change deletes {deleted}")
+            return replace(result, finding=replace(result.finding, evidence=evidence))
+        return None
 
     def _other_causes(self, result: Result) -> Iterator[Place | None]:
         """The finding's own line, what the configuration says of its rule, and then its other places."""

@@ -12,6 +12,8 @@ from podfit.sources.git_changes import Changes, FileDiff
 
 CHANGED = "changed here"
 _LONGEST_QUOTE = 80
+_DROPS_A_FIELD = re.compile(r":\s*(?:null|~)\s*(?:[,}#]|$)|\bpath\W+/")
+_DROPS_AN_OBJECT = re.compile(r"\$patch\W+delete")
 
 
 class Lines:
@@ -55,6 +57,8 @@ class Lines:
 
     def mentioning(self, difference: Difference) -> Place | None:
         """For a value that comes from elsewhere: a variable, an anchor, or the entry that brings a file in."""
+        if difference.now is None and (patch := self._dropping(difference)):
+            return patch
         spans = [ref.span() for ref in (difference.now, difference.then) if ref and ref is not NOWHERE]
         paths = [PurePosixPath(span.file) for span in spans]
         words = {*difference.words, *(part.lower() for path in paths for part in (path.name, path.parent.name))}
@@ -63,8 +67,22 @@ class Lines:
         score, place = max(scored, key=lambda entry: entry[0], default=(0, None))
         return place if score else None
 
+    def _dropping(self, difference: Difference) -> Place | None:
+        """The line of a new patch that takes the field or the object away. What is gone has no place to go by."""
+        keys = {str(step).rpartition("/")[2].lower() for step in difference.steps[-1:] if isinstance(step, str)}
+        scored = []
+        for diff in (*self._changes.edited, *self._changes.new):
+            for number in (number for hunk in diff.hunks for number in hunk.added):
+                text = diff.new[number - 1]
+                if not difference.steps and _DROPS_AN_OBJECT.search(text):
+                    scored.append((_mentions(_document(diff.new, number), difference.words), diff, number))
+                elif difference.steps and _DROPS_A_FIELD.search(text):
+                    scored.append((_mentions(text, keys or {"tolerations", "taints"}), diff, number))
+        best = max(scored, key=lambda entry: entry[0], default=None)
+        return Place(_whole_line(*best[1:]), "removed here") if best and best[0] else None
+
     def _every_change(self, words: Collection[str]) -> Iterator[tuple[str, Place | None]]:
-        for diff in self._changes.edited:
+        for diff in (*self._changes.edited, *(diff for diff in self._changes.new if diff.name.endswith(".tfvars"))):
             for hunk in diff.hunks:
                 yield from ((diff.new[line - 1], Place(_whole_line(diff, line), CHANGED)) for line in hunk.added)
                 yield from ((diff.old[line - 1], _gap(diff, line, words)) for line in hunk.removed)
@@ -116,6 +134,13 @@ def _block(lines: Sequence[str], first: int) -> range:
         if text.startswith("---") or not (nested or is_document):
             return range(first, number)
     return range(first, len(lines) + 1)
+
+
+def _document(lines: Sequence[str], number: int) -> str:
+    """The YAML document that holds this line."""
+    marks = [index for index, text in enumerate(lines) if text.startswith("---")]
+    start = max((index for index in marks if index < number), default=0)
+    return "\n".join(lines[start : min((index for index in marks if index >= number), default=len(lines))])
 
 
 def _indent(text: str) -> int:

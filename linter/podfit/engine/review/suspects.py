@@ -51,7 +51,11 @@ def _differences(then: Graph, now: Graph, comparer: Comparer) -> Iterator[tuple[
             yield None, new, Difference((), None, _name_ref(new), new.meta.ref, frozenset((new.meta.name,)))
     for index in sorted(set(range(len(olds))) - set(pairs.values())):
         old = olds[index]
-        yield old, None, Difference((), _name_ref(old), None, old.meta.ref, frozenset((old.meta.name,)))
+        yield old, None, removal_of(old)
+
+
+def removal_of(old: Any) -> Difference:
+    return Difference((), _name_ref(old), None, old.meta.ref, frozenset((old.meta.name,)))
 
 
 def _name_ref(item: Any) -> Ref:
