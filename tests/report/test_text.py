@@ -145,7 +145,24 @@ def test_many_findings_fold_under_a_partial_inventory():
     assert "Summary: 1 error, 14 warnings, 1 note\n" in output
     assert len(headings(text(note, *lowered, notes=True))) == 15
     assert len(headings(text(note, *lowered[:3]))) == 3
-    assert len(headings(text(*lowered))) == 14
+    assert "13 more warnings of this rule" in text(*lowered)
+
+
+def test_errors_stand_next_to_the_summary():
+    output = text(result("a"), result("b", WARNING), result("c"))
+    assert [line.split()[1] for line in headings(output)] == ["b", "a", "c"]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_many_warnings_of_one_rule_fold_and_errors_never_do(format):
+    warnings = [result(f"w{number}", WARNING, rule="common") for number in range(30)]
+    errors = [result(f"e{number}") for number in range(8)]
+    whole = report(*warnings, result("rare", WARNING), *errors)
+    output = render(whole, format)
+    assert output.count("selects pool pay") == 1 + 1 + 8
+    assert "29 more warnings of this rule" in output and "and 19 more (--notes shows all)" in output
+    assert render(whole, format, notes=True).count("selects pool pay") == 39
+    assert render(report(*warnings[:5]), format).count("selects pool pay") == 5
 
 
 def test_many_skipped_files_are_told_by_kind():

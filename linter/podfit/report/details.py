@@ -4,6 +4,7 @@ from collections.abc import Callable
 from textwrap import dedent
 from typing import NamedTuple
 
+from podfit.model.findings import Finding, Fix
 from podfit.model.location import Span
 from podfit.model.results import Coverage, Result
 from podfit.report.summary import in_cluster
@@ -26,14 +27,20 @@ def details(result: Result, coverage: Coverage) -> list[Detail]:
     if finding.advice:
         advice, _, yaml = finding.advice.rstrip().partition("\n")
         lines.append(Detail("help", advice, tuple(dedent(yaml).split("\n")) if yaml else ()))
-    if finding.fix:
-        flags = "--fix" if finding.fix.safe else "--fix --unsafe-fixes"
-        lines.append(Detail("fix", f"{finding.fix.description} ({flags})"))
+    if fix := fix_on_offer(finding):
+        flags = "--fix" if fix.safe else "--fix --unsafe-fixes"
+        lines.append(Detail("fix", f"{fix.description} ({flags})"))
     if finding.owner:
         lines.append(Detail("owner", finding.owner))
     if result.cluster and coverage.clusters > 1:
         lines.append(Detail("cluster", result.cluster))
     return lines
+
+
+def fix_on_offer(finding: Finding) -> Fix | None:
+    """None also where no plain file holds the field, so that `--fix` would only decline."""
+    fix = finding.fix
+    return fix if fix and all(edit.ref.origin.literal(edit.ref.path) for edit in fix.edits) else None
 
 
 def brief(result: Result, lead: Result, coverage: Coverage) -> tuple[str, Span | None]:

@@ -4,6 +4,7 @@ from podfit.model.findings import Severity
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
 from podfit.model.results import Coverage, Report, Result
+from podfit.report.details import fix_on_offer
 from podfit.report.escaping import to_json
 
 
@@ -31,6 +32,7 @@ def render(report: Report) -> str:
 
 def _finding(result: Result) -> dict[str, object]:
     finding = result.finding
+    fix = fix_on_offer(finding)
     return {
         "rule": result.rule,
         "severity": str(result.severity),
@@ -48,7 +50,7 @@ def _finding(result: Result) -> dict[str, object]:
         "cause": result.caused_by,
         "blamed": result.blamed,
         "owner": finding.owner or None,
-        "fix": {"description": finding.fix.description, "safe": finding.fix.safe} if finding.fix else None,
+        "fix": {"description": fix.description, "safe": fix.safe} if fix else None,
     }
 
 

@@ -51,10 +51,10 @@ def _block(block: Block, coverage: Coverage, rooted: Callable[[str], str], whole
         if detail.yaml:
             lines += (f"  {line}" for line in fenced(detail.yaml, "yaml"))
     yield "\n".join(lines)
-    for heading, results in block.sections:
+    for heading, results, may_cut in block.sections:
         entries = [_briefly(result, lead, coverage, rooted) for result in results]
         yield f"{heading.capitalize()}:"
-        most = summary.MOST_LINES if results is block.folded else _MOST_UNDER_A_CAUSE
+        most = summary.MOST_LINES if may_cut else _MOST_UNDER_A_CAUSE
         yield _bullets(summary.cut(entries, whole=whole, most=most))
 
 

@@ -15,7 +15,8 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "brigh
 
 def render(report: Report, *, colour: bool = False, notes: bool = False) -> str:
     paint = _coloured if colour else plain
-    blocks = outline(report.results, notes=notes)
+    # The gravest come last: the end is what a terminal, or a failed job's log, shows.
+    blocks = sorted(outline(report.results, notes=notes), key=lambda block: block.lead.severity)
     paragraphs = [list(_block(block, report.coverage, paint, whole=notes)) for block in blocks]
     if report.changes:
         changes = summary.reach_changes(report, whole=notes)
@@ -44,10 +45,10 @@ def _block(block: Block, coverage: Coverage, paint: Paint, *, whole: bool) -> It
         heading = f"{paint(detail.heading, 'strong')}: " if detail.heading else ""
         yield f"{bullet}{heading}{for_terminal(detail.text)}"
         yield from (f"{indent}{for_terminal(line)}".rstrip() for line in detail.yaml)
-    for heading, results in block.sections:
+    for heading, results, may_cut in block.sections:
         yield f"{bullet}{paint(heading, 'strong')}:"
         entries = [_briefly(result, lead, coverage, paint) for result in results]
-        for entry in summary.cut(entries, whole=whole or results is not block.folded):
+        for entry in summary.cut(entries, whole=whole or not may_cut):
             yield from (f"{indent}{line}" for line in entry.split("\n"))
 
 
