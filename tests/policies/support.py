@@ -11,7 +11,11 @@ apiVersion: eksctl.io/v1alpha5
 kind: ClusterConfig
 metadata: {name: shop, region: eu-west-1}
 managedNodeGroups:
-  - {name: steady, instanceType: m6i.large, maxSize: 4, availabilityZones: [eu-west-1a, eu-west-1b], labels: {tier: steady}}
+  - name: steady
+    instanceType: m6i.large
+    maxSize: 4
+    availabilityZones: [eu-west-1a, eu-west-1b]
+    labels: {tier: steady}
   - name: cheap
     instanceType: m7g.large
     availabilityZones: [eu-west-1c]

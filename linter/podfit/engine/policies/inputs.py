@@ -18,6 +18,7 @@ from podfit.placement.placements import Placement
 from podfit.readers.platforms.allocatable import GPU_RESOURCES
 
 _ANY_NODE = (Clause(()),)
+_GENERATED = Unknown("(generated)")
 _FROM_POD_SPEC = ("requests", "limits", "gpus", "priority", "priorityClassName", "tolerations", "nodeSelector")
 
 
@@ -28,6 +29,11 @@ def _or_unknown(value: Hashable) -> Hashable:
 def _labels(labels: Labels, *, hidden: bool = False) -> Table:
     known = {key: value for key, value in labels.items() if isinstance(key, str)}
     return table(known, [""] * (hidden or len(known) < len(labels)))
+
+
+def _template_labels(pod: Pod) -> Labels:
+    """Without the hashes and indexes that a controller adds, which would leave `all` undecided for every workload."""
+    return {key: value for key, value in pod.labels.items() if value != _GENERATED}
 
 
 def _is_gpu(resource: str) -> bool:
@@ -87,7 +93,7 @@ WORKLOAD: Mapping[str, Callable[[Graph, Workload], Hashable]] = {
     "namespaceLabels": lambda graph, it: _labels(graph.directory.namespace_labels(it.meta)),
     "labels": lambda graph, it: _labels(it.meta.labels, hidden=it.fragment),
     "annotations": lambda graph, it: _labels(it.meta.annotations, hidden=it.fragment),
-    "podLabels": lambda graph, it: _labels(it.pod.labels, hidden=it.fragment),
+    "podLabels": lambda graph, it: _labels(_template_labels(it.pod), hidden=it.fragment),
     "podAnnotations": lambda graph, it: _labels(it.pod.annotations, hidden=it.fragment),
     "replicas": lambda graph, it: None if it.is_daemon else _or_unknown(None if it.fragment else it.floor),
     "maxReplicas": lambda graph, it: None if it.is_daemon else _or_unknown(None if it.fragment else it.ceiling),
