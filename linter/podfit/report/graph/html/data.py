@@ -1,9 +1,10 @@
 """What the page shows, as JSON. Whatever repeats is stored once in a table, and referred to by its index."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from podfit.engine.project import Project
+from podfit.model.keys import NODE_NAME, is_custom
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
@@ -38,6 +39,13 @@ class _Table(Generic[T]):
 
 def page_data(project: Project, report: Report) -> dict[str, object]:
     return _Page(report).data(project.graphs)
+
+
+def _labels(pool: Pool) -> Iterator[tuple[str, str]]:
+    """Those that someone chose, and that all its nodes have."""
+    for key, label in sorted(pool.labels.items()):
+        if label.values.single is not None and is_custom(key) and key != NODE_NAME and not label.added_by:
+            yield "label", f"{key}={label.values.single}"
 
 
 class _Page:
@@ -105,9 +113,10 @@ class _Page:
     def _pool(self, graph: Graph, pool: Pool, usage: Usage) -> dict[str, object]:
         return {
             "name": pool.name,
+            "heading": pool.meta.name,
             "kind": pool.meta.kind,
             "line": self._place(pool.ref),
-            "facts": [*pool_facts(pool), *(("taint", str(taint)) for taint in pool.taints)],
+            "facts": [*pool_facts(pool), *_labels(pool), *(("taint", str(taint)) for taint in pool.taints)],
             "basis": usage.basis,
             "bars": [{**bar._asdict(), "bytes": is_bytes(bar.resource)} for bar in usage.bars],
             "findings": self._findings(graph, [pool.meta]),
@@ -124,7 +133,7 @@ class _Page:
         scaler = [workload.autoscaler.meta] if workload.autoscaler else []
         return {
             **workload.meta.id._asdict(),
-            "unit": self._text(workload.meta.unit.name),
+            "unit": self._text(workload.meta.unit.name if workload.meta.unit.rendered else ""),
             "line": self._place(workload.meta.name_ref),
             "verdict": str(graph.verdict(workload)),
             "obstacle": OBSTACLES[obstacle] if obstacle else None,

@@ -23,7 +23,9 @@ const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const mark = (verdict) => h(`i.mark.${verdict}`, { role: "img", "aria-label": verdict });
 const link = (text, onclick) => h("button.link", { onclick }, text);
 const section = (title, ...children) => present(children).length ? [h("h3", title), children] : null;
-const facts = (pairs) => h("dl.facts", pairs.map(([name, value]) => [h("dt", capitalised(name)), h("dd", value)]));
+const facts = (pairs) => h("dl.facts", pairs
+  .filter(([, value]) => value)
+  .map(([name, value]) => [h("dt", capitalised(name)), h("dd", value)]));
 
 function source(line, caption) {
   if (!line) return null;

@@ -3,10 +3,13 @@ const ROW_HEIGHT = 30;
 const SPARE_ROWS = 6;
 const WIDE_COLUMN = 92;
 const DENSE_COLUMN = 30;
+const KEPT_ENDING = 7;
 const KINDS = { gap: "unread", daemon: "DaemonSet" };
 
 function statusBadge(workload) {
-  if (workload.verdict === "no") return h("span.badge.error", workload.cluster.complete ? "nowhere" : "no known pool");
+  if (workload.verdict === "no") {
+    return workload.cluster.complete ? h("span.badge.error", "nowhere") : h("span.badge.warning", "no known pool");
+  }
   if (workload.short) return h("span.badge.warning", `${workload.short[0]} of ${workload.short[1]} fit`);
   const findings = findingsOf(workload);
   const level = findings[0]?.severity;
@@ -14,6 +17,16 @@ function statusBadge(workload) {
     return h(`span.badge.${level}`, counted(findings.filter((each) => each.severity === level).length, level));
   }
   return workload.verdict === "unknown" && h("span.badge.unknown", "unknown");
+}
+
+/** A long name is cut in the middle: names often differ only in their ending. */
+function rowLabel({ namespace, name }) {
+  const letters = [...name];
+  const ending = letters.length > 2 * KEPT_ENDING ? letters.splice(-KEPT_ENDING) : [];
+  return h("span.label",
+    namespace && h("span.muted", `${namespace}/`),
+    h("b", letters.join("")),
+    ending.length > 0 && h("b.ending", ending.join("")));
 }
 
 class Matrix {
@@ -51,7 +64,7 @@ class Matrix {
       h("div.name", { role: "columnheader" }, "Workload",
         pools.length > 0 && h("small", { "aria-hidden": true }, "cpu", h("br"), "memory")),
       pools.map((pool, index) => h("div.pool", this.place(-1, index, "columnheader", pool.name),
-        h("b", pool.name), smallBars(pool))));
+        h("b", pool.heading), smallBars(pool))));
     this.layOut();
     this.moveTo(Math.max(row, 0), column);
   }
@@ -106,7 +119,7 @@ class Matrix {
     };
     const row = h(workload.verdict === "no" ? "div.row.stranded" : "div.row", { role: "row", "aria-rowindex": index + 2 },
       h("div.name", this.place(index, -1, "rowheader", `${workload.kind} ${fullName(workload)}`),
-        h("span.label", workloadName(workload)), statusBadge(workload)),
+        rowLabel(workload), statusBadge(workload)),
       this.pools.map(drawCell));
     row.style.top = `${index * ROW_HEIGHT}px`;
     return row;
