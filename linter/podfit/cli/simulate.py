@@ -14,6 +14,7 @@ from podfit.engine.drills import Each, rehearse_drill, rehearse_events
 from podfit.engine.project import Request, open_project
 from podfit.model.settings import UsageError
 from podfit.model.values import as_integer
+from podfit.model.verdict import NO, YES
 from podfit.placement.simulation.events import Name, Script, parse_taint
 from podfit.report import use_colour
 from podfit.report.simulation import json, text
@@ -52,7 +53,7 @@ class _Bar(ExitStack):
 @click.option("--peak", is_flag=True, help="Every autoscaler is at its ceiling.")
 @click.option("--each-zone", is_flag=True, help="A survival table: lose each zone in turn.")
 @click.option("--each-pool", is_flag=True, help="A survival table: lose each pool in turn.")
-@click.option("--drill", metavar="NAME", help="Run one of the configuration's drills.")
+@click.option("--drill", metavar="NAME", help="Run one of the configuration's drills. Exits 0 only if it holds.")
 @click.option("--all", "whole", is_flag=True, help="Fold nothing: show every workload and every node.")
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @output_option
@@ -87,7 +88,7 @@ def command(
         )
     coloured = colour == "always" or (output is None and use_colour(colour, sys.stdout))
     emit(json.render(result) if format_name == "json" else text.render(result, whole=whole, colour=coloured), output)
-    if not result.hold:
+    if result.hold is NO or (drill is not None and result.hold is not YES):
         raise click.exceptions.Exit(FINDINGS)
 
 

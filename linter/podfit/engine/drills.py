@@ -7,6 +7,7 @@ from typing import Literal
 from podfit.model.location import NOWHERE
 from podfit.model.pools import Pool
 from podfit.model.settings import UsageError
+from podfit.model.verdict import Verdict, all_of
 from podfit.placement.graph import Graph
 from podfit.placement.simulation.drills import DrillResult, read_drill, run_drill
 from podfit.placement.simulation.events import BadNameError, Name, Script
@@ -35,10 +36,10 @@ class Rehearsal:
     drill: DrillResult | None = None
 
     @property
-    def holds(self) -> bool:
+    def holds(self) -> Verdict:
         if self.drill:
-            return not self.drill.findings
-        return all(loss.outcome.holds for loss in self.losses) if self.losses else self.outcome.holds
+            return self.drill.holds
+        return all_of(loss.outcome.holds for loss in self.losses) if self.losses else self.outcome.holds
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Rehearsals:
     """The clusters that lack one of the names, or have no pools, each with the reason."""
 
     @property
-    def hold(self) -> bool:
-        return all(rehearsal.holds for rehearsal in self.done)
+    def hold(self) -> Verdict:
+        return all_of(rehearsal.holds for rehearsal in self.done)
 
 
 def rehearse_events(

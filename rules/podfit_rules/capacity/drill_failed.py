@@ -11,8 +11,8 @@ TEXT = describe(
     `avoid`, if one runs on such a pool or capacity type. A drill that names a node, pool, zone or workload which the
     cluster lacks fails too, since it no longer tests anything.
 
-    The result comes from one plausible packing. Where it rests on something unknown, a failure is a warning, and a
-    success is listed as undecided.
+    The result comes from one plausible packing. Where it rests on something unknown, a failure is a warning, and so
+    is a success: the drill is undecided.
     """,
     documents(
         node("node-1", "topology.kubernetes.io/zone: a"),

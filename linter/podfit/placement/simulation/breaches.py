@@ -1,5 +1,6 @@
 """Holds an outcome against what a drill expects, and says why it falls short."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -43,6 +44,10 @@ class Expectation:
         if unsaid and not fate.workload.is_daemon and not self.avoided.keys().isdisjoint(CAPACITY_ORDER):
             return [*fate.doubts, f"no file states the capacity type of {unsaid[0]}"]
         return list(fate.doubts)
+
+
+def command_for(drill: str) -> str:
+    return f"`podfit simulate --drill {shlex.quote(drill)}`"
 
 
 def breaches(simulator: Simulator, expected: Expectation, outcome: Outcome) -> Iterator[Finding]:
@@ -119,7 +124,7 @@ def _finding(
     if len(fate.spill) > 1:
         lines.append(f"new nodes are tried in this order: {listed(f'{item} by {item.why}' for item in fate.spill)}")
     by_ref = {place.ref: place for place in reversed(related) if place.ref is not NOWHERE}
-    doubts = (Doubt("unresolved", f"This rests on an assumption: {why}.") for why in fate.doubts[:2])
+    doubts = (Doubt("unresolved", f"It is not certain: {why}.") for why in fate.doubts[:2])
     return Finding(
         f"The drill {expected.drill} fails: {problem}",
         at,
@@ -127,7 +132,7 @@ def _finding(
         label,
         tuple(by_ref[ref] for ref in dict.fromkeys(place.ref for place in related) if ref in by_ref)[:_MOST_PLACES],
         tuple(lines),
-        f"`podfit simulate --drill {expected.drill}` shows where each pod goes.",
+        f"{command_for(expected.drill)} shows where each pod goes.",
         doubts=(*pool_doubts(graph, workload), *doubts),
         key=expected.drill,
     )

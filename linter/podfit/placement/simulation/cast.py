@@ -17,6 +17,7 @@ from podfit.placement.pressure import is_placeholder
 from podfit.placement.reach import Filters
 from podfit.placement.scope import T
 from podfit.placement.simulation.autoscaler import ClusterAutoscaler
+from podfit.placement.simulation.disks import own_ties
 from podfit.placement.simulation.spill import Spill
 from podfit.placement.sites import Site, sites_of
 
@@ -41,6 +42,7 @@ class Cast:
         """All but the DaemonSets, in the order in which their pods are scheduled."""
         self.turn = {item: turn for turn, item in enumerate((*self.daemons, *self.queue))}
         self.placeholders = {item for item in self.queue if is_placeholder(item)}
+        self.ties = {item: ties for item in self.queue if (ties := own_ties(graph.directory, item))}
         self.members = {
             budget: [item for item, verdict in graph.budgets[budget].items() if verdict is YES and item in self.turn]
             for budget in self._once(graph.budgets)

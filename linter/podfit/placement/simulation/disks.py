@@ -3,7 +3,10 @@
 from podfit.model.keys import HOSTNAME, ZONE
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory
-from podfit.placement.volumes import Attachment, attachments
+from podfit.placement.volumes import Attachment, attachments, bound_ordinals
+
+Tie = tuple[str, str | None] | None
+"""A label, and the value that a pod's volume needs of it."""
 
 _ZONAL = (
     "ebs.csi.aws.com",
@@ -29,6 +32,21 @@ def tying_key(directory: Directory, workload: Workload) -> str | None:
         return None
     keys = {_key(item) for item in attachments(directory, workload)}
     return next((key for key in (HOSTNAME, ZONE) if key in keys), None)
+
+
+def own_ties(directory: Directory, workload: Workload) -> dict[int, Tie]:
+    """For each replica of a StatefulSet whose volume exists already. None where that is in no one place."""
+    bound = bound_ordinals(directory, workload) if workload.claim_templates else {}
+    return {ordinal: min(filter(None, map(_place, items)), default=None) for ordinal, items in sorted(bound.items())}
+
+
+def _place(item: Attachment) -> Tie:
+    terms = item.topology or ()
+    for requirement in terms[0].requirements if len(terms) == 1 else ():
+        key, value = str(requirement.key), requirement.allowed.single
+        if value is not None and (key == HOSTNAME or key.endswith("/zone")):
+            return HOSTNAME if key == HOSTNAME else ZONE, value
+    return None
 
 
 def may_be_zonal(directory: Directory, workload: Workload) -> bool:

@@ -6,11 +6,13 @@ from typing import Any
 
 from podfit.model.findings import Doubt, Finding, Severity
 from podfit.model.location import Ref
+from podfit.model.meta import ObjectId
 from podfit.model.results import Undecided
 from podfit.model.settings import Stated, UsageError
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.wording import counted, listed
 from podfit.placement.graph import Graph
-from podfit.placement.simulation.breaches import Expectation, breaches
+from podfit.placement.simulation.breaches import Expectation, breaches, command_for
 from podfit.placement.simulation.events import BadNameError, Name, Script
 from podfit.placement.simulation.names import look_up, one_of, pool_names, why_absent, workloads_named
 from podfit.placement.simulation.outcome import Outcome
@@ -18,6 +20,7 @@ from podfit.placement.simulation.simulator import Simulator
 from podfit.placement.simulation.spill import CAPACITY_ORDER
 
 _MOST_FINDINGS = 10
+_MOST_UNKNOWNS = 5
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,16 @@ class DrillResult:
     drill: Drill
     outcome: Outcome
     findings: tuple[Finding, ...]
-    undecided: tuple[Undecided, ...]
+    unknowns: tuple[tuple[ObjectId | None, str], ...]
+    """Why it is undecided, for a workload or as a whole."""
+
+    @property
+    def holds(self) -> Verdict:
+        return NO if self.findings else UNKNOWN if self.unknowns else YES
+
+    @property
+    def unknown_lines(self) -> list[str]:
+        return [f"{subject}: {why}" if subject else why for subject, why in self.unknowns]
 
 
 def read_drill(stated: Stated) -> Drill:
@@ -71,7 +83,9 @@ def _names(data: Mapping[str, Any], at: Ref, key: str) -> tuple[Name, ...]:
 
 def run_drill(simulator: Simulator, drill: Drill) -> DrillResult:
     """Raises `UsageError`: `BadNameError` for a name that the cluster lacks."""
-    events, cluster = look_up(simulator, drill.script), simulator.graph.name
+    events = look_up(simulator, drill.script)
+    if not events:
+        raise BadNameError(Name("", drill.ref.child("events")), "it has no event")
     named = {item: name.ref for name in drill.survive for item in workloads_named(simulator, name)}
     pools = pool_names(simulator)
     avoided = {one_of(name, "pool or capacity type", [*pools, *CAPACITY_ORDER]): name.ref for name in drill.avoid}
@@ -82,17 +96,23 @@ def run_drill(simulator: Simulator, drill: Drill) -> DrillResult:
     failed = {finding.subject for finding in findings}
     unsure = [(fate.workload, why) for fate in fates for why in expected.unknowns(fate)[:1]]
     unsure += [(item, why) for item in named or simulator.cast.left_out if (why := why_absent(simulator, item))]
-    undecided = (
-        Undecided(cluster, item.meta.id, f"whether it survives the drill {drill.name} is unknown: {why}")
-        for item, why in unsure
-        if item.meta not in failed
-    )
-    return DrillResult(drill, outcome, tuple(findings), tuple(undecided))
+    unknowns: list[tuple[ObjectId | None, str]] = [
+        (item.meta.id, why) for item, why in unsure if item.meta not in failed
+    ]
+    if not named and (unread := _unread(simulator.graph)):
+        unknowns.append((None, f"it covers every workload, and {unread} could not be read"))
+    return DrillResult(drill, outcome, tuple(findings), tuple(unknowns))
+
+
+def _unread(graph: Graph) -> str:
+    return listed(dict.fromkeys(item.file for item in graph.cluster.skipped if item.hides_workloads), 2)
 
 
 def run_drills(graph: Graph) -> Iterator[Finding | Undecided]:
     drills = [drill for drill in map(read_drill, graph.cluster.settings.drills) if drill.level is not Severity.OFF]
-    if not drills:
+    if not drills or graph.cluster.settings.in_part:
+        # Part of a cluster could pass a drill that the whole fails, and the other way round.
+        yield from (Undecided(graph.name, None, f"the drill {item.name} needs the whole cluster") for item in drills)
         return
     try:
         simulator = Simulator(graph)
@@ -105,7 +125,25 @@ def run_drills(graph: Graph) -> Iterator[Finding | Undecided]:
         except UsageError as error:
             yield _not_run(graph, drill, error)
         else:
-            yield from (*_folded(result), *result.undecided)
+            yield from _folded(result)
+            yield from _undecided(graph, result)
+
+
+def _undecided(graph: Graph, result: DrillResult) -> Iterator[Finding | Undecided]:
+    """Someone asked for this drill, so a line of coverage alone is too quiet."""
+    drill = result.drill
+    for subject, why in result.unknowns:
+        yield Undecided(graph.name, subject, f"whether the drill {drill.name} holds is unknown: {why}")
+    if result.holds is UNKNOWN:
+        yield Finding(
+            f"The drill {drill.name} is undecided",
+            drill.ref.child("name"),
+            evidence=tuple(result.unknown_lines[:_MOST_UNKNOWNS]),
+            advice=f"State what is missing, or name fewer workloads. {command_for(drill.name)} shows the rest.",
+            level=min(drill.level or Severity.WARNING, Severity.WARNING),
+            key=drill.name,
+            owner=drill.owner,
+        )
 
 
 def _folded(result: DrillResult) -> list[Finding]:
@@ -118,7 +156,7 @@ def _folded(result: DrillResult) -> list[Finding]:
     summary = Finding(
         f"The drill {drill.name} also fails in {counted(len(rest), 'more way')}, for {names}",
         drill.ref.child("name"),
-        advice=f"`podfit simulate --drill {drill.name}` shows them all.",
+        advice=f"{command_for(drill.name)} shows them all.",
         doubts=rest[0].doubts,
         level=drill.level,
         key=drill.name,
@@ -127,18 +165,14 @@ def _folded(result: DrillResult) -> list[Finding]:
     return [*findings[: _MOST_FINDINGS - 1], summary]
 
 
-def _not_run(graph: Graph, drill: Drill, error: UsageError) -> Finding | Undecided:
-    """A drill that cannot run must not pass. Only a run on some of the files has an excuse."""
-    if graph.cluster.settings.in_part:
-        return Undecided(graph.name, None, f"the drill {drill.name} needs files outside these paths: {error}")
-    unread = [item.file for item in graph.cluster.skipped if item.hides_workloads]
-    misnamed = isinstance(error, BadNameError)
+def _not_run(graph: Graph, drill: Drill, error: UsageError) -> Finding:
+    """A drill that cannot run must not pass."""
+    unread = _unread(graph)
     return Finding(
         f"The drill {drill.name} cannot run: {error}",
         error.name.ref if isinstance(error, BadNameError) else drill.ref.child("name"),
-        label="not in this cluster" if misnamed else "",
-        advice="Correct the name. `podfit simulate` lists the cluster's nodes, pools and zones." if misnamed else "",
-        doubts=(Doubt("unresolved", f"It may be in {listed(unread, 2)}, which could not be read."),) * bool(unread),
+        advice="`podfit simulate --all` lists the cluster's workloads, pools, nodes and zones.",
+        doubts=(Doubt("unresolved", f"What it needs may be in {unread}, which could not be read."),) * bool(unread),
         level=drill.level,
         key=drill.name,
         owner=drill.owner,

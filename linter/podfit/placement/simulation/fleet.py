@@ -32,7 +32,7 @@ class TooLargeError(UsageError):
 class Snapshot:
     hosts: dict[Host, tuple[Site, dict[Kind, int]]]
     where: dict[Workload, dict[Host, int]]
-    serials: Counter[Pool]
+    serials: Counter[str]
 
 
 class Fleet:
@@ -50,14 +50,15 @@ class Fleet:
         self.running = dict.fromkeys(cast.turn, 0)
         self.pods = 0
         self._numbered = 0
-        self._serials: Counter[Pool] = Counter()
+        self._serials: Counter[str] = Counter()
         self._taken = {site.shape.name for site in cast.sites if site.is_node}
         self._suiting: dict[Workload, tuple[list[Host], int]] = {}
         self._daemons: dict[Site, list[Workload]] = {}
 
     def next_name(self, pool: Pool) -> str:
-        while (name := f"{pool.name}-{self._serials[pool] + 1}") in self._taken:
-            self._serials[pool] += 1
+        stem = pool.meta.name
+        while (name := f"{stem}-{self._serials[stem] + 1}") in self._taken:
+            self._serials[stem] += 1
         return name
 
     def add(self, host: Host, needed_by: Workload | None = None) -> bool:
@@ -73,7 +74,7 @@ class Fleet:
             self.board.remove_node(host)
             return False
         self._numbered += 1
-        self._serials[host.pool] += not host.site.is_node
+        self._serials[host.pool.meta.name] += not host.site.is_node
         host.number = self._numbered
         self._enrol(host, 1)
         return True

@@ -10,6 +10,7 @@ from podfit.model.pools import Label, Pool
 from podfit.model.taints import Taint
 from podfit.model.values import ABSENT, PRESENT, ValueSet
 from podfit.model.verdict import UNKNOWN
+from podfit.model.workloads import Workload
 from podfit.placement.board import Node
 from podfit.placement.node_affinity import Clause
 from podfit.placement.simulation.cast import Cast
@@ -73,6 +74,10 @@ class Factory:
             {BETA_KEYS.get(term.topology_key, term.topology_key) for term in terms} - {HOSTNAME, ZONE}
         )
         self.stated_zones = sorted({zone for site in cast.sites for zone in _zones(site.shape)})
+        self._asked = _zones_asked_for(cast)
+        named = sorted({*self.stated_zones, *(zone for zones in self._asked.values() for zone in zones)})
+        self.guessed_zones = named if self.stated_zones else [*named, *STAND_IN_ZONES[len(named) :]]
+        """For the pools whose zones no file states."""
         self._variants: dict[Hashable, Variant] = {}
         self._choices: dict[Hashable, list[Variant]] = {}
         self._sites: dict[tuple[Variant, int], Site] = {}
@@ -144,7 +149,8 @@ class Factory:
         if not zone.known:
             left = zone.values & clause.allowed(shape, ZONE)
             nearby = sorted({name for node in source.pool.nodes for name in _zones(node)})
-            guesses = [name for name in nearby or self.stated_zones or STAND_IN_ZONES if name in left]
+            likely = dict.fromkeys((*self._asked.get(source, ()), *(nearby or self.guessed_zones)))
+            guesses = [name for name in likely if name in left]
             options[ZONE] = guesses if left.complement and guesses else _examples(left)
         return options
 
@@ -157,6 +163,25 @@ class Factory:
             site = replace(source, shape=replace(shape, labels={**shape.labels, **chosen}))
             self._variants[key] = Variant(source, site, capacity_type, frozenset(guessed))
         return self._variants[key]
+
+
+def _zones_asked_for(cast: Cast) -> dict[Site, list[str]]:
+    """A pool whose zones are unknown is taken to be where the pods that select it need it to be."""
+    unsaid = [site for site in cast.sites if not site.is_node and not site.shape.label(ZONE).known]
+    asked: dict[Site, dict[str, None]] = {site: {} for site in unsaid}
+    for workload in cast.queue if unsaid else ():
+        selection = cast.filters.selection(workload)
+        tied = [tie[1] for tie in cast.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
+        for site in filter(selection.matches.__contains__, unsaid) if tied or selects_zones(cast, workload) else ():
+            allowed = (clause.allowed(site.shape, ZONE) for clause in selection.clauses)
+            named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))
+            asked[site].update(dict.fromkeys((*named, *tied)))
+    return {site: list(zones) for site, zones in asked.items()}
+
+
+def selects_zones(cast: Cast, workload: Workload) -> bool:
+    clauses = cast.filters.selection(workload).clauses
+    return any(str(item.key).endswith("/zone") for clause in clauses for item in clause.requirements)
 
 
 def own_name(variant: Variant) -> str | None:

@@ -7,6 +7,7 @@ from podfit.model.findings import Related
 from podfit.model.objects import Budget
 from podfit.model.pools import Pool
 from podfit.model.quantity import Resources
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.simulation.events import Events
 from podfit.placement.simulation.scheduler import How
@@ -128,10 +129,14 @@ class Outcome:
     fates: tuple[Fate, ...]
     stalls: tuple[Stall, ...]
     pools: tuple[PoolFate, ...]
+    leaves_out: bool
+    """Some workloads could not be simulated."""
 
     @property
-    def holds(self) -> bool:
-        return not self.stalls and not self.having("short")
+    def holds(self) -> Verdict:
+        if self.stalls or self.having("short"):
+            return NO
+        return UNKNOWN if self.leaves_out or any(fate.doubts for fate in self.fates) else YES
 
     @property
     def absorbed(self) -> int:

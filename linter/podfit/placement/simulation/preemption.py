@@ -26,6 +26,12 @@ def may_preempt(workload: Workload) -> bool:
     return workload.pod.preempts and not workload.pod.node_name
 
 
+def _is_unbeatable(candidate: Candidate, lowest: int) -> bool:
+    """By any node that has no pod below this priority."""
+    broken, highest, _, victims = candidate.cost
+    return not broken and (highest < lowest or (highest == lowest and victims == 1))
+
+
 class Preemptor:
     """For one workload's pods, one after another."""
 
@@ -34,13 +40,16 @@ class Preemptor:
         self._priority, self._requests = priority(workload), workload.pod.requests
         self._constrained = fleet.board.is_constrained(self._kind)
         lower = (host for host in hosts if host.lowest < self._priority)
-        self._hosts = dict.fromkeys(sorted(lower, key=lambda host: (host.lowest, host.number)))
+        self._hosts = {host: host.lowest for host in sorted(lower, key=lambda host: (host.lowest, host.number))}
+        """Each with its lowest priority at the start, which can only rise."""
 
     def choose(self) -> Candidate | None:
         found: list[Candidate] = []
         hopeless = []
         allowed: dict[Budget, int] = {}
-        for host in self._hosts:
+        for host, lowest in self._hosts.items():
+            if any(_is_unbeatable(candidate, lowest) for candidate in found):
+                break
             lower = [(item, count) for item, count in self._fleet.pods_on(host) if priority(item) < self._priority]
             spare = {
                 name: host.free[name] - amount + sum(item.pod.requests.get(name, 0) * count for item, count in lower)

@@ -13,19 +13,26 @@ from podfit.model.quantity import format_quantity
 from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
-from podfit.placement.blockers import blockers_on
+from podfit.placement.blockers import Blocker, blockers_on
 from podfit.placement.graph import Graph
 from podfit.placement.pod_affinity import Constraint
 from podfit.placement.simulation.cast import is_bare, priority
+from podfit.placement.simulation.disks import Tie
 from podfit.placement.simulation.growth import Closed
 from podfit.placement.simulation.hosts import Host
 from podfit.placement.simulation.outcome import Reason
-from podfit.placement.simulation.scheduler import Scheduler, Tie
+from podfit.placement.simulation.scheduler import Scheduler
 from podfit.placement.simulation.spill import SpillChoice
 from podfit.placement.sites import Site
 from podfit.placement.taint_toleration import untolerated
 
 _MOST_PLACES = 3
+_MOST_ALIKE = 3
+_IN_SHORT = {
+    "room": "their nodes are too small for the pod",
+    "taint": "the pod does not tolerate their taints",
+    "label": "they lack the labels that the pod needs",
+}
 
 
 def reasons_for(scheduler: Scheduler, workload: Workload) -> tuple[Reason, ...]:
@@ -33,8 +40,10 @@ def reasons_for(scheduler: Scheduler, workload: Workload) -> tuple[Reason, ...]:
         return (Reason("a node that it selects has no room for its pod, or holds its host port"),)
     if is_bare(workload) and scheduler.displaced[workload]:
         return (Reason("it is a bare pod, which nothing makes again"),)
-    tie = next((tie for tie, origins in scheduler.pending.get(workload, {}).items() if origins), None)
+    tie, *later = scheduler.ties(workload) or [None]
     found = [*_tie(workload, tie), *_nodes(scheduler, workload, tie), *_growth(scheduler, workload, tie)]
+    if later and workload.starts_in_order:
+        found.append(Reason("its other pods wait for that one, since the StatefulSet starts them in order"))
     return (*found, *_refusals(scheduler, workload))
 
 
@@ -59,7 +68,12 @@ def _nodes(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reaso
     """The nodes that it selects. For a workload with nothing Pending, those that were there before the events."""
     fleet, pod = scheduler.fleet, workload.pod
     ignored = set() if scheduler.waiting(workload) else scheduler.added
-    hosts = [host for host in scheduler.hosts_for(workload, tie) if host not in ignored]
+    reach = scheduler.cast.filters.reach(workload)
+    hosts = [
+        host
+        for host in scheduler.hosts_for(workload, tie)
+        if host not in ignored and reach.on(host.variant.source).possible
+    ]
     refusing: dict[str | HostPort | Constraint, list[Host]] = defaultdict(list)
     for host in hosts:
         if (objection := next(fleet.board.objections(fleet.kinds[workload], host), None)) is not None:
@@ -87,6 +101,12 @@ def _some_nodes(hosts: list[Host]) -> str:
     if len(hosts) == 1 or all(host.pool.is_node for host in hosts):
         return f"{'node' if len(hosts) == 1 else 'nodes'} {listed((host.name for host in hosts), 3)}"
     return f"{counted(len(hosts), 'node')} of {listed(dict.fromkeys(host.pool.name for host in hosts), 3)}"
+
+
+def _some_sites(sites: list[Site]) -> str:
+    if len(sites) == 1 or len({site.is_node for site in sites}) > 1:
+        return listed(sites, 3)
+    return f"{'nodes' if sites[0].is_node else 'pools'} {listed((site.shape.name for site in sites), 3)}"
 
 
 def _conflict(workload: Workload, objection: HostPort | Constraint) -> str:
@@ -149,22 +169,28 @@ def _refusals(scheduler: Scheduler, workload: Workload) -> Iterator[Reason]:
     cast, events = scheduler.cast, scheduler.events
     reach = cast.filters.reach(workload)
     selected = reach.selection.matches
-    refused: dict[str, list[tuple[Site, Ref]]] = defaultdict(list)
+    refused: dict[str, dict[str, dict[Site, Blocker]]] = defaultdict(lambda: defaultdict(dict))
     lost = []
     for site in selected or cast.sites:
         if not reach.on(site).possible:
-            for blocker in blockers_on(site, workload, reach):
-                if blocker.verdict is NO:
-                    refused[blocker.message].append((site, blocker.other))
+            blockers = [item for item in blockers_on(site, workload, reach) if item.verdict is NO]
+            for blocker in [item for item in blockers if item.kind in ("label", "taint")] or blockers:
+                refused[blocker.kind][blocker.message][site] = blocker
         elif site.is_node and (
             site.pool in events.lose_pools or site.shape.label(ZONE).values.single in events.lose_zones
         ):
             lost.append(site)
     if lost:
-        yield Reason(f"{listed(lost, 3)}: lost")
-    for message, where in refused.items():
-        places = _places(*((ref, f"{site}: {message}") for site, ref in where))
-        yield Reason(f"{listed((site for site, _ in where), 3)}: {message}", places)
+        yield Reason(f"{_some_sites(lost)}: lost")
+    for kind in sorted(refused, key=lambda kind: (kind == "taint", kind == "label")):
+        alike = refused[kind]
+        if len(alike) > _MOST_ALIKE and kind in _IN_SHORT:
+            merged = {site: blocker for where in alike.values() for site, blocker in where.items()}
+            needs = f" ({listed(workload.pod.requirements, 3)})" if kind == "label" else ""
+            alike = {_IN_SHORT[kind] + needs: merged}
+        for message, where in alike.items():
+            places = _places(*((blocker.other, f"{site}: {blocker.message}") for site, blocker in where.items()))
+            yield Reason(f"{_some_sites(list(where))}: {message}", places)
     chosen = {site.pool for site in selected}
     if selected and (others := [pool.name for pool in cast.pools if pool not in chosen]):
         requirements = workload.pod.requirements

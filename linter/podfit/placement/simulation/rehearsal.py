@@ -50,7 +50,7 @@ def _scale(scheduler: Scheduler, wanted: Mapping[Workload, int]) -> None:
     fleet = scheduler.fleet
     for workload, replicas in wanted.items():
         if replicas > fleet.running[workload]:
-            scheduler.pending[workload][None][None] = replicas - fleet.running[workload]
+            scheduler.ask_for(workload)
         elif replicas < fleet.running[workload]:
             # The ReplicaSet controller thins out the nodes that have most of its pods.
             pods = [(-nth, -host.number, host) for host, count in fleet.where[workload].items() for nth in range(count)]

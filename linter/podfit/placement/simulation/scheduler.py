@@ -9,7 +9,7 @@ from podfit.model.keys import BETA_KEYS, ZONE
 from podfit.model.workloads import Workload
 from podfit.placement.simulation.budgets import Budgets
 from podfit.placement.simulation.cast import is_bare
-from podfit.placement.simulation.disks import tying_key
+from podfit.placement.simulation.disks import Tie, tying_key
 from podfit.placement.simulation.events import Events
 from podfit.placement.simulation.fleet import MOST_PODS, Fleet, TooLargeError
 from podfit.placement.simulation.growth import Demand, Growth
@@ -19,8 +19,6 @@ from podfit.placement.simulation.scoring import Picker, Tiers
 from podfit.placement.simulation.spill import SpillChoice
 
 How = Literal["free-room", "placeholder", "preemption", "new-node"]
-Tie = tuple[str, str | None] | None
-"""A label, and the value that a pod's volume needs of it."""
 Origins = Counter[Host | None]
 """Pending pods by the node that they come from. A new replica comes from None."""
 
@@ -52,6 +50,23 @@ class Scheduler:
             return sum(daemon is workload for daemon, _ in self._still_lacking())
         return sum(origins.total() for origins in self.pending[workload].values()) if workload in self.pending else 0
 
+    def ask_for(self, workload: Workload) -> None:
+        """Makes the pods that it lacks. Those of a StatefulSet's replicas that have a volume are tied to it."""
+        lacking = self.wanted[workload] - self.fleet.running[workload]
+        ties = Counter(tie for nth, tie in self.cast.ties.get(workload, {}).items() if nth < self.wanted[workload])
+        for tie in filter(None, ties):
+            there = sum(pods for host, pods in self.fleet.where[workload].items() if _holds(host, tie))
+            if (pods := min(lacking, ties[tie] - there)) > 0:
+                self.pending[workload][tie][None] += pods
+                lacking -= pods
+        if lacking > 0:
+            self.pending[workload][None][None] += lacking
+
+    def ties(self, workload: Workload) -> list[Tie]:
+        """Those of its Pending pods. Pods that have a volume come before new replicas."""
+        ties = (tie for tie, origins in self.pending.get(workload, {}).items() if origins)
+        return sorted(ties, key=lambda tie: tie is None)
+
     def evict(self, workload: Workload, host: Host, by: Workload | None = None) -> None:
         """Takes one pod off. Its controller makes another."""
         self.fleet.place(workload, host, -1)
@@ -64,8 +79,12 @@ class Scheduler:
             return
         self.displaced[workload] += origin is host
         if not is_bare(workload):
-            key = tying_key(self.cast.graph.directory, workload)
-            self.pending[workload][(key, host.domain(key)) if key else None][origin] += 1
+            self.pending[workload][self._tie_to(workload, host)][origin] += 1
+
+    def _tie_to(self, workload: Workload, host: Host) -> Tie:
+        key = tying_key(self.cast.graph.directory, workload)
+        own = (tie for tie in self.cast.ties.get(workload, {}).values() if tie and _holds(host, tie))
+        return next(own, (key, host.domain(key)) if key else None)
 
     def settle(self, *, preempting: bool = True) -> None:
         """Until nothing more can be done. The scheduler acts in seconds and a node takes minutes, so it goes first."""
@@ -86,13 +105,15 @@ class Scheduler:
 
     def hosts_for(self, workload: Workload, tie: Tie) -> list[Host]:
         hosts = self.fleet.suiting(workload)
-        return hosts if tie is None else [host for host in hosts if host.domain(tie[0]) == tie[1]]
+        return hosts if tie is None else [host for host in hosts if _holds(host, tie)]
 
     def _queue(self) -> Iterator[tuple[Workload, Tie, Origins]]:
         for workload in self.cast.queue:
-            if workload in self.pending:
+            for tie in self.ties(workload) if workload in self.pending else ():
                 self._tick()
-                yield from ((workload, tie, origins) for tie, origins in self.pending[workload].items() if origins)
+                yield workload, tie, self.pending[workload][tie]
+                if workload.starts_in_order and self.pending[workload][tie]:
+                    break
 
     def _use_room(self, workload: Workload, tie: Tie, origins: Origins, preempting: bool) -> None:
         hosts = self.hosts_for(workload, tie)
@@ -186,6 +207,10 @@ class Scheduler:
             if fits or candidate:
                 self.fleet.place(daemon, host)
                 self._moves += 1
+
+
+def _holds(host: Host, tie: tuple[str, str | None]) -> bool:
+    return (host.zone if tie[0] == ZONE else host.domain(tie[0])) == tie[1]
 
 
 def spreads_over_zones(workload: Workload) -> bool:

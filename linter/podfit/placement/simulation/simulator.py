@@ -33,9 +33,8 @@ class Simulator:
         growth.start(fleet)
         wanted = {workload: replicas_of(workload, Events()) for workload in self.cast.queue}
         scheduler = Scheduler(fleet, Events(), wanted, self._ticker(progress, "Packing", Events()))
-        for workload, replicas in wanted.items():
-            if replicas:
-                scheduler.pending[workload][None][None] = replicas
+        for workload in wanted:
+            scheduler.ask_for(workload)
         # A cluster at rest has grown for its pods. Only those that are still Pending then push others out.
         scheduler.settle(preempting=False)
         scheduler.settle()
@@ -58,7 +57,7 @@ class Simulator:
         try:
             scheduler, stalls = rehearse(self.fleet, events, self._ticker(progress, "Rescheduling", events))
             pools = () if explain is None else tuple(room.pool_fates(scheduler, self._packed, stalls))
-            return Outcome(events, self._fates.read(scheduler, explain), tuple(stalls), pools)
+            return Outcome(events, self._fates.read(scheduler, explain), tuple(stalls), pools, bool(self.cast.left_out))
         finally:
             self.fleet.restore(self._packed)
 

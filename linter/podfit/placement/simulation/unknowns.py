@@ -13,7 +13,7 @@ from podfit.placement.blockers import blockers_on
 from podfit.placement.simulation.cast import Cast
 from podfit.placement.simulation.disks import may_be_zonal
 from podfit.placement.simulation.fleet import Fleet, Snapshot
-from podfit.placement.simulation.hosts import STAND_IN_ZONES, Host
+from podfit.placement.simulation.hosts import Host, selects_zones
 from podfit.placement.simulation.scheduler import Scheduler
 from podfit.placement.simulation.spill import is_fixed
 from podfit.placement.sites import Site
@@ -24,7 +24,7 @@ def assumptions(fleet: Fleet) -> list[str]:
     cluster = cast.graph.cluster
     sources = [site for site in cast.sites if not site.is_node]
     machines = [(site.pool.name, machine) for site in cast.sites for machine in site.shape.machines.types[:1]]
-    zones = listed(fleet.factory.stated_zones or STAND_IN_ZONES)
+    zones = listed(fleet.factory.guessed_zones)
     ranked = any(cast.autoscaler.priority(site.pool) is not None for site in sources if not site.pool.karpenter)
     named = {
         "the cluster autoscaler is taken to manage {}": [
@@ -50,15 +50,16 @@ def assumptions(fleet: Fleet) -> list[str]:
         "the priority of {} is unknown, and taken to be 0": [
             item.meta.name for item in cast.turn if item.pod.priority is None
         ],
+        "Jobs are taken to run all at once: {}": [item.meta.name for item in cast.queue if item.is_batch],
         "alternative overlays are packed once, so these are left out: {}": cast.alternatives,
         "quotas are not applied: {}": [quota.meta.name for quota in cluster.all(Quota)],
-        "there may be more pools: {}": cluster.inventory.gaps,
-        "what seem to be several clusters are packed as one: {}": cluster.inventory.several_clusters,
+        "there may be more pools: {}": cluster.inventory.gaps[:1],
+        "what seem to be several clusters are packed as one: {}": cluster.inventory.several_clusters[:1],
         "what could not be read may hold more workloads: {}": [
             item.file for item in cluster.skipped if item.hides_workloads
         ],
     }
-    found = [text.replace("{}", listed(dict.fromkeys(names)), 1) for text, names in named.items() if names]
+    found = [text.replace("{}", listed(dict.fromkeys(names), 3), 1) for text, names in named.items() if names]
     if cast.autoscaler.expander and not ranked:
         found.append("the priority expander is invalid or matches no pool's name, so it decides nothing")
     return found
@@ -90,7 +91,17 @@ class Doubts:
         if events.drain_nodes and scheduler.displaced[workload]:
             unresolved = (budget for budget in self._cast.budgets.get(workload, ()) if not budget.resolved)
             yield from (f"{budget.meta} does not resolve, and may stall the drain" for budget in unresolved)
-        if not scheduler.fleet.running[workload] and self._cast.filters.reach(workload).verdict is UNKNOWN:
+        if None in self._cast.ties.get(workload, {}).values():
+            yield "a replica's volume is in no one zone or node, and is taken to follow its pod"
+        if scheduler.waiting(workload) and not workload.is_daemon:
+            yield from self._shortage(scheduler, workload)
+
+    def _shortage(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
+        reach = self._cast.filters.reach(workload)
+        if selects_zones(self._cast, workload) or any(tie and tie[0] == ZONE for tie in scheduler.ties(workload)):
+            unsaid = [fit.site.pool for fit in reach if fit.possible and not fit.site.shape.label(ZONE).known]
+            yield from (f"no file says which zones {pool} is in" for pool in unsaid[:1])
+        elif reach.verdict is UNKNOWN:
             yield "no pool is known to take it"
 
     def _nodes(self, scheduler: Scheduler, workload: Workload, hosts: dict[Host, int]) -> Iterator[str]:

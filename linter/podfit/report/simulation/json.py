@@ -18,7 +18,7 @@ def render(result: Rehearsals) -> str:
     passed_over = [{"name": name, "reason": why} for name, why in result.passed_over.items()]
     clusters = [_cluster(rehearsal) for rehearsal in result.done]
     return to_json(
-        {"version": 1, "notice": NOTICE, "holds": result.hold, "clusters": clusters, "passedOver": passed_over}
+        {"version": 1, "notice": NOTICE, "holds": str(result.hold), "clusters": clusters, "passedOver": passed_over}
     )
 
 
@@ -27,7 +27,7 @@ def _cluster(rehearsal: Rehearsal) -> Json:
     left_out = sorted(simulator.cast.left_out.items(), key=lambda item: item[0].meta.id.sort_key)
     return {
         "name": simulator.graph.name,
-        "holds": rehearsal.holds,
+        "holds": str(rehearsal.holds),
         "events": list(outcome.events),
         "workloads": [_workload(fate, simulator.headroom.get(fate.workload, 0)) for fate in outcome.fates],
         "pools": [_pool(pool) for pool in outcome.pools],
@@ -147,7 +147,7 @@ def _loss(loss: Loss) -> Json:
     return {
         "kind": loss.kind,
         "name": loss.name,
-        "holds": outcome.holds,
+        "holds": str(outcome.holds),
         "survive": len(outcome.having("survives")),
         "atOnce": outcome.landed(*AT_ONCE),
         "waiting": outcome.landed("new-node"),
@@ -166,5 +166,5 @@ def _drill(result: DrillResult) -> Json:
             {"message": item.message, "evidence": item.evidence, "related": _related(item.related)}
             for item in result.findings
         ],
-        "undecided": [f"{item.object}: {item.reason}" for item in result.undecided],
+        "undecided": result.unknown_lines,
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
 from podfit.model.quantity import Resources, format_resources
+from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.model.wording import counted, listed
 from podfit.placement.simulation.drills import DrillResult
 from podfit.placement.simulation.outcome import AT_ONCE, NodeFate, Outcome, PoolFate, Status
@@ -13,6 +14,8 @@ from podfit.report.details import position
 from podfit.report.simulation import NOTICE, workloads
 from podfit.report.simulation.layout import Line, folded, heading, more, table
 
+_MOST_NODES = 10
+_RESULTS = {NO: ("fails", "bad"), UNKNOWN: ("is undecided", "doubtful"), YES: ("holds", "good")}
 _TOTALS: dict[Status, str] = {
     "short": "under the floor",
     "degraded": "short of the peak",
@@ -63,10 +66,8 @@ def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterat
         return
     yield from heading("Placeholders")
     if outcome.events:
-        waiting = outcome.landed("new-node")
-        yield Line(
-            f"  They absorb {counted(outcome.absorbed, 'replica')} without a wait; {waiting} must wait for a new node."
-        )
+        waiting = f"; {pods} must wait for a new node" if (pods := outcome.landed("new-node")) else ""
+        yield Line(f"  They absorb {counted(outcome.absorbed, 'replica')} without a wait{waiting}.")
         return
     shown, hidden = folded(list(simulator.headroom.items()), whole)
     for workload, replicas in shown:
@@ -80,9 +81,8 @@ def _pools(outcome: Outcome, whole: bool) -> Iterator[Line]:
     rows = [(pool.pool.name, _size(pool), _room(pool.free) if pool.after else "-", _fragments(pool)) for pool in pools]
     yield from table(("pool", "nodes", "free", "of which too fragmented to use"), rows, whole)
     nodes = [(pool, node) for pool in outcome.pools for node in pool.nodes]
-    told = [(pool, node) for pool, node in nodes if whole or not outcome.events or node.state != "running"]
-    if told:
-        shown, hidden = folded(told, whole)
+    if nodes and (whole or not outcome.events):
+        shown, hidden = folded(nodes, whole, _MOST_NODES)
         yield from heading("Nodes")
         yield from table(("node", "state", "pool", "machine", "zone", "pods"), [_node(*item) for item in shown], True)
         yield from more(hidden)
@@ -102,7 +102,7 @@ def _room(amounts: Resources) -> str:
 def _fragments(pool: PoolFate) -> str:
     if pool.yardstick is None or not any(pool.fragmented.values()):
         return "-"
-    return f"{_room(pool.fragmented)}, for {pool.yardstick.meta.name}"
+    return f"{'all' if pool.fragmented == pool.free else _room(pool.fragmented)}, for {pool.yardstick.meta.name}"
 
 
 def _node(pool: PoolFate, node: NodeFate) -> tuple[str, ...]:
@@ -115,18 +115,23 @@ def _survival(losses: tuple[Loss, ...], whole: bool) -> Iterator[Line]:
     yield from heading("Survival")
     rows = [_loss(loss, whole) for loss in sorted(losses, key=lambda loss: (loss.kind == "pool", loss.outcome.holds))]
     yield from table(("losing", "result", "survive", "pods at once", "pods waiting", "who does not"), rows, whole)
+    already = dict.fromkeys(fate.workload.meta.name for loss in losses for fate in loss.outcome.having("already-short"))
+    if already:
+        yield Line(
+            f"  Short before any loss, and not counted where no worse: {listed(already, len(already) if whole else 5)}"
+        )
 
 
 def _loss(loss: Loss, whole: bool) -> tuple[str, ...]:
     outcome = loss.outcome
-    lacking = [*outcome.having("short"), *outcome.having("degraded"), *outcome.having("already-short")]
+    lacking = [*outcome.having("short"), *outcome.having("degraded")]
     who = [f"the drain of {node} stalls" for node in dict.fromkeys(stall.node for stall in outcome.stalls)]
     who += (f"{fate.workload.meta.name} ({fate.running} of {fate.wanted})" for fate in lacking)
     who += (f"{fate.workload.meta.name} (unknown)" for fate in outcome.having("unknown"))
     survive = len(outcome.having("survives"))
     return (
         f"{loss.kind} {loss.name}",
-        "fails" if not outcome.holds else "unknown" if outcome.having("unknown") else "holds",
+        _RESULTS[outcome.holds][0].removeprefix("is "),
         f"{survive} of {survive + len(lacking) + len(outcome.having('unknown'))}",
         str(outcome.landed(*AT_ONCE)),
         str(outcome.landed("new-node")),
@@ -139,39 +144,38 @@ def _caveats(simulator: Simulator, whole: bool) -> Iterator[Line]:
         yield from heading("Assumed")
         yield from (Line(f"  {text}") for text in simulator.assumptions)
     if simulator.cast.left_out:
-        shown, hidden = folded(sorted(f"{item}: {why}" for item, why in simulator.cast.left_out.items()), whole)
+        alike: dict[str, list[str]] = {}
+        for item, why in simulator.cast.left_out.items():
+            alike.setdefault(why, []).append(str(item))
+        shown, hidden = folded(sorted(alike.items()), whole)
         yield from heading("Left out")
-        yield from (Line(f"  {text}") for text in shown)
+        yield from (Line(f"  {listed(sorted(names), len(names) if whole else 3)}: {why}") for why, names in shown)
         yield from more(hidden)
 
 
 def _summary(rehearsal: Rehearsal) -> Line:
-    outcomes = [loss.outcome for loss in rehearsal.losses] or [rehearsal.outcome]
-    failing = sum(not outcome.holds for outcome in outcomes)
-    unknown = sum(outcome.holds and bool(outcome.having("unknown")) for outcome in outcomes)
+    verdicts = Counter(loss.outcome.holds for loss in rehearsal.losses)
     if rehearsal.losses:
-        counts = {"failing": failing, "unknown": unknown, "survived": len(outcomes) - failing - unknown}
-        noun = counted(len(outcomes), "loss", "losses")
+        counts = {"failing": verdicts[NO], "undecided": verdicts[UNKNOWN], "survived": verdicts[YES]}
+        noun = counted(len(rehearsal.losses), "loss", "losses")
     else:
         counts = {words: len(rehearsal.outcome.having(status)) for status, words in _TOTALS.items()}
         counts["left out"] = len(rehearsal.simulator.cast.left_out)
         noun = counted(sum(counts.values()), "workload")
-    text = f": of {noun}, {listed(f'{count} {words}' for words, count in counts.items() if count) or 'none'}"
+    text = f": of {noun}, {listed((f'{count} {words}' for words, count in counts.items() if count), 6) or 'none'}"
     if stalled := {stall.node for stall in rehearsal.outcome.stalls}:
         text += f"; {counted(len(stalled), 'drain stalls', 'drains stall')}"
-    return Line("Summary", text, "bad" if failing else "doubtful" if unknown else "good")
+    return Line("Summary", text, _RESULTS[rehearsal.holds][1])
 
 
 def _drill(result: DrillResult, whole: bool) -> Iterator[Line]:
-    word, style = (
-        ("fails", "bad") if result.findings else ("is undecided", "doubtful") if result.undecided else ("holds", "good")
-    )
+    word, style = _RESULTS[result.holds]
     yield Line(f"The drill {result.drill.name} {word}", style=style)
     shown, hidden = folded(result.findings, whole)
     for finding in shown:
-        yield Line(f"  {finding.message.partition(' fails: ')[2]}")
+        yield Line(f"  {finding.message.removeprefix(f'The drill {result.drill.name} fails: ')}")
         yield from (Line(f"      {line}") for line in finding.evidence)
     yield from more(hidden)
-    unsure, hidden = folded(result.undecided, whole)
-    yield from (Line(f"  {item.object}: {item.reason}") for item in unsure)
+    unsure, hidden = folded(result.unknown_lines, whole)
+    yield from (Line(f"  {text}") for text in unsure)
     yield from more(hidden)

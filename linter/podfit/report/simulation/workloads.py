@@ -32,16 +32,17 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
     told = [
         fate
         for fate in outcome.fates
-        if whole or not outcome.events or fate.is_touched or fate.doubts or fate.workload in stalled
+        if whole or (fate.wanted and not outcome.events) or fate.is_touched or fate.doubts or fate.workload in stalled
     ]
     told.sort(key=lambda fate: (order.index("survives" if fate.placeholder else fate.status), fate.placeholder))
     shown, hidden = folded(told, whole)
-    yield from heading("Workloads")
+    yield from heading("Workloads") if outcome.fates else ()
     for fate in shown:
         yield from _workload(fate, bool(outcome.events), whole)
     yield from more(hidden)
     if rest := len(outcome.fates) - len(told):
-        yield Line(f"  {counted(rest, 'other workload' if told else 'workload')}: not touched")
+        why = "not touched" if outcome.events else "no pods wanted"
+        yield Line(f"  {counted(rest, 'other workload' if told else 'workload')}: {why}")
 
 
 def _workload(fate: Fate, after_events: bool, whole: bool) -> Iterator[Line]:
@@ -52,12 +53,12 @@ def _workload(fate: Fate, after_events: bool, whole: bool) -> Iterator[Line]:
         word = "runs"
     where = f", on {_places(fate.after)}" if fate.after else ""
     yield Line(f"  {word}", f": {fate.workload}: {fate.running} of {fate.wanted} running{where}", style)
-    details, hidden = folded(list(_details(fate)), whole, 2 * _MOST_DETAILS)
+    details, hidden = folded(list(_details(fate, whole)), whole, 2 * _MOST_DETAILS)
     yield from (Line(f"      {detail}") for detail in details)
     yield from more(hidden, "      ")
 
 
-def _details(fate: Fate) -> Iterator[str]:
+def _details(fate: Fate, whole: bool) -> Iterator[str]:
     preempted = sum(fate.preempted_by.values())
     if fate.displaced > preempted:
         yield f"{counted(fate.displaced - preempted, 'pod')} displaced from {_places(fate.before)}"
@@ -67,7 +68,9 @@ def _details(fate: Fate) -> Iterator[str]:
     for landing in fate.landings:
         alike.setdefault((landing.place._replace(zone=None), landing.how), []).append(landing)
     yield from map(_landings, alike.values())
-    if fate.running < fate.wanted:
+    if fate.status == "already-short" and not whole:
+        yield f"{fate.wanted - fate.running} lacking before the events; `podfit simulate` says why"
+    elif fate.running < fate.wanted:
         lacking = fate.wanted - fate.running
         yield f"{lacking} {'Pending' if fate.pending else 'gone'}:"
         for reason in fate.reasons[:_MOST_DETAILS]:
@@ -77,7 +80,7 @@ def _details(fate: Fate) -> Iterator[str]:
             yield f"  and {len(fate.reasons) - _MOST_DETAILS} more, in --format json"
     if len(fate.spill) > 1 and (fate.pending or fate.landed("new-node")):
         yield f"spill order: {listed((f'{choice} by {choice.why}' for choice in fate.spill), 4, 'then')}"
-    yield from (f"assumed to go its way: {doubt}" for doubt in fate.doubts)
+    yield from (f"not certain: {doubt}" for doubt in fate.doubts)
     yield from fate.notes
 
 
@@ -104,4 +107,4 @@ def _places(shares: Mapping[Place, int]) -> str:
     pools: Counter[str] = Counter()
     for place, pods in shares.items():
         pools[_pool(place)] += pods
-    return next(iter(pools)) if len(pools) == 1 else listed((f"{name}: {pods}" for name, pods in pools.items()), 4)
+    return next(iter(pools)) if len(pools) == 1 else listed((f"{name} x{pods}" for name, pods in pools.items()), 4)
