@@ -8,7 +8,7 @@ from podfit.model.keys import ARCH, OS
 from podfit.model.meta import Meta
 from podfit.model.objects import Autoscaler, PriorityClass, RuntimeClass
 from podfit.model.pods import Container, Gap, Pod
-from podfit.model.quantity import is_extended
+from podfit.model.quantity import CPU, MEMORY, Resources, is_extended
 from podfit.model.selectors import Requirement
 from podfit.model.settings import Webhook
 from podfit.model.taints import CORDON_KEY, NO_EXECUTE, NO_SCHEDULE, Toleration
@@ -98,7 +98,8 @@ class Admission:
                 requests |= limit.default_requests
                 limits |= limit.default_limits
             if applies is YES:
-                pod = replace(pod, containers=tuple(_defaulted(item, requests, limits) for item in pod.containers))
+                containers = tuple(_defaulted(item, requests, limits) for item in pod.containers)
+                pod = replace(pod, containers=containers, pod_requests=_pod_requests(pod))
             if applies is YES and not all(limit.resolved for limit in entries):
                 pod = _with_gap(
                     pod, Gap("resources", f"{limit_range.meta} does not resolve", limit_range.meta.name_ref)
@@ -185,6 +186,14 @@ def _tolerating(pod: Pod, *tolerations: Toleration) -> Pod:
 
 def _with_gap(pod: Pod, gap: Gap) -> Pod:
     return replace(pod, gaps=(*pod.gaps, gap))
+
+
+def _pod_requests(pod: Pod) -> Resources:
+    """With a pod-level limit, the API server fills in the pod's requests before a LimitRange gives its defaults."""
+    if not pod.pod_limits:
+        return pod.pod_requests
+    summed = {name: amount for name, amount in pod.container_total("requests").items() if name in (CPU, MEMORY)}
+    return {**pod.pod_limits, **summed, **pod.pod_requests}
 
 
 def _defaulted(container: Container, requests: dict[str, int], limits: dict[str, int]) -> Container:

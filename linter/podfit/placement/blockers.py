@@ -158,16 +158,14 @@ def _size_blocker(site: Site) -> Blocker:
 def _room_blockers(site: Site, workload: Workload, reach: Reach, machines: int) -> Iterator[Blocker]:
     pod = workload.pod
     rooms = [room for room in reach.rooms(site) if room.mask & machines]
-    friendly = [
-        room for room in rooms if not room.port_clashes(pod.host_ports) and reach.hostile.isdisjoint(room.daemons)
-    ]
+    friendly = [room for room in rooms if not room.port_clashes(pod.host_ports) and not reach.repellers(site, room)]
     if rooms and not friendly:
         for port, daemon, theirs in rooms[0].port_clashes(pod.host_ports):
             yield Blocker("port", NO, f"{daemon} holds host port {port}", port.ref, theirs.ref)
-        for daemon in rooms[0].daemons:
-            if daemon in reach.hostile:
-                message = f"it runs {daemon}, from which anti-affinity keeps the pod"
-                yield Blocker("daemon", NO, message, pod.ref.child("affinity", "podAntiAffinity"), daemon.meta.name_ref)
+        for daemon, domain in sorted(reach.repellers(site, rooms[0]), key=lambda item: (str(item[0]), item[1])):
+            who = "it" if daemon in rooms[0].daemons else f"another node of its {domain}"
+            message = f"{who} runs {daemon}, from which anti-affinity keeps the pod"
+            yield Blocker("daemon", NO, message, pod.ref.child("affinity", "podAntiAffinity"), daemon.meta.name_ref)
     rooms = friendly or rooms
     holding = [room.holding(pod.requests) for room in rooms]
     possible = sum(match.possible for match in holding) & machines

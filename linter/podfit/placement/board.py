@@ -9,7 +9,7 @@ from typing import NamedTuple
 from podfit.model.pods import HostPort, PodTerm, Spread
 from podfit.model.verdict import NO, YES
 from podfit.model.workloads import Workload
-from podfit.placement.bounds import counts_toward
+from podfit.placement.domains import counts_toward
 from podfit.placement.node_affinity import match_any
 from podfit.placement.pod_affinity import Constraint, Peers
 from podfit.placement.reach import Filters, topology_keys
@@ -244,8 +244,9 @@ class Board:
             for kind in self._kinds_of[workload]
             if self._peers.picks(term, workload, workload, same_revision=kind == owner) is YES
         ]
-        for other, verdict in self._peers.others(term, workload).items():
-            picked += self._kinds_of.get(other, ()) if verdict is YES else ()
+        others = self._peers.others(term, workload)
+        for other in others if len(others) < len(self._kinds_of) else self._kinds_of:
+            picked += self._kinds_of.get(other, ()) if others.get(other) is YES else ()
         return picked
 
     def _watch(self, term: Constraint, owner: Kind, kinds: Sequence[Kind]) -> Tally:

@@ -1,17 +1,22 @@
 """How many of a workload's replicas land, when only DaemonSets share the cluster and pools grow to their maximum."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
 
+from podfit.model.pods import Spread
 from podfit.model.verdict import UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.board import Board, Kind
 from podfit.placement.bounds import Bound, Constraints
-from podfit.placement.orders import fixed_board, one_outcome, outcomes
+from podfit.placement.domains import Topologies
+from podfit.placement.orders import MOST_NODES, MOST_PODS, fixed_board, one_outcome, outcomes
 from podfit.placement.pod_affinity import Constraint, Peers
 from podfit.placement.reach import Filters
 from podfit.placement.sites import Site
 from podfit.placement.supply import Outlook
+
+T = TypeVar("T")
 
 _MOST_TRIED_PODS = 500
 
@@ -37,7 +42,9 @@ class Count:
 class Capacity:
     def __init__(self, filters: Filters, peers: Peers, sites: Sequence[Site]) -> None:
         self._filters, self._peers, self._sites = filters, peers, sites
-        self._counts: dict[object, Count] = {}
+        self._topologies = Topologies(filters)
+        self._likeness: dict[Workload, Hashable] = {}
+        self._answers: dict[Hashable, Any] = {}
 
     def constraints(self, workload: Workload, least: Verdict = YES, *, across_revisions: bool = False) -> Constraints:
         """With `across_revisions`, only those that also hold between an old pod and a new one."""
@@ -57,42 +64,118 @@ class Capacity:
             tuple(filter(binds, pod.hard_spreads)),
         )
 
-    def visible_sites(self, workload: Workload) -> Sequence[Site]:
-        hidden = self._filters.hidden_from(workload)
-        return [site for site in self._sites if site.pool not in hidden] if hidden else self._sites
+    def bound(self, workload: Workload, wanted: int, outlook: Outlook) -> Bound:
+        reach, topologies = self._filters.reach(workload), self._topologies
+        return Bound(workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, outlook, reach.sites)
 
-    def bound(self, workload: Workload, wanted: int, outlook: Outlook, cordoned: Site | None = None) -> Bound:
-        reach = self._filters.reach(workload)
-        selection = (
-            self._filters.selection(workload, volumes=False) if workload.pod.volume_affinity else reach.selection
+    def count(self, workload: Workload, wanted: int, *, across_revisions: bool = False) -> Count:
+        count = self.shared(
+            workload, ("count", wanted, across_revisions), lambda: self._counted(workload, wanted, across_revisions)
         )
-        return Bound(workload.pod, reach, selection, self.visible_sites(workload), wanted, outlook, cordoned)
+        return replace(count, placed=None, at_least=None) if count.most and self._is_open(workload) else count
+
+    def shared(self, workload: Workload, question: Hashable, answer: Callable[[], T]) -> T:
+        """Works out an answer once for workloads that ask the same of nodes and of their own pods."""
+        return self._once((self._like(workload), tuple(workload.pod.requests.items()), question), answer)
+
+    def searched(self, workload: Workload, pods: int, question: Hashable, search: Callable[[], T]) -> T | None:
+        """The same for a search of every order, where only the pods that each node holds matter. None if too large."""
+        reach, requests = self._filters.reach(workload), workload.pod.requests
+        if pods > MOST_PODS or not self.is_small([workload]):
+            return None
+        room = tuple(
+            reach.rooms(site)[0].pods_on(site.shape.machines.types[0], requests, pods)
+            for site in reach.sites
+            if site.is_node
+        )
+        return self._once((self._like(workload), room, question), search)
+
+    def is_small(self, workloads: Sequence[Workload]) -> bool:
+        """Whether they reach few enough Nodes for every order to be tried."""
+        nodes = set[Site]()
+        for workload in workloads:
+            for site in self._filters.reach(workload).sites:
+                if site.is_node:
+                    nodes.add(site)
+                elif self._filters.reach(workload).on(site).at_best:
+                    return False
+                if len(nodes) > MOST_NODES:
+                    return False
+        return True
 
     def board(self, kinds: Sequence[Kind]) -> Board | None:
         if any(kind.workload.pod.gaps for kind in kinds):
             return None
-        return fixed_board(self._filters, self._peers, self.visible_sites(kinds[0].workload), kinds)
+        return fixed_board(self._filters, self._peers, self._sites_of([kind.workload for kind in kinds]), kinds)
 
-    def count(self, workload: Workload, wanted: int, *, across_revisions: bool = False) -> Count:
+    def _sites_of(self, workloads: Sequence[Workload]) -> Sequence[Site]:
+        """Those that they select, or all where a node that they do not select can bear on them."""
+        hidden = self._filters.hidden_from(workloads[0])
+        sites = self._sites
+        if not any(self._minds_daemons(item) or _counts_any_node(item) for item in workloads):
+            selected = {site for item in workloads for site in self._filters.selection(item, volumes=False).matches}
+            sites = sorted(selected, key=lambda site: site.index)
+        return [site for site in sites if site.pool not in hidden]
+
+    def _minds_daemons(self, workload: Workload) -> bool:
+        pod = workload.pod
+        return bool(self._filters.reach(workload).hostile) or any(
+            self._peers.picks(term, workload, daemon) is YES
+            for term in pod.keyed_terms
+            for daemon in self._filters.daemons
+        )
+
+    def _once(self, key: Hashable, answer: Callable[[], T]) -> T:
+        if key not in self._answers:
+            self._answers[key] = answer()
+        return cast("T", self._answers[key])
+
+    def _like(self, workload: Workload) -> Hashable:
+        """Its reach and the effect of each term, without the selectors that differ from workload to workload."""
+        if workload not in self._likeness:
+            pod = workload.pod
+            terms = tuple(
+                tuple(self._effect(term, workload) for term in terms)
+                for terms in (pod.anti_affinity, pod.affinity, pod.hard_spreads)
+            )
+            self._likeness[workload] = (
+                self._filters.reach(workload),
+                terms,
+                self._is_open(workload),
+                bool(pod.volume_affinity) and self._filters.selection(workload, volumes=False),
+                any(terms) and self._minds_daemons(workload) and workload,
+            )
+        return self._likeness[workload]
+
+    def _effect(self, term: Constraint, workload: Workload) -> Hashable:
+        picks = tuple(self._peers.picks(term, workload, workload, same_revision=same) for same in (True, False))
+        if isinstance(term, Spread):
+            return term.topology_key, picks, term.max_skew, term.min_domains, term.honours_affinity, term.honours_taints
+        return term.topology_key, picks
+
+    def _is_open(self, workload: Workload) -> bool:
+        """Whether its count depends on a term that does not resolve, or on the pods of others."""
+        pod = workload.pod
+        waits = bool(pod.affinity) and not pod.node_name and not self.constraints(workload).together
+        return waits or pod.has_gap("topology")
+
+    def _counted(self, workload: Workload, wanted: int, across_revisions: bool) -> Count:
         constraints = self.constraints(workload, across_revisions=across_revisions)
         feared = self.constraints(workload, UNKNOWN, across_revisions=across_revisions)
-        key = (
-            self._filters.reach(workload),
-            wanted,
-            _shape(constraints),
-            _shape(feared),
-            workload.pod.hard_spreads and workload,
+        count = self._bounded(workload, wanted, constraints, feared)
+        if not count.placed or not feared.order_matters or self._is_open(workload):
+            return count
+        exact = not across_revisions and constraints == feared
+        if exact and (
+            ends := self.searched(workload, count.most, count.most, lambda: self._ends(workload, count.most))
+        ):
+            most = max(ends)
+            machines = (site.shape.machines.types[0] for site in self._filters.reach(workload).sites if site.is_node)
+            return Count(wanted, most, most if all(m.measured for m in machines) else count.at_best, most, min(ends))
+        reached = self.bound(workload, count.most, Outlook.WORST).is_reached(feared) or (
+            exact and self._one_order_places(workload, count.most)
         )
-        if key not in self._counts:
-            self._counts[key] = self._bounded(workload, wanted, constraints, feared)
-        count = self._counts[key]
-        waits_for_others = bool(workload.pod.affinity and not constraints.together and not workload.pod.node_name)
-        if count.most and (workload.pod.has_gap("topology") or waits_for_others):
-            return replace(count, placed=None, at_least=None)
-        if count.most and constraints.order_matters:
-            searched = None if across_revisions else self._searched(workload, count)
-            return searched or replace(count, at_least=None)
-        return count
+        return replace(count, placed=count.most if reached else None, at_least=None)
 
     def _bounded(self, workload: Workload, wanted: int, constraints: Constraints, feared: Constraints) -> Count:
         surely = self.bound(workload, wanted, Outlook.WORST).most(feared)
@@ -103,29 +186,15 @@ class Capacity:
         placed = most if surely >= most else None
         return Count(wanted, most, at_best, placed, placed)
 
-    def _searched(self, workload: Workload, count: Count) -> Count | None:
-        kind = Kind(workload)
-        board = self.board([kind]) if count.placed is not None else None
-        if board is None:
-            return None
-        ends = outcomes(board, {kind: count.most})
-        if ends is not None:
-            (most,), (least,) = max(ends), min(ends)
-            measured = all(node.site.shape.machines.types[0].measured for node in board.nodes)
-            return Count(count.wanted, most, most if measured else count.at_best, most, least)
-        board = self.board([kind])
-        reached = (
-            board is not None and count.most <= _MOST_TRIED_PODS and one_outcome(board, kind, count.most) == count.most
-        )
-        return replace(count, placed=count.most if reached else None, at_least=None)
+    def _ends(self, workload: Workload, pods: int) -> set[int]:
+        board = self.board([Kind(workload)])
+        ends = None if board is None else outcomes(board, {Kind(workload): pods})
+        return {placed for (placed,) in ends or ()}
+
+    def _one_order_places(self, workload: Workload, pods: int) -> bool:
+        board = self.board([Kind(workload)]) if pods <= _MOST_TRIED_PODS else None
+        return board is not None and one_outcome(board, Kind(workload), pods) == pods
 
 
-def _shape(constraints: Constraints) -> tuple[object, ...]:
-    """What the bounds depend on, without the selectors that differ from workload to workload."""
-    if not (constraints.apart or constraints.together or constraints.spreads):
-        return ()
-    return (
-        tuple(term.topology_key for term in constraints.apart),
-        tuple(term.topology_key for term in constraints.together),
-        constraints.spreads,
-    )
+def _counts_any_node(workload: Workload) -> bool:
+    return not all(spread.honours_affinity for spread in workload.pod.hard_spreads)

@@ -1,16 +1,20 @@
 """Whether workloads that pod affinity or anti-affinity ties together can all land."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from podfit.model.keys import HOSTNAME
+from podfit.model.meta import Meta
 from podfit.model.pods import PodTerm
 from podfit.model.quantity import total
+from podfit.model.selectors import LabelSelector
 from podfit.model.values import PRESENT
 from podfit.model.verdict import NO, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.board import Kind
 from podfit.placement.graph import Graph
+from podfit.placement.node_affinity import Clause
 from podfit.placement.orders import outcomes
 
 _LARGEST_GROUP = 6
@@ -21,6 +25,31 @@ def hosts_of(graph: Graph, workload: Workload) -> dict[Workload, Verdict]:
     first, *rest = (graph.peers.others(term, workload) for term in workload.pod.affinity)
     verdicts = {other: min([verdict, *(picked.get(other, NO) for picked in rest)]) for other, verdict in first.items()}
     return {other: verdict for other, verdict in verdicts.items() if verdict is not NO and other.floor != 0}
+
+
+def clashing_terms(graph: Graph, workload: Workload) -> tuple[PodTerm, PodTerm] | None:
+    """Two required affinity terms that no pod can meet at once, wherever it comes from. One pod must meet them all."""
+    for one, other in combinations(workload.pod.affinity, 2):
+        if _contradict(one.selector, other.selector) or not _may_share_a_namespace(graph, workload.meta, one, other):
+            return one, other
+    return None
+
+
+def _contradict(one: LabelSelector | None, other: LabelSelector | None) -> bool:
+    return one is None or other is None or Clause(one.requirements + other.requirements).contradictory
+
+
+def _may_share_a_namespace(graph: Graph, meta: Meta, one: PodTerm, other: PodTerm) -> bool:
+    def named(term: PodTerm) -> tuple[str | None, ...]:
+        return term.namespaces if term.namespaces or term.namespace_selector else (meta.namespace,)
+
+    def covers(term: PodTerm, name: str | None) -> bool:
+        labels = graph.directory.namespace_labels(replace(meta, id=meta.id._replace(namespace=name)))
+        selected = term.namespace_selector is not None and term.namespace_selector.matches(labels) is not NO
+        return selected or name is None or name in named(term) or None in named(term)
+
+    by_name = any(covers(one, name) and covers(other, name) for name in named(one) + named(other))
+    return by_name or not _contradict(one.namespace_selector, other.namespace_selector)
 
 
 def hosts_itself(graph: Graph, workload: Workload) -> bool:
@@ -81,20 +110,29 @@ def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int 
 
 def groups(graph: Graph) -> Iterator[list[Workload]]:
     """Workloads that terms tie together, directly or through others, and that each land alone."""
-    ties: dict[Workload, dict[Workload, None]] = {}
+    # Workloads are tied through the sets that their terms pick, so that a set which many pick is walked once.
+    crowds: dict[int, list[Workload]] = {}
+    owners: dict[int, list[Workload]] = {}
+    crowds_of: dict[Workload, list[int]] = {}
     for workload in graph.judged:
-        for term in workload.pod.affinity + workload.pod.anti_affinity if _lasts(graph, workload) else ():
-            for other, verdict in graph.peers.others(term, workload).items():
-                if verdict is YES and _lasts(graph, other):
-                    ties.setdefault(workload, {})[other] = None
-                    ties.setdefault(other, {})[workload] = None
+        terms = workload.pod.affinity + workload.pod.anti_affinity
+        for term in terms if terms and _lasts(graph, workload) else ():
+            picked = graph.peers.picked(term, workload)
+            if (key := id(picked)) not in crowds:
+                crowds[key] = [item for item, verdict in picked.items() if verdict is YES and _lasts(graph, item)]
+            if any(item.meta.id != workload.meta.id for item in crowds[key]):
+                for member in (workload,) if key in owners else (workload, *crowds[key]):
+                    crowds_of.setdefault(member, []).append(key)
+                owners.setdefault(key, []).append(workload)
     seen: set[Workload] = set()
-    for start in ties:
+    for start in crowds_of:
         group = [] if start in seen else [start]
         seen.add(start)
         for member in group:
-            group += [other for other in ties[member] if other not in seen]
-            seen.update(ties[member])
+            for key in crowds_of[member]:
+                joining = dict.fromkeys((*crowds.pop(key, ()), *owners.pop(key, ())))
+                group += [other for other in joining if other not in seen]
+                seen.update(joining)
         if group:
             yield group
 
@@ -115,14 +153,12 @@ class Crowding:
 def crowding(graph: Graph, group: Sequence[Workload]) -> Crowding | None:
     """Tries every order, on a small cluster whose Nodes are all known. None if all land, or there is no telling."""
     scope = graph.directory.scope
+    if len(group) > _LARGEST_GROUP or not graph.capacity.is_small(group):
+        return None
     complete = all(
         host in group or host.is_daemon for item in group if item.pod.affinity for host in hosts_of(graph, item)
     )
-    if (
-        len(group) > _LARGEST_GROUP
-        or not complete
-        or not all(scope.meets(a.meta, b.meta) for a in group for b in group)
-    ):
+    if not complete or not all(scope.meets(a.meta, b.meta) for a in group for b in group):
         return None
     wanted = {Kind(workload): workload.floor or 0 for workload in group}
     board = graph.capacity.board(list(wanted))

@@ -1,13 +1,13 @@
 """What is left of a workload once one node is cordoned and emptied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from podfit.model.keys import HOSTNAME
 from podfit.model.workloads import Workload
-from podfit.placement.bounds import Constraints
+from podfit.placement.bounds import Bound, Constraints
 from podfit.placement.graph import Graph
 from podfit.placement.sites import Site
-from podfit.placement.supply import Outlook
+from podfit.placement.supply import Outlook, Supply
 
 _MOST_SITES_TRIED = 12
 
@@ -23,16 +23,22 @@ class Drain:
 
 def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     """The node whose drain leaves most pods Pending, given that all replicas land; None if none does."""
+    return graph.capacity.shared(workload, ("drain", replicas), lambda: _worst_drain(graph, workload, replicas))
+
+
+def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     constraints = graph.capacity.constraints(workload)
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
-    fits = [fit for fit in graph.reach(workload) if fit.possible]
-    if not across_nodes and any(fit.site.maximum is None for fit in fits):
+    if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
         return None
-    caps = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE).caps(constraints)
+    if not across_nodes and any(fit.site.maximum is None and fit.possible for fit in graph.reach(workload)):
+        return None
+    bound = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE)
+    caps = bound.caps(constraints)
     bounded = [supply for supply in caps if supply.site.maximum is not None]
     worst = None
-    for supply in sorted(bounded, key=lambda supply: -caps[supply])[:_MOST_SITES_TRIED]:
-        left = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE, cordoned=supply.site).most(constraints)
+    for supply in _likeliest(bound, constraints, {supply: caps[supply] for supply in bounded}):
+        left = replace(bound, cordoned=supply.site).most(constraints)
         evicted = min(
             caps[supply], supply.per_node, _most_on_a_node(constraints, replicas, sum(item.nodes for item in caps))
         )
@@ -40,6 +46,27 @@ def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None
         if homeless > (worst.homeless if worst else 0):
             worst = Drain(supply.site, evicted, homeless)
     return worst
+
+
+def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
+    """Whether two sets of sites each hold all its pods, so that any one drain leaves a set whole."""
+    sparse = replace(bound, sparse=True)
+    return any(
+        all(home.most_on_its_sites(constraints) == bound.wanted for home in homes)
+        for homes in zip(sparse.samples(0), sparse.samples(1), strict=True)
+    )
+
+
+def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
+    """The largest site of each set of domains, those with fewest to stand in for them first; then the other large."""
+    keys = sorted({term.topology_key for term in constraints.apart + constraints.spreads} - {HOSTNAME})
+    alike: dict[object, list[Supply]] = {}
+    largest = sorted(caps, key=lambda supply: -caps[supply])
+    for supply in largest:
+        alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
+    firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]
+    tried = set(list(dict.fromkeys(firsts + largest))[:_MOST_SITES_TRIED])
+    return [supply for supply in largest if supply in tried]
 
 
 def _most_on_a_node(constraints: Constraints, replicas: int, nodes: int) -> int:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from podfit.model.cluster import Cluster
-from podfit.model.meta import Meta
+from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Autoscaler, Budget, LimitRange, Namespace, Quota
 from podfit.model.selectors import Labels, LabelSelector
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
@@ -83,18 +83,26 @@ class Directory:
 
 
 class PodIndex:
-    """Workloads by the labels of their pods, so that a selector need not try them all."""
+    """Workloads by namespace and by the labels of their pods, so that a selector need not try them all."""
 
     def __init__(self, workloads: Sequence[Workload]) -> None:
         self._all = [workload for workload in workloads if not workload.fragment]
+        self._by_namespace: dict[str | None, list[Workload]] = {}
+        self._by_id: dict[ObjectId, list[Workload]] = {}
         self._by_label: dict[tuple[Text, Text], list[Workload]] = {}
         self._unresolved: dict[Text | None, list[Workload]] = {}
         for workload in self._all:
+            self._by_namespace.setdefault(workload.meta.namespace, []).append(workload)
+            self._by_id.setdefault(workload.meta.id, []).append(workload)
             for key, value in workload.pod.labels.items():
                 if isinstance(key, Unknown) or isinstance(value, Unknown):
                     self._unresolved.setdefault(key if isinstance(key, str) else None, []).append(workload)
                 else:
                     self._by_label.setdefault((key, value), []).append(workload)
+
+    def versions(self, workload: Workload) -> Sequence[Workload]:
+        """Every definition of the same object."""
+        return self._by_id.get(workload.meta.id, ())
 
     def matching(self, selector: LabelSelector | None, namespace: str | None = None) -> dict[Workload, Verdict]:
         """By labels alone. With `namespace`, those that state another are left out."""
@@ -102,13 +110,13 @@ class PodIndex:
             return {}
         return {
             workload: verdict
-            for workload in self._candidates(selector)
+            for workload in self._candidates(selector, namespace)
             if namespace is None or workload.meta.namespace in (None, namespace)
             if (verdict := selector.matches(workload.pod.labels)) is not NO
         }
 
-    def _candidates(self, selector: LabelSelector) -> Iterable[Workload]:
-        shortest = [self._all]
+    def _candidates(self, selector: LabelSelector, namespace: str | None) -> Iterable[Workload]:
+        shortest = [self._all] if namespace is None else [self._by_namespace.get(key, []) for key in (namespace, None)]
         for requirement in selector.requirements:
             if requirement.operator == "In" and requirement.resolved:
                 lists = [self._by_label.get((requirement.key, value), []) for value in requirement.values]

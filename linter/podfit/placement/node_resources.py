@@ -1,8 +1,8 @@
 """The NodeResourcesFit and NodePorts filters: what DaemonSets leave of a node, and whether a pod fits in that."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 from podfit.model.machines import Machine, Machines
 from podfit.model.pods import HostPort
@@ -21,11 +21,12 @@ class Room:
     machines: Machines
     mask: int
     daemons: tuple[Workload, ...] = ()
+    _used: tuple[Resources, Resources] = field(default=({}, {}), compare=False)
 
-    @cached_property
-    def _used(self) -> tuple[Resources, Resources]:
-        certain = (daemon for daemon in self.daemons if not daemon.meta.unit.provisional)
-        return total(daemon.pod.requests for daemon in self.daemons), total(daemon.pod.requests for daemon in certain)
+    def joined_by(self, daemon: Workload, mask: int) -> "Room":
+        used, certain = self._used
+        certain = certain if daemon.meta.unit.provisional else total((certain, daemon.pod.requests))
+        return Room(self.machines, mask, (*self.daemons, daemon), (total((used, daemon.pod.requests)), certain))
 
     def used(self, at_best: bool = False) -> Resources:
         """`at_best` leaves out the DaemonSets whose values are not the real ones."""
@@ -61,14 +62,50 @@ class Room:
         ]
 
 
+class SizeClasses:
+    """Sorts pods by their requests, so that those of one class fit on the same machines of these rooms."""
+
+    def __init__(self, rooms: Iterable[Room]) -> None:
+        self._rooms = tuple(rooms)
+        self._steps: dict[str, list[int]] = {}
+
+    def of(self, requests: Resources) -> tuple[tuple[str, int], ...]:
+        return tuple((name, bisect_left(self._free_amounts(name), amount)) for name, amount in requests.items())
+
+    def _free_amounts(self, resource: str) -> list[int]:
+        if resource not in self._steps:
+            views = {
+                (room.machines, at_best, room.used(at_best).get(resource, 0))
+                for room in self._rooms
+                for at_best in (False, True)
+            }
+            self._steps[resource] = sorted(
+                {
+                    offered - used
+                    for machines, at_best, used in views
+                    for machine in machines.types
+                    if (offered := machine.offers(resource, at_best)) is not None
+                }
+            )
+        return self._steps[resource]
+
+
+def wanted_by(daemon: Workload, clauses: Sequence[Clause], site: Site) -> int:
+    """The machines on whose every node a DaemonSet surely wants to run. Only there is it counted."""
+    if daemon.pod.has_gap("placement") or tolerates_all(daemon.pod, site.barriers) is not YES:
+        return 0
+    return match_any(clauses, site.shape, every_node=True).sure
+
+
 def rooms_of(site: Site, daemons: Iterable[tuple[Workload, Sequence[Clause]]]) -> tuple[Room, ...]:
-    """Only a DaemonSet that surely runs on every such node is counted."""
+    return rooms_beside(site, ((daemon, wanted_by(daemon, clauses, site)) for daemon, clauses in daemons))
+
+
+def rooms_beside(site: Site, daemons: Iterable[tuple[Workload, int]]) -> tuple[Room, ...]:
+    """Each DaemonSet comes with the machines on which it wants to run."""
     machines = site.shape.machines
     rooms = [Room(machines, machines.all)]
-    for daemon, clauses in daemons:
-        if daemon.pod.has_gap("placement") or tolerates_all(daemon.pod, site.barriers) is not YES:
-            continue
-        selected = match_any(clauses, site.shape, every_node=True).sure
+    for daemon, selected in daemons:
         if selected:
             rooms = [part for room in rooms for part in _divide(room, daemon, selected, bool(site.shape.karpenter))]
     return tuple(rooms)
@@ -79,5 +116,6 @@ def _divide(room: Room, daemon: Workload, selected: int, always_counts: bool) ->
     runs = selected & (room.mask if always_counts else room.holding(daemon.pod.requests).possible)
     if room.port_clashes(daemon.pod.host_ports):
         runs = 0
-    parts = Room(room.machines, runs, (*room.daemons, daemon)), Room(room.machines, room.mask & ~runs, room.daemons)
-    return [part for part in parts if part.mask]
+    if not runs:
+        return [room]
+    return [room.joined_by(daemon, runs), *([replace(room, mask=rest)] if (rest := room.mask & ~runs) else [])]

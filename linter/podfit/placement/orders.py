@@ -52,9 +52,11 @@ def fixed_board(filters: Filters, peers: Peers, sites: Iterable[Site], kinds: Se
 class Explorer:
     """Walks the states of a board. Nodes that nothing tells apart are interchangeable, which keeps the walk short."""
 
-    def __init__(self, board: Board, kinds: Sequence[Kind], mark: Callable[[Node], Hashable] = lambda _: None) -> None:
-        """`mark` is anything else that tells nodes apart."""
-        self.board, self.kinds = board, kinds
+    def __init__(
+        self, board: Board, kinds: Sequence[Kind], pods: int, mark: Callable[[Node], Hashable] = lambda _: None
+    ) -> None:
+        """At most `pods` are ever placed. `mark` is anything else that tells nodes apart."""
+        self.board, self.kinds, self._pods = board, kinds, pods
         self.totals = dict.fromkeys(kinds, 0)
         self.nodes = [node for node in board.nodes if any(board.suits(kind.workload, node.site) for kind in kinds)]
         sizes = [Counter(tally.nodes.values()) for tally in board.tallies]
@@ -70,7 +72,14 @@ class Explorer:
             domain if domain is None or size[domain] > 1 else True for domain, size in zip(domains, sizes, strict=True)
         )
         suits = tuple(self.board.suits(kind.workload, node.site) for kind in self.kinds)
-        return shared, suits, tuple(node.free.items()), frozenset(node.pods.items())
+        return shared, suits, self._room(node), frozenset(node.pods.items())
+
+    def _room(self, node: Node) -> Hashable:
+        """Nodes of one type differ by a few bytes, which matters only if it is room for another pod."""
+        first, *rest = (kind.workload.pod.requests for kind in self.kinds)
+        if any(requests != first for requests in rest):
+            return tuple(node.free.items())
+        return min([self._pods, *(node.free[name] // amount for name, amount in first.items() if name in node.free)])
 
     def _state_of(self, node: Node) -> tuple[int, ...]:
         return (self._class[node], *(node.pods[kind] for kind in self.kinds))
@@ -111,15 +120,16 @@ class Explorer:
             move for kind, most in wanted.items() if self.totals[kind] < most for move in self.additions(kind)
         )
 
-    def is_small(self, pods: int) -> bool:
-        return len(self.nodes) <= MOST_NODES and pods <= MOST_PODS
+    @property
+    def is_small(self) -> bool:
+        return len(self.nodes) <= MOST_NODES and self._pods <= MOST_PODS
 
 
 def outcomes(board: Board, wanted: Mapping[Kind, int]) -> set[Totals] | None:
     """Every way in which scheduling these pods can end; None if there are too many to try."""
-    explorer = Explorer(board, list(wanted))
+    explorer = Explorer(board, list(wanted), sum(wanted.values()))
     try:
-        return set(explorer.ends(explorer.filling(wanted))) if explorer.is_small(sum(wanted.values())) else None
+        return set(explorer.ends(explorer.filling(wanted))) if explorer.is_small else None
     except TooManyOrdersError:
         return None
 

@@ -42,13 +42,13 @@ def count_ordinals(capacity: Capacity, workload: Workload, alike: Count, sites: 
 
 
 def _ends(capacity: Capacity, workload: Workload, replicas: int, sites: dict[int, set[Site]]) -> set[int] | None:
-    if tells_revisions_apart(workload) or replicas > _MOST_REPLICAS:
+    if tells_revisions_apart(workload) or replicas > _MOST_REPLICAS or not capacity.is_small([workload]):
         return None
     kinds = [Kind(workload, ordinal) for ordinal in range(replicas)]
     board = capacity.board(kinds)
     if board is None:
         return None
-    explorer = Explorer(board, kinds, lambda node: tuple(node.site in found for found in sites.values()))
+    explorer = Explorer(board, kinds, replicas, lambda node: tuple(node.site in found for found in sites.values()))
 
     def moves() -> Iterator[Move]:
         waiting = [kind for kind in kinds if not explorer.totals[kind]]
@@ -58,6 +58,6 @@ def _ends(capacity: Capacity, workload: Workload, replicas: int, sites: dict[int
             )
 
     try:
-        return set(map(sum, explorer.ends(moves))) if explorer.is_small(replicas) else None
+        return set(map(sum, explorer.ends(moves))) if explorer.is_small else None
     except TooManyOrdersError:
         return None

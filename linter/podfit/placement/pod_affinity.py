@@ -1,5 +1,7 @@
 """Whose pods an inter-pod affinity term or a spread constraint picks."""
 
+from collections.abc import Hashable, Mapping
+
 from podfit.model.pods import PodTerm, Spread
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict, same
 from podfit.model.workloads import Workload
@@ -15,6 +17,8 @@ Constraint = PodTerm | Spread
 class Peers:
     def __init__(self, directory: Directory, index: PodIndex) -> None:
         self._directory, self._index = directory, index
+        self._matching: dict[Hashable, tuple[list[Workload], bool]] = {}
+        self._picked: dict[Hashable, dict[Workload, Verdict]] = {}
 
     def picks(self, term: Constraint, owner: Workload, target: Workload, *, same_revision: bool = True) -> Verdict:
         """Whether a term on one of `owner`'s pods picks another pod, of `target`."""
@@ -32,12 +36,28 @@ class Peers:
 
     def others(self, term: Constraint, owner: Workload) -> dict[Workload, Verdict]:
         """The other workloads whose pods it picks, or may."""
+        found = dict(self.picked(term, owner))
+        for version in self._index.versions(owner):
+            found.pop(version, None)
+        return found
+
+    def picked(self, term: Constraint, owner: Workload) -> Mapping[Workload, Verdict]:
+        """The same, perhaps with `owner`. Workloads that have one term and see the same get the same mapping."""
+        meta = owner.meta
         local = isinstance(term, Spread) or not (term.namespaces or term.namespace_selector)
-        matching = self._index.matching(term.selector, owner.meta.namespace if local else None)
-        candidates = self._directory.scope.visible(
-            owner.meta, (item for item in matching if item.meta.id != owner.meta.id)
-        )
-        return {item: verdict for item in candidates if (verdict := self.picks(term, owner, item)) is not NO}
+        if (term, meta.namespace) not in self._matching:
+            matching = list(self._index.matching(term.selector, meta.namespace if local else None))
+            # Only an unstated namespace, or an object defined twice, makes it matter where the owner's file is.
+            settled = len({item.meta.id for item in matching if item.meta.namespace}) == len(matching)
+            self._matching[term, meta.namespace] = matching, settled and meta.namespace is not None
+        matching, settled = self._matching[term, meta.namespace]
+        scope = self._directory.scope
+        by_label = term.match_label_keys or (isinstance(term, PodTerm) and term.mismatch_label_keys)
+        view = owner if by_label else scope.sight(meta) if settled else (meta.unit, meta.ref.origin.file)
+        if (term, meta.namespace, view) not in self._picked:
+            verdicts = ((item, self.picks(term, owner, item)) for item in scope.visible(meta, matching))
+            self._picked[term, meta.namespace, view] = {item: found for item, found in verdicts if found is not NO}
+        return self._picked[term, meta.namespace, view]
 
     @staticmethod
     def _keys(keys: tuple[str, ...], owner: Workload) -> list[str]:

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from podfit.model.keys import HOSTNAME
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
 from podfit.model.values import PRESENT
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.node_affinity import Clause, Match, clauses_of, match_any
-from podfit.placement.node_resources import Room, rooms_of
+from podfit.placement.node_affinity import Clause, Match, clauses_of
+from podfit.placement.node_resources import Room, SizeClasses, rooms_beside, wanted_by
 from podfit.placement.pod_affinity import Peers
 from podfit.placement.scope import Scope, Sight
 from podfit.placement.site_index import SiteIndex
 from podfit.placement.sites import Site
-from podfit.placement.taint_toleration import tolerates_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,12 @@ class Fit(NamedTuple):
         return YES if self.sure else UNKNOWN if self.possible else NO
 
 
+Hostile = frozenset[tuple[Workload, str]]
+"""The DaemonSets that anti-affinity keeps a pod apart from, each with the term's topology key."""
+_Judged = dict[tuple[Site, Match, Verdict], Fit]
+"""Shared by the pods that ask the same of a node, whichever nodes they select."""
+
+
 def topology_keys(pod: Pod) -> tuple[str, ...]:
     """The labels that a node must have for the pod's spread constraints and pod affinity."""
     if not (pod.spreads or pod.affinity):
@@ -50,25 +56,61 @@ def topology_keys(pod: Pod) -> tuple[str, ...]:
 
 
 class Reach:
-    """Where pods with one set of constraints can land. Its sites are judged only as far as someone asks."""
+    """Where pods with one set of constraints can land. Its sites are judged only as far as someone asks.
 
-    def __init__(self, filters: "Filters", workload: Workload, selection: Selection, hostile: frozenset[Workload]):
-        self.selection = selection
-        self.hostile = hostile
-        """The DaemonSets that anti-affinity keeps it apart from."""
+    Pods whose requests differ share one too, if the same machines hold them.
+    """
+
+    def __init__(
+        self, filters: "Filters", workload: Workload, selection: Selection, hostile: Hostile, judged: _Judged
+    ) -> None:
+        self.selection, self.hostile = selection, hostile
         self._filters, self._workload, self._pod = filters, workload, workload.pod
         self._tolerance = filters.tolerance(workload.pod, selection)
         self._fits: dict[Site, Fit] = {}
-        self._room: dict[tuple[Room, ...], tuple[int, int, int]] = {}
+        self._judged = judged
 
     def __iter__(self) -> Iterator[Fit]:
         """The sites that it selects and whose taints do not stop it."""
-        return (self.on(site) for site, tolerated in self._tolerance.items() if tolerated is not NO)
+        return map(self.on, self.sites)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        """The same, without judging them."""
+        return [site for site, tolerated in self._tolerance.items() if tolerated is not NO]
 
     def on(self, site: Site) -> Fit:
-        if site not in self._fits:
-            self._fits[site] = self._judge(site)
-        return self._fits[site]
+        fit = self._fits.get(site)
+        if fit is None:
+            tolerated = self._tolerance.get(site, NO)
+            if tolerated is NO:
+                return Fit(site, NO, 0, 0, 0)
+            case = (site, self.selection.matches[site], tolerated)
+            fit = self._fits[site] = self._judged.get(case) or self._judged.setdefault(case, self._judge(*case))
+        return fit
+
+    def repellers(self, site: Site, room: Room) -> list[tuple[Workload, str]]:
+        """Those of `hostile` that run on such a node or in its domain. A node that lacks the key is in no domain."""
+        return [
+            (daemon, key)
+            for daemon, key in self.hostile
+            if (values := site.shape.label(key).values) <= PRESENT
+            if daemon in room.daemons or (key != HOSTNAME and values.single in self._taken[daemon, key])
+        ]
+
+    @cached_property
+    def _taken(self) -> dict[tuple[Workload, str], set[str]]:
+        hidden = self._filters.hidden_from(self._workload)
+        standing = [site for site in self._filters.index.sites if site.minimum and site.pool not in hidden]
+        return {
+            (daemon, key): {
+                domain
+                for site in standing
+                if (domain := site.shape.label(key).values.single) is not None
+                if (rooms := self.rooms(site)) and all(daemon in room.daemons for room in rooms)
+            }
+            for daemon, key in self.hostile
+        }
 
     def rooms(self, site: Site) -> tuple[Room, ...]:
         return self._filters.rooms(site, self._workload)
@@ -96,12 +138,9 @@ class Reach:
                 verdicts[fit.site.pool] = max(verdicts.get(fit.site.pool, NO), fit.verdict)
         return verdicts
 
-    def _judge(self, site: Site) -> Fit:
-        tolerated = self._tolerance.get(site, NO)
-        if tolerated is NO:
-            return Fit(site, NO, 0, 0, 0)
-        pod, match = self._pod, self.selection.matches[site]
-        sure, possible, at_best = self._room_in(self.rooms(site))
+    def _judge(self, site: Site, match: Match, tolerated: Verdict) -> Fit:
+        pod = self._pod
+        sure, possible, at_best = self._room_on(site)
         certainty = tolerated
         for key in topology_keys(pod):
             certainty = min(certainty, site.shape.label(key).admits(PRESENT))
@@ -112,16 +151,14 @@ class Reach:
             possible = 0
         return Fit(site, tolerated, sure & match.sure & possible & allowed, possible & allowed, at_best & allowed)
 
-    def _room_in(self, rooms: tuple[Room, ...]) -> tuple[int, int, int]:
-        if rooms not in self._room:
-            sure = possible = at_best = 0
-            for room in rooms:
-                if self.hostile.isdisjoint(room.daemons) and not room.port_clashes(self._pod.host_ports):
-                    holding = room.holding(self._pod.requests)
-                    sure, possible = sure | holding.sure, possible | holding.possible
-                    at_best |= room.holding(self._pod.requests, at_best=True).possible
-            self._room[rooms] = sure, possible, at_best
-        return self._room[rooms]
+    def _room_on(self, site: Site) -> tuple[int, int, int]:
+        sure = possible = at_best = 0
+        for room in self.rooms(site):
+            if not self.repellers(site, room) and not room.port_clashes(self._pod.host_ports):
+                holding = room.holding(self._pod.requests)
+                sure, possible = sure | holding.sure, possible | holding.possible
+                at_best |= room.holding(self._pod.requests, at_best=True).possible
+        return sure, possible, at_best
 
 
 def too_few_types(pool: Pool, machines: int) -> str | None:
@@ -135,7 +172,7 @@ def too_few_types(pool: Pool, machines: int) -> str | None:
 
 class Filters:
     def __init__(self, sites: Sequence[Site], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
-        self._index, self._daemons, self._scope, self._peers = SiteIndex(sites), daemons, scope, peers
+        self.index, self.daemons, self._scope, self._peers = SiteIndex(sites), daemons, scope, peers
         self._repelling = [daemon for daemon in daemons if daemon.pod.anti_affinity]
         self._versions: dict[object, list[Pool]] = {}
         for pool in dict.fromkeys(site.pool for site in sites):
@@ -146,8 +183,12 @@ class Filters:
         self._tolerances: dict[Hashable, dict[Site, Verdict]] = {}
         self._reaches: dict[Hashable, Reach] = {}
         self._reach_of: dict[Workload, Reach] = {}
+        self._judged: dict[Hashable, _Judged] = {}
+        self._size_classes: dict[Sight, SizeClasses] = {}
         self._rooms: dict[Hashable, tuple[Room, ...]] = {}
-        self._neighbours: dict[Hashable, list[tuple[Workload, Sequence[Clause]]]] = {}
+        self._neighbours: dict[Hashable, list[Workload]] = {}
+        self._clauses = {daemon: clauses_of(daemon.pod) for daemon in daemons}
+        self._wanted: dict[tuple[Workload, Site], int] = {}
 
     def hidden_from(self, workload: Workload) -> frozenset[Pool]:
         """The pools of alternative overlays, and the other definitions of a pool that its own unit defines."""
@@ -172,14 +213,14 @@ class Filters:
         return selection
 
     def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
-        sites = (site for site in self._index.candidates(clauses) if site.pool not in hidden)
-        return Selection(clauses, {site: match for site in sites if (match := match_any(clauses, site.shape)).possible})
+        matches = self.index.matches(clauses)
+        return Selection(clauses, {site: matches[site] for site in matches if site.pool not in hidden})
 
     def tolerance(self, pod: Pod, selection: Selection) -> dict[Site, Verdict]:
-        key = (selection, pod.tolerations, pod.has_gap("tolerations"))
+        key = (selection, self.index.tolerations_of(pod), pod.has_gap("tolerations"))
         found = self._tolerances.get(key)
         if found is None:
-            found = self._tolerances[key] = {site: tolerates_all(pod, site.barriers) for site in selection.matches}
+            found = self._tolerances[key] = self.index.tolerated(pod, selection.matches)
         return found
 
     def reach(self, workload: Workload) -> Reach:
@@ -189,21 +230,43 @@ class Filters:
 
     def _shared_reach(self, workload: Workload) -> Reach:
         pod, selection, hostile = workload.pod, self.selection(workload), self._hostile(workload)
-        demands = (tuple(pod.requests.items()), pod.host_ports, topology_keys(pod), hostile)
-        key = (selection, pod.tolerations, pod.gaps, demands, self._viewpoint(workload))
+        demands = (
+            self._size(workload),
+            pod.host_ports,
+            topology_keys(pod),
+            hostile,
+            pod.gaps,
+            self._viewpoint(workload),
+        )
+        key = (selection, self.index.tolerations_of(pod), demands)
         reach = self._reaches.get(key)
         if reach is None:
-            reach = self._reaches[key] = Reach(self, workload, selection, hostile)
+            reach = self._reaches[key] = Reach(self, workload, selection, hostile, self._judged.setdefault(demands, {}))
         return reach
+
+    def _size(self, workload: Workload) -> Hashable:
+        """The same for pods that the same machines hold."""
+        if workload.is_daemon:
+            return None
+        sight = self._scope.sight(workload.meta)
+        if sight not in self._size_classes:
+            sites = (site for site in self.index.sites if site.pool.meta.unit.name not in sight)
+            self._size_classes[sight] = SizeClasses(room for site in sites for room in self.rooms(site, workload))
+        return self._size_classes[sight].of(workload.pod.requests)
 
     def rooms(self, site: Site, workload: Workload) -> tuple[Room, ...]:
         viewpoint = self._viewpoint(workload)
         if (site, viewpoint) not in self._rooms:
             if viewpoint not in self._neighbours:
-                daemons = self._daemons_beside(workload)
-                self._neighbours[viewpoint] = [(daemon, self.selection(daemon).clauses) for daemon in daemons]
-            self._rooms[site, viewpoint] = rooms_of(site, self._neighbours[viewpoint])
+                self._neighbours[viewpoint] = self._daemons_beside(workload)
+            running = ((daemon, self._wanted_by(daemon, site)) for daemon in self._neighbours[viewpoint])
+            self._rooms[site, viewpoint] = rooms_beside(site, running)
         return self._rooms[site, viewpoint]
+
+    def _wanted_by(self, daemon: Workload, site: Site) -> int:
+        if (daemon, site) not in self._wanted:
+            self._wanted[daemon, site] = wanted_by(daemon, self._clauses[daemon], site)
+        return self._wanted[daemon, site]
 
     def _viewpoint(self, workload: Workload) -> tuple[Sight, Workload | None]:
         return self._scope.sight(workload.meta), workload if workload.is_daemon else None
@@ -211,20 +274,20 @@ class Filters:
     def _daemons_beside(self, workload: Workload) -> list[Workload]:
         """Of several definitions of one DaemonSet, the smallest."""
         chosen: dict[object, Workload] = {}
-        for daemon in self._daemons:
+        for daemon in self.daemons:
             if daemon is not workload and self._scope.meets(workload.meta, daemon.meta):
                 versions = (chosen.get(daemon.meta.id, daemon), daemon)
                 chosen[daemon.meta.id] = min(versions, key=lambda version: sorted(version.pod.requests.items()))
         return list(chosen.values())
 
-    def _hostile(self, workload: Workload) -> frozenset[Workload]:
+    def _hostile(self, workload: Workload) -> Hostile:
         pod = workload.pod
-        if pod.node_name or not self._daemons or not (pod.anti_affinity or self._repelling):
+        if pod.node_name or not self.daemons or not (pod.anti_affinity or self._repelling):
             return frozenset()
-        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in self._daemons]
+        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in self.daemons]
         pairs += [(term, daemon, workload, daemon) for daemon in self._repelling for term in daemon.pod.anti_affinity]
         return frozenset(
-            daemon
+            (daemon, term.topology_key)
             for term, owner, target, daemon in pairs
             if owner is not target and self._peers.picks(term, owner, target) is YES
         )

@@ -85,6 +85,8 @@ def _out_of_range(workload: Workload, limit: Limit) -> Iterator[Rejection]:
         requests = {**pod.pod_limits, **pod.container_total("requests"), **pod.pod_requests}
         limits = {**pod.container_total("limits"), **pod.pod_limits}
         yield from _violations("the pod", requests, limits, workload.meta.name_ref, limit)
+    if limit.type == "Container":
+        yield from _over_pod_level(workload, limit)
     for container in pod.containers if limit.type == "Container" else ():
         who, at = f"container {container.name}", container.ref.child("resources")
         yield from _violations(who, container.requests, container.limits, at, limit)
@@ -93,6 +95,25 @@ def _out_of_range(workload: Workload, limit: Limit) -> Iterator[Rejection]:
                 amounts = (format_quantity(name, amount) for amount in (container.requests[name], default))
                 reason = "{} requests {} {}, above the default limit of {} that it is given".format(who, name, *amounts)
                 yield Rejection("LimitRange", reason, at.child("requests", name), limit.ref.child("default", name))
+
+
+def _over_pod_level(workload: Workload, limit: Limit) -> Iterator[Rejection]:
+    """The defaults must stay within the pod's own `resources`, or the pod is no longer valid."""
+    pod = workload.pod
+    for name, amount in pod.pod_requests.items():
+        if name in limit.default_requests and (summed := pod.container_total("requests").get(name, 0)) > amount:
+            amounts = format_quantity(name, summed), name, format_quantity(name, amount)
+            reason = "with their defaults its containers request {} {}, above the pod's {}".format(*amounts)
+            yield Rejection("LimitRange", reason, pod.ref.child("resources"), limit.ref.child("defaultRequest", name))
+    for name, amount in pod.pod_limits.items():
+        default = limit.default_limits.get(name, 0)
+        if default > amount and any(
+            item.role == "main" and item.limits.get(name) == default for item in pod.containers
+        ):
+            amounts = name, format_quantity(name, default), format_quantity(name, amount)
+            reason = "a container is given a {} limit of {}, above the pod's {}".format(*amounts)
+            at = pod.ref.child("resources", "limits", name)
+            yield Rejection("LimitRange", reason, at, limit.ref.child("default", name))
 
 
 def _violations(who: str, requests: Resources, limits: Resources, at: Ref, limit: Limit) -> Iterator[Rejection]:

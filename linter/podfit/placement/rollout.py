@@ -34,10 +34,8 @@ def stall(capacity: Capacity, workload: Workload, replicas: int) -> Stall | None
             return Stall(replicas, surge, unavailable, "at the start", estimated=room.at_best > replicas)
     if not (capacity.constraints(workload).order_matters or tells_revisions_apart(workload)):
         return None
-    try:
-        ends = _ends(capacity, workload, replicas, surge, unavailable)
-    except TooManyOrdersError:
-        return None
+    sizes = (replicas, surge, unavailable)
+    ends = capacity.searched(workload, 2 * replicas, sizes, lambda: _ends(capacity, workload, *sizes)) or set()
     stuck = ends - {replicas}
     if not stuck:
         return None
@@ -58,8 +56,9 @@ def _ends(capacity: Capacity, workload: Workload, replicas: int, surge: int, una
     """How many new pods run when the Deployment controller and the scheduler have nothing left to do."""
     old, new = Kind(workload, 0), Kind(workload, 1)
     board = capacity.board([old, new])
-    if board is None or not (explorer := Explorer(board, [old, new])).is_small(2 * replicas):
+    if board is None:
         return set()
+    explorer = Explorer(board, [old, new], 2 * replicas)
 
     def moves() -> Iterator[Move]:
         running = explorer.totals[old] + explorer.totals[new]
@@ -69,9 +68,8 @@ def _ends(capacity: Capacity, workload: Workload, replicas: int, surge: int, una
             yield from explorer.removals(old)
 
     seen: set[Hashable] = set()
-    return {
-        updated
-        for before, _ in explorer.ends(explorer.filling({old: replicas}))
-        if before == replicas
-        for _, updated in explorer.ends(moves, seen)
-    }
+    starts = (before for before, _ in explorer.ends(explorer.filling({old: replicas})) if before == replicas)
+    try:
+        return {updated for _ in starts for _, updated in explorer.ends(moves, seen)}
+    except TooManyOrdersError:
+        return set()

@@ -1,21 +1,89 @@
-"""Sites by label, so that a selector is tried only on the sites that might meet it."""
+"""Sites by label and taint, so that a question is put only to the sites that might say yes, and once for alike ones."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 from podfit.model.machines import bits
-from podfit.placement.node_affinity import Clause
+from podfit.model.pods import Pod
+from podfit.model.taints import Toleration
+from podfit.model.values import PRESENT
+from podfit.model.verdict import YES, Unknown, Verdict
+from podfit.placement.node_affinity import Clause, Match, match_any
 from podfit.placement.sites import Site
+from podfit.placement.taint_toleration import tolerates_all
+
+T = TypeVar("T")
+Twins = Sequence[Site]
+"""For each site, by its index, the first site that is like it in some respect."""
 
 
 class SiteIndex:
     def __init__(self, sites: Sequence[Site]) -> None:
-        self._sites = sites
+        self.sites = sites
         self._by_key: dict[str, tuple[dict[str, int], int]] = {}
+        self._label_twins: dict[frozenset[str], Twins] = {}
 
-    def candidates(self, clauses: Iterable[Clause]) -> Iterator[Site]:
+    def matches(self, clauses: Sequence[Clause], *, every_node: bool = False) -> dict[Site, Match]:
+        """The sites that the clauses accept, or may."""
+        twins = self.alike_in(key for clause in clauses for key in clause.by_key)
+        found = _ask(
+            self._candidates(clauses), twins, lambda site: match_any(clauses, site.shape, every_node=every_node)
+        )
+        return {site: match for site, match in found.items() if match.possible}
+
+    def having(self, keys: Sequence[str], sites: Iterable[Site]) -> dict[Site, Verdict]:
+        """Whether their nodes have all of these labels."""
+        return _ask(
+            sites,
+            self.alike_in(keys),
+            lambda site: min((site.shape.label(key).admits(PRESENT) for key in keys), default=YES),
+        )
+
+    def tolerated(self, pod: Pod, sites: Iterable[Site], *, stated_only: bool = False) -> dict[Site, Verdict]:
+        return _ask(
+            sites,
+            self._taint_twins,
+            lambda site: tolerates_all(pod, site.stated_barriers if stated_only else site.barriers),
+        )
+
+    def tolerations_of(self, pod: Pod) -> tuple[Toleration, ...]:
+        """Without those for a key that no taint has."""
+        keys = self._taint_keys
+        if keys is None:
+            return pod.tolerations
+        return tuple(item for item in pod.tolerations if isinstance(item.key, Unknown) or item.key in keys)
+
+    def alike_in(self, keys: Iterable[str]) -> Twins:
+        def view(site: Site) -> Hashable:
+            shape = site.shape
+            canonical = tuple(shape.canonical(key) for key in wanted)
+            machines = shape.machines.all if shape.machines.keys.isdisjoint(canonical) else shape.machines
+            return canonical, tuple(map(shape.label, canonical)), machines
+
+        wanted = frozenset(keys)
+        if wanted not in self._label_twins:
+            self._label_twins[wanted] = self._twins(view)
+        return self._label_twins[wanted]
+
+    @cached_property
+    def _taint_twins(self) -> Twins:
+        return self._twins(lambda site: (site.barriers, site.stated_barriers))
+
+    @cached_property
+    def _taint_keys(self) -> set[str] | None:
+        """With the empty key, which tolerates any. None if some key is unknown."""
+        keys = {taint.key for site in self.sites for taint in site.shape.taints}
+        return None if any(isinstance(key, Unknown) for key in keys) else {"", *map(str, keys)}
+
+    def _twins(self, view: Callable[[Site], Hashable]) -> Twins:
+        first: dict[Hashable, Site] = {}
+        return [first.setdefault(view(site), site) for site in self.sites]
+
+    def _candidates(self, clauses: Iterable[Clause]) -> Iterator[Site]:
         found = 0
         for clause in clauses:
-            mask = (1 << len(self._sites)) - 1
+            mask = (1 << len(self.sites)) - 1
             for key, wanted in clause.by_key.items():
                 if not wanted.complement and not wanted.absent:
                     by_value, open_ended = self._index(key)
@@ -23,13 +91,13 @@ class SiteIndex:
                         open_ended |= by_value.get(value, 0)
                     mask &= open_ended
             found |= mask
-        return (self._sites[index] for index in bits(found))
+        return (self.sites[index] for index in bits(found))
 
     def _index(self, key: str) -> tuple[dict[str, int], int]:
         if key not in self._by_key:
             by_value: dict[str, int] = {}
             open_ended = 0
-            for site in self._sites:
+            for site in self.sites:
                 values = site.shape.label(key).values
                 if values.complement:
                     open_ended |= 1 << site.index
@@ -37,3 +105,9 @@ class SiteIndex:
                     by_value[value] = by_value.get(value, 0) | 1 << site.index
             self._by_key[key] = by_value, open_ended
         return self._by_key[key]
+
+
+def _ask(sites: Iterable[Site], twins: Twins, question: Callable[[Site], T]) -> dict[Site, T]:
+    standing_in = {site: twins[site.index] for site in sites}
+    answers = {twin: question(twin) for twin in set(standing_in.values())}
+    return {site: answers[twin] for site, twin in standing_in.items()}

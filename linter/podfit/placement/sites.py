@@ -39,6 +39,11 @@ class Site:
         return tuple(taint for taint in self.barriers if taint.ref.path[-1:] != ("unschedulable",))
 
     @cached_property
+    def balanced_over(self) -> int:
+        """The number of zones over which it keeps its nodes even, as a rule. Karpenter picks a zone for each node."""
+        return 1 if self.shape.karpenter else len(self.shape.zones or ()) or 1
+
+    @cached_property
     def launchable(self) -> int:
         """The machines of which the pool may run one here."""
         return 0 if self.maximum == 0 else self.affordable(1)

@@ -5,19 +5,21 @@ from dataclasses import replace
 from tests.conformance.generators import admission, disruption, eligibility, neighbours, replicas, volumes
 from tests.conformance.generators.build import Dice
 
-# Each family's generator, and its cases in every hundred.
+# Each family's generator, and its weight in the mix.
 FAMILIES = {
     "eligibility": (eligibility.eligibility, 16),
     "replicas": (replicas.replicas, 14),
     "rollouts": (replicas.rollouts, 9),
     "spread-rollouts": (replicas.spread_rollouts, 4),
     "daemon-rollouts": (replicas.daemon_rollouts, 4),
+    "daemon-neighbours": (replicas.daemon_neighbours, 4),
     "budgets": (disruption.budgets, 9),
     "drains": (disruption.drains, 6),
     "affinity": (neighbours.affinity, 8),
     "crowding": (neighbours.crowding, 5),
     "preemption": (neighbours.preemption, 4),
     "limit-ranges": (admission.limit_ranges, 5),
+    "pod-resources": (admission.pod_resources, 4),
     "quotas": (admission.quotas, 5),
     "plugins": (admission.plugins, 6),
     "volumes": (volumes.volumes, 5),

@@ -24,6 +24,23 @@ def limit_ranges(dice):
     return Case([*nodes, policy, web], steps("probe", "deploy"))
 
 
+def pod_resources(dice):
+    """A LimitRange's defaults arrive after the pod's own `resources` have been filled in, and must stay within them."""
+    nodes = [node(0, cpu="1", memory="2Gi"), node(1, cpu="2", memory="4Gi"), node(2, cpu="4", memory="8Gi")]
+    limits = [{"type": "Container", "default": {"cpu": dice.choice(["500m", "1", "3"]), "memory": "512Mi"}}]
+    limits[0] |= given(defaultRequest=dice.maybe(0.7, {"cpu": "100m"}, {"cpu": "500m", "memory": "128Mi"}))
+    limits += [{"type": "Pod", "max": {"cpu": "2"}}] * dice.chance(0.25)
+    small = [{}, {}, {"requests": {"cpu": "250m"}}, {"limits": {"cpu": "250m", "memory": "256Mi"}}]
+    pod = {"containers": [container(f"c{number}", **dice.choice(small)) for number in range(dice.randint(1, 2))]}
+    if dice.chance(0.3):
+        pod["initContainers"] = [container("init") | given(restartPolicy=dice.maybe(0.5, "Always"))]
+    amounts = {"cpu": dice.choice(["500m", "1500m", "2", "3"]), "memory": dice.choice(["512Mi", "3Gi", "6Gi"])}
+    chosen = {name: amounts[name] for name in dice.some(amounts, 1, 2)}
+    pod["resources"] = dict.fromkeys(dice.some(["requests", "limits"], 1, 2), chosen)
+    policy = manifest("v1", "LimitRange", "limits", dice.namespace, spec={"limits": limits})
+    return Case([*nodes, policy, workload("Deployment", "web", dice.namespace, pod, 1)], steps("probe", "deploy"))
+
+
 def quotas(dice):
     """The nodes have room for everything, so only the quota binds."""
     caps = {

@@ -69,6 +69,17 @@ def daemon_rollouts(dice):
     return Case([*uneven_nodes(dice, 1, 4), agent], [*steps("probe", "deploy"), {"do": "roll", "workload": key(agent)}])
 
 
+def daemon_neighbours(dice):
+    """Anti-affinity between a workload and a DaemonSet, from either side, on a node or across a domain."""
+    agent, web = pod_spec(nodeSelector=dice.maybe(0.85, {"pool": "batch"})), constrained_pod(dice)
+    owner, other = dice.choice([(web, "agent"), (web, "agent"), (agent, "web")])
+    repulsion = owner.setdefault("affinity", {}).setdefault("podAntiAffinity", {REQUIRED: []})
+    repulsion[REQUIRED].append(pod_term(other, dice.choice([HOST, ZONE, "rack"])))
+    apps = [workload("DaemonSet", "agent", dice.namespace, agent)]
+    apps.append(workload("Deployment", "web", dice.namespace, web, dice.randint(1, 4), strategy={"type": "Recreate"}))
+    return Case([*uneven_nodes(dice, 3, 6, flaws=1.5), *apps], steps("probe", "deploy"))
+
+
 def uneven_nodes(dice, least, most, flaws=1.0):
     zones, nodes = "abc"[: dice.choice([1, 2, 2, 3, 3])], []
     for number in range(dice.randint(least, most)):
