@@ -74,6 +74,6 @@ def test_hostile_names_become_entity_codes_in_mermaid():
     text = mermaid.render(project_of(hostile_repository()))
     firsts = [lines[0] for lines in mermaid_labels(text).values()]
     assert all(re.fullmatch(r"(#\d+;|[A-Za-z0-9 ./,()=-])+", line) for line in firsts)
-    assert "direction TB" not in text
-    decoded = {re.sub(r"#(\d+);", lambda match: chr(int(match[1])), line) for line in firsts}
+    assert "direction TB" not in text and "#92;n" not in text
+    decoded = {re.sub(r"#(\d+);", lambda match: chr(int(match[1])), line).replace("\u2060", "") for line in firsts}
     assert decoded == {f"{start}{printable(name)}" for name in HOSTILE for start in ("n/", "node ")}

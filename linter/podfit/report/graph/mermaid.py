@@ -34,4 +34,6 @@ def _cluster(diagram: Diagram) -> Iterator[str]:
 
 
 def _label(*lines: str) -> str:
+    # Mermaid breaks the line at a backslash before an `n`, even as an entity code. A word joiner parts them unseen.
+    lines = tuple(line.replace("\\n", "\\\u2060n") for line in lines)
     return '"' + "<br>".join(_SPECIAL.sub(lambda match: f"#{ord(match[0])};", line) for line in lines) + '"'
