@@ -119,6 +119,12 @@ def test_a_partial_clone_fetches_only_when_allowed(repo):
     assert len(clone.blamed(allow_remote=True)) == 1
 
 
+def test_paths_that_are_all_in_another_repository_do_not_pass(repo):
+    History(repo.root.parent / "other").start().write(STRANDED)
+    with pytest.raises(UsageError, match="no path is in it"):
+        repo.start().review("../other")
+
+
 def test_no_repository_no_commit_no_history_no_git(repo, monkeypatch):
     repo.write(STRANDED)
     with pytest.raises(UsageError, match="needs a git repository"):

@@ -28,3 +28,6 @@ def test_the_taint_fails_and_the_toleration_passes(repo, variant, file):
     assert (run.returncode, finding["object"]["name"], finding["file"]) == (1, "checkout-api", file)
     assert "dedicated" in (repo.root / file).read_text().splitlines()[finding["line"] - 1]
     assert finding["related"][0]["file"] == "apps/checkout.yaml"
+
+    repo.git("checkout", "-q", "tolerated")
+    assert podfit(repo.root, "check", "--base", "tainted", "--fail-on", "warning").returncode == 0

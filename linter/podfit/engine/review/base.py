@@ -36,7 +36,9 @@ def read_base(ref: str, now: Project, folder: Path) -> Base:
     """`folder` is empty, and must last as long as the result is used."""
     root = repository_root(now.request.cwd)
     if root is None:
-        raise UsageError("--base needs a git repository, and this folder is in none; run it in a clone")
+        raise UsageError("--base needs a git repository, and the working directory is in none; run it inside the clone")
+    if now.paths and all(_is_outside(path, root) and not root.is_relative_to(path) for path in now.paths):
+        raise UsageError("--base compares the working directory's repository, and no path is in it; run it in theirs")
     for given, path in zip(now.request.paths, now.paths, strict=True):
         if path.is_fifo():
             raise UsageError(f"--base reads its input twice, and {given} is a pipe; pass it as - or save it to a file")
