@@ -39,4 +39,9 @@ def unscalable(graph: Graph, budget: Budget) -> list[Workload]:
         return []
     bare = [item for item in members if item.meta.kind == "Pod" and not item.owners]
     only_bare = len(bare) == len(graph.budgets[budget])
-    return bare if only_bare else [item for item in members if item.meta.kind in _UNSCALABLE]
+    return bare if only_bare else [item for item in members if _lacks_scale(item)]
+
+
+def _lacks_scale(item: Workload) -> bool:
+    owners = [kind for kind, _ in item.owners] if item.meta.kind == "Pod" else [item.meta.kind]
+    return any(kind in _UNSCALABLE for kind in owners)

@@ -1,8 +1,12 @@
 """The toleration that was probably meant for a taint."""
 
+import json
+import re
 from dataclasses import dataclass
 
-from podfit.api import NOWHERE, Edit, Pod, Taint, Toleration, is_slip, nearest
+from podfit.api import NOWHERE, Edit, Fix, Pod, Taint, Toleration, is_slip, listed, nearest
+
+_PLAIN_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w./-]*")
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,8 @@ class NearMiss:
         return self.field != "effect" and is_slip(self.written, self.meant)
 
     def __str__(self) -> str:
-        written, meant = self.written or "none", self.meant or "none"
-        return f"its toleration {self.toleration} has the {self.field} {written}, where the taint has {meant}"
+        written = f"the {self.field} {self.written}" if self.written else f"no {self.field}"
+        return f"its toleration {self.toleration} has {written}, where the taint has {self.meant or 'none'}"
 
 
 def near_miss(pod: Pod, taint: Taint) -> NearMiss | None:
@@ -44,6 +48,14 @@ def near_miss(pod: Pod, taint: Taint) -> NearMiss | None:
     return max(found, key=lambda miss: miss.is_slip, default=None)
 
 
+def fix_for(pod: Pod, taints: list[Taint], miss: NearMiss | None) -> Fix:
+    """Only a slip is mended in place: any other toleration may be there for another taint."""
+    if miss and miss.is_slip and len(taints) == 1:
+        return Fix(f"change the toleration's {miss.field} to {miss.meant}", (miss.edit,), safe=True)
+    edits = tuple(Edit("append", pod.ref.child("tolerations"), toleration_for(taint)) for taint in taints)
+    return Fix(f"tolerate {listed(taints)}", edits)
+
+
 def toleration_for(taint: Taint) -> dict[str, str]:
     match = {"operator": "Equal", "value": str(taint.value)} if taint.value else {"operator": "Exists"}
     return {"key": str(taint.key), **match, "effect": str(taint.effect)}
@@ -54,5 +66,6 @@ def as_yaml(taints: list[Taint]) -> str:
     lines = ["tolerations:"]
     for taint in taints:
         for index, (name, text) in enumerate(toleration_for(taint).items()):
-            lines.append(f"  {'  ' if index else '- '}{name}: " + (f'"{text}"' if name == "value" else text))
+            plain = name != "value" and _PLAIN_WORD.fullmatch(text)
+            lines.append(f"  {'  ' if index else '- '}{name}: {text if plain else json.dumps(text)}")
     return "\n".join(lines)

@@ -1,13 +1,26 @@
-"""Objects whose controllers may make pods that no file shows."""
+"""Where pods may come from that no file shows."""
 
-from collections.abc import Iterator
-
-from podfit.api import NO, Foreign, Graph, Meta, PostgresCluster, same_namespace
+from podfit.api import Foreign, Graph, Meta, PostgresCluster
 
 
-def may_make_pods(graph: Graph, viewer: Meta) -> Iterator[Meta]:
-    """Those of kinds that podfit does not know, in the viewer's namespace."""
-    for item in graph.cluster.all(Foreign) + graph.cluster.all(PostgresCluster):
-        elsewhere_unstated = item.meta.namespace is None and item.meta.unit.name != viewer.unit.name
-        if not elsewhere_unstated and same_namespace(viewer, item.meta) is not NO:
-            yield item.meta
+class UnseenPods:
+    """From what could not be read, or from the controller of a kind that podfit does not know."""
+
+    def __init__(self, graph: Graph) -> None:
+        cluster = graph.cluster
+        metas = [item.meta for item in cluster.all(Foreign) + cluster.all(PostgresCluster)]
+        self._unread = {skipped.namespace for skipped in cluster.skipped if skipped.hides_workloads}
+        self._namespaces = {meta.namespace for meta in metas if meta.namespace is not None}
+        self._units = {meta.unit.name for meta in metas if meta.namespace is None}
+
+    def beside(self, viewer: Meta) -> bool:
+        """Whether there may be some in the viewer's namespace."""
+        if None in self._unread or viewer.unit.name in self._units:
+            return True
+        if viewer.namespace is None:
+            return bool(self._unread or self._namespaces)
+        return viewer.namespace in self._unread or viewer.namespace in self._namespaces
+
+    def may_host(self, viewer: Meta) -> bool:
+        """The same for an affinity term, which may look in other namespaces."""
+        return bool(self._unread) or self.beside(viewer)

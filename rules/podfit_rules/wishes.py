@@ -1,6 +1,10 @@
 """What a workload says of itself through `podfit/` annotations, and what it asks for."""
 
-from podfit.api import Graph, Ref, Workload
+import re
+
+from podfit.api import Graph, Ref, Unknown, Workload
+
+_SPOT = re.compile(r"(?<![a-z])(spot(instances?|nodes?)?|preemptible|interruptible)(?![a-z])", re.IGNORECASE)
 
 
 def stated(graph: Graph, item: Workload, key: str) -> list[tuple[str, Ref]]:
@@ -15,7 +19,7 @@ def stated(graph: Graph, item: Workload, key: str) -> list[tuple[str, Ref]]:
         (str(entries[key]), ref.child("metadata", section, key))
         for annotations, labels, ref in holders
         for section, entries in (("annotations", annotations), ("labels", labels))
-        if key in entries
+        if key in entries and not isinstance(entries[key], Unknown)
     ]
 
 
@@ -23,8 +27,7 @@ def asks_for_spot(item: Workload) -> bool:
     """Whether a selector, a preference or a toleration names spot capacity."""
     pod = item.pod
     preferred = (part for preference in pod.preferences for part in preference.term.requirements)
-    words = [
-        f"{part.key} {part.values}" for part in (*pod.requirements, *preferred) if part.operator in ("In", "Exists")
-    ]
+    wanted = (part for part in (*pod.requirements, *preferred) if part.operator in ("In", "Exists"))
+    words = [f"{part.key} {part.values}" for part in wanted if part.values != ("false",)]
     words += [f"{toleration.key} {toleration.value}" for toleration in pod.tolerations]
-    return any(mark in text.lower() for text in words for mark in ("spot", "preemptible", "interruptible"))
+    return any(map(_SPOT.search, words))

@@ -46,7 +46,7 @@ from podfit.placement.capacity import Count
 from podfit.placement.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts, values_doubts
 from podfit.placement.drain import Drain, worst_drain
 from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened, size_ref
-from podfit.placement.flow import Cut, contenders, cuts
+from podfit.placement.flow import Cut, contenders, cuts, deployable_sets
 from podfit.placement.graph import Graph
 from podfit.placement.node_affinity import Clause, clauses_of, to_blame
 from podfit.placement.pinning import names_a_pool, pin
@@ -158,6 +158,7 @@ __all__ = [
     "count_doubts",
     "counted",
     "cuts",
+    "deployable_sets",
     "describe",
     "describe_label",
     "device_tolerations",

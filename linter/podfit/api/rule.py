@@ -22,6 +22,8 @@ class WaiverUse:
     known_rule: bool
     subject: Meta | None = None
     """The object whose annotation it is."""
+    meant_rule: str | None = None
+    """The nearest id, where the rule is not known."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Grader:
         fingerprint = hashlib.sha256(f"{identity}\0{repeat}".encode(errors="backslashreplace")).hexdigest()[:32]
         self._by_subject.setdefault((rule.id, cluster, subject), fingerprint)
         related = (Place(ref.span(), message) for ref, message in finding.related if ref is not NOWHERE)
+        finding = replace(finding, doubts=tuple(dict.fromkeys(finding.doubts)))
         severity = Severity.WARNING if lowered else level
         return Result(rule.id, severity, cluster, place, tuple(dict.fromkeys(related)), fingerprint, finding, lowered)
 

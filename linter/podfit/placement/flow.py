@@ -1,13 +1,18 @@
 """Contention between workloads, as a flow of one resource from workloads to sites. The minimum cut is the evidence."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
 
 from podfit.model.quantity import CPU, MEMORY
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.placement.reach import Reach
 from podfit.placement.sites import Site
+
+Taker = TypeVar("Taker")
+Holder = TypeVar("Holder")
 
 
 @dataclass(frozen=True)
@@ -17,111 +22,136 @@ class Cut:
     resource: str
     demands: dict[Workload, int]
     supplies: dict[Site, int]
-    estimated: bool
+    estimated: bool = False
     """They fit if the machines are as large as advertised."""
 
-    @property
+    @cached_property
     def demand(self) -> int:
         return sum(self.demands.values())
 
-    @property
+    @cached_property
     def supply(self) -> int:
         return sum(self.supplies.values())
 
 
 def contenders(graph: Graph) -> Iterator[list[Workload]]:
-    """The long-running workloads that each fit alone, once for each set of overlays that can deploy together."""
-    scope = graph.directory.scope
+    """The long-running workloads that each fit alone, in sets that can deploy together."""
     lasting = [
         workload
         for workload in graph.judged
-        if not (workload.is_daemon or workload.is_batch) and workload.floor and _is_bounded(graph.reach(workload))
+        if not (workload.is_daemon or workload.is_batch) and workload.floor
         if (count := graph.count(workload)) and count.most == count.wanted
     ]
-    viewers = {scope.sight(workload.meta): workload for workload in lasting}
-    for viewer in [item for sight, item in viewers.items() if sight] or viewers.values():
-        units = {viewer.meta.unit.name: viewer.meta}
-        chosen: dict[object, Workload] = {}
-        for workload in scope.visible(viewer.meta, lasting):
-            if scope.sight(workload.meta).isdisjoint(units):
-                units.setdefault(workload.meta.unit.name, workload.meta)
-                chosen.setdefault(workload.meta.id, workload)
-        yield list(chosen.values())
+    return deployable_sets(graph, lasting)
 
 
-def _is_bounded(reach: Reach) -> bool:
-    return all(fit.site.maximum is not None or fit.site.limits for fit in reach if fit.at_best)
+def deployable_sets(graph: Graph, workloads: Sequence[Workload]) -> Iterator[list[Workload]]:
+    """Sets with no two alternatives in them: as few as give each overlay a turn."""
+    sights = {workload.meta.unit.name: graph.directory.scope.sight(workload.meta) for workload in workloads}
+    waiting = dict.fromkeys(unit for unit, sight in sights.items() if sight) or dict.fromkeys(list(sights)[:1])
+    while waiting:
+        # `web/prod` goes with `api/prod`, if there is one.
+        stage = _stage(next(iter(waiting)))
+        units: set[str] = set()
+        for unit in sorted(sights, key=lambda unit: (_stage(unit) != stage, unit not in waiting)):
+            if sights[unit].isdisjoint(units):
+                units.add(unit)
+                waiting.pop(unit, None)
+        yield list({item.meta.id: item for item in workloads if item.meta.unit.name in units}.values())
+
+
+def _stage(unit: str) -> str:
+    return unit.rpartition("/")[2]
 
 
 def cuts(graph: Graph, replicas: Mapping[Workload, int]) -> Iterator[Cut]:
     resources = {name for workload in replicas for name in workload.pod.requests}
     for resource in sorted(resources, key=lambda name: (name not in (CPU, MEMORY), name)):
-        yield from _cuts_of(graph, replicas, resource)
+        demands = {item: count * each for item, count in replicas.items() if (each := item.pod.requests.get(resource))}
+        for cut in _Network(graph, resource, at_best=False).cuts(demands):
+            yield replace(cut, estimated=not any(_Network(graph, resource, at_best=True).cuts(cut.demands)))
 
 
-def _cuts_of(graph: Graph, replicas: Mapping[Workload, int], resource: str) -> Iterator[Cut]:
-    groups: dict[frozenset[Site], dict[Workload, int]] = {}
-    sites_of: dict[Reach, frozenset[Site]] = {}
-    supplies: dict[Site, int | None] = {}
-    for workload, count in replicas.items():
-        reach = graph.reach(workload)
-        if reach not in sites_of:
-            sites_of[reach] = frozenset(fit.site for fit in reach if fit.possible)
-            supplies |= {site: _supply(reach, site, resource) for site in sites_of[reach] - supplies.keys()}
-        if resource in workload.pod.requests:
-            groups.setdefault(sites_of[reach], {})[workload] = count * workload.pod.requests[resource]
-    bounded = {site: supply for site, supply in supplies.items() if supply is not None}
-    groups = {sites: members for sites, members in groups.items() if sites <= bounded.keys()}
-    demands = {sites: sum(members.values()) for sites, members in groups.items()}
-    for short in [] if _fits_greedily(demands, bounded) else _minimum_cuts(demands, bounded):
-        members = {workload: amount for sites in short for workload, amount in groups[sites].items()}
-        sites = sorted(frozenset[Site]().union(*short), key=lambda site: site.index)
-        reach = graph.reach(next(iter(members)))
-        at_best = sum(_supply(reach, site, resource, at_best=True) or 0 for site in sites)
-        grows = any(fit.at_best and not fit.possible for member in members for fit in graph.reach(member))
-        yield Cut(resource, members, {site: bounded[site] for site in sites}, grows or at_best >= sum(members.values()))
+class _Network:
+    """With `at_best`, every estimate is as wrong as it can be."""
+
+    def __init__(self, graph: Graph, resource: str, *, at_best: bool) -> None:
+        self._graph, self._resource, self._at_best = graph, resource, at_best
+        self._supplies: dict[Site, int | None] = {}
+
+    def cuts(self, demands: Mapping[Workload, int]) -> Iterator[Cut]:
+        groups: dict[Reach, dict[Workload, int]] = {}
+        for workload, amount in demands.items():
+            groups.setdefault(self._graph.reach(workload), {})[workload] = amount
+        needs = {reach: sum(members.values()) for reach, members in groups.items()}
+        if self._fit_in_turn(needs):
+            return
+        alike: dict[tuple[Site, ...], dict[Workload, int]] = {}
+        for reach, members in groups.items():
+            sites = tuple(self._sites(reach))
+            if all(self._supplies[site] is not None for site in sites):
+                alike.setdefault(sites, {}).update(members)
+        supplies = {site: supply or 0 for site, supply in self._supplies.items()}
+        totals = {sites: sum(members.values()) for sites, members in alike.items()}
+        for short in minimum_cuts(totals, {sites: sites for sites in alike}, supplies):
+            reached = sorted({site for sites in short for site in sites}, key=lambda site: site.index)
+            members = {workload: amount for sites in short for workload, amount in alike[sites].items()}
+            yield Cut(self._resource, members, {site: supplies[site] for site in reached})
+
+    def _sites(self, reach: Reach) -> Iterator[Site]:
+        for fit in reach:
+            if fit.at_best if self._at_best else fit.possible:
+                if fit.site not in self._supplies:
+                    self._supplies[fit.site] = self._supply(reach, fit.site)
+                yield fit.site
+
+    def _supply(self, reach: Reach, site: Site) -> int | None:
+        """The most that the site's nodes can ever have free; None if that has no known bound."""
+        resource, at_best = self._resource, self._at_best
+        bounds = [site.limits[resource]] if resource in site.limits else []
+        if site.maximum is not None:
+            free = [
+                None
+                if (offered := machine.offers(resource, at_best)) is None
+                else offered - room.used(at_best).get(resource, 0)
+                for room in reach.rooms(site)
+                for machine in room.machines.pick(room.mask)
+            ]
+            if None not in free:
+                bounds.append(site.maximum * max([0, *(amount or 0 for amount in free)]))
+        return min(bounds, default=None)
+
+    def _fit_in_turn(self, needs: Mapping[Reach, int]) -> bool:
+        """Most clusters pass this, and so never judge every site, nor load networkx."""
+        used: dict[Site, int] = {}
+        for reach, need in sorted(needs.items(), key=lambda item: len(item[0].selection.matches)):
+            for site in self._sites(reach):
+                supply = self._supplies[site]
+                taken = need if supply is None else min(need, supply - used.get(site, 0))
+                used[site] = used.get(site, 0) + taken
+                if not (need := need - taken):
+                    break
+            if need:
+                return False
+        return True
 
 
-def _supply(reach: Reach, site: Site, resource: str, at_best: bool = False) -> int | None:
-    """The most that the site's nodes can ever have free; None if that has no known bound."""
-    bounds = [site.limits[resource]] if resource in site.limits else []
-    if site.maximum is not None:
-        free = [
-            None
-            if (offered := machine.offers(resource, at_best)) is None
-            else offered - room.used(at_best).get(resource, 0)
-            for room in reach.rooms(site)
-            for machine in room.machines.pick(room.mask)
-        ]
-        if None not in free:
-            bounds.append(site.maximum * max([0, *(amount or 0 for amount in free)]))
-    return min(bounds, default=None)
-
-
-def _fits_greedily(demands: Mapping[frozenset[Site], int], supplies: Mapping[Site, int]) -> bool:
-    """Most clusters pass this, and so never load networkx."""
-    left = dict(supplies)
-    for sites, demand in sorted(demands.items(), key=lambda item: len(item[0])):
-        for site in sites:
-            taken = min(demand, left[site])
-            left[site] -= taken
-            demand -= taken
-        if demand:
-            return False
-    return True
-
-
-def _minimum_cuts(demands: Mapping[frozenset[Site], int], supplies: Mapping[Site, int]) -> list[list[frozenset[Site]]]:
-    """The groups that the maximum flow leaves short, parted where they share no site."""
+def minimum_cuts(
+    demands: Mapping[Taker, int], links: Mapping[Taker, Sequence[Holder]], supplies: Mapping[Holder, int]
+) -> list[list[Taker]]:
+    """The smallest set of takers with the largest shortfall, parted where they share no holder."""
     import networkx
 
-    network: networkx.DiGraph[object] = networkx.DiGraph()
-    for sites, demand in demands.items():
-        network.add_edge("demand", sites, capacity=demand)
-        network.add_edges_from((sites, site) for site in sites)
-    network.add_edges_from((site, "supply", {"capacity": supply}) for site, supply in supplies.items())
-    # networkx gives the largest side of the source, so cut the reversed network to get the smallest.
-    _, (_, short) = networkx.minimum_cut(network.reverse(), "supply", "demand")
-    parts = networkx.weakly_connected_components(network.subgraph(set(short) - {"demand"}))
-    found = [[sites for sites in demands if sites in part] for part in parts]
-    return sorted(filter(None, found), key=lambda groups: min(site.index for site in groups[0]))
+    takers = list(demands)
+    source, sink = -1, -2
+    numbers = {holder: number for number, holder in enumerate(supplies, len(takers))}
+    # networkx gives the largest side of the source, so let supply flow to demand to get the smallest.
+    network: networkx.DiGraph[int] = networkx.DiGraph()
+    network.add_nodes_from((source, sink))
+    network.add_edges_from((source, numbers[holder], {"capacity": supply}) for holder, supply in supplies.items())
+    for number, taker in enumerate(takers):
+        network.add_edges_from((numbers[holder], number) for holder in links[taker])
+        network.add_edge(number, sink, capacity=demands[taker])
+    _, (_, short) = networkx.minimum_cut(network, source, sink)
+    parts = networkx.weakly_connected_components(network.subgraph(set(short) - {sink}))
+    return [[takers[number] for number in part if number < len(takers)] for part in sorted(map(sorted, parts))]

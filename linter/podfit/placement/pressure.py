@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from podfit.model.pods import Pod
+from podfit.model.pods import Container, Pod
 from podfit.model.quantity import MEMORY
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 
 SYSTEM_CRITICAL = 2_000_000_000
-_PLACEHOLDER_WORDS = ("overprovision", "placeholder", "balloon", "headroom", "capacityreserv", "pausepod")
+_PLACEHOLDER_WORDS = ("overprovision", "placeholder", "balloon", "headroom", "capacityreserv", "pausepod", "spare")
 
 
 @dataclass(frozen=True)
@@ -20,24 +20,31 @@ class EvictionRank:
 
 
 def is_placeholder(workload: Workload) -> bool:
-    """Whether it exists only to hold room: it runs the pause image, and has a negative priority or says so."""
+    """Whether it exists only to hold room: it pauses with a negative priority, or idles and is named so."""
     pod = workload.pod
-    if workload.is_daemon or not pod.containers or not all("pause" in item.image for item in pod.containers):
+    if workload.is_daemon or workload.is_batch or not pod.containers:
         return False
-    names = f"{workload.meta.name} {pod.priority_class}".replace("-", "").lower()
-    return (pod.priority or 0) < 0 or any(word in names for word in _PLACEHOLDER_WORDS)
+    pauses = all("pause" in item.image for item in pod.containers)
+    if not (pauses or all(_sleeps(item) for item in pod.containers)):
+        return False
+    names = f"{workload.meta.namespace or ''} {workload.meta.name} {pod.priority_class}".replace("-", "").lower()
+    return (pauses and (pod.priority or 0) < 0) or any(word in names for word in _PLACEHOLDER_WORDS)
+
+
+def _sleeps(container: Container) -> bool:
+    return any(argument.partition(" ")[0] in ("sleep", "/bin/sleep") for argument in container.arguments)
 
 
 def neighbours(graph: Graph, workload: Workload) -> list[Workload]:
-    """The other workloads that can land on a pool that it can."""
+    """The other workloads that can land on a node that it can."""
     if not graph.is_judged(workload):
         return []
-    pools = graph.reach(workload).pools.keys()
+    sites = [fit.site for fit in graph.reach(workload) if fit.possible]
     return [
         other
         for other in graph.judged
         if other is not workload and not other.fragment and graph.directory.scope.meets(workload.meta, other.meta)
-        if not pools.isdisjoint(graph.reach(other).pools)
+        if any(graph.reach(other).on(site).possible for site in sites)
     ]
 
 
@@ -45,21 +52,27 @@ def _exposure(pod: Pod) -> tuple[int, str]:
     """The kubelet takes pods that use more than they request first, and within each group the lowest priority."""
     if (pod.priority or 0) >= SYSTEM_CRITICAL:
         return 3, "it is system-critical, so the kubelet never evicts it"
+    if any(item.states("requests", MEMORY) and MEMORY not in item.requests for item in pod.containers):
+        return 1, "its memory request does not resolve"
     if not pod.requests.get(MEMORY):
-        return 0, "it requests no memory, so it always uses more than its request"
+        return 1, "it requests no memory, so it goes before any pod that is within its request"
     limited = MEMORY in pod.pod_limits or all(MEMORY in item.limits for item in pod.containers if item.role != "init")
     if limited and pod.limits.get(MEMORY, 0) <= pod.requests[MEMORY]:
-        return 2, "its memory limit is its request, so it never uses more than its request"
+        return 2, "its memory limit is its request, so it goes after any pod that is above its request"
     return 1, "it is among the first to go only while it uses more memory than it requests"
 
 
 def eviction_rank(graph: Graph, workload: Workload) -> EvictionRank:
     """Supposes that every pod that can use more than its request does."""
 
-    def rank(pod: Pod) -> tuple[int, int]:
-        return max(_exposure(pod)[0], 1), pod.priority or 0
+    def rank(pod: Pod) -> tuple[int, int, bool]:
+        # Last comes use above request, which for a pod that requests nothing is all that it uses.
+        return _exposure(pod)[0], pod.priority or 0, MEMORY in pod.requests
 
-    own, others = rank(workload.pod), [rank(other.pod) for other in neighbours(graph, workload)]
+    known = [
+        other.pod for other in neighbours(graph, workload) if None not in (other.pod.priority, workload.pod.priority)
+    ]
+    own, others = rank(workload.pod), [rank(pod) for pod in known]
     return EvictionRank(
         _exposure(workload.pod)[1], sum(other < own for other in others), sum(other > own for other in others)
     )

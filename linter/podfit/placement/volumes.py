@@ -1,12 +1,15 @@
 """Where a workload's volumes can attach."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from podfit.model.location import Ref
 from podfit.model.objects import StorageClass, Volume, VolumeClaim
 from podfit.model.selectors import Term
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory
+
+_reserved: WeakKeyDictionary[Directory, dict[tuple[str | None, str], list[Volume]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,13 @@ def volume_affinity(directory: Directory, workload: Workload) -> tuple[tuple[Ter
 def _volume(directory: Directory, claim: VolumeClaim) -> Volume | None:
     if claim.volume_name:
         return directory.cluster_wide(Volume, claim.volume_name, claim.meta)
-    wanted = (claim.meta.namespace, claim.meta.name)
-    return directory.scope.only(claim.meta, (item for item in directory.cluster.all(Volume) if item.claim == wanted))
+    if directory not in _reserved:
+        index = _reserved[directory] = {}
+        for volume in directory.cluster.all(Volume):
+            # A claim with no namespace takes the only volume that is reserved for its name.
+            for key in (volume.claim, (None, volume.claim[1])) if volume.claim else ():
+                index.setdefault(key, []).append(volume)
+    return directory.scope.only(claim.meta, _reserved[directory].get((claim.meta.namespace, claim.meta.name), ()))
 
 
 def _storage_class(directory: Directory, claim: VolumeClaim) -> StorageClass | None:

@@ -92,7 +92,10 @@ def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     count = graph.count(workload)
     for budget in graph.budgets_of.get(workload, ()):
         alone = count is not None and count.placed is not None and len(graph.budgets[budget]) == 1 and budget.resolved
-        allows = f" allows {counted(budget.allows(count.wanted, count.most), 'eviction')}" if count and alone else ""
+        # The pods of a Job, and bare ones, have no owner that tells how many to expect.
+        unscalable = budget.needs_scale and (workload.is_batch or workload.meta.kind == "Pod")
+        evictions = budget.allows(count.wanted, count.most) if count and not unscalable else 0
+        allows = f" allows {counted(evictions, 'eviction')}" if alone else ""
         yield "budget", f"{budget.meta}{allows}{_where(budget.meta.name_ref)}"
     if not workload.fragment:
         yield from _pressure(graph, workload)
@@ -119,29 +122,25 @@ def _replicas(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
 
 def _pressure(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     pod = workload.pod
-    yield "QoS class", pod.qos
-    yield (
-        "priority",
-        f"{'unknown' if pod.priority is None else pod.priority}"
-        + f" ({pod.priority_class})" * bool(pod.priority_class),
-    )
+    yield "QoS class", "unknown" if any(container.unresolved for container in pod.containers) else pod.qos
+    named = f" ({pod.priority_class})" if pod.priority_class else ""
+    yield "priority", f"{'unknown' if pod.priority is None else pod.priority}{named}"
     rank = eviction_rank(graph, workload)
     yield "eviction", rank.reason
     if rank.before or rank.after:
-        yield (
-            "eviction",
-            f"of the workloads that can share its nodes, {rank.before} go before it and {rank.after} after",
-        )
+        order = f"{counted(rank.before, 'workload')} before it and {rank.after} after"
+        yield "eviction", f"with every pod on its nodes at its limit, the kubelet takes {order}"
     victims, preemptors = preemption_pairs(graph, workload)
-    yield "can preempt", listed(victims, _MOST_NAMES) or "none"
-    yield "preempted by", listed(preemptors, _MOST_NAMES) or "none"
+    nobody = "none" if pod.priority is not None and graph.is_judged(workload) else "unknown"
+    yield "can preempt", (listed(victims, _MOST_NAMES) or nobody) if pod.preempts else "none: preemptionPolicy is Never"
+    yield "preempted by", listed(preemptors, _MOST_NAMES) or nobody
 
 
 def _on_site(graph: Graph, workload: Workload, site: Site) -> Iterator[str]:
     blockers = graph.blockers(workload, site)
     for blocker in blockers:
         yield f"{blocker.message}{_where(blocker.other)}"
-    if not blockers and graph.is_judged(workload):
+    if not blockers and graph.is_judged(workload) and graph.reach(workload).on(site).sure:
         reach = graph.reach(workload)
         fitting = [
             (room, machine)

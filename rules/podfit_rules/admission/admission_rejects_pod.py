@@ -1,4 +1,6 @@
 from collections.abc import Iterator
+from functools import partial
+from heapq import nlargest
 
 from podfit.api import (
     ERROR,
@@ -11,6 +13,7 @@ from podfit.api import (
     Related,
     Rule,
     Workload,
+    deployable_sets,
     describe,
     format_quantity,
     listed,
@@ -43,6 +46,7 @@ TEXT = describe(
     ('requests.cpu: "2"', 'requests.cpu: "4"'),
 )
 
+_MOST_SHARES = 6
 _HIDDEN_DEFAULTS = Doubt("unresolved", "Something that podfit could not read may hold a LimitRange that supplies it.")
 
 
@@ -56,6 +60,7 @@ def check(graph: Graph) -> Iterator[Finding]:
             related=tuple(Related(found.other, f"{found.plugin} is set here") for found in (first, *rest)[:3]),
             evidence=shortened([f"also {found.plugin}: {found.reason}" for found in rest]),
             advice="Bring the pod within what its namespace allows, or widen that.",
+            doubts=_range_doubts(graph, item) if all(found.plugin == "LimitRange" for found in (first, *rest)) else (),
         )
     governed: dict[Quota, list[Workload]] = {}
     for item in graph.workloads if graph.cluster.all(Quota) else ():
@@ -67,27 +72,51 @@ def check(graph: Graph) -> Iterator[Finding]:
         yield from _judge(graph, quota, members)
 
 
+def _range_doubts(graph: Graph, item: Workload) -> tuple[Doubt, ...]:
+    ranges = [found for found, applies in graph.directory.limit_ranges(item.meta) if applies is YES]
+    return mixing_doubts(graph, (item.meta, *(found.meta for found in ranges))) + values_doubts(ranges)
+
+
 def _judge(graph: Graph, quota: Quota, members: list[Workload]) -> Iterator[Finding]:
-    found: dict[Workload, Finding] = {}
+    admitted = []
     for item in members:
         if finding := _unstated(graph, quota, item):
-            found[item] = finding
-    admitted = [item for item in members if item not in found]
-    for name, hard in quota.hard.items():
-        beside: dict[frozenset[str], dict[Workload, int]] = {}
-        for item in sorted(admitted, key=lambda item: -_standing(item, name)):
-            sight = graph.directory.scope.sight(item.meta)
-            if sight not in beside:
-                versions = {other.meta.id: other for other in graph.directory.scope.visible(item.meta, admitted)}
-                beside[sight] = {other: used for other in versions.values() if (used := _standing(other, name))}
-            others = {other: amount for other, amount in beside[sight].items() if other.meta.id != item.meta.id}
-            finding = _exceeded(graph, quota, name, hard, item, others) if item not in found else None
-            if finding:
-                found[item] = finding
-                # Once the floors pass the quota, the largest share stands for them all.
-                if sum(beside[sight].values()) > hard:
-                    break
-    yield from found.values()
+            yield finding
+        else:
+            admitted.append(item)
+    reported = set()
+    for together in deployable_sets(graph, admitted):
+        used = {name: sum(_standing(item, name) for item in together) for name in quota.hard}
+        if over := [name for name, hard in quota.hard.items() if used[name] > hard]:
+            # Once the floors pass the quota, the largest share stands for them all.
+            refused = {max(together, key=lambda item: _standing(item, over[0])): over}
+        else:
+            refused = {
+                item: [name for name, hard in quota.hard.items() if used[name] + _passing(item, name) > hard]
+                for item in together
+            }
+        shares = _Shares(graph, quota, together, used)
+        for item, names in refused.items():
+            if names and item not in reported:
+                reported.add(item)
+                yield _exceeded(quota, names, item, shares)
+
+
+class _Shares:
+    """What the workloads that deploy together take of a quota at their floors."""
+
+    def __init__(self, graph: Graph, quota: Quota, together: list[Workload], used: dict[str, int]) -> None:
+        takers = [item for item in together if any(_standing(item, name) for name in used)]
+        self.used = used
+        self.largest = {name: nlargest(_MOST_SHARES, takers, key=partial(_standing, name=name)) for name in used}
+        self.doubts = mixing_doubts(graph, (quota.meta, *(item.meta for item in takers)))
+        self.doubts += values_doubts((quota, *takers))
+
+
+def _passing(item: Workload, name: str) -> int:
+    """What it must be able to take on top of that: one pod of a Job or a DaemonSet, or an update's surge pod."""
+    surges = item.update is not None and item.floor and item.update.resolve(item.floor)[1] == 0
+    return quotas.usage(item.pod, name) if surges or item.is_batch or item.is_daemon or item.floor is None else 0
 
 
 def _standing(item: Workload, name: str) -> int:
@@ -109,41 +138,47 @@ def _unstated(graph: Graph, quota: Quota, item: Workload) -> Finding | None:
         related=(Related(quota.meta.ref.child("spec", "hard", name), f"the quota on {name}"),),
         advice="State it on every container, or give the namespace a LimitRange with defaults.",
         doubts=(_HIDDEN_DEFAULTS,) * (unsure or graph.cluster.may_hide_objects(item.meta.namespace))
-        + mixing_doubts(graph, (item.meta, quota.meta)),
+        + mixing_doubts(graph, (item.meta, quota.meta))
+        + values_doubts((quota,)),
         key=quota.meta.name,
     )
 
 
-def _exceeded(
-    graph: Graph, quota: Quota, name: str, hard: int, item: Workload, others: dict[Workload, int]
-) -> Finding | None:
-    each, pods = quotas.usage(item.pod, name), item.floor or 1
-    at_floor = sum(others.values()) + each * (1 if item.is_batch else pods)
-    surges = item.update is not None and not item.is_daemon and item.floor and item.update.resolve(pods)[1] == 0
-    if not each or at_floor + each * bool(surges) <= hard:
-        return None
+def _exceeded(quota: Quota, names: list[str], item: Workload, shares: _Shares) -> Finding:
+    name = names[0]
+    on_top = shares.used[name] <= quota.hard[name]
+    surge = on_top and bool(_standing(item, name))
 
-    def amount(value: int) -> str:
-        return format_quantity(name.removeprefix("requests.").removeprefix("limits."), value)
+    def amount(value: int, entry: str = name) -> str:
+        return format_quantity(entry.removeprefix("requests.").removeprefix("limits."), value)
 
-    surge_only = at_floor <= hard
-    what = "the surge pod of an update of" if surge_only else "pods of"
+    def sums(entry: str) -> str:
+        needed = shares.used[entry] + _passing(item, entry) * on_top
+        return f"{entry} would come to {amount(needed, entry)}, above its {amount(quota.hard[entry], entry)}"
+
     lines = [
-        f"{item}: {pods}{' + 1' * surge_only} x {amount(each)}",
-        *(f"{other}: {amount(used)}" for other, used in others.items()),
+        f"{other}: {other.floor} x {amount(quotas.usage(other.pod, name))} = {amount(_standing(other, name))}"
+        for other in shares.largest[name]
+        if _standing(other, name)
     ]
+    if rest := shares.used[name] - sum(_standing(other, name) for other in shares.largest[name]):
+        lines.append(f"other workloads: {amount(rest)}")
+    if on_top:
+        lines.append(f"{'the surge pod' if surge else 'one pod'} of {item}: {amount(_passing(item, name))}")
     return Finding(
-        f"{quota.meta} refuses {what} {item}: {name} would come to "
-        f"{amount(at_floor + each * surge_only)} of {amount(hard)}",
+        f"{quota.meta} refuses {'the surge pod of an update of' if surge else 'pods of'} {item}: {sums(name)}",
         item.floor_ref,
         item.meta,
-        label="over the quota",
-        related=(Related(quota.meta.ref.child("spec", "hard", name), f"{name} is capped at {amount(hard)}"),),
-        evidence=shortened(lines),
-        advice="Raise the quota, or set maxUnavailable: 1."
-        if surge_only
-        else "Raise the quota, or lower requests or replicas.",
-        doubts=mixing_doubts(graph, (quota.meta, item.meta, *(other.meta for other in others))) + values_doubts(others),
+        label="no room in the quota for one more pod" if surge else "over the quota",
+        related=tuple(
+            Related(
+                quota.meta.ref.child("spec", "hard", entry), f"{entry} is capped at {amount(quota.hard[entry], entry)}"
+            )
+            for entry in names[:3]
+        ),
+        evidence=(*lines, *(f"also, {sums(entry)}" for entry in names[1:])),
+        advice=f"Raise the quota, or {'set maxUnavailable: 1' if surge else 'lower requests or replicas'}.",
+        doubts=shares.doubts,
         key=quota.meta.name,
     )
 

@@ -1,5 +1,6 @@
 import json
 from collections.abc import Iterator
+from functools import cache
 
 from podfit.api import (
     ERROR,
@@ -10,6 +11,7 @@ from podfit.api import (
     Graph,
     Namespace,
     Pool,
+    Reach,
     Related,
     Requirement,
     Rule,
@@ -54,9 +56,12 @@ _UNSURE = Doubt(
 
 def check(graph: Graph) -> Iterator[Finding]:
     plugin = graph.cluster.admission(POD_NODE_SELECTOR)
+    residents: dict[str | None, list[Workload]] = {}
+    for item in graph.judged:
+        residents.setdefault(item.meta.namespace, []).append(item)
     for namespace in graph.cluster.all(Namespace) if not plugin else ():
         if selector := namespace.node_selector:
-            strays = _strays(graph, namespace, selector)
+            strays = _strays(graph, namespace, selector, residents.get(namespace.meta.name, []))
             configured = POD_NODE_SELECTOR in graph.cluster.settings.admission
             where = (
                 f"on {(graph.cluster.inventory.platform or '').upper()}"
@@ -70,7 +75,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 + (
                     f"{where}, where PodNodeSelector is off{reach}"
                     if plugin is False
-                    else "unless PodNodeSelector is on"
+                    else "unless PodNodeSelector is on" + reach.replace(", so", "; without it,", 1)
                 ),
                 namespace.meta.ref.child("metadata", "annotations", Namespace.SELECTOR_ANNOTATION),
                 namespace.meta,
@@ -83,16 +88,20 @@ def check(graph: Graph) -> Iterator[Finding]:
             )
 
 
-def _strays(graph: Graph, namespace: Namespace, selector: tuple[Requirement, ...]) -> dict[Pool, list[Workload]]:
+def _strays(
+    graph: Graph, namespace: Namespace, selector: tuple[Requirement, ...], residents: list[Workload]
+) -> dict[Pool, list[Workload]]:
     """The pools that the selector rules out, with the workloads that can land there all the same."""
     clause = Clause(selector)
+    alike: dict[Reach, list[Workload]] = {}
+    for item in residents:
+        if graph.directory.scope.meets(item.meta, namespace.meta):
+            alike.setdefault(graph.reach(item), []).append(item)
+    ruled_out = cache(lambda site: not clause.match(site.shape).possible)
     strays: dict[Pool, list[Workload]] = {}
-    for item in graph.judged:
-        if item.meta.namespace == namespace.meta.name and graph.directory.scope.meets(item.meta, namespace.meta):
-            for pool in dict.fromkeys(
-                fit.site.pool for fit in graph.reach(item) if fit.possible and not clause.match(fit.site.shape).possible
-            ):
-                strays.setdefault(pool, []).append(item)
+    for reach, items in alike.items():
+        for pool in dict.fromkeys(fit.site.pool for fit in reach if fit.possible and ruled_out(fit.site)):
+            strays.setdefault(pool, []).extend(items)
     return strays
 
 

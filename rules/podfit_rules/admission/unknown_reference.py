@@ -20,9 +20,9 @@ from podfit.api import (
     describe,
     is_slip,
     listed,
-    near_misses,
 )
 from podfit_rules.examples import documents, node, priority_class, workload
+from podfit_rules.spelling import Speller
 
 TEXT = describe(
     "unknown-reference",
@@ -43,7 +43,10 @@ TEXT = describe(
     ("critcal", "critical"),
 )
 
-_BUILT_IN_RUNTIMES = ("gvisor", "runc", "nvidia", "kata-mshv-vm-isolation", "kata-vm-isolation", "kata-cc-isolation")
+_BUILT_IN_RUNTIMES = {
+    "gke": ("gvisor",),
+    "aks": ("runc", "kata-mshv-vm-isolation", "kata-vm-isolation", "kata-cc-isolation"),
+}
 _BUILT_IN_STORAGE = {
     "eks": ("gp2",),
     "gke": ("standard", "standard-rwo", "premium-rwo", "standard-rwx", "premium-rwx", "enterprise-rwx"),
@@ -61,7 +64,12 @@ def check(graph: Graph) -> Iterator[Finding]:
     priorities = _Classes(
         graph, "PriorityClass", (item.meta for item in cluster.all(PriorityClass)), BUILT_IN_PRIORITIES
     )
-    runtimes = _Classes(graph, "RuntimeClass", (item.meta for item in cluster.all(RuntimeClass)), _BUILT_IN_RUNTIMES)
+    # The GPU operator makes `nvidia` on any platform. Without pools, there is no telling which platform it is.
+    brought = ["nvidia"]
+    for platform, names in _BUILT_IN_RUNTIMES.items():
+        if platform == cluster.inventory.platform or not (cluster.inventory.platform or graph.pools):
+            brought += names
+    runtimes = _Classes(graph, "RuntimeClass", (item.meta for item in cluster.all(RuntimeClass)), brought)
     platforms = (
         [cluster.inventory.platform] if cluster.inventory.platform in _BUILT_IN_STORAGE else list(_BUILT_IN_STORAGE)
     )
@@ -87,12 +95,13 @@ class _Classes:
         self._kind = kind
         self._defined = {meta.name: meta for meta in defined}
         self._known = {*self._defined, *built_in}
+        self._speller, self._listing = Speller(self._known), listed(sorted(self._defined), 8)
         self._may_be_hidden = graph.cluster.may_hide_objects() or any("$" in name for name in self._defined)
 
     def check(self, subject: Meta, name: object, at: Ref) -> Iterator[Finding]:
         if not name or not isinstance(name, str) or name in self._known:
             return
-        guesses = near_misses(name, self._known, 0.8)
+        guesses = self._speller.near(name, 0.8)
         plain = len(guesses) == 1 and is_slip(name, guesses[0])
         if self._may_be_hidden and not plain:
             return
@@ -104,7 +113,7 @@ class _Classes:
             subject,
             label=f"no such {self._kind}",
             related=(Related(meant.name_ref, f"{meant} is defined here"),) if meant else (),
-            evidence=(f"defined: {listed(sorted(self._defined), 8)}",) if self._defined else (),
+            evidence=(f"defined: {self._listing}",) if self._defined else (),
             advice=f"Name an existing {self._kind}, or define this one.",
             fix=Fix(f"name {guesses[0]}", (Edit("set", at, guesses[0]),), safe=plain and not self._may_be_hidden)
             if guesses

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from podfit.api import (
@@ -25,8 +26,9 @@ TEXT = describe(
     waits for that same node. Pinned means `nodeName`, or a required selector on anything but the OS, architecture,
     zone, region or capacity type. Only keeping off some nodes, with `NotIn` or `DoesNotExist`, does not pin.
 
-    LimitRange defaults and pod-level limits count. Init containers that end before the pod starts are left out. If
-    only the CPU limit is missing, it is a note.
+    LimitRange defaults and pod-level limits count. Init containers, which end before the pod starts, and the pause
+    image, which cannot grow, are left out. It is a note if only the CPU limit is missing, if the workload is scaled to
+    0, or if its chart was rendered without the release's values.
     """,
     documents(
         node("node-1", "tier: edge"),
@@ -35,6 +37,8 @@ TEXT = describe(
     ("{requests: {memory: 128Mi}}", "{limits: {cpu: 500m, memory: 128Mi}}"),
 )
 
+_PAUSE = re.compile(r"(^|/)pause(-amd64|-arm64)?([:@]|$)")
+
 
 def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.workloads:
@@ -42,12 +46,13 @@ def check(graph: Graph) -> Iterator[Finding]:
         unlimited = [
             (container, resource)
             for container in pod.containers
-            if container.role != "init" and not container.injected
+            if container.role != "init" and not container.injected and not _PAUSE.search(container.image)
             for resource in (MEMORY, CPU)
             if not container.states("limits", resource) and resource not in pod.pod_limits
         ]
         if not unlimited or pod.has_gap("placement") or (pinned_by := pin(pod)) is None:
             continue
+        where = f"to the node {pinned_by.values[0]}" if pinned_by is pod.node_name else f"by {pinned_by}"
         reported = set()
         for container, resource in unlimited:
             if container.name not in reported and not may_get_default(graph, item, "limits", resource):
@@ -58,7 +63,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                     else None
                 )
                 yield Finding(
-                    f"Container {container.name} of {item} has no {resource} limit, and {pinned_by} pins it",
+                    f"Container {container.name} of {item} has no {resource} limit, and is pinned {where}",
                     container.resources_ref,
                     item.meta,
                     label=f"no {resource} limit",
@@ -66,7 +71,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                     advice=f"Set a limit, or a LimitRange default:\nresources:\n  limits:\n    {resource}: {amount}"
                     if amount
                     else f"Set resources.limits.{resource}, here or as a LimitRange default.",
-                    level=NOTE if resource == CPU else None,
+                    level=NOTE if resource == CPU or item.floor == 0 or item.meta.unit.provisional else None,
                     key=container.name,
                 )
 

@@ -5,10 +5,13 @@ from podfit.api import (
     ESTIMATE,
     PODS,
     Cut,
+    Doubt,
     Finding,
     Graph,
+    Pool,
     Related,
     Rule,
+    Site,
     Workload,
     contenders,
     cuts,
@@ -22,6 +25,7 @@ from podfit.api import (
     size_ref,
     values_doubts,
 )
+from podfit_rules.amounts import amount_of
 from podfit_rules.examples import documents, node, workload
 
 TEXT = describe(
@@ -35,6 +39,8 @@ TEXT = describe(
 
     Jobs wait their turn and placeholder pods give way, so neither counts. Passing does not prove that the pods can be
     packed onto whole nodes; `podfit simulate` tries that.
+
+    To waive the finding, name its object: the first of the pools, by name.
     """,
     documents(
         node("node-1"),
@@ -48,27 +54,56 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     reported: set[frozenset[Workload]] = set()
     for together in contenders(graph):
-        for cut in cuts(graph, {item: item.floor or 0 for item in together if not is_placeholder(item)}):
-            members = frozenset(cut.demands)
-            if len(members) > 1 and members not in reported:
+        floors = {item: item.floor or 0 for item in together if not is_placeholder(item)}
+        found = list(cuts(graph, floors))
+        # Workloads in doubt must not lower what the others prove by themselves.
+        sure = {item: floors[item] for cut in found for item in cut.demands if not _doubts(graph, [item])}
+        proven = [cut for cut in cuts(graph, sure) if not cut.estimated]
+        for cut, *others in _by_place([*proven, *sorted(found, key=lambda cut: cut.estimated)]):
+            if (members := frozenset(cut.demands)) not in reported:
                 reported.add(members)
-                yield _finding(graph, cut)
+                yield _finding(graph, cut, others)
 
 
-def _finding(graph: Graph, cut: Cut) -> Finding:
+def _by_place(found: list[Cut]) -> list[list[Cut]]:
+    """Cuts that share a site are one finding, with the first cut of each resource."""
+    groups: list[list[Cut]] = []
+    group_of: dict[Site, list[Cut]] = {}
+    for cut in found:
+        group = next((group_of[site] for site in cut.supplies if site in group_of), [])
+        if not group:
+            groups.append(group)
+        if all(other.resource != cut.resource for other in group):
+            group.append(cut)
+            group_of |= dict.fromkeys(cut.supplies, group)
+    return groups
+
+
+def _doubts(graph: Graph, members: list[Workload]) -> tuple[Doubt, ...]:
+    return pool_doubts(graph, *members) + values_doubts(members)
+
+
+def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
     def amount(value: int) -> str:
         return format_quantity(cut.resource, value)
 
     members = sorted(cut.demands, key=lambda item: (-cut.demands[item], item.meta.id.sort_key))
-    pools = list(dict.fromkeys(site.pool for site in cut.supplies))
-    held = {pool: sum(supply for site, supply in cut.supplies.items() if site.pool is pool) for pool in pools}
+    held: dict[Pool, int] = {}
+    for site, supply in cut.supplies.items():
+        held[site.pool] = held.get(site.pool, 0) + supply
+    pools = list(held)
     largest, first = members[0], min(pools, key=lambda pool: pool.name)
     needs = [
         f"{item} needs {item.floor} x {amount(item.pod.requests[cut.resource])} = {amount(cut.demands[item])}"
         for item in members
     ]
+    also = [
+        f"also short of {other.resource}: {format_quantity(other.resource, other.demand)} needed, "
+        f"{format_quantity(other.resource, other.supply)} to be had"
+        for other in others
+    ]
     return Finding(
-        f"{listed(members, 3)} need {amount(cut.demand)} {cut.resource} together, but "
+        f"{listed(members, 3)} need {amount_of(cut.resource, cut.demand)} together, but "
         f"{listed(pools, 3)} can hold {amount(cut.supply)}",
         largest.floor_ref if cut.resource == PODS else largest.pod.request_ref(cut.resource),
         first.meta,
@@ -77,13 +112,16 @@ def _finding(graph: Graph, cut: Cut) -> Finding:
             *(Related(size_ref(pool), f"{pool} holds at most {amount(held[pool])}") for pool in pools[:3]),
             *(Related(item.floor_ref, f"{item} needs {amount(cut.demands[item])}") for item in members[:3]),
         ),
-        evidence=(*shortened(needs), *shortened([f"{pool} holds at most {amount(held[pool])}" for pool in pools])),
-        advice=f"Free {amount(cut.demand - cut.supply)} {cut.resource}: let a pool grow, lower "
+        evidence=(
+            *shortened(needs),
+            *shortened([f"{pool} holds at most {amount(held[pool])}" for pool in pools]),
+            *also,
+        ),
+        advice=f"Find room for {amount_of(cut.resource, cut.demand - cut.supply)}: let a pool grow, lower "
         "requests, or let a workload reach another pool.",
         doubts=(
-            *pool_doubts(graph, *members),
+            *_doubts(graph, members),
             *mixing_doubts(graph, (item.meta for item in members)),
-            *values_doubts(members),
             *[ESTIMATE] * cut.estimated,
         ),
         key=cut.resource,

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from podfit.api import (
     ERROR,
+    NOTE,
     WARNING,
     Count,
     Finding,
@@ -15,14 +16,15 @@ from podfit.api import (
     count_doubts,
     counted,
     describe,
+    format_resources,
     listed,
     pool_doubts,
     refusal_lines,
-    refusal_places,
     refusals,
     shortage,
 )
 from podfit_rules.examples import apart, documents, node, workload
+from podfit_rules.refusing import distinct_places
 
 TEXT = describe(
     "replicas-exceed-capacity",
@@ -34,7 +36,8 @@ TEXT = describe(
     Karpenter's limits. The finding names what binds, and the nodes that are lost to taints or cordons.
 
     The replicas that count are the floor: an autoscaler's minimum, or else `replicas`. It is a warning if only the
-    autoscaler's maximum is out of reach, or if some of the scheduler's choices would place them all.
+    autoscaler's maximum is out of reach, if some of the scheduler's choices would place them all, or for a Job, whose
+    other pods wait their turn.
     """,
     documents(
         node("node-1"),
@@ -43,6 +46,12 @@ TEXT = describe(
     ),
     ("[{key: maintenance, effect: NoSchedule}]", "[]"),
 )
+
+_REMEDIES = {
+    "cordon": "Uncordon the node, or add another.",
+    "port": "Use another host port.",
+    "size": "Let the pool grow.",
+}
 
 
 def check(graph: Graph) -> Iterator[Finding]:
@@ -62,20 +71,19 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 def _none_land(graph: Graph, item: Workload) -> Finding:
     refused = refusals(graph, item, graph.reach(item).selection.matches)
-    site, blocker = next(
-        (site, b) for site, blockers in refused.items() for b in blockers if b.kind in ("cordon", "size", "port")
-    )
+    found = [(site, blocker) for site, blockers in refused.items() for blocker in blockers]
+    site, blocker = min(found, key=lambda pair: pair[1].kind not in _REMEDIES)
     return Finding(
         f"No pod of {item} can land: on {site}, {blocker.message}",
         blocker.at if blocker.kind == "port" else item.floor_ref,
         item.meta,
         label="none can land",
-        related=refusal_places(refused),
+        related=distinct_places(refused),
         evidence=refusal_lines(refused),
-        advice={"cordon": "Uncordon the node, or add another.", "port": "Use another host port."}.get(
-            blocker.kind, "Let the pool grow."
-        ),
+        advice=_REMEDIES.get(blocker.kind, _REMEDIES["size"]),
         doubts=pool_doubts(graph, item),
+        # A DaemonSet loses nothing by a pool that has no nodes.
+        level=NOTE if item.is_daemon and blocker.kind == "size" else None,
     )
 
 
@@ -86,6 +94,7 @@ def _too_few(graph: Graph, item: Workload, count: Count, *, at_ceiling: bool) ->
         f"{site} is cordoned" if blocker.kind == "cordon" else f"{site} has the taint {blocker.taint}"
         for site, blocker in lost
     )
+    cause = why.cause if why.binding else _lack_of_room(graph, item)
     certain = count.most < count.wanted
     share = f"Only {count.most}" if certain else f"As few as {count.at_least}"
     goal = (
@@ -94,26 +103,36 @@ def _too_few(graph: Graph, item: Workload, count: Count, *, at_ceiling: bool) ->
         else f"of {counted(count.wanted, 'replica')} of"
     )
     return Finding(
-        f"{share} {goal} {item} {'can' if certain else 'may'} land, held back by {why.cause}"
+        f"{share} {goal} {item} {'can' if certain else 'may'} land, because of {cause}"
         + (f"; {listed(losses, 2)}" if losses else ""),
         item.autoscaler.maximum_ref if at_ceiling and item.autoscaler else item.floor_ref,
         item.meta,
         label=f"{count.most if certain else count.at_least} of {count.wanted} land",
         related=(*why.places, *(Related(part.ref, f"{why.cause} is set here") for part in why.binding[:1])),
         evidence=why.lines,
-        advice=_advice(why, bool(lost), count),
+        advice=_advice(why, {blocker.kind for _, blocker in lost}, count, at_ceiling),
         doubts=count_doubts(graph, item, count, count.wanted),
-        level=WARNING if at_ceiling else None,
+        level=WARNING if at_ceiling or item.is_batch else None,
     )
 
 
-def _advice(why: Shortage, lost_nodes: bool, count: Count) -> str:
-    options = ["lift or tolerate the taint or cordon"] * lost_nodes + ["let the pools grow"]
+def _lack_of_room(graph: Graph, item: Workload) -> str:
+    pools = list(graph.reach(item).pools)
+    if len(pools) == 1 and (karpenter := pools[0].karpenter) and karpenter.limits:
+        return f"the limits of {pools[0]} ({format_resources(karpenter.limits)})"
+    if len(pools) == 1 and not pools[0].is_node and pools[0].size.maximum is not None:
+        return f"a lack of room on {pools[0]}, whose maximum is {counted(pools[0].size.maximum, 'node')}"
+    return f"a lack of room on {listed(pools, 3)}"
+
+
+def _advice(why: Shortage, lost_to: set[str], count: Count, at_ceiling: bool) -> str:
+    options = ["uncordon the node"] * ("cordon" in lost_to) + ["remove the taint", "tolerate it"] * ("taint" in lost_to)
+    options.append("add nodes")
     for part in why.binding[:1]:
         relaxed = "set whenUnsatisfiable: ScheduleAnyway" if isinstance(part, Spread) else "make the term a preference"
         options.append("drop the host port" if isinstance(part, HostPort) else relaxed)
-    options += [f"run {counted(count.most, 'replica')}"] * (0 < count.most < count.wanted)
-    text = listed(options, joiner="or")
+    options += [f"run {'at most ' * at_ceiling}{counted(count.most, 'replica')}"] * (0 < count.most < count.wanted)
+    text = listed(options, 9, "or")
     return f"{text[0].upper()}{text[1:]}."
 
 

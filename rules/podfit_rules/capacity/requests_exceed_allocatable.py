@@ -14,10 +14,11 @@ from podfit.api import (
     listed,
     pool_doubts,
     refusal_lines,
-    refusal_places,
     refusals,
 )
+from podfit_rules.amounts import amount_of
 from podfit_rules.examples import documents, node, workload
+from podfit_rules.refusing import distinct_places
 
 TEXT = describe(
     "requests-exceed-allocatable",
@@ -58,24 +59,22 @@ def _finding(graph: Graph, item: Workload) -> Finding:
     site, lacks = next(
         (site, found) for site, blockers in refused.items() if (found := [b.shortfall for b in blockers if b.shortfall])
     )
-    asked = listed(
-        "a pod slot" if lack.resource == PODS else f"{lack.resource} {format_quantity(lack.resource, lack.requested)}"
-        for lack in lacks
-    )
-    free = listed(format_quantity(lack.resource, lack.free) for lack in lacks)
+    asked = listed(amount_of(lack.resource, lack.requested) for lack in lacks)
+    free = listed(amount_of(lack.resource, lack.free) for lack in lacks)
+    missing = listed("a free pod slot" if lack.resource == PODS else lack.resource for lack in lacks if not lack.free)
     evidence = refusal_lines(refused)
     if total := _free_in_all(graph, item, lacks[0].resource):
         evidence += (total,)
     return Finding(
-        f"{item} requests {asked}, which no node that it can reach holds; {site} comes nearest, with {free} free",
+        f"{item} requests {asked}, which fits on no node that it can reach; {site} comes nearest, with {free} free",
         item.pod.request_ref(lacks[0].resource),
         item.meta,
         label="no single node holds this",
-        related=refusal_places(refused),
+        related=distinct_places(refused),
         evidence=evidence,
-        advice=f"Request no more than {free}, or let it reach a pool with larger nodes."
-        if all(lack.free for lack in lacks)
-        else f"Let it reach a pool whose nodes offer {listed(lack.resource for lack in lacks)}.",
+        advice=f"Let it reach a pool whose nodes offer {missing}."
+        if missing
+        else f"Request no more than {free}, or let it reach a pool with larger nodes.",
         doubts=pool_doubts(graph, item) + ((ESTIMATE,) if any(fit.at_best for fit in reach) else ()),
     )
 

@@ -49,7 +49,7 @@ def check(graph: Graph) -> Iterator[Finding]:
     for pool in graph.pools:
         yield from _frozen_pool(pool)
     for item in graph.judged:
-        if item.pod.annotations and item.floor and not (item.is_batch or item.meta.kind == "Pod"):
+        if item.pod.annotations and item.floor != 0 and not (item.is_batch or item.meta.kind == "Pod"):
             yield from _undisruptable(graph, item)
 
 
@@ -62,7 +62,7 @@ def _frozen_pool(pool: Pool) -> Iterator[Finding]:
         yield Finding(
             f"A budget of 0 with no schedule keeps Karpenter from ever replacing a drifted node of {pool}"
             + ", or consolidating one" * both,
-            closed[0].ref,
+            next(budget.ref for budget in closed if _DRIFT in (budget.reasons or (_DRIFT,))),
             pool.meta,
             label="always in force",
             advice="Give it a `schedule` and a `duration`, or allow one node.",

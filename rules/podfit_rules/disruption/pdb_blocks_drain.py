@@ -19,7 +19,6 @@ from podfit.api import (
     describe,
     listed,
     mixing_doubts,
-    pool_doubts,
     values_doubts,
 )
 from podfit_rules.budget_sums import Sums, sums_of, unscalable
@@ -35,7 +34,8 @@ TEXT = describe(
     Percentages round up. A budget with neither `minAvailable` nor `maxUnavailable` allows no eviction either.
 
     Node upgrades, consolidation and scale-down all wait on such a budget. If a pod really must be moved by hand, waive
-    the finding with that reason. A budget that covers only a Job's pods ends with the Job, and is a warning.
+    the finding with that reason. It is a warning if the budget covers only a Job's pods, and so ends with the Job, or
+    if it allows an eviction only while a Job's pods make up the number.
     """,
     documents(node("node-1"), workload("web", spec="replicas: 2"), budget("web", "minAvailable: 2")),
     ("minAvailable: 2", "maxUnavailable: 1"),
@@ -70,9 +70,9 @@ def _judge(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
     fewest = sums.expected - sum(count.wanted - count.fewest for count in short.values())
     expected = _expected(item, sums)
     if not item.allows(expected, sums.expected):
-        return _finding(graph, item, sums, sums.expected, None, ()) if most or _may_land(graph, sums) else None
+        return _finding(graph, item, sums, sums.expected, None, ())
     if item.allows(expected, fewest) or not most:
-        return None
+        return _without_jobs(graph, item, sums)
     healthy = fewest if item.allows(expected, most) else most
     needed = item.must_stay(expected) + 1
     doubts = [
@@ -92,16 +92,19 @@ def _expected(item: Budget, sums: Sums) -> int:
     )
 
 
-def _may_land(graph: Graph, sums: Sums) -> bool:
-    """Whether a pool that is out of sight may run the pods that no known pool does."""
-    return any(pool_doubts(graph, member) for member in sums.members)
+def _without_jobs(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
+    lasting = Sums({member: floor for member, floor in sums.members.items() if not member.is_batch}, sums.open_ended)
+    if not lasting.members or item.allows(_expected(item, lasting), lasting.expected):
+        return None
+    jobs = listed((member for member in sums.members if member.is_batch), 2)
+    doubt = Doubt("order", f"It allows an eviction only while the pods of {jobs} run.")
+    return _finding(graph, item, lasting, lasting.expected, None, (doubt,))
 
 
 def _finding(
     graph: Graph, item: Budget, sums: Sums, healthy: int, short: Workload | None, doubts: tuple[Doubt, ...]
 ) -> Finding:
     expected = _expected(item, sums)
-    amount = f"maxUnavailable {item.max_unavailable}" if item.max_unavailable else f"minAvailable {item.min_available}"
     stay = item.must_stay(expected)
     evidence: tuple[str, ...] = ()
     if item.min_available is None and item.max_unavailable is None:
@@ -113,7 +116,7 @@ def _finding(
             else f"{listed(sums.members, 2)} {'runs' if len(sums.members) == 1 else 'run'} {healthy}"
         )
         reason = f"{stay} must stay available, and {have}"
-        evidence = (f"{amount} of {expected}: {healthy} healthy - {stay} that must stay = 0 evictions allowed",)
+        evidence = (_arithmetic(item, expected), f"{healthy} healthy, of which {stay} must stay: 0 evictions allowed")
     if sums.open_ended and not _forbids_all(item):
         doubts += (Doubt("unresolved", "It may select more pods, whose namespace, labels or number no file settles."),)
     doubts += values_doubts(sums.members)
@@ -133,11 +136,7 @@ def _finding(
             for member, floor in sums.members.items()
         )[:4],
         evidence=evidence,
-        advice=f"Let all replicas of {short} land."
-        if short
-        else "Run one more replica, or allow one eviction:\nmaxUnavailable: 1"
-        if not _forbids_all(item)
-        else "Allow one eviction:\nmaxUnavailable: 1",
+        advice=f"Let all replicas of {short} land." if short else _advice(item, sums),
         fix=None if short else Fix("allow one eviction", (edit,)),
         doubts=tuple(
             dict.fromkeys(doubts + mixing_doubts(graph, (item.meta, *(member.meta for member in sums.members))))
@@ -145,6 +144,26 @@ def _finding(
         level=WARNING if all(member.is_batch for member in sums.members) else None,
         cause=(_CAUSES.get(graph.stranded.get(short, ""), "replicas-exceed-capacity"), short.meta) if short else None,
     )
+
+
+def _arithmetic(item: Budget, expected: int) -> str:
+    name, amount = (
+        ("maxUnavailable", item.max_unavailable) if item.max_unavailable else ("minAvailable", item.min_available)
+    )
+    if amount is None or not amount.percent:
+        return f"{name} is {amount}, of {counted(expected, 'pod')}"
+    rounding = "rounds up to" if amount.value * expected % 100 else "is"
+    return f"{name} {amount} of {counted(expected, 'pod')} {rounding} {amount.of(expected, round_up=True)}"
+
+
+def _advice(item: Budget, sums: Sums) -> str:
+    # `maxUnavailable` needs an owner with a replica count.
+    scalable = not any(member.is_batch or member.meta.kind == "Pod" for member in sums.members)
+    setting = "maxUnavailable: 1" if scalable else f"minAvailable: {sums.expected - 1}"
+    instead = ", with this in place of minAvailable" if scalable and item.min_available else ""
+    enough = next((total for total in range(sums.expected, sums.expected + 100) if item.allows(total, total)), None)
+    lead = f"Run {counted(enough, 'replica')}, or allow" if enough and scalable else "Allow"
+    return f"{lead} one eviction{instead}:\n{setting}"
 
 
 def _forbids_all(item: Budget) -> bool:

@@ -9,6 +9,7 @@ from podfit.api import (
     Finding,
     Fix,
     Graph,
+    Meta,
     Related,
     Requirement,
     Rule,
@@ -16,11 +17,11 @@ from podfit.api import (
     describe,
     is_slip,
     listed,
-    nearest,
     same_namespace,
 )
 from podfit_rules.examples import budget, documents, node, workload
-from podfit_rules.operators import may_make_pods
+from podfit_rules.operators import UnseenPods
+from podfit_rules.spelling import Speller
 
 TEXT = describe(
     "pdb-selects-nothing",
@@ -38,73 +39,96 @@ TEXT = describe(
 )
 
 
+_MOST_COMPARED = 30
+
+
 def check(graph: Graph) -> Iterator[Finding]:
-    for item, members in graph.budgets.items():
-        meta = item.meta
-        if (
-            members
-            or not item.resolved
-            or graph.cluster.may_hide_objects(meta.namespace)
-            or any(may_make_pods(graph, meta))
-        ):
+    empty = [item for item, members in graph.budgets.items() if item.resolved and not members]
+    if not empty:
+        return
+    unseen, lookalikes = UnseenPods(graph), _Lookalikes(graph)
+    for item in empty:
+        meta, at = item.meta, item.meta.ref.child("spec", "selector")
+        if unseen.beside(meta):
             continue
-        at = meta.ref.child("spec", "selector")
         if item.selector is None:
             yield Finding(f"{meta} has no selector, so it selects no pod", at, meta, advice="Select the pods' labels.")
-        elif elsewhere := list(graph.pod_index.matching(item.selector))[:1]:
-            message = f"{meta} selects no pod: {elsewhere[0]} has its labels, but is not deployed in its namespace"
-            related = (Related(elsewhere[0].meta.name_ref, "this one has the labels"),)
+            continue
+        requirements = item.selector.requirements
+        closest = lookalikes.closest(meta, requirements)
+        matching = graph.pod_index.matching(item.selector) if requirements else {}
+        elsewhere = next((other for other in matching if same_namespace(meta, other.meta) is NO), None)
+        if elsewhere and not (closest and closest.meta.name == meta.name):
             yield Finding(
-                message,
+                f"{meta} selects no pod: {elsewhere} has its labels, but is in another namespace",
                 meta.ref.child("metadata", "namespace"),
                 meta,
-                related=related,
+                label="a budget sees only its own namespace",
+                related=(Related(elsewhere.meta.name_ref, "this one has the labels"),),
                 advice="Put both in one namespace.",
             )
+        elif closest:
+            yield _off_by_a_label(item, closest, _failing(requirements, closest))
         else:
-            yield _off_by_a_label(graph, item, item.selector.requirements)
+            lack = f"none has {listed(requirements)}" if requirements else "its namespace has none"
+            yield Finding(f"{meta} selects no pod: {lack}", at, meta, advice="Mend the selector, or remove the budget.")
 
 
-def _off_by_a_label(graph: Graph, item: Budget, requirements: tuple[Requirement, ...]) -> Finding:
-    meta = item.meta
+def _failing(requirements: tuple[Requirement, ...], candidate: Workload) -> list[Requirement]:
+    return [part for part in requirements if part.matches(candidate.pod.labels) is NO]
 
-    def failing(candidate: Workload) -> list[Requirement]:
-        return [part for part in requirements if part.matches(candidate.pod.labels) is NO]
 
-    def distance(candidate: Workload) -> tuple[int, bool, bool]:
-        off = failing(candidate)
-        alike = any(
-            nearest(str(value), [str(candidate.pod.labels.get(part.key, ""))], 0.6)
-            for part in off
-            for value in part.values
-        )
-        return len(off), candidate.meta.name != meta.name, not alike
+class _Lookalikes:
+    """Workloads by their names and label values, so that a budget is compared with only a few."""
 
-    nearby = [other for other in graph.workloads if same_namespace(meta, other.meta) is YES and not other.fragment]
-    closest = min(nearby, key=distance, default=None)
-    if closest is None or distance(closest) == (len(requirements), True, True):
-        return Finding(
-            f"{meta} selects no pod: none has {listed(requirements)}",
-            meta.ref.child("spec", "selector"),
-            meta,
-            advice="Mend the selector, or remove the budget.",
-        )
-    off = failing(closest)[0]
+    def __init__(self, graph: Graph) -> None:
+        self._by_word: dict[tuple[str | None, str], list[Workload]] = {}
+        for item in graph.workloads:
+            words = {item.meta.name, *map(str, (*item.pod.labels.values(), *item.meta.labels.values()))}
+            for word in words if not item.fragment else ():
+                for namespace in {item.meta.namespace, None}:
+                    self._by_word.setdefault((namespace, word), []).append(item)
+        self._speller = Speller(word for _, word in self._by_word)
+
+    def closest(self, meta: Meta, requirements: tuple[Requirement, ...]) -> Workload | None:
+        values = [str(value) for part in requirements for value in part.values]
+        words = [meta.name, *values, *(guess for value in values for guess in self._speller.near(value, 0.6))]
+        nearby = [
+            item
+            for word in words
+            for namespace in dict.fromkeys((meta.namespace, None))
+            for item in self._by_word.get((namespace, word), [])[:_MOST_COMPARED]
+            if same_namespace(meta, item.meta) is YES and _failing(requirements, item)
+        ]
+
+        def distance(item: Workload) -> tuple[int, bool, bool]:
+            off = _failing(requirements, item)
+            alike = any(
+                is_slip(str(value), str(item.pod.labels.get(part.key))) for part in off for value in part.values
+            )
+            return len(off), item.meta.name != meta.name, not alike
+
+        return min(nearby, key=distance, default=None)
+
+
+def _off_by_a_label(item: Budget, closest: Workload, failing: list[Requirement]) -> Finding:
+    off = failing[0]
     actual = closest.pod.labels.get(off.key)
     has = f"no label {off.key}" if actual is None else f"{off.key}={actual}"
-    edit = (
-        Edit("set", off.value_ref(), actual)
-        if isinstance(actual, str) and off.operator == "In" and len(off.values) == 1
-        else None
-    )
+    mendable = isinstance(actual, str) and off.operator == "In" and len(off.values) == 1
+    plain = mendable and len(failing) == 1 and is_slip(str(off.values[0]), str(actual))
+    evidence = [f"they also lack {part}" for part in failing[1:]]
+    if off.matches(closest.meta.labels) is YES:
+        evidence.append(f"the {closest.meta.kind} itself has {off}, but a budget looks at the pod template")
     return Finding(
-        f"{meta} selects no pod: it needs {off}, and the pods of {closest} have {has}",
-        off.ref,
-        meta,
+        f"{item.meta} selects no pod: it needs {off}, and the pods of {closest} have {has}",
+        off.value_ref() if mendable else off.ref,
+        item.meta,
         label="no pod has this",
         related=(Related(closest.pod.ref.parent.child("metadata", "labels", str(off.key)), f"{closest} has {has}"),),
+        evidence=tuple(evidence),
         advice="Select the labels of the pod template.",
-        fix=Fix(f"select {has}", (edit,), safe=is_slip(str(off.values[0]), str(actual))) if edit else None,
+        fix=Fix(f"select {has}", (Edit("set", off.value_ref(), actual),), safe=plain) if mendable else None,
     )
 
 

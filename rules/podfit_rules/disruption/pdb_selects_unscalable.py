@@ -36,10 +36,10 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.budgets:
         if members := unscalable(graph, item):
-            bare = members[0].meta.kind == "Pod"
+            bare = members[0].meta.kind == "Pod" and not members[0].owners
             problem = "selects only bare pods" if bare else f"selects the pods of {listed(members, 3)}"
             yield Finding(
-                f"{item.meta} {problem}, whose number it cannot ask for, so it allows no eviction"
+                f"{item.meta} {problem}, which have no replica count to work from, so it allows no eviction"
                 + ("" if bare else " while they exist"),
                 item.amount_ref,
                 item.meta,

@@ -71,9 +71,8 @@ def _finding(graph: Graph, item: Workload, update: RollingUpdate, found: Stall) 
         f"and maxSurge {update.max_surge} to {found.surge}"
     )
     if no_room:
-        message = (
-            f"An update of {item} cannot start: no old pod may stop first, "
-            f"and {why.cause} leaves no place for a new one"
+        message = f"An update of {item} cannot start: no old pod may stop first, " + (
+            f"and {why.cause} leaves no place for a new one" if why.binding else "and there is no room for a new one"
         )
         doubts = count_doubts(graph, item, surge, found.replicas + 1)
     else:

@@ -32,7 +32,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
         if lowered:
             finding = Finding(
                 f"There may be more pools than the {len(graph.pools)} in sight, which lowered "
-                f"{counted(len(lowered), 'error')} to a warning",
+                f"{counted(len(lowered), 'error')} to {'a warning' if len(lowered) == 1 else 'warnings'}",
                 graph.pools[0].ref if graph.pools else lowered[0].finding.at,
                 evidence=shortened(list(graph.cluster.inventory.gaps)),
                 advice="Add the other pools' definitions, `pools:` in .podfit.yaml or a Node list. "

@@ -9,7 +9,9 @@ TEXT = describe(
     documents of the same file, are still checked. If it may define pools, the inventory is partial; otherwise podfit
     withholds only its claims that something is absent.
 
-    Templates and YAML that is no manifest are listed under coverage instead.
+    An overlay or a release is reported too if a fault in the repository keeps it from building: a missing file, a patch
+    with no target, a broken template. A missing renderer, a remote base, a chart that lacks values, other templates and
+    YAML that is no manifest are listed under coverage instead.
     """,
     "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n labels: {team: shop}\n",
     ("\n labels", "\n  labels"),

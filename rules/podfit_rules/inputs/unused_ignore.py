@@ -33,7 +33,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
                 waiver.ref,
                 use.subject,
                 advice=advice,
-                key=f"{waiver.rule} {waiver.object or ''}",
+                key=f"{waiver.rule} {waiver.object or waiver.file or ''}",
             )
             yield use.cluster, finding
 
@@ -41,7 +41,8 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
 def _fault(use: WaiverUse, run: Review) -> tuple[str, str] | None:
     waiver = use.waiver
     if not use.known_rule:
-        return "names no rule", "Write each line as `rule-id: reason`. `podfit rules` lists the ids."
+        guess = f"; did you mean {use.meant_rule}?" if use.meant_rule else ""
+        return f"names no rule{guess}", "Write each line as `rule-id: reason`. `podfit rules` lists the ids."
     if not waiver.reason:
         return "gives no reason, so it waives nothing", f"Write `{waiver.rule}: the reason`."
     if waiver.until is not None and waiver.until < run.today:

@@ -6,7 +6,6 @@ from podfit.api import (
     WARNING,
     YES,
     Finding,
-    Fix,
     Graph,
     Pool,
     Related,
@@ -17,20 +16,20 @@ from podfit.api import (
     listed,
     mixing_doubts,
     refusal_lines,
-    refusal_places,
     refusals,
     untolerated,
 )
 from podfit_rules.examples import documents, node, workload
-from podfit_rules.near_tolerations import as_yaml, near_miss
+from podfit_rules.near_tolerations import NearMiss, as_yaml, fix_for, near_miss
+from podfit_rules.refusing import distinct_places
 
 TEXT = describe(
     "daemonset-misses-pool",
     WARNING,
     "A DaemonSet that seems meant for a pool cannot run there.",
     """
-    Its toleration is off from the pool's taint by a slip, a missing value or the effect; or it is the device plugin of
-    a pool whose devices workloads request, and without it those nodes never advertise any.
+    Its toleration is off from the pool's taint by a slip, the effect, or a value that no pool has; or it is the device
+    plugin of a pool whose devices workloads request, and without it those nodes never advertise any.
 
     Other pools that taints close to a DaemonSet are a note: their nodes run without that agent.
     """,
@@ -48,6 +47,7 @@ _VENDORS = {"nvidia.com/": "nvidia", "amd.com/": "amd", "aws.amazon.com/neuron":
 def check(graph: Graph) -> Iterator[Finding]:
     daemons = [item for item in graph.judged if item.is_daemon]
     starved = _starved_pools(graph, daemons)
+    everywhere = {taint for site in graph.sites for taint in site.barriers}
     for item in daemons:
         for pool, user in starved.get(item, {}).items():
             yield _plugin_missing(graph, item, pool, user)
@@ -63,17 +63,22 @@ def check(graph: Graph) -> Iterator[Finding]:
                 and site.pool not in starved.get(item, ())
             ):
                 shut.setdefault(site.pool, taints)
-        yield from _shut_out(graph, item, shut)
+        yield from _shut_out(graph, item, shut, everywhere)
 
 
-def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]]) -> Iterator[Finding]:
+def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known: set[Taint]) -> Iterator[Finding]:
+    in_use = {found for found in item.pod.tolerations if shut and any(found.tolerates(taint) is YES for taint in known)}
+    unseen = not graph.cluster.inventory.complete or bool(item.meta.unit.provisional)
+
+    def was_meant(miss: NearMiss | None) -> bool:
+        if miss is None or miss.field == "effect":
+            return miss is not None
+        return miss.toleration not in in_use and (miss.is_slip or not miss.written or not unseen)
+
     others = {}
     for pool, taints in shut.items():
-        miss = near_miss(item.pod, taints[0]) if len(taints) == 1 else None
-        in_use = miss and any(
-            miss.toleration.tolerates(taint) is YES for site in graph.sites for taint in site.barriers
-        )
-        if miss is None or not (miss.is_slip or (not in_use and (miss.field == "effect" or not miss.written))):
+        misses = [near_miss(item.pod, taint) for taint in taints]
+        if (miss := misses[0]) is None or not all(map(was_meant, misses)):
             others[pool] = taints
             continue
         yield Finding(
@@ -82,15 +87,17 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]]) -> It
             item.meta,
             label=f"the taint has {miss.meant or 'no value'}",
             related=(Related(taints[0].ref, f"{pool} has the taint {taints[0]}"),),
-            advice=f"Tolerate it:\n{as_yaml(taints)}",
-            fix=Fix(f"change the toleration's {miss.field} to {miss.meant}", (miss.edit,), safe=miss.is_slip),
+            advice=f"Add to its pod spec:\n{as_yaml(taints)}",
+            fix=fix_for(item.pod, taints, miss),
             key=pool.name,
         )
+    others = {pool: taints for pool, taints in others.items() if not mixing_doubts(graph, (item.meta, pool.meta))}
     if others:
         yield Finding(
             f"Taints keep {item} off {listed(others, 3)}",
-            item.pod.ref.child("tolerations"),
+            item.meta.name_ref,
             item.meta,
+            label="has no toleration for them",
             related=tuple(
                 Related(taints[0].ref, f"{pool} has the taint {taints[0]}") for pool, taints in others.items()
             )[:3],
@@ -101,7 +108,7 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]]) -> It
 
 def _serves(item: Workload, vendor: str) -> bool:
     names = " ".join((item.meta.name, *(container.image for container in item.pod.containers))).lower()
-    return vendor in names and "device-plugin" in names
+    return vendor in names and any(role in names for role in ("device-plugin", "deviceplugin", "gpu-plugin"))
 
 
 def _starved_pools(graph: Graph, daemons: list[Workload]) -> dict[Workload, dict[Pool, Workload]]:
@@ -122,16 +129,17 @@ def _starved_pools(graph: Graph, daemons: list[Workload]) -> dict[Workload, dict
 def _plugin_missing(graph: Graph, item: Workload, pool: Pool, user: Workload) -> Finding:
     refused = refusals(graph, item, graph.sites_by_pool[pool])
     blockers = [blocker for found in refused.values() for blocker in found]
-    taints = list(dict.fromkeys(blocker.taint for blocker in blockers if blocker.taint))
+    taints = list(dict.fromkeys(blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"))
     return Finding(
         f"The device plugin {item} cannot run on {pool}, whose devices {user} requests",
         blockers[0].at if blockers else item.meta.name_ref,
         item.meta,
-        related=(*refusal_places(refused), Related(user.meta.name_ref, f"{user} needs the devices")),
+        related=(*distinct_places(refused), Related(user.meta.name_ref, f"{user} needs the devices")),
         evidence=refusal_lines(refused),
         advice=f"Let it run there:\n{as_yaml(taints)}" if taints else "Let it select that pool.",
         doubts=mixing_doubts(graph, (item.meta, pool.meta)),
         key=pool.name,
+        cause=("missing-toleration", item.meta),
     )
 
 

@@ -1,8 +1,25 @@
 from collections.abc import Iterator
+from itertools import islice
 
-from podfit.api import NOTE, WARNING, Clause, Finding, Fix, Graph, Related, Rule, Workload, describe, listed, to_blame
+from podfit.api import (
+    NOTE,
+    WARNING,
+    Clause,
+    Finding,
+    Graph,
+    Related,
+    Requirement,
+    Rule,
+    Workload,
+    describe,
+    listed,
+    refusal_lines,
+    refusals,
+)
+from podfit_rules.blame import blame, matches_a_pool, unmet
 from podfit_rules.examples import documents, node, workload
-from podfit_rules.suggestions import suggest
+from podfit_rules.refusing import distinct_places
+from podfit_rules.suggestions import Suggester
 
 TEXT = describe(
     "dead-preference",
@@ -12,9 +29,10 @@ TEXT = describe(
     Nothing fails, so nobody notices: the pods simply go elsewhere, or lose the fallback that the branch was meant to
     be. The finding names the nearest real label.
 
-    It is a note where the term may well be meant for pools that are out of sight: under a partial inventory, in a
-    chart's defaults, or on a DaemonSet, whose terms are often written to suit every platform. A plain typo stays a
-    warning.
+    It is a note where the term may well be meant for pools that are out of sight: under a partial inventory with no
+    label like it, in a chart's defaults, or on a DaemonSet, whose terms are often written to suit every platform. A
+    plain typo stays a warning. A preference for pools that the pod cannot land on, as for want of a toleration, is a
+    note too.
     """,
     documents(
         node("node-1", "tier: batch"),
@@ -34,34 +52,61 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    labels = Suggester(graph)
+    matches: dict[object, bool] = {}
     for item in graph.judged:
         pod = item.pod
-        terms = [("prefers", preference.term) for preference in pod.preferences]
-        if len(pod.node_affinity or ()) > 1 and graph.stranded.get(item) != "labels":
-            terms += [("has a branch for", term) for term in pod.node_affinity or ()]
-        for verb, term in terms:
-            clause = Clause(term.requirements)
-            if term.requirements and not graph.filters.select((clause,), graph.filters.hidden_from(item)).matches:
-                yield _finding(graph, item, verb, clause)
+        terms = [("prefers", preference.term.requirements) for preference in pod.preferences]
+        if len(pod.node_affinity or ()) > 1 and graph.stranded.get(item) not in ("labels", "volumes"):
+            branches = (term.requirements for term in pod.node_affinity or () if term.requirements)
+            terms += [("has a branch for", branch + pod.node_selector) for branch in branches]
+        for verb, requirements in terms:
+            key = (requirements, graph.filters.hidden_from(item))
+            if key not in matches:
+                matches[key] = not requirements or matches_a_pool(graph, item, requirements)
+            if not matches[key]:
+                yield _no_pool(graph, labels, item, verb, Clause(requirements))
+            elif verb == "prefers" and requirements and (finding := _out_of_reach(graph, item, requirements)):
+                yield finding
 
 
-def _finding(graph: Graph, item: Workload, verb: str, clause: Clause) -> Finding:
-    blamed = to_blame(clause, [site.shape for site in graph.sites if site.pool not in graph.filters.hidden_from(item)])[
-        0
-    ]
-    guess = suggest(graph, blamed[0]) if len(blamed) == 1 else None
+def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause: Clause) -> Finding:
+    blamed = blame(graph, item, clause)[0]
+    guess = labels.suggest(blamed[0]) if len(blamed) == 1 else None
     inventory = graph.cluster.inventory
-    unsure = not inventory.complete or inventory.several_clusters or item.is_daemon or item.meta.unit.provisional
+    for_elsewhere = inventory.several_clusters or item.is_daemon or item.meta.unit.provisional
+    unsure = (for_elsewhere and not (guess and guess.plain)) or not (inventory.complete or guess)
     return Finding(
-        f"{item} {verb} {listed(blamed)}, which no pool has" + (f"; did you mean {guess}?" if guess else ""),
-        blamed[0].ref,
+        f"{item} {verb} {listed(blamed)}, which no pool {unmet(blamed)}"
+        + (f"; did you mean {guess}?" if guess else ""),
+        guess.at if guess else blamed[0].ref,
         item.meta,
         label="no pool matches this",
-        related=(Related(guess.ref, f"{guess.site} has {guess}"),) if guess and guess.ref else (),
+        related=guess.related if guess else tuple(Related(part.ref, f"it also needs {part}") for part in blamed[1:]),
         advice=f"Select {guess}, or remove the term." if guess else "Remove the term, or add the pool that it is for.",
-        fix=Fix(f"select {guess}", guess.edits, safe=guess.plain) if guess and guess.edits else None,
-        level=NOTE if unsure and not (guess and guess.plain) and not clause.contradictory else None,
+        fix=guess.fix if guess else None,
+        level=NOTE if unsure and not clause.contradictory else None,
         key=" and ".join(map(str, clause.requirements)),
+    )
+
+
+def _out_of_reach(graph: Graph, item: Workload, requirements: tuple[Requirement, ...]) -> Finding | None:
+    if item.is_daemon or item.meta.unit.provisional or item in graph.stranded:
+        return None
+    preferred = graph.filters.select((Clause(requirements),), graph.filters.hidden_from(item)).matches
+    if any(graph.reach(item).on(site).at_best for site in preferred):
+        return None
+    refused = refusals(graph, item, islice(preferred, 20))
+    return Finding(
+        f"{item} prefers {listed(requirements)}, but can land on no pool that {unmet(requirements[:1])} it",
+        requirements[0].ref,
+        item.meta,
+        label="this is never met",
+        related=distinct_places(refused),
+        evidence=refusal_lines(refused),
+        advice="Let the pod land there, or remove the term.",
+        level=NOTE,
+        key=" and ".join(map(str, requirements)),
     )
 
 

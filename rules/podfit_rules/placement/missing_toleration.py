@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from podfit.api import (
     ERROR,
     EXTENDED_RESOURCE_TOLERATION,
+    NOTE,
     NOWHERE,
     WARNING,
     YES,
     Blocker,
     Doubt,
-    Edit,
     Finding,
-    Fix,
     Graph,
     Rule,
     Site,
@@ -25,12 +24,12 @@ from podfit.api import (
     names_a_pool,
     pool_doubts,
     refusal_lines,
-    refusal_places,
     refusals,
     untolerated,
 )
 from podfit_rules.examples import LIMITS, documents, node, workload
-from podfit_rules.near_tolerations import as_yaml, near_miss, toleration_for
+from podfit_rules.near_tolerations import as_yaml, fix_for, near_miss
+from podfit_rules.refusing import distinct_places
 
 TEXT = describe(
     "missing-toleration",
@@ -58,12 +57,15 @@ def check(graph: Graph) -> Iterator[Finding]:
             refused = refusals(graph, item, graph.reach(item).selection.matches)
             pools = list(dict.fromkeys(site.pool for site in refused))
             where = (
-                f"{pools[0]}, the only one that it can select" if len(pools) == 1 else "every pool that it can select"
+                f"{pools[0]}, the only one that it can select"
+                if len(pools) == 1
+                else f"{listed(pools, 3)}, which are all that it can select"
             )
             yield _finding(graph, item, refused, where, partly=False)
         elif shut := _shut_pools(graph, item):
             refused = refusals(graph, item, shut)
-            where = f"{listed(dict.fromkeys(site.pool for site in shut), 3)}, which it selects beside others"
+            closed = listed(dict.fromkeys(site.pool for site in shut), 3)
+            where = f"{closed}, so it reaches only some of the pools that it selects"
             yield _finding(graph, item, refused, where, partly=True)
 
 
@@ -84,7 +86,7 @@ def _shut_pools(graph: Graph, item: Workload) -> list[Site]:
         return []
     selected = {site: match.verdict for site, match in reach.selection.matches.items()}
     shut = [site for site, verdict in selected.items() if verdict is YES and _is_shut(graph, item, site)]
-    still_open = {site.pool for site in selected if site not in shut}
+    still_open = {site.pool for site in selected.keys() - shut}
     return [site for site in shut if site.pool not in still_open]
 
 
@@ -112,11 +114,9 @@ def _finding(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]], w
         if toleration.ref is not NOWHERE and toleration.ref.origin is pod.ref.origin
     ]
     selector = next((part.ref for part in pod.requirements if part.ref.origin is pod.ref.origin), pod.ref)
-    if miss and miss.is_slip and len(taints) == 1:
-        fix = Fix(f"change the toleration's {miss.field} to {miss.meant}", (miss.edit,), safe=True)
-    else:
-        edits = tuple(Edit("append", pod.ref.child("tolerations"), toleration_for(taint)) for taint in taints)
-        fix = Fix(f"tolerate {listed(taints)}", edits)
+    pool = next(iter(refused)).pool
+    # Tolerating a boot-time taint would start pods on nodes that are not ready for them.
+    misplaced = pool.karpenter is not None and all(taint.is_transient for taint in taints)
     all_taints = list(dict.fromkeys(taint for blockers in refused.values() for taint in _taints(blockers)))
     doubts = (
         mixing_doubts(graph, (item.meta, *(site.pool.meta for site in refused))) if partly else pool_doubts(graph, item)
@@ -126,12 +126,15 @@ def _finding(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]], w
         miss.toleration.ref.child(miss.field) if miss else pod.ref.child("tolerations") if own else selector,
         item.meta,
         label=f"the taint has {miss.meant or 'no value'}" if miss else "no toleration for " + listed(taints, 2),
-        related=refusal_places(refused),
+        related=distinct_places(refused),
         evidence=(*refusal_lines(refused), *([str(miss)] if miss else ())),
-        advice=f"If it belongs on {next(iter(refused)).pool}, give its pod spec:\n{as_yaml(taints)}",
-        fix=fix,
-        doubts=doubts + _plugin_doubts(graph, item, taints),
-        level=WARNING if partly else None,
+        advice=f"Move the taint to the startupTaints of {pool}."
+        if misplaced
+        else f"If it belongs on {pool}, {'add to' if own else 'give'} its pod spec:\n{as_yaml(taints)}",
+        fix=None if misplaced else fix_for(pod, taints, miss),
+        doubts=doubts + _plugin_doubts(graph, item, refused),
+        level=(NOTE if doubts else WARNING) if partly else None,
+        cause=("misplaced-startup-taint", pool.meta) if misplaced else None,
     )
 
 
@@ -139,10 +142,14 @@ def _taints(blockers: list[Blocker]) -> list[Taint]:
     return [blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"]
 
 
-def _plugin_doubts(graph: Graph, item: Workload, taints: list[Taint]) -> tuple[Doubt, ...]:
+def _plugin_doubts(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]]) -> tuple[Doubt, ...]:
     added = device_tolerations(item.pod)
     unknown = graph.cluster.admission(EXTENDED_RESOURCE_TOLERATION) is None and graph.cluster.inventory.platform is None
-    if unknown and all(any(toleration.tolerates(taint) is YES for toleration in added) for taint in taints):
+    opened = (
+        all(any(toleration.tolerates(taint) is YES for toleration in added) for taint in _taints(blockers))
+        for blockers in refused.values()
+    )
+    if unknown and added and any(opened):
         return (
             Doubt(
                 "unresolved",

@@ -1,6 +1,23 @@
 from collections.abc import Iterator
 
-from podfit.api import NOTE, NOWHERE, YES, Finding, Graph, Related, Rule, Toleration, describe, keys, listed, pin
+from podfit.api import (
+    NOTE,
+    NOWHERE,
+    YES,
+    Clause,
+    Finding,
+    Graph,
+    Related,
+    Rule,
+    Site,
+    Taint,
+    Toleration,
+    Workload,
+    describe,
+    is_extended,
+    keys,
+    pin,
+)
 from podfit_rules.examples import LIMITS, documents, node, workload
 
 TEXT = describe(
@@ -9,7 +26,8 @@ TEXT = describe(
     "A workload tolerates a dedicated pool's taint, but nothing draws it there.",
     """
     A toleration only permits. Without a selector or a preference the pods land on any other pool just as readily, and
-    the dedicated one may stand empty. Taints for spot capacity, devices and the platform's own are left out.
+    the dedicated one may stand empty. Taints for spot capacity and the platform's own are left out, and so are pods
+    that request a device.
     """,
     documents(
         node("node-1"),
@@ -20,24 +38,33 @@ TEXT = describe(
 )
 
 
+_NOT_DEDICATION = ("spot", "preemptible", "criticaladdonsonly", "kubernetes.io/")
+
+
 def check(graph: Graph) -> Iterator[Finding]:
-    for item in graph.judged:
-        own = [
-            toleration
-            for toleration in item.pod.tolerations
-            if toleration.ref is not NOWHERE and _dedicates(toleration)
-        ]
-        if not own or item.is_daemon or item.pod.preferences or item.pod.affinity or pin(item.pod):
+    by_key: dict[object, list[tuple[Site, Taint]]] = {}
+    for site in graph.sites:
+        for taint in site.barriers:
+            by_key.setdefault(taint.key, []).append((site, taint))
+    untainted = [site for site in graph.sites if not site.barriers]
+    for item in graph.judged if by_key and untainted else ():
+        own = [toleration for toleration in item.pod.tolerations if _dedicates(toleration)]
+        if not own or item.is_daemon or item.fragment or item.floor == 0 or _is_drawn(graph, item):
             continue
-        sites = [fit.site for fit in graph.reach(item) if fit.possible]
-        open_sites = [site for site in sites if not site.barriers]
-        pairs = ((site, taint, toleration) for site in sites for taint in site.barriers for toleration in own)
-        found = next((pair for pair in pairs if pair[2].tolerates(pair[1]) is YES), None)
-        if found and open_sites:
-            site, taint, toleration = found
+        reach = graph.reach(item)
+        tolerated = (
+            (site, taint, toleration)
+            for toleration in own
+            for site, taint in by_key.get(toleration.key, ())
+            if toleration.tolerates(taint) is YES and reach.on(site).possible
+        )
+        if (found := next(tolerated, None)) is None or _prefers(item, found[0]):
+            continue
+        site, taint, toleration = found
+        if other := next((other for other in untainted if reach.on(other).possible), None):
             yield Finding(
-                f"{item} tolerates the taint of {site.pool}, but can as well land on "
-                f"{listed(dict.fromkeys(site.pool for site in open_sites), 3)}",
+                f"{item} tolerates the taint of {site.pool}, but nothing draws it there: "
+                f"it can also land on {other.pool}",
                 toleration.ref,
                 item.meta,
                 label="permits, but does not attract",
@@ -49,9 +76,18 @@ def check(graph: Graph) -> Iterator[Finding]:
 def _dedicates(toleration: Toleration) -> bool:
     key = str(toleration.key)
     says = f"{key} {toleration.value}".lower()
-    return bool(key) and keys.is_custom(key) and not any(word in says for word in _NOT_DEDICATION)
+    own = toleration.ref is not NOWHERE and key and (keys.is_custom(key) or key.endswith("/gpu"))
+    return bool(own) and not any(word in says for word in _NOT_DEDICATION)
 
 
-_NOT_DEDICATION = ("spot", "preemptible", "gpu", "criticaladdonsonly", "kubernetes.io/")
+def _is_drawn(graph: Graph, item: Workload) -> bool:
+    """A label that every pool has draws nothing."""
+    narrowed = len(graph.reach(item).selection.matches) < len(graph.sites)
+    return bool(item.pod.affinity or (narrowed and pin(item.pod))) or any(map(is_extended, item.pod.requests))
+
+
+def _prefers(item: Workload, site: Site) -> bool:
+    return any(Clause(preference.term.requirements).match(site.shape).possible for preference in item.pod.preferences)
+
 
 RULE = Rule(TEXT, check)

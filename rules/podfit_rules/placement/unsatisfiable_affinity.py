@@ -6,12 +6,12 @@ from podfit.api import (
     NOTE,
     Clause,
     Finding,
-    Fix,
     Graph,
     Pool,
     Related,
     Requirement,
     Rule,
+    Site,
     Workload,
     clauses_of,
     describe,
@@ -23,8 +23,9 @@ from podfit.api import (
     shortened,
     to_blame,
 )
+from podfit_rules.blame import blame, unmet
 from podfit_rules.examples import LIMITS, documents, node, workload
-from podfit_rules.suggestions import offered, suggest
+from podfit_rules.suggestions import Suggester
 
 TEXT = describe(
     "unsatisfiable-affinity",
@@ -43,6 +44,7 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    labels = Suggester(graph)
     for item in graph.workloads:
         pod = item.pod
         if item in graph.rejections or pod.has_gap("placement"):
@@ -55,7 +57,7 @@ def check(graph: Graph) -> Iterator[Finding]:
             elif obstacle == "labels" and (barren := _without_machines(graph, clauses)):
                 yield _no_machine(graph, item, barren)
             elif obstacle == "labels":
-                yield _no_match(graph, item, [clause for clause in clauses if not clause.contradictory])
+                yield _no_match(graph, labels, item, [clause for clause in clauses if not clause.contradictory])
 
 
 def _contradiction(item: Workload, clauses: tuple[Clause, ...]) -> Finding:
@@ -104,63 +106,60 @@ def _no_machine(graph: Graph, item: Workload, pool: Pool) -> Finding:
     )
 
 
-def _no_match(graph: Graph, item: Workload, clauses: list[Clause]) -> Finding:
+def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Clause]) -> Finding:
     hidden = graph.filters.hidden_from(item)
     sites = [site for site in graph.sites if site.pool not in hidden]
-    blamed = list(dict.fromkeys(group for clause in clauses for group in to_blame(clause, [s.shape for s in sites])))
-    first = blamed[0]
-    guess = suggest(graph, first[0]) if len(first) == 1 else None
-    doubts = pool_doubts(graph, item)
-    related = [Related(other.ref, f"it also needs {other}") for other in first[1:]]
-    if guess and guess.site and guess.ref:
-        related.append(Related(guess.ref, f"{guess.site} has {guess}"))
+    blamed = list(dict.fromkeys(group for clause in clauses for group in blame(graph, item, clause)))
+    guesses = {group: labels.suggest(group[0]) if len(group) == 1 else None for group in blamed}
+    first = max(blamed, key=lambda group: bool((guess := guesses[group]) and guess.plain))
+    guess, (lead, *others) = guesses[first], first
+    if lead.key == keys.NODE_NAME and not others and lead.operator == "In":
+        lacking = f"is bound to the node {listed(lead.values, joiner='or')}, which is not known"
     else:
-        key = str(first[0].key)
-        nearest = sorted(
-            sites, key=lambda site: (not Clause(first[:1]).match(site.shape).possible, key not in site.shape.labels)
-        )
-        shown = str(first[-1].key)
-        related += [
-            Related(label_ref(site.shape, shown), f"{site}, for {shown}: {describe_label(site.shape, shown)}")
-            for site in nearest[:1]
-        ]
-    by_name = first[0].key == keys.NODE_NAME and len(first) == 1
-    lacking = (
-        f"is bound to the node {listed(first[0].values, joiner='or')}, which is not known"
-        if by_name
-        else f"needs {listed(first)}, which no pool has{' at once' * (len(first) > 1)}"
-    )
+        lacking = f"needs {listed(first)}, which no pool {unmet(first)}"
+    known_key = not others and lead.operator == "In" and len(lead.values) == 1 and labels.offered(str(lead.key))
     return Finding(
         f"{item} {lacking}" + (f"; did you mean {guess}?" if guess else ""),
-        first[0].ref,
+        guess.at if guess else lead.value_ref() if known_key else lead.ref,
         item.meta,
         label="no pool matches this",
-        related=tuple(related),
-        evidence=shortened([line for group in blamed for line in _evidence(graph, group)]),
+        related=(
+            *(Related(other.ref, f"it also needs {other}") for other in others),
+            *(guess.related if guess else (_nearest_pool(sites, first),)),
+        ),
+        evidence=shortened([line for group in blamed for line in _evidence(labels, sites, group, len(blamed) > 1)]),
         advice=f"Select {guess}, or give a pool the label."
-        if guess
+        if guess and lead.key != keys.NODE_NAME
         else "Change the selector, or add a pool that meets it.",
-        fix=Fix(f"select {guess}", guess.edits, safe=guess.plain) if guess and guess.edits else None,
-        doubts=doubts,
+        fix=guess.fix if guess else None,
+        doubts=pool_doubts(graph, item),
         level=NOTE if item.is_daemon else None,
     )
 
 
-def _evidence(graph: Graph, group: tuple[Requirement, ...]) -> Iterator[str]:
+def _nearest_pool(sites: list[Site], group: tuple[Requirement, ...]) -> Related:
+    key = str(group[-1].key)
+    meeting = _meeting(sites, group[0]) if len(group) > 1 else sites
+    site = next((site for site in meeting if key in site.shape.labels), (meeting or sites)[0])
+    return Related(label_ref(site.shape, key), f"{key} on {site}: {describe_label(site.shape, key)}")
+
+
+def _meeting(sites: list[Site], requirement: Requirement) -> list[Site]:
+    clause = Clause((requirement,))
+    return [site for site in sites if clause.match(site.shape).possible]
+
+
+def _evidence(labels: Suggester, sites: list[Site], group: tuple[Requirement, ...], several: bool) -> Iterator[str]:
     for requirement in group:
         if len(group) > 1:
-            meeting = dict.fromkeys(
-                site.pool.name for site in graph.sites if Clause((requirement,)).match(site.shape).possible
-            )
+            meeting = dict.fromkeys(site.pool.name for site in _meeting(sites, requirement))
             yield f"{requirement} holds only on {listed(meeting)}"
             continue
         key = str(requirement.key)
-        values = offered(graph, key)
-        yield (
-            f"{key} is {listed(sorted(values), 8, 'or')} on the known pools"
-            if values
-            else f"no known pool has the label {key}"
-        )
+        values = [value or '""' for value in sorted(labels.offered(key))]
+        what = "node names" if key == keys.NODE_NAME else f"values of {key}"
+        known = f"known {what}: {listed(values, 8)}" if values else f"no known pool has the label {key}"
+        yield f"{requirement} matches no pool; {known}" if several and values else known
 
 
 RULE = Rule(TEXT, check)

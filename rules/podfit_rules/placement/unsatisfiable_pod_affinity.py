@@ -4,6 +4,7 @@ from podfit.api import (
     ERROR,
     NO,
     ORDER,
+    YES,
     Doubt,
     Edit,
     Finding,
@@ -22,14 +23,14 @@ from podfit.api import (
     nearest,
     pool_doubts,
     refusal_lines,
-    refusal_places,
     refusals,
     same_namespace,
     shortened,
     values_doubts,
 )
 from podfit_rules.examples import LIMITS, apart, documents, node, workload
-from podfit_rules.operators import may_make_pods
+from podfit_rules.operators import UnseenPods
+from podfit_rules.refusing import distinct_places
 
 TEXT = describe(
     "unsatisfiable-pod-affinity",
@@ -52,15 +53,17 @@ TEXT = describe(
     ("nodeSelector: {tier: data}", "nodeSelector: {tier: web}"),
 )
 
+_NONE_FIRST = "that waits for other pods in turn, so none can be first"
+
 
 def check(graph: Graph) -> Iterator[Finding]:
-    reported = set()
+    reported, unseen, hosts = set(), UnseenPods(graph), _Hosts(graph)
     for item in graph.workloads:
         finding = None
         if graph.stranded.get(item) == "topology":
             finding = _no_such_domain(graph, item)
         elif item.pod.affinity and item not in graph.stranded and _is_scheduled(item):
-            finding = _no_host(graph, item)
+            finding = _no_host(graph, item, hosts, unseen.may_host(item.meta))
         if finding:
             reported.add(item)
             yield finding
@@ -86,7 +89,7 @@ def _no_such_domain(graph: Graph, item: Workload) -> Finding:
         blocker.at,
         item.meta,
         label="no eligible node meets this",
-        related=refusal_places(refused),
+        related=distinct_places(refused),
         evidence=refusal_lines(refused),
         advice="Use a label that the nodes have."
         if key
@@ -96,11 +99,10 @@ def _no_such_domain(graph: Graph, item: Workload) -> Finding:
     )
 
 
-def _no_host(graph: Graph, item: Workload) -> Finding | None:
-    if company.hosts_itself(graph, item):
+def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> Finding | None:
+    if item not in waiting.hosts:
         return None
-    hosts, term = company.hosts_of(graph, item), item.pod.affinity[0]
-    hidden = graph.cluster.may_hide_objects() or any(may_make_pods(graph, item.meta))
+    hosts, term = waiting.hosts[item], item.pod.affinity[0]
     if not hosts and not hidden and (astray := _in_another_namespace(graph, item)):
         term, other = astray
         return Finding(
@@ -125,10 +127,13 @@ def _no_host(graph: Graph, item: Workload) -> Finding | None:
                 doubts=(Doubt("unresolved", "Those pods may be deployed from elsewhere."),),
             )
         )
-    reasons = {host: _why_not_beside(graph, item, host) for host in hosts}
-    if not all(reasons.values()):
-        return None
+    reasons = {}
+    for host in hosts:
+        reasons[host] = _NONE_FIRST if host in waiting.stuck else _why_not_beside(graph, item, host)
+        if not reasons[host]:
+            return None
     doubts = pool_doubts(graph, item, *(host for host in hosts if graph.is_judged(host))) if graph.pools else ()
+    doubts += values_doubts(hosts)
     return Finding(
         f"{item} must run beside {listed(hosts, 2, 'or')}, but {next(iter(reasons.values()))}",
         term.ref,
@@ -161,8 +166,6 @@ def _pools(graph: Graph, item: Workload) -> str:
 
 
 def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
-    if not _can_start(graph, host, {item}):
-        return "that waits for other pods in turn, so none can be first"
     apart_keys = {term.topology_key for term in company.repulsions(graph, item, host)}
     for key in (term.topology_key for term in item.pod.affinity):
         domain = "node" if key == keys.HOSTNAME else key
@@ -174,30 +177,36 @@ def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
     return None
 
 
-def _can_start(graph: Graph, item: Workload, waiting: set[Workload]) -> bool:
-    """Whether some chain of hosts ends in a workload that needs none of those that are waiting."""
-    pending, seen = [item], {item, *waiting}
-    while pending:
-        current = pending.pop()
-        if not current.pod.affinity or not _is_scheduled(current) or company.hosts_itself(graph, current):
-            return True
-        hosts = company.hosts_of(graph, current)
-        if not hosts:
-            return True
-        pending += [host for host in hosts if host not in seen]
-        seen.update(hosts)
-    return False
+class _Hosts:
+    def __init__(self, graph: Graph) -> None:
+        self.hosts = {
+            item: list(company.hosts_of(graph, item))
+            for item in graph.workloads
+            if item.pod.affinity and _is_scheduled(item) and not company.hosts_itself(graph, item)
+        }
+        """For each workload whose first pod needs another's, those that would do."""
+        guests: dict[Workload, list[Workload]] = {}
+        for item, hosts in self.hosts.items():
+            for host in hosts:
+                guests.setdefault(host, []).append(item)
+        self.stuck = {item for item, hosts in self.hosts.items() if hosts}
+        """Those whose every chain of hosts ends in a circle."""
+        started = [host for host in guests if host not in self.stuck]
+        for host in started:
+            started += self.stuck.intersection(guests.get(host, ()))
+            self.stuck.difference_update(guests.get(host, ()))
 
 
 def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
     """Workloads that all shun each other need a domain each, or one for each pod that also shuns its twins."""
+    members, tried = set(group), set[tuple[Workload, PodTerm]]()
     for owner in group:
         for term in owner.pod.anti_affinity:
             key = term.topology_key
-            clique = [owner]
-            for other in graph.peers.others(term, owner):
-                if other in group and all(_shun(graph, other, member, key) for member in clique):
-                    clique.append(other)
+            if (owner, term) in tried or company.count_domains(graph, [owner], key) is None:
+                continue
+            clique = _clique(graph, owner, term, members)
+            tried.update((member, term) for member in clique)
             needs = {member: (member.floor or 1) if _shun(graph, member, member, key) else 1 for member in clique}
             domains = company.count_domains(graph, clique, key) if len(clique) > 1 else None
             if domains is not None and domains < sum(needs.values()):
@@ -213,9 +222,25 @@ def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
                     ),
                     evidence=shortened([f"{member} can land on {_pools(graph, member)}" for member in clique]),
                     advice="Let them reach more, or make the term a preference.",
-                    doubts=pool_doubts(graph, *clique),
+                    doubts=pool_doubts(graph, *clique) + values_doubts(clique),
                 )
     return None
+
+
+def _clique(graph: Graph, owner: Workload, term: PodTerm, members: set[Workload]) -> list[Workload]:
+    """Workloads of one namespace that have the term, and that it picks, need no check against each other."""
+    plain = not (term.match_label_keys or term.mismatch_label_keys)
+    twins, rest = {owner.meta.id: owner}, list[Workload]()
+    for other, verdict in graph.peers.others(term, owner).items():
+        alike = other.meta.namespace == owner.meta.namespace is not None and not graph.directory.scope.sight(other.meta)
+        twin = plain and alike and verdict is YES and term in other.pod.anti_affinity and other.meta.id not in twins
+        against = (owner, *rest) if twin else (*twins.values(), *rest)
+        if other in members and all(_shun(graph, other, member, term.topology_key) for member in against):
+            if twin:
+                twins[other.meta.id] = other
+            else:
+                rest.append(other)
+    return [*twins.values(), *rest]
 
 
 def _shun(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
@@ -246,7 +271,7 @@ def _crowded(graph: Graph, group: list[Workload]) -> Finding | None:
             for member, placed in found.placed.items()
         ),
         advice="Add nodes that they reach, or make the term a preference.",
-        doubts=pool_doubts(graph, *group) + (() if found.always else (ORDER,)),
+        doubts=pool_doubts(graph, *group) + values_doubts(group) + (() if found.always else (ORDER,)),
     )
 
 

@@ -9,19 +9,19 @@ from podfit.api import (
     Meta,
     Related,
     Rule,
-    ValueSet,
     Workload,
     attachments,
     bound_ordinals,
     clauses_of,
-    company,
     describe,
-    keys,
     listed,
+    mixing_doubts,
     pool_doubts,
     refusal_lines,
     refusals,
+    values_doubts,
 )
+from podfit_rules.confinement import stays_on_one_node
 from podfit_rules.examples import documents, node, workload
 
 TEXT = describe(
@@ -30,12 +30,12 @@ TEXT = describe(
     "A pod's volume cannot attach on any node that the pod can land on.",
     """
     A bound volume's node affinity, or a storage class's allowed topologies, narrows where its pod can land. If that
-    shares no node with the pod's own constraints, the pod stays Pending. So do all replicas but one over a
-    `ReadWriteOncePod` claim.
+    shares no node with the pod's own constraints, the pod stays Pending. So do all pods but one over a
+    `ReadWriteOncePod` claim, an update's surge pod included.
 
-    Two cases are warnings. An update that must start a new pod before it stops the old one hangs when the new pod lands
-    on another node and a `ReadWriteOnce` volume cannot follow. And a zonal class that binds immediately picks its zone
-    before the scheduler has seen the pod's zone constraints.
+    Two cases are warnings. A second replica, or the surge pod of an update, hangs when it lands on another node and a
+    `ReadWriteOnce` volume cannot follow. And a zonal class that binds immediately picks its zone before the scheduler
+    has seen the pod's zone constraints.
     """,
     documents(
         node("node-1", "topology.kubernetes.io/zone: a"),
@@ -68,6 +68,19 @@ TEXT = describe(
 _ZONAL_DRIVERS = (
     *("ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com", "kubernetes.io/aws-ebs"),
     *("pd.csi.storage.gke.io", "kubernetes.io/gce-pd", "disk.csi.azure.com", "kubernetes.io/azure-disk"),
+    *("cinder.csi.openstack.org", "diskplugin.csi.alibabacloud.com"),
+)
+# A local volume draws every pod to its node, and a file share attaches to any number of nodes.
+_NEVER_CONTENDED = (
+    "local",
+    "hostpath",
+    "no-provisioner",
+    "topolvm",
+    "nfs",
+    "efs.csi",
+    "file.csi",
+    "filestore",
+    "cephfs",
 )
 _SHAREABLE = {"ReadWriteMany", "ReadOnlyMany"}
 
@@ -116,7 +129,11 @@ def _out_of_reach(graph: Graph, item: Workload, volumes: list[Attachment]) -> Fi
         ),
         evidence=refusal_lines(refusals(graph, item, selected)),
         advice="Let the pod reach a pool where the volume is, or move the data.",
-        doubts=pool_doubts(graph, item),
+        doubts=(
+            *pool_doubts(graph, item),
+            *mixing_doubts(graph, (item.meta, *map(holder, volumes))),
+            *values_doubts(volume.volume or volume.storage_class or volume.claim for volume in volumes),
+        ),
     )
 
 
@@ -137,39 +154,57 @@ def _not_shareable(graph: Graph, item: Workload, volume: Attachment) -> Finding 
             advice="Run one replica, or give each its own claim.",
             key=claim.name,
         )
-    if item.update is None or item.is_daemon or item.update.resolve(floor)[1]:
+    update = item.update if item.update and not item.is_daemon and not item.update.resolve(floor)[1] else None
+    if (update is None and (floor == 1 or item.is_batch)) or (
+        mode == "ReadWriteOnce" and _is_uncontended(graph, item, volume)
+    ):
         return None
-    if mode == "ReadWriteOnce" and _stays_on_one_node(graph, item):
-        return None
+    if update is None:
+        return Finding(
+            f"The {floor} replicas of {item} can land on different nodes, but only one node can attach {claim}",
+            item.floor_ref,
+            item.meta,
+            label="they share one claim",
+            related=related,
+            advice="Run one replica, give each its own claim, or use a ReadWriteMany volume.",
+            level=WARNING,
+            key=claim.name,
+        )
+    certain = mode == "ReadWriteOncePod"
     return Finding(
-        f"An update of {item} can hang: the new pod must start first, while the old one holds {claim}",
-        item.update.ref if item.update.stated else volume.ref,
+        f"An update of {item} {'hangs' if certain else 'can hang'}: the new pod must start first, "
+        f"while the old one holds {claim}, which is {mode}",
+        update.ref if update.stated else volume.ref,
         item.meta,
-        label="one node at a time can attach this" if not item.update.stated else "maxUnavailable comes to 0",
+        label="maxUnavailable comes to 0"
+        if update.stated
+        else f"one {'pod' if certain else 'node'} at a time can use this",
         related=related,
-        advice="Stop the old pod first:\nstrategy:\n  type: Recreate",
-        level=WARNING,
+        advice="Stop the old pod first, with this in place of any rollingUpdate:\nstrategy:\n  type: Recreate"
+        if item.meta.kind == "Deployment"
+        else "Stop the old pod first, with maxSurge: 0 and maxUnavailable: 1.",
+        level=None if certain else WARNING,
         key=claim.name,
     )
 
 
-def _stays_on_one_node(graph: Graph, item: Workload) -> bool:
-    together = graph.capacity.constraints(item, across_revisions=True).together
-    if item.pod.node_name or any(term.topology_key == keys.HOSTNAME for term in together):
-        return True
-    if all(clause.by_key.get(keys.HOSTNAME, ValueSet()).single for clause in clauses_of(item.pod)):
-        return True
-    return graph.is_judged(item) and company.count_domains(graph, [item], keys.HOSTNAME) == 1
+def _is_uncontended(graph: Graph, item: Workload, volume: Attachment) -> bool:
+    kind = str(volume.storage_class.provisioner if volume.storage_class else volume.claim.storage_class)
+    return any(word in kind for word in _NEVER_CONTENDED) or stays_on_one_node(graph, item, across_revisions=True)
 
 
 def _bound_too_early(item: Workload, volume: Attachment) -> Finding | None:
     storage = volume.storage_class
-    if not storage or volume.volume or volume.claim.volume_name or storage.topologies or not storage.binds_immediately:
+    if not storage or volume.volume or volume.claim.volume_name or not storage.binds_immediately:
         return None
     regional = any(value == "regional-pd" or value.upper().endswith("_ZRS") for _, value in storage.parameters)
-    zonal = [part.ref for part in item.pod.requirements if keys.BETA_KEYS.get(str(part.key), part.key) == keys.ZONE]
-    zonal += [term.ref for term in item.pod.anti_affinity + item.pod.keyed_terms if term.topology_key == keys.ZONE]
-    if storage.provisioner not in _ZONAL_DRIVERS or regional or not zonal:
+    zonal = [part.ref for part in item.pod.requirements if _is_zone(part.key)]
+    zonal += [term.ref for term in item.pod.anti_affinity + item.pod.keyed_terms if _is_zone(term.topology_key)]
+    offered = [part for term in storage.topologies or () for part in term.requirements if _is_zone(part.key)]
+    zones = {zone for part in offered for zone in part.values}
+    if zones and (len(zones) == 1 or _accepts_all(item, {str(zone) for zone in zones})):
+        return None
+    if not (zones or storage.provisioner in _ZONAL_DRIVERS) or regional or not zonal:
         return None
     return Finding(
         f"{storage.meta} picks a zone for claim {volume.claim.meta.name} without "
@@ -181,6 +216,21 @@ def _bound_too_early(item: Workload, volume: Attachment) -> Finding | None:
         advice="Use a class that waits for the pod:\nvolumeBindingMode: WaitForFirstConsumer",
         level=WARNING,
         key=volume.claim.meta.name,
+    )
+
+
+def _is_zone(key: object) -> bool:
+    return str(key).endswith("/zone")
+
+
+def _accepts_all(item: Workload, zones: set[str]) -> bool:
+    pod = item.pod
+    if any(_is_zone(term.topology_key) for term in pod.anti_affinity + pod.keyed_terms):
+        return False
+    clauses = clauses_of(pod, volumes=False)
+    return all(
+        any(all(zone in wanted for key, wanted in clause.by_key.items() if _is_zone(key)) for clause in clauses)
+        for zone in zones
     )
 
 

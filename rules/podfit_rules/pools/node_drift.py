@@ -1,6 +1,21 @@
 from collections.abc import Iterator
+from functools import cached_property
 
-from podfit.api import WARNING, Finding, Graph, Meta, Pool, Related, Rule, Site, Taint, Unknown, describe, keys
+from podfit.api import (
+    WARNING,
+    Finding,
+    Graph,
+    Meta,
+    Pool,
+    Related,
+    Rule,
+    Site,
+    Taint,
+    Unknown,
+    Workload,
+    describe,
+    keys,
+)
 from podfit_rules.examples import documents, node
 
 TEXT = describe(
@@ -26,9 +41,10 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    members = {member.meta: member for pool in graph.pools for member in pool.nodes}
+    outages = _Outages(graph)
     for site in graph.sites:
-        pool = site.pool
-        member = next((member for member in pool.nodes if member.meta is site.shape.meta), None)
+        pool, member = site.pool, members.get(site.shape.meta)
         if member is None:
             continue
         explained = (*pool.taints, *(pool.karpenter.startup_taints if pool.karpenter else ()))
@@ -42,7 +58,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                     related=(Related(pool.ref, f"{pool} is defined here"),),
                     advice=f"Add it to the definition, or remove it: kubectl taint node {member.name} {taint.key}-",
                     key=f"taint {taint.key}",
-                    cause=_outage(graph, site),
+                    cause=outages.on(site),
                 )
         yield from _missing_labels(pool, member)
 
@@ -52,18 +68,21 @@ def _may_be(taint: Taint, stated: Taint) -> bool:
     return all(ours == theirs or isinstance(theirs, Unknown) for ours, theirs in pairs)
 
 
-def _outage(graph: Graph, site: Site) -> tuple[str, Meta] | None:
-    """The finding that already tells of this taint, if it keeps replicas from landing."""
-    for item in graph.judged:
-        count = graph.count(item)
-        if (
-            count
-            and count.most < count.wanted
-            and site in graph.reach(item).selection.matches
-            and graph.shut_by_taints(item, site)
-        ):
-            return "missing-toleration" if item in graph.stranded else "replicas-exceed-capacity", item.meta
-    return None
+class _Outages:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    @cached_property
+    def _short(self) -> list[Workload]:
+        return [item for item in self._graph.judged if (count := self._graph.count(item)) and count.most < count.wanted]
+
+    def on(self, site: Site) -> tuple[str, Meta] | None:
+        """The finding that already tells of the site's taint, if it keeps replicas from landing."""
+        graph = self._graph
+        for item in self._short:
+            if site in graph.reach(item).selection.matches and graph.shut_by_taints(item, site):
+                return "missing-toleration" if item in graph.stranded else "replicas-exceed-capacity", item.meta
+        return None
 
 
 def _missing_labels(pool: Pool, member: Pool) -> Iterator[Finding]:
@@ -75,8 +94,10 @@ def _missing_labels(pool: Pool, member: Pool) -> Iterator[Finding]:
             and keys.is_custom(key)
             and member.label(key).values.single != value
         ):
+            actual = member.label(key).values.single
             yield Finding(
-                f"Node {member.name} lacks the label {key}={value}, which {pool} defines",
+                f"Node {member.name} lacks the label {key}={value}, which {pool} defines"
+                + (f"; it has {key}={actual}" if actual is not None else ""),
                 member.meta.ref.child("metadata", "labels", key),
                 member.meta,
                 label=f"no {key}={value}",

@@ -1,6 +1,20 @@
 from collections.abc import Iterator
 
-from podfit.api import NOTE, Finding, Graph, Pool, Reach, Related, Rule, Workload, describe, keys, listed, names_a_pool
+from podfit.api import (
+    NOTE,
+    Finding,
+    Graph,
+    Pool,
+    Reach,
+    Related,
+    Rule,
+    Workload,
+    describe,
+    keys,
+    listed,
+    mixing_doubts,
+    names_a_pool,
+)
 from podfit_rules.examples import LIMITS, documents, node, workload
 
 TEXT = describe(
@@ -34,29 +48,37 @@ def check(graph: Graph) -> Iterator[Finding]:
                 roaming.setdefault(reach, []).append(item)
             elif all(any(keys.is_custom(str(part.key)) for part in parts) for parts in naming):
                 pinned.setdefault(reach, []).append(item)
-    residents: dict[Pool, list[Workload]] = {}
-    for reach, items in pinned.items() if roaming else ():
+    residents: dict[Pool, list[Reach]] = {}
+    for reach in pinned if roaming else ():
         # A label that every pool has pins nothing.
         for pool in reach.pools if len(reach.selection.matches) < len(graph.sites) else ():
-            residents.setdefault(pool, []).extend(items)
-    for pool, items in residents.items():
+            if not pool.taints:
+                residents.setdefault(pool, []).append(reach)
+    told: set[tuple[Reach, ...]] = set()
+    for pool, reaches in residents.items():
         sites = [site for site in graph.sites_by_pool[pool] if not site.barriers]
-        visitor = next(
-            (found[0] for reach, found in roaming.items() if any(reach.on(site).sure for site in sites)), None
+        visitors = (
+            found[0]
+            for reach, found in roaming.items()
+            if not mixing_doubts(graph, (pool.meta, found[0].meta)) and any(reach.on(site).sure for site in sites)
         )
-        if visitor and not pool.taints:
-            yield Finding(
-                f"{listed(items, 2)} {'is' if len(items) == 1 else 'are'} pinned to {pool}, which "
-                f"has no taint, so {visitor} can take the room",
-                pool.ref,
-                pool.meta,
-                label="no taint",
-                related=(
-                    Related(items[0].pod.requirements[0].ref, "pinned here"),
-                    Related(visitor.meta.name_ref, "selects no pool"),
-                ),
-                advice="Taint the pool, and let the pinned workloads tolerate the taint.",
-            )
+        # The Nodes that one label picks are one pool to their owner.
+        if not (pool.is_node and tuple(reaches) in told) and (visitor := next(visitors, None)):
+            told.add(tuple(reaches))
+            yield _finding(pool, [item for reach in reaches for item in pinned[reach]], visitor)
+
+
+def _finding(pool: Pool, items: list[Workload], visitor: Workload) -> Finding:
+    pinning = next((part.ref for part in items[0].pod.requirements if names_a_pool(part)), items[0].meta.name_ref)
+    return Finding(
+        f"{listed(items, 2)} {'is' if len(items) == 1 else 'are'} pinned to {pool}, which "
+        f"has no taint, so {visitor} can take the room",
+        pool.ref,
+        pool.meta,
+        label="no taint",
+        related=(Related(pinning, "pinned here"), Related(visitor.meta.name_ref, "selects no pool")),
+        advice="Taint the pool, and let the pinned workloads tolerate the taint.",
+    )
 
 
 RULE = Rule(TEXT, check)

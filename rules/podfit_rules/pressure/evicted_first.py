@@ -1,6 +1,18 @@
 from collections.abc import Iterator
 
-from podfit.api import MEMORY, SYSTEM_CRITICAL, WARNING, Finding, Graph, Related, Rule, describe
+from podfit.api import (
+    MEMORY,
+    SYSTEM_CRITICAL,
+    WARNING,
+    Finding,
+    Graph,
+    PriorityClass,
+    Related,
+    Rule,
+    Unknown,
+    describe,
+    is_placeholder,
+)
 from podfit_rules.defaults import may_get_default
 from podfit_rules.examples import budget, documents, node, workload
 
@@ -13,7 +25,7 @@ TEXT = describe(
     priority. A pod that requests nothing is always in that group, so it goes before any pod that is within its request,
     whatever its priority class, and no disruption budget is asked.
 
-    Important means a priority class above 0 that the workload names, or a budget. System-critical pods are exempt.
+    Important means a priority class above the default, or a budget. System-critical pods are exempt.
     """,
     documents(
         node("node-1"),
@@ -25,13 +37,16 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    usual = min((item.value or 0 for item in graph.cluster.all(PriorityClass) if item.global_default), default=0)
     for item in graph.workloads:
         pod = item.pod
         if MEMORY in pod.requests or not pod.containers or item.floor == 0 or pod.has_gap("resources"):
             continue
-        if pod.priority is None or pod.priority >= SYSTEM_CRITICAL or may_get_default(graph, item, "requests", MEMORY):
+        # A class that is not at hand cannot be system-critical, unless its very name is unknown.
+        exempt = (pod.priority or 0) >= SYSTEM_CRITICAL or isinstance(pod.priority_class, Unknown)
+        if exempt or is_placeholder(item) or may_get_default(graph, item, "requests", MEMORY):
             continue
-        if pod.priority_class and pod.priority > 0:
+        if pod.priority_class and pod.priority is not None and pod.priority > usual:
             mark = Related(pod.ref.child("priorityClassName"), f"the priority class {pod.priority_class}")
         elif budgets := graph.budgets_of.get(item):
             mark = Related(budgets[0].meta.name_ref, str(budgets[0].meta))

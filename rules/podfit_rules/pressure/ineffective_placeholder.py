@@ -1,6 +1,10 @@
 from collections.abc import Iterator
 
 from podfit.api import (
+    CPU,
+    MEMORY,
+    PODS,
+    SYSTEM_CRITICAL,
     WARNING,
     ClusterAutoscaler,
     Finding,
@@ -13,8 +17,8 @@ from podfit.api import (
     describe,
     is_placeholder,
     listed,
-    neighbours,
 )
+from podfit_rules.defaults import may_get_default
 from podfit_rules.examples import documents, priority_class, workload
 
 TEXT = describe(
@@ -24,10 +28,11 @@ TEXT = describe(
     """
     A placeholder works by being preempted and then, as a Pending pod, making the autoscaler add a node. It does nothing
     if it is not below its neighbours' priority; if it is below the cluster autoscaler's
-    `--expendable-pods-priority-cutoff` (by default -10), since no node is added for such pods; or if it sits on pools
-    that no other workload uses.
+    `--expendable-pods-priority-cutoff` (by default -10), since no node is added for such pods; if it sits on pools
+    that no other workload uses; or if it requests nothing.
 
-    A placeholder is a workload that only runs the pause image, and either has a negative priority or is named like one.
+    A placeholder is a workload that runs only the pause image with a negative priority, or that only pauses or sleeps
+    and is named like one.
     """,
     documents(
         priority_class("placeholder", -100),
@@ -41,9 +46,17 @@ TEXT = describe(
 )
 
 
+_Fault = tuple[str, str, tuple[Related, ...]]
+
+
 def check(graph: Graph) -> Iterator[Finding]:
-    for item in graph.judged:
-        if item.floor != 0 and item not in graph.stranded and is_placeholder(item) and (fault := _fault(graph, item)):
+    running = [item for item in graph.judged if item.floor != 0 and item not in graph.stranded]
+    placeholders = [item for item in running if is_placeholder(item)]
+    if not placeholders:
+        return
+    autoscaler, users = ClusterAutoscaler(graph.cluster), _Users(graph)
+    for item in placeholders:
+        if fault := _holds_nothing(graph, item) or _expendable(graph, item, autoscaler) or _unused(graph, item, users):
             problem, advice, related = fault
             yield Finding(
                 f"The placeholder {item} holds no useful room: {problem}",
@@ -54,32 +67,79 @@ def check(graph: Graph) -> Iterator[Finding]:
             )
 
 
-def _fault(graph: Graph, item: Workload) -> tuple[str, str, tuple[Related, ...]] | None:
-    priority = item.pod.priority
-    others = [other for other in neighbours(graph, item) if not other.is_daemon and not is_placeholder(other)]
-    defined = graph.directory.cluster_wide(PriorityClass, item.pod.priority_class, item.meta)
-    own = (Related(defined.meta.ref.child("value"), f"its priority is {priority}"),) if defined else ()
-    cutoff = ClusterAutoscaler(graph.cluster).cutoff
-    scaled_by_karpenter = any(pool.karpenter for pool in graph.reach(item).pools)
-    if priority is not None and priority < cutoff and not scaled_by_karpenter:
-        problem = f"its priority, {priority}, is below the autoscaler's cutoff of {cutoff}, so no node is added for it"
-        return problem, f"Give it a priority of {cutoff} or more, but below 0.", own
-    if graph.cluster.may_hide_objects() and (priority is None or priority < 0):
-        return None
-    if not others:
-        elsewhere = any(not other.is_daemon and not is_placeholder(other) for other in graph.judged)
-        problem = f"no other workload can land on {listed(graph.reach(item).pools, 3)}"
-        return (
-            (problem, "Give it the selector and tolerations of the workloads that it is for.", ())
-            if elsewhere
-            else None
+class _Users:
+    """The workloads that a placeholder could be for. The system's own would preempt any pod."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.all = [
+            item
+            for item in graph.judged
+            if not (item.is_daemon or is_placeholder(item)) and (item.pod.priority or 0) < SYSTEM_CRITICAL
+        ]
+        self.all.sort(
+            key=lambda item: (item.pod.priority is not None, not item.pod.preempts, -(item.pod.priority or 0))
         )
-    if priority is not None and all(
-        other.pod.priority is not None and not can_preempt(other.pod, item.pod) for other in others
-    ):
-        problem = f"with a priority of {priority}, no neighbour, such as {others[0]}, can preempt it"
-        return problem, "Give it a priority class below theirs, such as -1.", own
-    return None
+        self._strongest: dict[object, Workload | None] = {}
+
+    def strongest_beside(self, item: Workload) -> Workload | None:
+        """The neighbour that is likeliest to preempt it."""
+        graph, sight = self._graph, self._graph.directory.scope.sight(item.meta)
+        key = (graph.reach(item), sight)
+        if key not in self._strongest:
+            sites = {fit.site for fit in graph.reach(item) if fit.possible}
+            self._strongest[key] = next(
+                (
+                    other
+                    for other in self.all
+                    if other.meta.unit.name not in sight
+                    if any(
+                        graph.reach(other).on(site).possible
+                        for site in sites & graph.reach(other).selection.matches.keys()
+                    )
+                ),
+                None,
+            )
+        return self._strongest[key]
+
+
+def _holds_nothing(graph: Graph, item: Workload) -> _Fault | None:
+    defaulted = any(may_get_default(graph, item, "requests", name) for name in (CPU, MEMORY))
+    if item.pod.requests.keys() - {PODS} or item.pod.anti_affinity or item.pod.has_gap("resources") or defaulted:
+        return None
+    return "it requests nothing", "Request the room that it is to hold.", ()
+
+
+def _own_class(graph: Graph, item: Workload) -> tuple[Related, ...]:
+    defined = graph.directory.cluster_wide(PriorityClass, item.pod.priority_class, item.meta)
+    return (Related(defined.meta.ref.child("value"), f"its priority is {item.pod.priority}"),) if defined else ()
+
+
+def _expendable(graph: Graph, item: Workload, autoscaler: ClusterAutoscaler) -> _Fault | None:
+    priority, cutoff = item.pod.priority, autoscaler.cutoff
+    # Karpenter has no cutoff.
+    if priority is None or priority >= cutoff or any(pool.karpenter for pool in graph.reach(item).pools):
+        return None
+    problem = f"its priority, {priority}, is below the autoscaler's cutoff of {cutoff}, so no node is added for it"
+    return (
+        problem,
+        f"Give it a priority of {cutoff} or more, but below that of its neighbours.",
+        _own_class(graph, item),
+    )
+
+
+def _unused(graph: Graph, item: Workload, users: _Users) -> _Fault | None:
+    priority = item.pod.priority
+    if not users.all or (graph.cluster.may_hide_objects() and (priority is None or priority < 0)):
+        return None
+    other = users.strongest_beside(item)
+    if other is None:
+        problem = f"no other workload can land on {listed(graph.reach(item).pools, 3)}"
+        return problem, "Give it the selector and tolerations of the workloads that it is for.", ()
+    if priority is None or other.pod.priority is None or can_preempt(other.pod, item.pod):
+        return None
+    problem = f"with a priority of {priority}, no neighbour, such as {other}, can preempt it"
+    return problem, "Give it a priority class below theirs, such as -1.", _own_class(graph, item)
 
 
 RULE = Rule(TEXT, check)

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import MEMORY, NOTE, Finding, Fit, Graph, Related, Rule, Workload, describe, format_quantity
+from podfit_rules.confinement import count_nodes, stays_on_one_node
 from podfit_rules.examples import documents, node, workload
 
 TEXT = describe(
@@ -37,12 +38,13 @@ def check(graph: Graph) -> Iterator[Finding]:
             whose = f"{sharing} replicas of {item} must share a node and" if sharing > 1 else f"A pod of {item}"
             container = max(item.pod.containers, key=lambda container: container.limits.get(MEMORY, 0), default=None)
             yield Finding(
-                f"{whose} may use {format_quantity(MEMORY, limit * sharing)} of memory, but its "
-                f"largest node has {format_quantity(MEMORY, largest)}",
+                f"{whose} may use {format_quantity(MEMORY, limit * sharing)} of memory, but the "
+                f"largest node that it can land on has {format_quantity(MEMORY, largest)}",
                 (container.ref if container and MEMORY not in item.pod.pod_limits else item.pod.ref).child(
                     "resources", "limits", MEMORY
                 ),
                 item.meta,
+                label="the node runs out first",
                 related=(Related(site.shape.ref, f"{site} has {format_quantity(MEMORY, largest)} allocatable"),),
                 advice="Lower the limit, or use larger nodes.",
             )
@@ -52,12 +54,9 @@ def _must_share(graph: Graph, item: Workload) -> int:
     """The fewest replicas that its fullest node can have."""
     count = graph.count(item)
     replicas = count.most if count else 1
-    nodes = 0
-    for fit in graph.reach(item):
-        nodes += (replicas if fit.site.maximum is None else fit.site.maximum) if fit.possible else 0
-        if nodes >= replicas:
-            return 1
-    return -(-replicas // max(nodes, 1))
+    if replicas < 2 or stays_on_one_node(graph, item):
+        return max(replicas, 1)
+    return -(-replicas // max(count_nodes(graph, item, replicas), 1))
 
 
 def _holds(fit: Fit, memory: int) -> bool:

@@ -53,56 +53,65 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     yield from _two_defaults(graph)
     reported: set[Workload] = set()
-    for together in contenders(graph) if len({item.pod.priority for item in graph.workloads}) > 1 else ():
+    ranked = graph.budgets_of and len({item.pod.priority for item in graph.workloads}) > 1
+    for together in contenders(graph) if ranked else ():
+        peaks = {item: _peak(graph, item) for item in together}
+        # Only where all at their ceilings do not fit can some be crowded out.
+        tight = dict.fromkeys(item for cut in cuts(graph, peaks) for item in cut.demands)
         by_priority: dict[int | None, list[Workload]] = {}
-        for item in together:
+        for item in tight:
             if item in graph.budgets_of:
                 by_priority.setdefault(item.pod.priority, []).append(item)
         for protected in by_priority.values():
-            higher = {item: _peak(graph, item) for item in together if can_preempt(item.pod, protected[0].pod)}
+            higher = {item: peaks[item] for item in tight if can_preempt(item.pod, protected[0].pod)}
             for cut in cuts(graph, higher | {item: item.floor or 0 for item in protected}) if higher else ():
                 taken = {item: amount for item, amount in cut.demands.items() if item in higher}
-                for item in protected if taken else ():
-                    if (
-                        item in cut.demands
-                        and item not in reported
-                        and sum(taken.values()) + cut.demands[item] > cut.supply
-                    ):
-                        reported.add(item)
-                        yield _crowded(graph, item, cut, taken, higher)
+                left = cut.supply - sum(taken.values())
+                victims = [item for item in protected if taken and item not in reported and item in cut.demands]
+                victims = [item for item in victims if cut.demands[item] > left]
+                reported.update(victims)
+                yield from _crowded(graph, victims, cut, taken, higher) if victims else ()
 
 
 def _peak(graph: Graph, item: Workload) -> int:
     count = graph.count(item, item.ceiling)
-    return count.most if count else 0
+    return max(count.most if count else 0, item.floor or 0)
 
 
-def _crowded(graph: Graph, item: Workload, cut: Cut, taken: dict[Workload, int], peaks: dict[Workload, int]) -> Finding:
+def _crowded(
+    graph: Graph, victims: list[Workload], cut: Cut, taken: dict[Workload, int], peaks: dict[Workload, int]
+) -> Iterator[Finding]:
     def amount(value: int) -> str:
         return format_quantity(cut.resource, value)
 
-    pools = listed(dict.fromkeys(site.pool for site in cut.supplies), 3)
-    doubts = pool_doubts(graph, item, *taken)
-    return Finding(
-        f"At their ceiling, {listed(taken, 2)} can preempt {item} despite its budget, and it can reach no other pool",
-        item.pod.ref.child("priorityClassName") if item.pod.priority_class else item.meta.name_ref,
-        item.meta,
-        label=f"priority {item.pod.priority}",
-        related=tuple(
-            Related(
-                other.autoscaler.maximum_ref if other.autoscaler else other.floor_ref,
-                f"{other}, of priority {other.pod.priority}, runs up to {peaks[other]}",
-            )
-            for other in list(taken)[:3]
-        ),
-        evidence=(
-            f"{cut.resource}: {amount(sum(taken.values()))} of higher priority + "
-            f"{amount(cut.demands[item])} its own, of {amount(cut.supply)} on {pools}",
-        ),
-        advice="Raise its priority, let the pools grow, or lower the others' ceiling.",
-        doubts=doubts,
-        level=NOTE if doubts else None,
+    pools = sorted({site.pool for site in cut.supplies}, key=lambda pool: pool.name)
+    where, total, their_doubts = listed(pools, 3), amount(sum(taken.values())), pool_doubts(graph, *taken)
+    largest = sorted(taken, key=lambda other: -taken[other])
+    who = f"At {'its' if len(largest) == 1 else 'their'} ceiling, {listed(largest, 2)}"
+    related = tuple(
+        Related(
+            other.autoscaler.maximum_ref if other.autoscaler else other.floor_ref,
+            f"{other}, of priority {other.pod.priority}, runs up to {peaks[other]}",
+        )
+        for other in largest[:3]
     )
+    for item in victims:
+        doubts = their_doubts + pool_doubts(graph, item)
+        yield Finding(
+            f"{who} can preempt {item} despite its budget, and it can reach no other pool",
+            item.pod.ref.child("priorityClassName") if item.pod.priority_class else item.meta.name_ref,
+            item.meta,
+            label=f"priority {item.pod.priority}",
+            related=related,
+            evidence=(
+                f"{cut.resource}: {total} of higher priority + {amount(cut.demands[item])} its own, "
+                f"of {amount(cut.supply)} on {where}",
+            ),
+            advice="Raise its priority, let the pools grow, or lower the others' ceiling.",
+            doubts=doubts,
+            level=NOTE if any(doubt.kind == "clusters" for doubt in doubts) else None,
+            cause=("pool-oversubscribed", pools[0].meta),
+        )
 
 
 def _two_defaults(graph: Graph) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from podfit.api import NOTE, Finding, Graph, Related, Rule, describe, keys, spill_order
+from podfit.api import NOTE, Finding, Graph, PriorityExpander, Related, Rule, describe, keys, mixing_doubts, spill_order
 from podfit_rules.examples import capacity_type, documents, node_pool, workload
 from podfit_rules.wishes import stated
 
@@ -23,15 +23,19 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    if not any(keys.SPOT in pool.capacity_types for pool in graph.pools):
+    weights = {pool.karpenter.weight for pool in graph.pools if pool.karpenter}
+    ordered = len(weights) > 1 or graph.cluster.all(PriorityExpander) or any(pool.spill_steps for pool in graph.pools)
+    if not ordered or not any(keys.SPOT in pool.capacity_types for pool in graph.pools):
         return
     for item in graph.judged:
         wishes = [value for value, _ in stated(graph, item, "podfit/spot")]
-        if item.floor == 0 or "forbidden" in wishes:
+        if item.floor == 0 or item.fragment or "forbidden" in wishes:
             continue
         order = spill_order(graph, item)
         spot = next((choice for choice in order if choice.capacity_type == keys.SPOT), None)
         if not spot or (first := order[0]).capacity_type != keys.ON_DEMAND or first.basis == "preference":
+            continue
+        if mixing_doubts(graph, (first.pool.meta, spot.pool.meta)):
             continue
         if spot.basis == first.basis and spot.value != first.value and spot.rank > first.rank:
             yield Finding(

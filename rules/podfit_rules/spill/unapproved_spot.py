@@ -1,3 +1,4 @@
+import json
 from collections.abc import Iterator
 
 from podfit.api import (
@@ -46,7 +47,8 @@ _KEY = "podfit/spot"
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
     candidates = {pool for pool in graph.pools if keys.SPOT in pool.capacity_types or not pool.capacity_types}
-    for item in graph.workloads if candidates or not graph.pools else ():
+    any_spot = any(keys.SPOT in site.shape.capacity_types | site.pool.capacity_types for site in graph.sites)
+    for item in graph.workloads:
         wishes = stated(graph, item, _KEY)
         forbidden = next((ref for value, ref in wishes if value == "forbidden"), None)
         for value, ref in wishes:
@@ -55,17 +57,23 @@ def check(graph: Graph) -> Iterator[Finding | Undecided]:
                     f"{_KEY} on {item} is {value}, which is neither allowed nor forbidden",
                     ref,
                     item.meta,
+                    advice=f"Write {_KEY}: allowed, or {_KEY}: forbidden.",
                     level=WARNING,
                     key="value",
                 )
+        if graph.pools and not candidates:
+            continue
         fragile = item.meta.kind == "StatefulSet" or bool(item.pod.claims) or (item.floor == 1 and not item.fragment)
         if forbidden is None and (
             wishes or not fragile or item.is_batch or item.is_daemon or item.floor == 0 or asks_for_spot(item)
         ):
             continue
+        if forbidden is None and not any_spot:
+            continue
         placements = [placement for placement in graph.placements(item) if placement.pool in candidates]
         if on_spot := [placement for placement in placements if keys.SPOT in (placement.capacity_types or ())]:
-            if forbidden or any(placement.verdict is YES or item.pod.gaps for placement in on_spot):
+            likely = (placement for placement in on_spot if placement.verdict is YES or item.pod.gaps)
+            if forbidden or any(not mixing_doubts(graph, (item.meta, placement.pool.meta)) for placement in likely):
                 yield _finding(graph, item, on_spot, forbidden)
         elif forbidden and (
             not graph.is_judged(item) or any(placement.capacity_types is None for placement in placements)
@@ -89,8 +97,12 @@ def _finding(graph: Graph, item: Workload, on_spot: list[Placement], forbidden: 
             *(Related(label_ref(pool, key), f"{pool} may use spot") for pool in pools[:3]),
             *([Related(forbidden, "forbidden here")] if forbidden else []),
         ),
-        advice=f"Keep it off spot, with a required term on {key}"
-        + ("." if forbidden else f", or accept it with the annotation {_KEY}: allowed."),
+        advice=("Keep" if forbidden else f"Accept it with the annotation {_KEY}: allowed, or keep")
+        + " it off spot, with this in each required node affinity term:\n"
+        + f"- {{key: {key}, operator: NotIn, values: {json.dumps(keys.SPOT_VALUES[key])}}}"
+        if key in pools[0].labels
+        else "Select pools that have no spot capacity"
+        + ("." if forbidden else f", or annotate it with {_KEY}: allowed."),
         doubts=mixing_doubts(graph, (item.meta, *(pool.meta for pool in pools)))
         + (() if sure else (Doubt("unresolved", "Whether it can land there is unknown."),)),
         level=ERROR if forbidden else None,

@@ -12,6 +12,7 @@ from podfit.api import (
     Rule,
     Undecided,
     Workload,
+    attachments,
     company,
     describe,
     keys,
@@ -31,7 +32,8 @@ TEXT = describe(
     compliance. It holds if every pool that the workload reaches is in one, if its selector narrows them to one, or if
     required affinity to its own pods keeps them together.
 
-    Where no file says which zones a pool has and nothing holds the workload to one, it is a warning.
+    It is a warning where no file says which zones a pool has and nothing holds the workload to one, and where affinity
+    to other pods or a shared volume may keep its pods together.
     """,
     documents(
         node("node-1", "topology.kubernetes.io/zone: a"),
@@ -43,6 +45,7 @@ TEXT = describe(
 
 _KEY = "podfit/stay-within"
 _LABELS = {"zone": keys.ZONE, "region": keys.REGION}
+_HELD = Doubt("unresolved", "Its pod affinity or a shared volume may keep its pods together. A selector would be sure.")
 
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
@@ -59,6 +62,10 @@ def check(graph: Graph) -> Iterator[Finding | Undecided]:
 def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Undecided | None:
     key = _LABELS[scope]
     if any(term.topology_key in (key, keys.ZONE, keys.HOSTNAME) for term in graph.capacity.constraints(item).together):
+        return None
+    tied = [term for term in item.pod.affinity if term.topology_key in (key, keys.ZONE, keys.HOSTNAME)]
+    hosts = [company.domains_of(graph, host, key) for host in company.hosts_of(graph, item)] if tied else []
+    if hosts and all(hosts) and len(frozenset[str]().union(*filter(None, hosts))) == 1:
         return None
     reached = {placement: placement.values(key) or None for placement in graph.placements(item)}
     known = sorted({value for values in reached.values() for value in values or ()})
@@ -78,6 +85,7 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
         + (f"can land in {listed(known)}" if len(known) > 1 else "nothing holds it to one"),
         ref,
         item.meta,
+        label="stated here",
         related=tuple(
             Related(
                 label_ref(placement.pool, key),
@@ -87,8 +95,14 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
         )[:4],
         advice=f"Select one:\nnodeSelector:\n  {key}: {known[0]}" if known else f"Select one, by {key}.",
         doubts=mixing_doubts(graph, (item.meta, *(placement.pool.meta for placement in reached)))
-        + (doubt,) * (len(sure) < 2),
+        + (doubt,) * (len(sure) < 2)
+        + (_HELD,) * bool(tied or _shares_a_disk(graph, item)),
     )
+
+
+def _shares_a_disk(graph: Graph, item: Workload) -> bool:
+    volumes = attachments(graph.directory, item)
+    return any(volume.shared and "ReadWriteOnce" in volume.claim.access_modes for volume in volumes)
 
 
 RULE = Rule(TEXT, check)
