@@ -5,6 +5,8 @@ import pytest
 from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.readers.pools import read_inventory
+from podfit.readers.pools.registry import _FORMATS
+from podfit.sources.sniffing import mentions_pools
 from tests.pools import samples
 from tests.pools.reading import configured, inventory, load, pools, taints
 
@@ -55,7 +57,7 @@ def test_a_node_sheds_its_pools_startup_taints():
 
 def test_namesakes_are_told_apart():
     found = pools(files={"a.yaml": samples.KARPENTER, "b.yaml": samples.KARPENTER, "c.yaml": node("gpu")})
-    assert list(found) == ["Node/gpu", "NodePool/gpu@a.yaml", "NodePool/gpu@b.yaml"]
+    assert list(found) == ["Node/gpu", "NodePool/gpu@a", "NodePool/gpu@b"]
     assert {pool.meta.name for pool in found.values()} == {"gpu"}
     assert len(pools(samples.KARPENTER, samples.KARPENTER)) == 2
 
@@ -145,3 +147,21 @@ def test_signs_of_several_clusters(other, path, sign):
 def test_taint_purposes_from_the_configuration():
     batch = pools(samples.EKSCTL, taint_purposes={"batch=true": "exact", "batch": "any", "slow": "old disks"})["batch"]
     assert [taint.purpose for taint in batch.taints] == ["exact", "old disks", ""]
+
+
+def test_a_namesake_is_known_by_as_little_of_its_path_as_tells_it_apart():
+    folders = ("iac/111/clusters/prod/eks", "iac/222/clusters/prod/eks", "iac/333/clusters/lab/eks")
+    found = pools(files={f"{folder}/pools.yaml": samples.KARPENTER for folder in folders})
+    assert list(found) == ["gpu@111", "gpu@222", "gpu@lab"]
+
+
+def test_a_local_cluster_for_tests_is_never_taken_for_the_real_one():
+    files = {".github/kind.yaml": "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: [{role: worker}]"}
+    assert "only a cluster for tests" in inventory(files=files).gaps[0]
+    beside = inventory(files=files | {"nodes.yaml": node("a")})
+    assert ([pool.name for pool in beside.pools], beside.several_clusters, beside.gaps) == (["a"], (), ())
+
+
+@pytest.mark.parametrize("group", [name for name in _FORMATS if "upbound" in name])
+def test_an_unread_file_with_a_managed_resource_may_hide_pools(group):
+    assert mentions_pools(f"apiVersion: {group}/v1beta1\nkind: {_FORMATS[group][1][-1]}")

@@ -139,3 +139,31 @@ def test_a_path_that_only_a_live_system_knows_is_listed(tmp_path):
 def test_several_destinations_are_a_sign_of_several_clusters(tmp_path):
     files = {"argo.yaml": [application("a", path="a"), application("b", "edge", path="a")], "a/w.yaml": deployment()}
     assert loaded(tmp_path, files).several_clusters == ["the entry points deploy to edge and in-cluster"]
+
+
+def parameters(**stated):
+    return [{"name": name, "value": value} for name, value in stated.items()]
+
+
+def test_parameters_with_indexes_build_a_list_for_a_chart_that_is_not_at_hand(tmp_path):
+    stated = {"db.nodeSelector.pool": "db", "db.tolerations[0].key": "db", "db.tolerations[1].operator": "Exists"}
+    helm = {"values": "db: {tolerations: [{effect: NoSchedule}]}", "parameters": parameters(**stated)}
+    result = loaded(tmp_path, {"app.yaml": [application(chart="redis", helm=helm)]})
+    (document,) = (each for each in result.documents if each.api_version == "podfit/values")
+    assert document.data["spec"]["tolerations"] == [{"effect": "NoSchedule", "key": "db"}, {"operator": "Exists"}]
+    assert document.ref.child("spec", "tolerations", 1, "operator").span().text.strip() == '"value": "Exists"'
+
+
+def test_a_parameter_with_an_index_replaces_the_charts_default_list_as_helm_does(tmp_path):
+    files = {
+        **chart(),
+        "charts/web/values.yaml": "tolerations: [{key: a, value: b}, {key: c}]\nargs: [x]",
+        "charts/web/templates/deployment.yaml": deployment(
+            pod="tolerations: {{ toJson .Values.tolerations }}\nargs: {{ toJson .Values.args }}"
+        ),
+    }
+    stated = {"tolerations[0].key": "own", "args": "{1,b}"}
+    files["app.yaml"] = [application(path="charts/web", helm={"parameters": parameters(**stated)})]
+    (document,) = of_kind(loaded(tmp_path, files))
+    assert (pod(document)["tolerations"], pod(document)["args"]) == ([{"key": "own"}], [1, "b"])
+    assert place(document, *POD, "tolerations", 0, "key").startswith("app.yaml:")

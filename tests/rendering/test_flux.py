@@ -212,3 +212,64 @@ def test_a_repository_may_be_checked_from_outside_it(tmp_path):
     (tmp_path / "here").mkdir()
     (document,) = of_kind(loaded(tmp_path / "here", files, tmp_path / "other/cluster"))
     assert (document.data["metadata"]["namespace"], place(document, "spec")) == ("shop", "../other/apps/web.yaml:5")
+
+
+POST_RENDERER = """\
+postRenderers:
+  - kustomize:
+      patches:
+        - target: {kind: Deployment}
+          patch: |
+            - op: add
+              path: /spec/template/spec/tolerations
+              value: [{key: gpu, operator: Exists}]
+values:
+  nodeSelector: {pool: gpu}
+"""
+
+
+def test_a_post_renderer_is_applied_to_a_local_chart(tmp_path):
+    (document,) = of_kind(loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL, POST_RENDERER)}))
+    assert (pod(document)["tolerations"], document.unit.provisional) == ([{"key": "gpu", "operator": "Exists"}], "")
+    assert document.data["metadata"]["namespace"] == "store" and not document.data["metadata"].get("annotations")
+    assert place(document, *POD, "tolerations", 0, "key") == "shop.yaml:14"
+    assert place(document, *POD, "nodeSelector", "pool") == "shop.yaml:16"
+    assert place(document, *POD, "priorityClassName") == "charts/web/templates/deployment.yaml:12"
+
+
+def test_values_are_not_judged_where_a_post_renderer_steers_a_chart_that_is_not_at_hand(tmp_path):
+    result = loaded(tmp_path, {"shop.yaml": release(REMOTE, POST_RENDERER)})
+    assert [each.api_version for each in result.documents] == ["helm.toolkit.fluxcd.io/v2"]
+    assert "a post-renderer changes where its pods go" in reasons(result)["shop.yaml"]
+    harmless = POST_RENDERER.replace("spec/tolerations", "spec/volumes")
+    assert loaded(tmp_path, {"shop.yaml": release(REMOTE, harmless)}).documents[0].api_version == "podfit/values"
+
+
+def test_a_generated_artifact_leads_to_the_folder_that_it_copies(tmp_path):
+    files = {
+        "cluster/apps.yaml": entry("./web", source="parts").replace("GitRepository", "ExternalArtifact"),
+        "cluster/artifacts.yaml": """
+            apiVersion: source.extensions.fluxcd.io/v1beta1
+            kind: ArtifactGenerator
+            metadata: {name: split}
+            spec:
+              sources: [{alias: all, kind: GitRepository, name: flux-system}]
+              artifacts: [{name: parts, copy: [{from: "@all/deploy/apps/**", to: "@artifact/"}]}]
+            """,
+        "deploy/apps/web/web.yaml": deployment(),
+    }
+    result = loaded(tmp_path, files, "cluster")
+    assert (names(result), result.skipped) == (["web"], [])
+
+
+def test_an_overlay_that_deploys_itself_fills_in_the_paths_of_its_other_entry_points(tmp_path):
+    files = {
+        "cluster/kustomization.yaml": "resources: [../flux/self.yaml, ../flux/apps.yaml]\npatches: [{path: own.yaml}]",
+        "cluster/own.yaml": entry("./cluster", "postBuild: {substitute: {STAGE: prod}}", "self", "config"),
+        "flux/self.yaml": entry("./nowhere", name="self", source="config"),
+        "flux/apps.yaml": entry("./apps/${STAGE}", source="config"),
+        "apps/prod/kustomization.yaml": "resources: [web.yaml]",
+        "apps/prod/web.yaml": deployment(),
+    }
+    result = loaded(tmp_path, files, "cluster")
+    assert (names(result), result.skipped) == (["web"], [])

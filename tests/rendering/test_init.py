@@ -96,3 +96,16 @@ def test_an_existing_configuration_is_replaced_only_by_force(tmp_path):
     config.write_text("mine")
     assert ("--force" in init().stderr, config.read_text()) == (True, "mine")
     assert (init("--force").exit_code, config.read_text()) == (0, proposal)
+
+
+def test_each_variable_file_of_a_root_module_is_a_cluster(tmp_path):
+    files = {
+        "infra/main.tf": f'variable "size" {{}}\n{GROUP}',
+        **{f"infra/envs/{name}.tfvars": f'size = "{name}"' for name in ("prod", "dev", "common")},
+        "infra/envs/state.tfvars": 'bucket = "a"',
+        **{f"apps/{name}/web.yaml": deployment() for name in ("prod", "dev")},
+    }
+    assert proposed(tmp_path, files) == ({"dev": ["apps/dev", "infra"], "prod": ["apps/prod", "infra"]}, [])
+    CliRunner().invoke(command, [str(tmp_path)])
+    chosen = [[file.name for file in cluster.var_files] for cluster in read_settings(tmp_path, None).clusters]
+    assert chosen == [["common.tfvars", "dev.tfvars"], ["common.tfvars", "prod.tfvars"]]

@@ -1,10 +1,13 @@
 import pickle
 import shutil
+import subprocess
 
 import pytest
 
 from podfit.model.meta import Unit
 from podfit.sources import limits
+from podfit.sources.composer import compose
+from podfit.sources.manifests import split
 from tests.rendering.support import (
     NODE_POOL,
     POD,
@@ -279,3 +282,44 @@ def test_renderers_run_only_for_inputs_that_changed_and_matter(tmp_path, stand_i
     assert run({"prod/pool.yaml": patch(pool="new")})[0][0]["spec"]["template"]["spec"]["nodeSelector"]["pool"] == "new"
     assert log.read_text().split() == ["kustomize", "helm", "kustomize"]
     assert not any(b"aHVudGVyMg" in entry.read_bytes() for entry in (tmp_path / "cache").iterdir())
+
+
+def dense(kind, version, path, mark):
+    """An object in which every list has one item, which differs by `mark`."""
+    number = ord(mark)
+    container = {
+        "name": "main",
+        "env": [{"name": mark}],
+        "envFrom": [{"prefix": mark}],
+        "ports": [{"containerPort": number}, {"containerPort": 53, "protocol": "UDP" if mark == "a" else "TCP"}],
+        "volumeMounts": [{"mountPath": mark}],
+        "volumeDevices": [{"devicePath": mark}],
+        "resources": {"claims": [{"name": mark}]},
+    }
+    data = {key: [{"name": mark}] for key in ("volumes", "imagePullSecrets", "schedulingGates", "resourceClaims")}
+    data |= {key: [container, {"name": mark}] for key in ("containers", "initContainers")}
+    data |= {"tolerations": [{"key": mark}], "hostAliases": [{"ip": mark}]}
+    data["topologySpreadConstraints"] = [{"topologyKey": key, "whenUnsatisfiable": mark} for key in (mark, "zone")]
+    for key in reversed(path):
+        data = {key: data}
+    return {"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, **data}
+
+
+def test_patches_merge_as_they_do_with_the_schema_that_kustomize_carries(tmp_path):
+    kinds = [(kind, "apps/v1", POD) for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")]
+    kinds += [("Pod", "v1", POD[:1]), ("ReplicationController", "v1", POD), ("Job", "batch/v1", POD)]
+    kinds += [("CronJob", "batch/v1", ("spec", "jobTemplate", *POD)), ("Rollout", "argoproj.io/v1alpha1", POD)]
+    files = {
+        "kustomization.yaml": "resources: [a.yaml]\nnamespace: shop\npatchesStrategicMerge: [b.yaml]",
+        **{f"{mark}.yaml": [dense(*each, mark) for each in kinds] for mark in "ab"},
+    }
+    ours = {each.kind: each.data for each in loaded(tmp_path, files).documents}
+    built = subprocess.run(["kustomize", "build", tmp_path], capture_output=True, text=True, check=True).stdout
+    assert ours == {each["kind"]: each for each in (compose(part) for part, _ in split(built))}
+    assert len(ours["Pod"]["spec"]["containers"]) == 3
+
+
+def test_a_binary_file_for_a_generator_does_not_stop_the_build(tmp_path):
+    listed = "resources: [web.yaml]\nconfigMapGenerator: [{name: trust, files: [store.jks]}]"
+    files = {**BASE, "base/kustomization.yaml": listed, "base/store.jks": bytes(range(256))}
+    assert names(loaded(tmp_path, files)) == ["web"]

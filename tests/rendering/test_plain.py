@@ -5,6 +5,7 @@ import pytest
 
 from podfit.model.meta import Unit
 from podfit.model.settings import ClusterSettings
+from podfit.model.verdict import Unknown
 from podfit.sources.load import load
 from podfit.sources.workspace import Workspace
 from tests.rendering.support import NODE_POOL, deployment, loaded, names, of_kind, patch, pod, reasons
@@ -77,7 +78,6 @@ def test_only_a_manifest_is_unreadable(tmp_path):
         ("web.yaml.j2", deployment(), False, True),
         ("web.yaml", deployment(pod="# {{ if .Cluster.Spot }}\nnodeSelector: {a: b}\n# {{ end }}"), False, True),
         ("web.yaml", deployment(pod='nodeSelector: {pool: "{{ .Values.pool }}"}'), False, True),
-        ("web.yaml", deployment(pod="hostname: %TARGET%.%ZONE%"), False, True),
         ("main.jsonnet", "local k = import 'k.libsonnet';", False, True),
         ("helmfile.yaml", "releases:\n  - name: a\n", False, True),
         ("stack.yaml", "Resources:\n  Group:\n    Type: AWS::EKS::Nodegroup\n    Name: !Ref X\n", True, False),
@@ -133,3 +133,10 @@ def test_the_layout_gives_signs_of_several_clusters(tmp_path, folders, text, exp
     files = {f"{folder}/a.yaml": text for folder in folders}
     assert bool(loaded(tmp_path, files).several_clusters) is expected
     assert loaded(tmp_path, files, cluster=ClusterSettings(paths=(tmp_path,))).several_clusters == []
+
+
+@pytest.mark.parametrize("written", ["%TARGET%", "%K8S_POOL%.%ZONE%", "a-%TARGET%", "'%TARGET%'", "@POOL_2@"])
+def test_a_fenced_placeholder_makes_only_its_field_unknown(tmp_path, written):
+    result = loaded(tmp_path, {"web.yaml": deployment(pod=f"nodeSelector: {{pool: {written}, disk: 50%}}")})
+    (document,) = result.documents
+    assert (pod(document)["nodeSelector"], result.skipped) == ({"pool": Unknown(written.strip("'")), "disk": "50%"}, [])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from textwrap import shorten
 
 from podfit.engine.project import Project
+from podfit.engine.strays import strays
 from podfit.model.results import Coverage, Undecided
 from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.workloads import Workload
@@ -14,7 +15,7 @@ _LONGEST_SIGN = 140
 
 def coverage_of(project: Project, from_rules: Iterable[Undecided] = ()) -> Coverage:
     graphs = project.graphs
-    skipped = {item for graph in graphs for item in graph.cluster.skipped}
+    skipped = {item for graph in graphs for item in graph.cluster.skipped}.union(strays(project))
     undecided = {*from_rules, *(item for graph in graphs for item in _undecided(graph))}
     return Coverage(
         clusters=len(graphs),
@@ -69,7 +70,9 @@ def _why_undecided(graph: Graph, workload: Workload) -> str | None:
 
 def _hints(graph: Graph) -> Iterator[str]:
     inventory = graph.cluster.inventory
-    if inventory.several_clusters:
+    if inventory.several_clusters and graph.cluster.settings.paths:
+        yield f"The cluster {graph.name} mixes several, which lowers errors; {inventory.several_clusters[0]}."
+    elif inventory.several_clusters:
         yield (
             f"These files seem to describe several clusters ({shorten(inventory.several_clusters[0], _LONGEST_SIGN)}). "
             "`podfit init` proposes how to part them."

@@ -20,6 +20,7 @@ from podfit.sources.workspace import Workspace
 _VARIANTS = anchors.ENVIRONMENTS | {"overlays"}
 _WHOLE_CLUSTER = re.compile(r"eks|aks|kubernetes-engine|\w+_(?:eks|container|kubernetes)_cluster")
 _FOR_ALL = frozenset(("shared", "common", "global"))
+_PLAIN_VAR_FILES = frozenset(("terraform", "main", "variables", "vars", "values", "inputs", "secret", "secrets"))
 _VALUES_FILE = re.compile(r"(?:values[-._/])?(.+?)(?:[-._/]values)?\.ya?ml")
 
 
@@ -30,6 +31,7 @@ class ProposedCluster:
     has_pools: bool
     helm_values: tuple[tuple[str, str], ...] = ()
     """Pairs of a chart and its values file."""
+    var_files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,12 @@ class _Repository:
         self.files = [workspace.name(file) for file in found.files]
         self.charts = [workspace.name(chart) for chart in found.charts]
         self.terraform = _terraform_roots(workspace)
+        self.choices = {
+            f"{file}/{_environment(file)}": (root, file)
+            for root, files in self.terraform.items()
+            for file in _alternatives(files)
+        }
+        """A root module and the variable file that makes a cluster of it, by a made-up folder for its anchor."""
         self.pools = {*self.terraform, *(folder_of(each) for each in documents if is_pool_document(each))}
         self.workloads = {folder_of(each) for each in documents if _has_pods(each)}
         # These come along with the entry points that deploy them.
@@ -80,7 +88,7 @@ class _Repository:
         if len(groups) < 2:
             only = groups[0][0].title if groups else DEFAULT_CLUSTER
             return Layout((ProposedCluster(only, (".",), bool(self.pools), self._values_for({canonical(only)})),))
-        owned = [anchor.folder for members in groups for anchor in members]
+        owned = self._owned(groups)
         left = {folder for folder in (self.pools | self.workloads) - self.deployed if not _covers(owned, folder)}
         left -= {folder for folder in left if any(is_below(each, folder) and each in self.files for each in owned)}
         shared = {folder for folder in left if not _FOR_ALL.isdisjoint(folder.split("/"))}
@@ -88,33 +96,47 @@ class _Repository:
             shared = left
         elif not any(_covers(owned, folder) for folder in self.pools | self._pool_files()):
             shared |= left & self.pools
+        # Another root module that creates a cluster is no part of these.
+        if any(anchor.is_terraform for members in groups for anchor in members):
+            shared -= {folder for folder in self.terraform if _FOR_ALL.isdisjoint(folder.split("/"))}
         clusters = []
         for name, members in zip(_names(groups), groups, strict=True):
             values = self._values_for({anchor.name for anchor in members})
             charts = {chart for chart, _ in values} - self.deployed
-            paths = sorted({anchor.folder for anchor in members}) + self._widened(shared, [*owned, *left - shared])
+            paths = sorted(set(self._owned([members]))) + self._widened(shared, [*owned, *left - shared])
             paths += sorted(chart for chart in charts if not _covers(paths, chart))
             has_pools = any(_covers(paths, folder) for folder in self.pools | self._pool_files())
-            clusters.append(ProposedCluster(name, tuple(paths), has_pools, values))
+            clusters.append(ProposedCluster(name, tuple(paths), has_pools, values, self._var_files(members)))
         assigned = [path for cluster in clusters for path in cluster.paths]
         unassigned = self._widened({folder for folder in left if not _covers(assigned, folder)}, assigned)
         return Layout(tuple(sorted(clusters, key=lambda cluster: cluster.name)), tuple(unassigned))
+
+    def _owned(self, groups: list[list[Anchor]]) -> list[str]:
+        folders = (anchor.folder for members in groups for anchor in members)
+        return [self.choices[folder][0] if folder in self.choices else folder for folder in folders]
+
+    def _var_files(self, members: list[Anchor]) -> tuple[str, ...]:
+        own = [self.choices[anchor.folder] for anchor in members if anchor.folder in self.choices]
+        shared = [file for root, _ in own for file in self.terraform[root] if (root, file) not in self.choices.values()]
+        return (*shared, *(file for _, file in own))
 
     def _pool_files(self) -> set[str]:
         return {each.ref.origin.file for each in self.loaded.documents if is_pool_document(each)}
 
     def _anchors(self) -> list[Anchor]:
         found = anchors.find_anchors(self.loaded, self.links, self.terraform)
-        folders = [anchor.folder for anchor in found]
+        found = [each for each in found if all(each.folder != root for root, _ in self.choices.values())]
+        found += [Anchor(folder, is_terraform=True) for folder in self.choices]
+        folders = self._owned([found])
         whole = {anchor for document in self.loaded.documents for anchor in _whole_cluster(document)}
         # Several definitions of a whole cluster are several clusters, whatever their folders are called.
         loose = sorted(anchor for anchor in whole if anchor.folder != "." and not _covers(folders, anchor.folder))
-        return found + (loose if len(anchors.group(loose)) > 1 else [])
+        return found + (loose if self.choices or len(anchors.group(loose)) > 1 else [])
 
     def _add_variants(self, groups: list[list[Anchor]]) -> None:
         """Overlays and environments join the clusters that they are named after, or else found their own."""
         declared = [(members, list(members)) for members in groups]
-        owned = [anchor.folder for members in groups for anchor in members]
+        owned = [folder for folder in self._owned(groups) if folder != "."]
         names = {anchor.name for members in groups for anchor in members if anchors.without_generic_end(anchor.name)}
         folders = (self.pools | self.workloads) - self.deployed
         unmatched: list[Anchor] = []
@@ -183,13 +205,27 @@ class _Repository:
         return sorted(widened)
 
 
-def _terraform_roots(workspace: Workspace) -> list[str]:
+def _environment(file: str) -> str:
+    """`prod` for `prod.tfvars` and for `prod/terraform.tfvars`."""
+    folder, _, name = file.rpartition("/")
+    stem = re.sub(r"(?:\.auto)?\.tfvars(?:\.json)?$", "", name)
+    return folder.rpartition("/")[2] if folder and stem in _PLAIN_VAR_FILES else stem
+
+
+def _alternatives(files: list[str]) -> list[str]:
+    """Those of a root module's variable files that each make a cluster. The others apply to all of these."""
+    own = [file for file in files if _environment(file) not in _FOR_ALL | _PLAIN_VAR_FILES]
+    return own if len(own) > 1 else []
+
+
+def _terraform_roots(workspace: Workspace) -> dict[str, list[str]]:
     files = [workspace.root / file for file in walk(workspace, [workspace.root]).files if file.endswith(TERRAFORM)]
     if not files:
-        return []
+        return {}
     from podfit.sources.terraform import terraform_roots
 
-    return [workspace.name(root) for root in terraform_roots(workspace, files)]
+    roots = terraform_roots(workspace, files)
+    return {workspace.name(root): list(map(workspace.name, options)) for root, options in roots.items()}
 
 
 def _variant(folder: str, names: set[str]) -> Iterator[Anchor]:

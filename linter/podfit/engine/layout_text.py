@@ -18,6 +18,8 @@ def config_text(layout: Layout) -> str:
         note = "" if cluster.has_pools else "  # no node pools found: add their path, or describe them under `pools`"
         lines += [f"  {_scalar(cluster.name)}:{note}", "    paths:"]
         lines += [f"      - {_scalar(path)}" for path in cluster.paths]
+        if cluster.var_files:
+            lines.append(f"    varFiles: [{', '.join(map(_scalar, cluster.var_files))}]")
         if cluster.helm_values:
             lines.append("    helmValues:")
         for chart in dict(cluster.helm_values):

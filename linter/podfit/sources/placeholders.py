@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from podfit.model.verdict import Text, Unknown
 
 # Private-use characters hide a variable's punctuation from the YAML parser and keep every column in place.
-_PUNCTUATION = "{}:#,[]\"' "
+_PUNCTUATION = "{}:#,[]\"' %@"
 _MASKS = "".join(chr(0xE000 + index) for index in range(len(_PUNCTUATION)))
 _MASK, _UNMASK = str.maketrans(_PUNCTUATION, _MASKS), str.maketrans(_MASKS, _PUNCTUATION)
 
 _BRACED = re.compile(r"\$\{[^{}\n]{1,200}\}")
+# YAML reserves these two signs at the start of a plain scalar.
+_FENCED = re.compile(r"(?:(?<=[:,-] )|(?<=[\[{])|(?<=  ))([%@])(?=[A-Z][A-Z0-9_]{2,100}\1)")
 _VARIABLE = re.compile(r"\$(?:\$(?=\{)|\{([A-Za-z_]\w*)(?:(:?[-=])([^{}\n]*))?\}|([A-Za-z_]\w*))")
 _STAND_IN = re.compile(
-    r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__|@[A-Z_]+@|%[A-Z_]{3,}%"
+    r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__"
+    r"|@[A-Z][A-Z0-9_]{0,100}@|%[A-Z][A-Z0-9_]{2,100}%"
 )
 _HINT = re.compile(r"[$<]|\{\{|%\{|__[A-Z]|[@%][A-Z]")
 
@@ -32,7 +35,18 @@ def substitute(text: str, variables: Mapping[str, str], *, use_defaults: bool = 
 
 
 def mask(text: str) -> str:
-    return _BRACED.sub(lambda match: match[0].translate(_MASK), text) if "${" in text else text
+    if "%" in text or "@" in text:
+        text = _FENCED.sub(_masked, text)
+    return _BRACED.sub(_masked, text) if "${" in text else text
+
+
+def _masked(match: re.Match[str]) -> str:
+    return match[0].translate(_MASK)
+
+
+def is_masked(text: str) -> bool:
+    """Whether its scalars have to go through `mark` to read as they are written."""
+    return "${" in text or (("%" in text or "@" in text) and _FENCED.search(text) is not None)
 
 
 def may_have_stand_ins(text: str) -> bool:
@@ -40,6 +54,6 @@ def may_have_stand_ins(text: str) -> bool:
 
 
 def mark(scalar: str) -> Text:
-    """Unknown if the scalar holds `${VAR}`, `$VAR`, `$(VAR)`, `{{ x }}`, `<name>`, `__NAME__` or the like."""
-    plain = scalar.translate(_UNMASK) if "$" in scalar else scalar
+    """Unknown if the scalar holds `${VAR}`, `$VAR`, `$(VAR)`, `{{ x }}`, `<name>`, `__NAME__`, `%NAME%` or the like."""
+    plain = scalar if scalar.isascii() else scalar.translate(_UNMASK)
     return Unknown(plain) if _STAND_IN.search(plain) else plain

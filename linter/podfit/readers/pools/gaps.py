@@ -1,6 +1,7 @@
 """Whether the known pools are all that there are, and whether they are all one cluster's."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from podfit.model.pools import Pool
@@ -15,6 +16,7 @@ NO_POOLS = "no node pool is defined (add the pools' definitions, a Node list, or
 _CLOUD_PLATFORMS = {"eks": "EKS", "gke": "GKE", "aks": "AKS"}
 _BRACES = str.maketrans("", "", "{}")
 """`$NAME` and `${NAME}` are one name."""
+_FOR_TESTS = re.compile(r"(?<![^/_.-])(?:github|gitlab|circleci|ci|e2e|tests?|testdata|hack)(?![^/_.-])")
 _INSTALLERS = ("Deployment", "HelmRelease", "Application", "ApplicationSet", "HelmChart", "Release")
 
 
@@ -40,6 +42,17 @@ def find_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[s
         ]
         if installs:
             yield f"{min(installs)} sets up Karpenter, but no NodePool is defined (add the NodePools)"
+
+
+def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
+    """Drops the local clusters that tests run on, and returns their files. If they are all there is, they stay."""
+    files = sorted({claim.file for claim in found.clusters if claim.local and _FOR_TESTS.search(claim.file)})
+    others = [pool for pool in found.pools if pool.ref.origin.file not in files]
+    if files and not (others or has_other_pools):
+        found.gaps.append(f"{listed(files, 2)} is only a cluster for tests (add the real cluster's pools)")
+        return []
+    found.pools, found.clusters = others, [claim for claim in found.clusters if claim.file not in files]
+    return files
 
 
 def signs_of_several(found: Found, pools: Sequence[Pool]) -> Iterator[str]:

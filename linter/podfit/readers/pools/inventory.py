@@ -1,25 +1,30 @@
 """Puts the pools of every format together as one cluster's inventory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from podfit.model.cluster import Inventory
+from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
 from podfit.model.taints import Taint
-from podfit.readers.pools.gaps import NO_POOLS, find_gaps, signs_of_several
+from podfit.readers.pools.gaps import NO_POOLS, find_gaps, set_aside_fixtures, signs_of_several
 from podfit.readers.pools.gpu_sharing import with_shared_gpus
 from podfit.readers.pools.membership import adopt
+from podfit.readers.pools.naming import named_apart
 from podfit.readers.pools.registry import read_formats
-from podfit.sources.documents import Loaded
+from podfit.sources.documents import Document, Loaded
 
 PURPOSE = "podfit/purpose"
 
 
 def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory, list[Finding]]:
-    """The findings are about what a pool's own tool would reject."""
-    found = read_formats(loaded.documents)
+    """The findings are about what a pool's own tool would reject. What is set aside is added to `loaded.skipped`."""
+    documents, mixed = _of_this_cluster(loaded, cluster)
+    found = read_formats(documents)
+    fixtures = set_aside_fixtures(found, has_other_pools=bool(cluster.pools))
+    loaded.skipped += (Skipped(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures)
     platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
     platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)
     pools, findings = list(found.pools), list(found.findings)
@@ -36,15 +41,25 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     pools = [_with_purposes(pool, cluster.taint_purposes) for pool in with_shared_gpus(pools, loaded.documents)]
     pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
-    pools = sorted(_named_apart(defined + loose), key=lambda pool: pool.name)
+    pools = sorted(named_apart(defined + loose), key=lambda pool: pool.name)
 
     gaps = [] if pools else [NO_POOLS]
     if cluster.inventory != "complete":
         gaps += find_gaps(loaded, found, pools)
     if cluster.inventory == "partial" and not gaps:
         gaps = ["the configuration says `inventory: partial` (add the other pools and remove it)"]
-    several = [] if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
+    several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
     return Inventory(tuple(pools), tuple(dict.fromkeys(gaps)), platform, tuple(dict.fromkeys(several))), findings
+
+
+def _of_this_cluster(loaded: Loaded, cluster: ClusterSettings) -> tuple[list[Document], list[str]]:
+    """The documents, and signs that a configured cluster's paths still hold several."""
+    if not cluster.paths or not any(each.api_version == "podfit/terraform" for each in loaded.documents):
+        return loaded.documents, []
+    from podfit.readers.pools.terraform.choice import of_chosen_cluster, signs_of_mixing
+
+    documents = of_chosen_cluster(loaded.documents, cluster.name)
+    return documents, [] if cluster.inventory == "complete" else list(signs_of_mixing(documents))
 
 
 def _with_purposes(pool: Pool, configured: Mapping[str, str]) -> Pool:
@@ -59,26 +74,3 @@ def _with_purposes(pool: Pool, configured: Mapping[str, str]) -> Pool:
         return replace(taint, purpose=taint.purpose or stated or of_pool)
 
     return replace(pool, purpose=purpose, taints=tuple(map(explained, pool.taints)))
-
-
-def _named_apart(pools: Sequence[Pool]) -> Iterator[Pool]:
-    by_name: dict[str, dict[str, list[Pool]]] = {}
-    for pool in pools:
-        by_name.setdefault(pool.meta.name, {}).setdefault(pool.meta.kind, []).append(pool)
-    for name, by_kind in by_name.items():
-        for kind, namesakes in by_kind.items():
-            if len(namesakes) > 1:
-                places = zip(namesakes, _places(namesakes), strict=True)
-                yield from (replace(pool, name=f"{kind}/{name}@{place}") for pool, place in places)
-            else:
-                yield replace(namesakes[0], name=f"{kind}/{name}") if len(by_kind) > 1 else namesakes[0]
-
-
-def _places(pools: Sequence[Pool]) -> list[str]:
-    """The first way of saying where they are that differs for each."""
-    units, files = [pool.meta.unit for pool in pools], [pool.ref.origin.file for pool in pools]
-    homes = [unit.name if unit.rendered else file for unit, file in zip(units, files, strict=True)]
-    for places in (homes, files, [unit.name for unit in units]):
-        if len(set(places)) == len(pools):
-            return places
-    return [f"{home}#{number}" for number, home in enumerate(homes, 1)]

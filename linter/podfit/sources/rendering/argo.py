@@ -14,7 +14,7 @@ from podfit.sources.rendering.context import Context
 from podfit.sources.rendering.jobs import Folder, Release, out_of_sight
 from podfit.sources.rendering.layers import Layer, inside
 from podfit.sources.rendering.shapes import at, list_at, mapping_at, text_at, written_at
-from podfit.sources.rendering.values import parse_values, values_file
+from podfit.sources.rendering.values import parse_values, typed, values_file, with_setting
 from podfit.sources.survey import is_kustomization
 from podfit.sources.walk import MANIFESTS
 
@@ -54,9 +54,8 @@ def application_jobs(context: Context, document: Document) -> Iterator[Folder | 
         elif context.tree.is_chart(folder) and not is_directory:
             yield _release(context, document, source, ref, folder)
         elif context.tree.kustomization_in(folder) and not is_directory:
-            stated = mapping_at(source, "kustomize")
-            added = {key: stated[key] for key in _ADDED_FIELDS if stated.get(key)}
-            additions = (Layer(added, ref.child("kustomize")),) if added else ()
+            stated = Layer(mapping_at(source, "kustomize"), ref.child("kustomize"))
+            additions = context.additions(folder, stated, _ADDED_FIELDS)
             yield Folder(folder, None, additions, namespace, deployer=document)
         else:
             files = tuple(_directory(context, folder, mapping_at(source, "directory")))
@@ -96,17 +95,10 @@ def _release(context: Context, document: Document, source: Any, ref: Ref, folder
         values.append(Layer(inline, ref.child("helm", "valuesObject")))
     elif text := written_at(helm, "values"):
         values.append(parse_values(text, inside(ref.child("helm", "values"), text)))
-    settings = []
     for index, parameter in enumerate(list_at(helm, "parameters")):
-        key, value = written_at(parameter, "name"), written_at(parameter, "value")
-        as_text = at(parameter, "forceString") is True
+        value = typed(written_at(parameter, "value"), as_text=at(parameter, "forceString") is True)
         where = ref.child("helm", "parameters", index, "value")
-        if "[" in key or (value.startswith("{") and not value.startswith("{{")):
-            escaped = value if value.startswith("{") else re.sub(r"(?<!\\),", r"\\,", value)
-            settings.append(f"--set{'-string' if as_text else ''}={key}={escaped}")
-        elif key:
-            steps = tuple(step.replace("\\.", ".") for step in re.split(r"(?<!\\)\.", key))
-            values.append(Layer(value if as_text else _typed(value, at(parameter, "value")), where, steps))
+        values = with_setting(values, written_at(parameter, "name"), value, where)
     is_whole = None not in values and not helm.get("fileParameters")
     chart_name = written_at(source, "chart") or written_at(source, "path")
     address = Release.address(text_at(source, "repoURL"), chart_name, written_at(source, "targetRevision"))
@@ -119,23 +111,14 @@ def _release(context: Context, document: Document, source: Any, ref: Ref, folder
         chart_name,
         address if at(source, "chart") else (),
         tuple(filter(None, values)),
-        tuple(settings),
-        "" if is_whole else f"Some values of {name} are in files that are not at hand.",
-        tuple(filter(None, files)),
-        document,
+        provisional="" if is_whole else f"Some values of {name} cannot be read, or are in files that are not at hand.",
+        uses=tuple(filter(None, files)),
+        deployer=document,
     )
 
 
 def _is_here(stated: object) -> bool:
     return isinstance(stated, str) and "://" not in stated
-
-
-def _typed(text: str, stated: object) -> object:
-    """As `helm --set` reads a value."""
-    if isinstance(stated, Unknown):
-        return stated
-    words = {"true": True, "false": False, "null": None}
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else words.get(text.lower(), text)
 
 
 def _values_path(context: Context, document: Document, chart: str | None, entry: str) -> str | None:

@@ -3,30 +3,33 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from podfit.model.location import Ref
+from podfit.model.location import KeyPath, Ref
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources import limits, sniffing
 from podfit.sources.documents import Document, Loaded
+from podfit.sources.rendering.faults import of_helm, unparsable
 from podfit.sources.rendering.jobs import Plan, Release, in_namespace, out_of_sight, parse_output
 from podfit.sources.rendering.layers import Layer
+from podfit.sources.rendering.post_rendering import PostRendering, Read, may_steer
 from podfit.sources.rendering.process import INPUT, Command
 from podfit.sources.rendering.shapes import as_written, as_yaml, at, descendants, list_at, text_at, written_at
 from podfit.sources.rendering.templates import TemplateOrigin
 from podfit.sources.rendering.tree import RenderError, Tree
-from podfit.sources.rendering.values import data_of, merged, nested, placement_documents, values_file
+from podfit.sources.rendering.values import data_of, merged, placement_documents, values_file
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|\{\{ *\.?[a-z][^{}]*\}\}")
 _PARTS = ("Chart.yaml", "values.yaml", "values.schema.json", "templates", "charts", "crds", "ci", "files", "tests")
 _MOST_LEVELS = 10
 _NOT_AT_HAND = "is not in this repository, so only its values are checked"
+_STEERED = "is not in this repository, and a post-renderer changes where its pods go, so it is unchecked"
 
 
 @dataclass
@@ -49,7 +52,16 @@ def is_part_of(file: str, chart: str) -> bool:
 
 def plan_release(tree: Tree, release: Release) -> Plan:
     plan = Plan(f"{release.ref.origin.file} ({release.name})", release.ref.origin.file, set(release.uses))
-    plan.fallback = lambda: Loaded(placement_documents(release, release.values))
+    # Values alone would give false alarms where a post-renderer has the last word on placement.
+    is_steered = any(map(may_steer, release.post_renderers))
+    absent = _STEERED if is_steered else _NOT_AT_HAND
+
+    def of_values(layers: Sequence[Layer], scopes: Iterable[KeyPath] = ((),)) -> Loaded:
+        return Loaded(
+            [each for scope in scopes if not is_steered for each in placement_documents(release, layers, scope)]
+        )
+
+    plan.fallback = partial(of_values, release.values)
     plan.provisional = release.provisional or _unresolved(release)
     plan.hides_pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
     chart = _Chart()
@@ -58,34 +70,45 @@ def plan_release(tree: Tree, release: Release) -> Plan:
         try:
             _copy(tree, release.chart, "", (), chart)
         except RenderError as error:
-            plan.problem = str(error)
+            plan.problem = error
         plan.claims |= chart.claims
+        settings = (*(os.path.join(release.chart, name) for name in ("Chart.yaml", "values.yaml")), *release.uses)
+        plan.problem = next(filter(None, (unparsable(tree, file) for file in settings)), plan.problem)
         templates = [text.decode(errors="replace") for name, text in chart.files.items() if "templates/" in name]
         plan.hides_pools |= any(map(sniffing.mentions_pools, templates))
     elif not (release.download and tree.workspace.allow_remote):
         what = f"release {release.name}: chart {release.chart_name or release.name}"
-        plan.skipped.append(out_of_sight(release.ref, what, _NOT_AT_HAND, release.namespace, pools=plan.hides_pools))
+        plan.skipped.append(out_of_sight(release.ref, what, absent, release.namespace, pools=plan.hides_pools))
         plan.finish = lambda *_: plan.fallback()
         return plan
     layers = [*chart.defaults, *release.values] or [Layer({}, release.ref)]
     unfetched = [] if tree.workspace.allow_remote else [each for each in chart.missing if _is_on(*each, layers)]
     for _, dependency in unfetched:
         what = f"release {release.name}: dependency {text_at(dependency, 'name')}"
-        plan.skipped.append(out_of_sight(release.ref, what, _NOT_AT_HAND, release.namespace))
-
-    def from_values() -> Loaded:
-        return Loaded([document for scope, _ in unfetched for document in placement_documents(release, layers, scope)])
-
+        plan.skipped.append(out_of_sight(release.ref, what, absent, release.namespace))
     plan.command = _command(tree, release, chart)
-    plan.finish = partial(_documents, tree, release, chart, merged(layers), from_values)
+    if release.chart and not chart.missing:
+        doubt = None if plan.provisional else "" if release.deployer else "Whatever installs it may set more values."
+        plan.blame = lambda error: of_helm(tree, error, release.name, chart.sources, doubt)
+    documents: Read = partial(_documents, tree, release, chart, merged(layers))
+    if release.post_renderers:
+        post_rendering = PostRendering(release.post_renderers, documents)
+        plan.afterwards, documents = post_rendering.command, post_rendering.documents
+
+    def finish(output: str, unit: Unit, substitute: Callable[[str], str]) -> Loaded:
+        loaded = of_values(layers, [scope for scope, _ in unfetched])
+        loaded.documents += (in_namespace(each, release.namespace) for each in documents(output, unit, substitute))
+        return loaded
+
+    plan.finish = finish
     if release.chart:
-        plan.fallback = lambda: Loaded(placement_documents(release, layers))
+        plan.fallback = partial(of_values, layers)
     return plan
 
 
 def _unresolved(release: Release) -> str:
     """A template may branch on a value that is still a variable."""
-    values = (value for layer in release.values for _, value in descendants(nested(layer)))
+    values = (value for layer in release.values for _, value in descendants([layer.data]))
     variable = next((each for each in values if isinstance(each, Unknown) and _VARIABLE.fullmatch(each.text)), None)
     return f"The values of {release.name} hold {variable}, which is not known." if variable else ""
 
@@ -179,9 +202,9 @@ def _content(tree: Tree, path: str) -> bytes:
 def _command(tree: Tree, release: Release, chart: _Chart) -> Command:
     files = {f"chart/{name}": content for name, content in chart.files.items()}
     arguments = ["--skip-tests", f"--namespace={release.namespace or 'default'}"]
-    for index, layer in enumerate(release.values):
-        files[f"values-{index}.yaml"] = as_yaml(nested(layer)).encode()
-        arguments.append(f"--values={INPUT}/values-{index}.yaml")
+    if release.values:
+        files["values.yaml"] = as_yaml(data_of(merged(release.values))).encode()
+        arguments.append(f"--values={INPUT}/values.yaml")
     if any(name.endswith(".tgz") for name in chart.files):
         arguments.append("--skip-schema-validation")
     fetches = tree.workspace.allow_remote and bool(chart.missing)
@@ -189,9 +212,7 @@ def _command(tree: Tree, release: Release, chart: _Chart) -> Command:
         arguments.append("--dependency-update")
     *options, source = (f"{INPUT}/chart",) if release.chart else release.download
     name = re.sub(r"[^a-z0-9.-]+", "-", release.name.lower())[:53].strip(".-") or "release"
-    return Command(
-        "helm", (*arguments, *release.settings, *options, "--", name, source), files, fetches or not release.chart
-    )
+    return Command("helm", (*arguments, *options, "--", name, source), files, fetches or not release.chart)
 
 
 def _documents(
@@ -199,12 +220,11 @@ def _documents(
     release: Release,
     chart: _Chart,
     values: Ref,
-    from_values: Callable[[], Loaded],
     output: str,
     unit: Unit,
     substitute: Callable[[str], str],
-) -> Loaded:
-    loaded, source = from_values(), ""
+) -> Iterator[Document]:
+    source = ""
     seen: Counter[tuple[str, str]] = Counter()
     for data, text in parse_output(output, substitute):
         source = match[1] if (match := _SOURCE.search(text)) else source
@@ -217,5 +237,4 @@ def _documents(
             )
         else:
             origin = TemplateOrigin(release.ref.origin.file, "", data, values, scope, ordinal, release.ref)
-        loaded.documents.append(in_namespace(Document(data, Ref(origin), unit), release.namespace))
-    return loaded
+        yield Document(data, Ref(origin), unit)

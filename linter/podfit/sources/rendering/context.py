@@ -6,8 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 
+from podfit.model.verdict import Unknown
+from podfit.sources import placeholders
 from podfit.sources.documents import Document
-from podfit.sources.rendering.shapes import at, text_at
+from podfit.sources.rendering.layers import Layer
+from podfit.sources.rendering.shapes import at, list_at, text_at
 from podfit.sources.rendering.tree import Tree
 
 _REFERRED_TO = frozenset(("ConfigMap", "HelmRepository", "OCIRepository", "HelmChart"))
@@ -28,6 +31,9 @@ class Context:
             if document.kind in _REFERRED_TO:
                 key = document.kind, text_at(document.data, "metadata", "name")
                 self._objects.setdefault(key, []).append(document)
+            elif document.kind == "ArtifactGenerator":
+                for artifact in list_at(document.data, "spec", "artifacts"):
+                    self._objects.setdefault(("ExternalArtifact", text_at(artifact, "name")), []).append(document)
 
     def find(self, kind: str, name: str, user: Document) -> Document | None:
         """The one nearest to `user`. None if there is none, or if the nearest ones disagree."""
@@ -45,13 +51,23 @@ class Context:
         agreed = all(each.data.get(key) == nearest[0].data.get(key) for each in nearest for key in ("data", "spec"))
         return nearest[0] if nearest and agreed else None
 
+    def additions(self, folder: str, stated: Layer, fields: Iterable[str]) -> tuple[Layer, ...]:
+        """Those of a deployer's fields that it writes into the folder's kustomization."""
+        added = {key: stated.data[key] for key in fields if stated.data.get(key)}
+        if stated.data.get("ignoreMissingComponents") is True and "components" in added:
+            paths = ((each, self.tree.resolve(folder, str(each))) for each in list_at(added, "components"))
+            added["components"] = [
+                each for each, path in paths if isinstance(each, Unknown) or os.path.isdir(path or "")
+            ]
+        return (stated._replace(data=added),) if added else ()
+
     def note_path(self, repository: str, path: str) -> None:
         """A repository is taken to be this one if at least half of the paths that are given for it exist here.
 
         Git's remotes cannot say: forks, mirrors and copies of another revision have different ones, or none.
         """
         key = _repository(repository), os.path.normpath(path).strip("/")
-        if key not in self._paths and key[1] not in ("", "."):
+        if key not in self._paths and key[1] not in ("", ".") and isinstance(placeholders.mark(path), str):
             self._paths.add(key)
             self._balance[key[0]] += 1 if self.tree.from_top(path) else -1
 

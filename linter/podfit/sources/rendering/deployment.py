@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from threading import Event
+from threading import Event, Lock
 
 from podfit.model.coverage import Skipped
 from podfit.model.location import Ref
@@ -16,10 +16,11 @@ from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.rendering import appsets, argo, flux, process
 from podfit.sources.rendering.charts import plan_release
 from podfit.sources.rendering.context import Context
+from podfit.sources.rendering.faults import RepositoryError
 from podfit.sources.rendering.jobs import IN_CLUSTER, Folder, Plan, Release, destination_of, in_namespace
 from podfit.sources.rendering.overlays import Overlays, plan_plain
 from podfit.sources.rendering.shapes import written_at
-from podfit.sources.rendering.tree import RenderError
+from podfit.sources.rendering.tree import BuildError, RenderError
 from podfit.sources.survey import Link, is_deployer
 
 Job = Folder | Release
@@ -41,6 +42,8 @@ class Deployment:
         self.destinations: set[str] = set()
         self.has_flux = False
         self._done: set[str] = set()
+        self._outputs: dict[object, str | RenderError] = {}
+        self._locks: dict[object, Lock] = {}
         self._names: Counter[str] = Counter()
 
     def jobs_of(self, documents: Iterable[Document]) -> Iterator[Job | Skipped]:
@@ -49,7 +52,8 @@ class Deployment:
             is_set = document.kind == "ApplicationSet"
             deployers += appsets.applications(self.context, document) if is_set else [document]
         for document in deployers:
-            for repository, path in argo.paths(document) if document.kind == "Application" else flux.paths(document):
+            is_argo = document.kind == "Application"
+            for repository, path in argo.paths(document) if is_argo else flux.paths(self.context, document):
                 self.context.note_path(repository, path)
         for document in deployers:
             if document.kind == "Application":
@@ -96,8 +100,8 @@ class Deployment:
     def _admit(self, job: Job) -> bool:
         ref: Ref | None
         if isinstance(job, Release):
-            ref, key = job.ref, repr((job.name, job.namespace, job.chart, job.chart_name, job.settings))
-            key += repr([(layer.data, layer.prefix) for layer in job.values])
+            ref, key = job.ref, repr((job.name, job.namespace, job.chart, job.chart_name))
+            key += repr([(layer.data, layer.prefix) for layer in (*job.values, *job.post_renderers)])
             folder = job.chart
         else:
             ref, folder = job.deployer.ref if job.deployer else None, job.path
@@ -136,10 +140,13 @@ class Deployment:
         stop = Event()
 
         def output(plan: Plan) -> str | RenderError:
-            if plan.problem:
-                return RenderError(plan.problem)
+            if plan.problem or not plan.command:
+                return plan.problem or ""
+            text = self._run(plan.command, stop)
+            if isinstance(text, BuildError) and plan.second_try:
+                text = self._run(plan.second_try(), stop)
             try:
-                return process.run(self.tree.workspace, plan.command, stop) if plan.command else ""
+                return self._run(plan.afterwards(text), stop) if plan.afterwards and isinstance(text, str) else text
             except RenderError as error:
                 return error
 
@@ -153,6 +160,17 @@ class Deployment:
             finally:
                 stop.set()
                 pool.shutdown(cancel_futures=True)
+
+    def _run(self, command: process.Command, stop: Event) -> str | RenderError:
+        """Once for each command: many clusters deploy one overlay, and differ only in their variables."""
+        key = command.renderer, command.arguments, tuple(command.files.items())
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._outputs:
+                try:
+                    self._outputs[key] = process.run(self.tree.workspace, command, stop)
+                except RenderError as error:
+                    self._outputs[key] = error
+        return self._outputs[key]
 
     def _finish(self, job: Job, plan: Plan, output: str | RenderError) -> list[Document]:
         """Returns the documents to follow."""
@@ -174,10 +192,20 @@ class Deployment:
         except RenderError as error:
             namespace = job.namespace if isinstance(job, Release) or job.forces_namespace else None
             self.loaded.skipped.append(Skipped(plan.file, str(error), plan.hides_pools, True, namespace))
+            if isinstance(error, RepositoryError):
+                self.loaded.unreadable.append(error.finding)
+            elif isinstance(error, BuildError) and (finding := plan.blame(error)):
+                self.loaded.unreadable.append(finding)
             self.loaded.add(plan.fallback())
             return self._written_deployers(job, plan)
-        self.loaded.add(result)
         self.context.remember(result.documents)
+        if isinstance(job, Folder) and not job.deployer:
+            # An overlay that holds its own entry point counts as that deploys it, with its variables filled in.
+            own = [each for each in result.documents if flux.deploys_with_variables(self.context, each, job.path)]
+            if own:
+                self._names[plan.name] -= 1
+                return own
+        self.loaded.add(result)
         return result.documents
 
     def _written_deployers(self, job: Job, plan: Plan) -> list[Document]:

@@ -1,18 +1,20 @@
 """What a Flux Kustomization or HelmRelease deploys."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 
 from podfit.model.coverage import Skipped
+from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
 from podfit.sources.rendering.context import Context
 from podfit.sources.rendering.jobs import Folder, Release, out_of_sight
 from podfit.sources.rendering.layers import Layer, inside
 from podfit.sources.rendering.shapes import at, list_at, mapping_at, text_at, written_at
-from podfit.sources.rendering.values import parse_values, values_file
-from podfit.sources.survey import is_kustomization
+from podfit.sources.rendering.values import parse_values, typed, values_file, with_setting
+from podfit.sources.survey import is_deployer, is_kustomization
 
 _ADDED_FIELDS = ("patches", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge", "patchesJson6902")
 _OPTED_OUT = re.compile(r"""kustomize\.toolkit\.fluxcd\.io/substitute["']?: *["']?disabled""")
@@ -22,22 +24,47 @@ def _source(reference: object) -> str:
     return f"{text_at(reference, 'kind')}/{written_at(reference, 'name')}"
 
 
-def paths(document: Document) -> Iterator[tuple[str, str]]:
+def _origin(context: Context, user: Document, reference: object, path: str) -> tuple[str, str]:
+    """The source and the path in it, seen through an ArtifactGenerator that copies whole folders."""
+    name = written_at(reference, "name")
+    generator = context.find("ExternalArtifact", name, user) if at(reference, "kind") == "ExternalArtifact" else None
+    spec, inner = mapping_at(generator and generator.data, "spec"), posixpath.normpath(path).strip("/") + "/"
+    copies = (copy for each in list_at(spec, "artifacts") if at(each, "name") == name for copy in list_at(each, "copy"))
+    for copy in reversed(list(copies)):
+        start = re.fullmatch(r"@([^/]+)/([^*]*)\*\*", text_at(copy, "from"))
+        end = text_at(copy, "to").removeprefix("@artifact").lstrip("./")
+        source = next((each for each in list_at(spec, "sources") if start and at(each, "alias") == start[1]), None)
+        if start and source and inner.startswith(end):
+            return _source(source), start[2] + inner.removeprefix(end)
+    return _source(reference), path
+
+
+def paths(context: Context, document: Document) -> Iterator[tuple[str, str]]:
     """Each repository that it names, with the path in it."""
     spec = at(document.data, "spec", "chart", "spec") if document.kind == "HelmRelease" else document.data.get("spec")
     if text_at(spec, "sourceRef", "kind") != "HelmRepository":
-        yield _source(at(spec, "sourceRef")), text_at(spec, "path") or text_at(spec, "chart")
+        yield _origin(context, document, at(spec, "sourceRef"), text_at(spec, "path") or text_at(spec, "chart"))
+
+
+def deploys_with_variables(context: Context, document: Document, folder: str) -> bool:
+    """Whether it is a Kustomization that fills in the variables of this folder."""
+    if document.kind != "Kustomization" or not is_deployer(document):
+        return False
+    jobs = kustomization_jobs(context, document) if at(document.data, "spec", "postBuild") else ()
+    return any(isinstance(job, Folder) and job.path == folder and job.variables is not None for job in jobs)
 
 
 def kustomization_jobs(context: Context, document: Document) -> Iterator[Folder | Skipped]:
     spec, ref = mapping_at(document.data, "spec"), document.ref.child("spec")
-    source, path, namespace = _source(spec.get("sourceRef")), written_at(spec, "path"), text_at(spec, "targetNamespace")
+    source, path = _origin(context, document, spec.get("sourceRef"), written_at(spec, "path"))
+    namespace = text_at(spec, "targetNamespace")
     folder = context.local(source, path)
     if folder is None or not os.path.isdir(folder):
         what = f"Flux Kustomization {written_at(document.data, 'metadata', 'name')}: {path or './'} in {source}"
-        yield out_of_sight(ref, what, "is not in this repository", namespace or None)
+        reason = "is not known" if isinstance(spec.get("path"), Unknown) else "is not in this repository"
+        yield out_of_sight(ref, what, reason, namespace or None)
         return
-    additions = [Layer(added, ref)] if (added := {key: spec[key] for key in _ADDED_FIELDS if spec.get(key)}) else []
+    additions = list(context.additions(folder, Layer(spec, ref), _ADDED_FIELDS))
     files = None
     if not context.tree.kustomization_in(folder):
         resources = _generated_resources(context, folder)
@@ -114,14 +141,19 @@ def release_of(context: Context, document: Document) -> Release:
     files = [context.tree.from_top(str(each)) for each in list_at(chart, "valuesFiles")] if folder else []
     values = [values_file(context.tree, file) if file else None for file in files]
     sources = list_at(spec, "valuesFrom")
-    values += [_values_from(context, document, each) for each in sources if not at(each, "targetPath")]
+    given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
+    values += [text and parse_values(text.data, inside(text.ref, text.data)) for target, text in given if not target]
     values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
-    values += [_values_from(context, document, each) for each in sources if at(each, "targetPath")]
+    for target, text in given:
+        if target:
+            values = with_setting(values, target, _setting(text.data), text.ref) if text else [*values, None]
     provisional = ""
     if None in values:
         provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
-    elif spec.get("postRenderers"):
-        provisional = f"The post-renderers of {name} are not applied."
+    post_renderers = (
+        Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))
+        for index, each in enumerate(list_at(spec, "postRenderers"))
+    )
     return Release(
         text_at(spec, "releaseName") or (f"{target}-{name}" if target and folder else name),
         document.ref,
@@ -130,6 +162,7 @@ def release_of(context: Context, document: Document) -> Release:
         chart_name=chart_name or written_at(spec, "chartRef", "name"),
         download=_address(context, document, chart),
         values=tuple(filter(None, values)),
+        post_renderers=tuple(each for each in post_renderers if each.data),
         provisional=provisional,
         uses=tuple(filter(None, files)),
         deployer=document,
@@ -137,16 +170,18 @@ def release_of(context: Context, document: Document) -> Release:
 
 
 def _values_from(context: Context, release: Document, entry: object) -> Layer | None:
+    """Its data is the text."""
     source = context.find("ConfigMap", text_at(entry, "name"), release) if at(entry, "kind") == "ConfigMap" else None
     key = text_at(entry, "valuesKey") or "values.yaml"
     if source is None or at(source.data, "data", key) is None:
         return None
-    text, ref = written_at(source.data, "data", key), source.ref.child("data", key)
-    if target := text_at(entry, "targetPath"):
-        layer = parse_values(f"value: {text}", ref)
-        steps = tuple(step.replace("\\.", ".") for step in re.split(r"(?<!\\)\.", target))
-        return Layer(at(layer.data, "value"), ref, steps) if layer and "[" not in target else None
-    return parse_values(text, inside(ref, text))
+    return Layer(written_at(source.data, "data", key), source.ref.child("data", key))
+
+
+def _setting(text: str) -> object:
+    """Flux takes a quoted value as text."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return typed(text[1:-1] if is_quoted else text.strip(), as_text=is_quoted)
 
 
 def _address(context: Context, release: Document, chart: dict[object, object]) -> tuple[str, ...]:

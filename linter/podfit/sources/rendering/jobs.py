@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
@@ -15,7 +16,7 @@ from podfit.sources.manifests import split
 from podfit.sources.rendering.layers import Layer
 from podfit.sources.rendering.process import Command
 from podfit.sources.rendering.shapes import at, list_at, mapping_at, text_at
-from podfit.sources.rendering.tree import RenderError
+from podfit.sources.rendering.tree import BuildError, RenderError
 
 IN_CLUSTER = "in-cluster"
 
@@ -58,8 +59,8 @@ class Release:
     download: tuple[str, ...] = ()
     """Helm's arguments for a remote chart, ending with the chart itself."""
     values: tuple[Layer, ...] = ()
-    settings: tuple[str, ...] = ()
-    """Helm's `--set` arguments."""
+    post_renderers: tuple[Layer, ...] = ()
+    """The fields of each kustomization that is applied to what helm writes."""
     provisional: str = ""
     uses: tuple[str, ...] = ()
     """The values files."""
@@ -85,9 +86,15 @@ class Plan:
     claims: set[str] = field(default_factory=set)
     """Files that are not to be read on their own as well."""
     command: Command | None = None
+    second_try: Callable[[], Command] | None = None
+    """A slower command, without podfit's shortcuts, which has the last word if the first is refused."""
+    afterwards: Callable[[str], Command] | None = None
+    """A second command, made from the first one's output. Its own output takes that one's place."""
     finish: Callable[[str, Unit, Callable[[str], str]], Loaded] = lambda output, unit, substitute: Loaded()
     """Takes the command's output, and a function that fills in variables."""
-    problem: str = ""
+    problem: RenderError | None = None
+    blame: Callable[[BuildError], Finding | None] = lambda error: None
+    """The finding for a renderer's refusal, if the repository is at fault."""
     fallback: Callable[[], Loaded] = Loaded
     """What can still be said if it fails."""
     provisional: str = ""
@@ -128,6 +135,8 @@ def parse_output(output: str, substitute: Callable[[str], str]) -> Iterator[tupl
         try:
             data = compose(substitute(part))
         except ParseError as error:
+            if sniffing.is_inert(part):
+                continue
             raise RenderError(f"what it renders to cannot be read: {error.problem}") from None
         for item in list_at(data, "items") if at(data, "kind") == "List" else [data]:
             if isinstance(item, dict) and item.get("kind") and item.get("apiVersion"):

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.location import Ref
+from podfit.sources import placeholders
 from podfit.sources.composer import ParseError, compose
 from podfit.sources.manifests import split
 from podfit.sources.positions import YamlOrigin
+from podfit.sources.rendering.faults import RepositoryError, missing, unparsable
 from podfit.sources.rendering.layers import Layer, inside
 from podfit.sources.rendering.patches import Patch, parse_patches
 from podfit.sources.rendering.shapes import as_written, as_yaml, at, list_at, mapping_at, text_at
@@ -21,8 +23,11 @@ _LOADING_FIELDS = """resources bases components crds configurations openapi patc
     patchesJson6902 replacements configMapGenerator secretGenerator generators transformers"""
 # Kustomize matches keys whatever their case, so `Resources:` and `PATH:` load files too.
 _FIELDS = {name.casefold(): name for name in f"{_INERT_FIELDS} {_LOADING_FIELDS}".split()}
+_RETIRED_FIELDS = ("helmChartInflationGenerator", "inventory")
 _LOADING_KEYS = frozenset(("path", "paths", "files", "envs", "env", "targetfilepath", "replacements"))
-_REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*::?//|git::|[\w.-]+@[\w.-]+[:/]|[\w-]+\.(?:com|org|io|net|dev)[:/])", re.I)
+_REMOTE = re.compile(
+    r"[a-z][a-z0-9+.-]*::?//|git::|[\w.-]+@[\w.-]+[:/]|[\w.-]+\.(?:com|org|io|net|dev)[:/]|.*(?:\?ref=|\.git/)", re.I
+)
 _BUILT_IN = re.compile(r"\w+Transformer|(?:ConfigMap|Secret)Generator")
 _PATCH_TRANSFORMERS = ("PatchTransformer", "PatchStrategicMergeTransformer", "PatchJson6902Transformer")
 
@@ -49,7 +54,11 @@ class Kustomization:
     unapplied: list[str] = field(default_factory=list)
     """What could change any object, but is not run or fetched."""
     downloads: bool = False
-    problems: list[str] = field(default_factory=list)
+    problems: list[RenderError] = field(default_factory=list)
+    named_at: dict[str, Ref] = field(default_factory=dict)
+    """Where it names each base and component."""
+    lacks_data: bool = False
+    """A file for a ConfigMap or Secret is missing or binary, and so is given as empty."""
 
     @property
     def folder(self) -> str:
@@ -79,7 +88,7 @@ class _Reader:
         try:
             return step(*arguments)
         except RenderError as error:
-            self.result.problems.append(str(error))
+            self.result.problems.append(error)
             return None
 
     def read_file(self) -> None:
@@ -87,7 +96,7 @@ class _Reader:
         try:
             data = compose(text, stand_ins=False)
         except ParseError as error:
-            raise RenderError(f"{name}:{error.line + 1} cannot be read: {error.problem}") from None
+            raise unparsable(self.tree, self.result.file) or RenderError(f"{name}: {error.problem}") from None
         self.read(Layer(data, Ref(YamlOrigin(name, text))))
 
     def read(self, stated: Layer) -> None:
@@ -114,10 +123,12 @@ class _Reader:
         for name, key, value in sorted(fields, key=lambda each: order.get(each[0], len(order))):
             ref = stated.ref.child(key)
             if not name:
-                self.result.problems.append(f"{self.tree.name(self.result.file)} has the unknown field {key}")
+                problem = f"{ref.origin.file} has the field {key}, which kustomize does not know"
+                is_excused = key in _RETIRED_FIELDS or not key.isalnum()
+                self.result.problems.append(RenderError(problem) if is_excused else RepositoryError(problem, ref))
             elif name in lists:
                 if not isinstance(value, list | None):
-                    self.result.problems.append(f"{key} in {ref.origin.file} must be a list")
+                    self.result.problems.append(_misshapen(f"{key} in {ref.origin.file} must be a list", value, ref))
                 entries = (self.attempt(lists[name], entry, ref.child(i)) for i, entry in enumerate(list_at(value)))
                 data[name] = data.get(name, []) + [entry for entry in entries if entry]
             elif name == "openapi":
@@ -167,6 +178,7 @@ class _Reader:
         path = self._path(entry)
         if os.path.isdir(path):
             self.result.bases.append(path)
+            self.result.named_at[path] = ref
             return self._reference(path)
         self.result.resources.append(path)
         return self._input(entry, ref)
@@ -175,6 +187,7 @@ class _Reader:
         if self._is_remote(entry):
             return self._remote(entry, self.result.unapplied)
         self.result.components.append(self._path(entry))
+        self.result.named_at[self._path(entry)] = ref
         return self._reference(self._path(entry))
 
     def _input(self, entry: Any, ref: Ref) -> str:
@@ -184,8 +197,13 @@ class _Reader:
                 return address
             raise RenderError(missed[0])
         path = self._path(entry)
-        self.result.inputs[path] = self.tree.text(path)
+        self.result.inputs[path] = self._text(path, ref)
         return self._reference(path)
+
+    def _text(self, path: str, ref: Ref) -> str:
+        if not os.path.lexists(path):
+            raise missing(self.tree, path, ref)
+        return self.tree.text(path)
 
     def _written_out(self, text: str) -> str:
         """Inline text becomes a file, because kustomize takes what it cannot parse for a path."""
@@ -202,8 +220,11 @@ class _Reader:
             return self._input(entry, ref)
         path = self._path(entry)
         self.result.patch_files.append(path)
-        text = self.tree.text(path)
-        self.result.patches += parse_patches(text, Ref(YamlOrigin(self.tree.name(path), text)), target or {})
+        text = self._text(path, ref)
+        try:
+            self.result.patches += parse_patches(text, Ref(YamlOrigin(self.tree.name(path), text)), target or {})
+        except RenderError as error:
+            raise unparsable(self.tree, path) or error from None
         return self._input(entry, ref)
 
     def _patch(self, entry: Any, ref: Ref) -> Any:
@@ -236,7 +257,9 @@ class _Reader:
         key, _, name = str(entry).rpartition("=") if listed_in == "files" else ("", "", str(entry))
         key, path = key or os.path.basename(name), self._path(name)
         # Secrets' files are often not committed, and some are binary. Neither bears on placement.
-        text = self.result.inputs.setdefault(path, self.tree.plain.read(path, keep=True).text)
+        read = self.tree.plain.read(path, keep=True)
+        self.result.lacks_data |= bool(read.problem)
+        text = self.result.inputs.setdefault(path, "" if read.problem else read.text)
         if listed_in != "files":
             return self._reference(path)
         self.result.generated.append((owner, Layer(text, Ref(YamlOrigin(self.tree.name(path), text)), ("data", key))))
@@ -252,7 +275,7 @@ class _Reader:
             text, root = entry, inside(ref, entry)
         else:
             path = self._path(entry)
-            text = self.result.inputs[path] = self.tree.text(path)
+            text = self.result.inputs[path] = self._text(path, ref)
             root = Ref(YamlOrigin(self.tree.name(path), text))
         kept = []
         for settings in parse_patches(text, root, {}):
@@ -264,6 +287,11 @@ class _Reader:
             else:
                 kept.append(self._vetted(as_written(settings.data), settings.ref))
         return self._written_out("".join(f"---\n{as_yaml(each)}\n" for each in kept)) if kept else None
+
+
+def _misshapen(problem: str, value: Any, ref: Ref) -> RenderError:
+    is_stand_in = isinstance(value, str) and not isinstance(placeholders.mark(value), str)
+    return RenderError(problem) if is_stand_in else RepositoryError(problem, ref)
 
 
 def _folded(entry: Any) -> dict[str, Any]:

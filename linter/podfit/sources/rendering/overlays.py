@@ -5,25 +5,31 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.positions import YamlOrigin
+from podfit.sources.rendering.faults import missing, of_kustomize
 from podfit.sources.rendering.jobs import Folder, Plan, Release, parse_output
 from podfit.sources.rendering.kustomization import Kustomization, read_kustomization, tolerant
 from podfit.sources.rendering.layers import Layer, LayeredOrigin
+from podfit.sources.rendering.merge_keys import merge_keys
 from podfit.sources.rendering.process import INPUT, Command
 from podfit.sources.rendering.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
-from podfit.sources.rendering.tree import Tree
+from podfit.sources.rendering.tree import BuildError, RenderError, Tree
 from podfit.sources.rendering.values import values_file
 
 _ORIGIN = "config.kubernetes.io/origin"
 _ORIGIN_PATH = re.compile(r"""^(?:path|configuredIn): ["']?(.*?)["']?$""", re.MULTILINE)
 _MOST_LEVELS = 100
+_MERGE_KEYS = "podfit-merge-keys.json"
+_STAND_IN = re.compile(r"\$[{(A-Z]|\{\{|invalid map key")
 
 
 @dataclass
@@ -34,11 +40,15 @@ class Closure:
     """Inner ones first, which is the order in which their patches apply."""
     scopes: dict[str, set[str]] = field(default_factory=dict)
     """For each kustomization file, the files whose objects its patches can reach."""
-    problems: list[str] = field(default_factory=list)
+    problems: list[RenderError] = field(default_factory=list)
 
     @property
     def files(self) -> set[str]:
         return {file for part in self.parts for file in (part.file, *part.inputs, *part.resources, *part.patch_files)}
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(part.left_out or part.unapplied or part.charts for part in self.parts)
 
     @property
     def resources(self) -> list[str]:
@@ -68,12 +78,14 @@ class Overlays:
         scope.update((part.file, *part.resources))
         for folder in part.bases + part.components:
             if level > _MOST_LEVELS:
-                closure.problems.append(f"its bases are nested more than {_MOST_LEVELS} deep")
+                closure.problems.append(RenderError(f"its bases are nested more than {_MOST_LEVELS} deep"))
             elif file := self.tree.kustomization_in(folder):
                 shared = scope if folder in part.components else None
                 scope |= self._gather(self.read(file), closure, shared, level + 1)
             else:
-                closure.problems.append(f"{self.tree.name(folder)} has no kustomization.yaml")
+                closure.problems.append(
+                    missing(self.tree, os.path.join(folder, "kustomization.yaml"), part.named_at[folder])
+                )
         closure.parts.append(part)
         closure.problems += part.problems
         return scope
@@ -94,10 +106,26 @@ class Overlays:
             plan.releases += [self._release(part, chart, namespace or job.namespace) for chart in part.charts]
         # Kustomize would fail on these too, but only after spending its time or memory on them.
         broken = (found.message for file in closure.resources for found in self.tree.plain.load(file).unreadable)
-        plan.problem = next(iter(closure.problems), "") or next(broken, "")
-        if _is_worth_building(job, closure, texts):
-            plan.command, plan.finish = _command(closure), partial(self._documents, closure)
+        plan.problem = next(chain(closure.problems, map(RenderError, broken)), None)
+        if not plan.problem and _is_worth_building(job, closure, texts):
+            plan.command, plan.finish = _command(closure, quick=True), partial(self._documents, closure)
+            plan.second_try, plan.blame = partial(_command, closure), partial(self._blame, job, closure)
         return plan
+
+    def _blame(self, job: Folder, closure: Closure, error: BuildError) -> Finding | None:
+        """Nothing where the real build would start from other files than podfit's did."""
+        texts = [text for part in closure.parts for text in part.inputs.values()]
+        is_filled_in = any(self.tree.plain.load(file).skipped for file in closure.files) or _STAND_IN.search(str(error))
+        is_encrypted = any("ENC[AES" in text for text in texts)
+        if is_filled_in or is_encrypted or not closure.is_whole or any(part.lacks_data for part in closure.parts):
+            return None
+        doubt = ""
+        if not os.path.exists(closure.parts[-1].file):
+            doubt = "Flux lists this folder's files itself, and its source may leave some out."
+        elif not job.deployer and not {"base", "bases"}.isdisjoint(self.tree.name(job.path).split("/")):
+            doubt = "A base may build only as part of an overlay."
+        patches = [patch for part in closure.parts for patch in part.patches]
+        return of_kustomize(self.tree, error, [part.file for part in closure.parts], patches, doubt)
 
     def _release(self, part: Kustomization, chart: Layer, namespace: str | None) -> Release:
         """An entry of `helmCharts`."""
@@ -196,12 +224,14 @@ def _layers(closure: Closure, file: str, data: dict[Any, Any], first_name: str) 
                 yield from patch.layers(data, first_name)
 
 
-def _command(closure: Closure) -> Command:
-    top = closure.parts[-1]
-    is_whole = not any(part.left_out or part.unapplied or part.charts for part in closure.parts)
+def _command(closure: Closure, *, quick: bool = False) -> Command:
+    top, is_whole = closure.parts[-1], closure.is_whole
     texts = {file: text for part in closure.parts for file, text in part.inputs.items()}
     for part in closure.parts:
         data = part.data if is_whole else tolerant(part)
+        if part is top and quick and not any(each.data.get("openapi") or each.downloads for each in closure.parts):
+            data = {**data, "openapi": {"path": _MERGE_KEYS}}
+            texts[os.path.join(top.folder, _MERGE_KEYS)] = merge_keys()
         # Kustomize refuses a kustomization that is left empty, unless it has this field.
         texts[part.file] = as_yaml({**data, "buildMetadata": ["originAnnotations"]})
     common = os.path.commonpath([os.path.dirname(file) for file in texts])

@@ -86,6 +86,7 @@ class _Planner:
         self._deploy_charts(self.charts)
         for file in self.found.files:
             self._account_for(file)
+        self.loaded.reached.update(map(self.tree.name, self.claimed))
         self.found.links += self.deployment.links
         if len(destinations := sorted(self.deployment.destinations)) > 1 and not self.tree.cluster.paths:
             self.loaded.several_clusters.append(f"the entry points deploy to {listed(destinations, 3)}")

@@ -1,21 +1,25 @@
 """A release's values: how they merge, and what they say of placement when the chart is not at hand."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from podfit.model.location import KeyPath, Ref
 from podfit.model.meta import Unit
+from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.composer import ParseError, compose
 from podfit.sources.documents import Document
 from podfit.sources.positions import YamlOrigin
 from podfit.sources.rendering.jobs import Release
 from podfit.sources.rendering.layers import Layer, LayeredOrigin
-from podfit.sources.rendering.shapes import at, mapping_at, members
+from podfit.sources.rendering.shapes import at, list_at, mapping_at, members
 from podfit.sources.rendering.tree import RenderError, Tree
 
 VALUES = "podfit/values"
 
+_STEP = re.compile(r"((?:\\.|[^.\[\\])+)|\[([0-9]{1,3})\]")
+_KEY = re.compile(r"(?:(?:\\.|[^.\[\\])++(?:\[[0-9]{1,3}\])*+(?:\.|\Z))++")
 _AFFINITIES = frozenset(("nodeAffinity", "podAffinity", "podAntiAffinity"))
 
 
@@ -36,19 +40,38 @@ def values_file(tree: Tree, path: str) -> Layer | None:
     return parse_values(placeholders.substitute(text, tree.cluster.variables), Ref(YamlOrigin(tree.name(path), text)))
 
 
-def nested(layer: Layer) -> Any:
-    data = layer.data
-    for key in reversed(layer.prefix):
-        data = {key: data}
-    return data
+def with_setting(given: Sequence[Layer | None], key: str, value: object, ref: Ref) -> list[Layer | None]:
+    """After `helm --set key=value`. As elsewhere in `given`, None stands for what cannot be read."""
+    if not _KEY.fullmatch(key):
+        return [*given, None]
+    steps = tuple(int(index) if index else re.sub(r"\\(.)", r"\1", name) for name, index in _STEP.findall(key))
+    to_list = next((steps[:depth] for depth, step in enumerate(steps) if isinstance(step, int)), ())
+    # An index changes a list that the release gives, but replaces one that is only the chart's default.
+    is_new = to_list and not isinstance(at(_merged_data(filter(None, given)), *to_list), list)
+    return [*given, *([Layer([], ref, to_list)] if is_new else ()), Layer(value, ref, steps)]
+
+
+def typed(text: str, *, as_text: bool = False) -> object:
+    """As `helm --set` reads a value."""
+    if text.startswith("{") and text.endswith("}") and not text.startswith("{{"):
+        return [typed(item.strip("{}"), as_text=as_text) for item in re.split(r"(?<!\\),", text[1:-1])]
+    marked = placeholders.mark(text.replace("\\,", ","))
+    if as_text or isinstance(marked, Unknown):
+        return marked
+    words = {"true": True, "false": False, "null": None}
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else words.get(text.lower(), marked)
 
 
 def merged(layers: Sequence[Layer]) -> Ref:
     """The values as Helm merges them. The origin holds the data."""
+    return Ref(LayeredOrigin(_merged_data(layers), layers))
+
+
+def _merged_data(layers: Iterable[Layer]) -> dict[Any, Any]:
     data: dict[Any, Any] = {}
     for layer in layers:
-        data = _merge(data, mapping_at(nested(layer)))
-    return Ref(LayeredOrigin(data, layers))
+        data = mapping_at(_merge(data, layer.data, layer.prefix))
+    return data
 
 
 def data_of(values: Ref) -> Any:
@@ -56,12 +79,17 @@ def data_of(values: Ref) -> Any:
     return values.origin.data
 
 
-def _merge(lower: dict[Any, Any], upper: dict[Any, Any]) -> dict[Any, Any]:
-    result = dict(lower)
-    for key, value in upper.items():
-        both = isinstance(value, dict) and isinstance(result.get(key), dict)
-        result[key] = _merge(result[key], value) if both else value
-    return result
+def _merge(lower: Any, upper: Any, path: KeyPath = ()) -> Any:
+    """`upper` lands at `path`."""
+    if not path:
+        if not (isinstance(lower, dict) and isinstance(upper, dict)):
+            return upper
+        return lower | {key: _merge(lower.get(key), value) for key, value in upper.items()}
+    step, items = path[0], list_at(lower)
+    inner = _merge(at(lower, step), upper, path[1:])
+    if isinstance(step, str):
+        return mapping_at(lower) | {step: inner}
+    return [*items[:step], *[None] * (step - len(items)), inner, *items[step + 1 :]]
 
 
 def placement_documents(release: Release, layers: Sequence[Layer], under: KeyPath = ()) -> list[Document]:
@@ -105,5 +133,5 @@ def _placement(data: Any) -> dict[str, Any]:
     if isinstance(affinity, dict) and _AFFINITIES.issuperset(affinity):
         fields["affinity"] = affinity if all(isinstance(value, dict) for value in affinity.values()) else None
     if isinstance(tolerations, list):
-        fields["tolerations"] = tolerations
+        fields["tolerations"] = tolerations if None not in tolerations else None
     return {key: value for key, value in fields.items() if value}

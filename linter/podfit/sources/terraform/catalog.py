@@ -16,6 +16,12 @@ POOL_WORDS = re.compile(
     r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w{0,20}kubernetes"
     r"|source\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
 )
+DECLARES_POOLS = re.compile(
+    r"^resource +\"(?:\w+_node_?(?:group|pool)|\w+_(?:eks|container|kubernetes)_cluster|kubectl_manifest)\""
+    r"|^\s*(?:\w+_node_groups|node_pools) *=|^\s*source *= *\"[^\"\n]*(?:/eks/aws|kubernetes-engine)",
+    re.MULTILINE,
+)
+"""Narrower than `POOL_WORDS`, for a file that is not parsed."""
 OBJECT_WORDS = re.compile(
     r"kubectl_manifest|kubernetes_(?:manifest|deployment|stateful_set|daemon_?set|job|cron_job|pod|priority_class"
     r"|horizontal_pod|namespace|limit_range|resource_quota|runtime_class|storage_class|persistent_volume)|helm_release"
@@ -111,7 +117,8 @@ _CLUSTER_LIKE = re.compile(
 )
 _HELPER = re.compile(
     r"(?<![a-z])(?:iam|irsa|roles?|identity|auth|addons?|vpc|network|kms|dns|rds|aurora|ecs|emr|msk|redis|elasticache"
-    r"|observability|secrets?|hub|acm|asm|binary|user.data|controller|teams|capability)(?![a-z])|/modules/karpenter"
+    r"|observability|secrets?|hub|acm|asm|binary|user.data|controller|teams|capability|add-ons|logs|logging"
+    r"|firehose|monitoring|ingress|autoscaler|csi|backup|cert-manager|dashboards?)(?![a-z])|/modules/karpenter"
 )
 
 

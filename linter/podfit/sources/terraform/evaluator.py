@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
 
 class EvaluationError(Exception):
     """The message completes "it cannot be evaluated: "."""
+
+
+@cache
+def _installed() -> str:
+    """Changes whenever tfparse is installed anew, and is quicker to find than its version."""
+    from importlib.util import find_spec
+
+    spec = find_spec("tfparse")
+    return f"{spec.origin} {os.stat(spec.origin).st_mtime_ns}" if spec and spec.origin else ""
 
 
 class Evaluator:
@@ -42,9 +52,10 @@ class Evaluator:
         return left
 
     def run(self, program: str) -> object:
-        """A program holds all that its result depends on, so it is its own cache key."""
+        """A program holds all of the repository that its result depends on."""
         if program not in self._results:
-            self._results[program] = cached(self._workspace, "terraform", program.encode(), lambda: self._ask(program))
+            key = f"{_installed()}\0{program}".encode()
+            self._results[program] = cached(self._workspace, "terraform", key, lambda: self._ask(program))
         return self._results[program]
 
     def close(self) -> None:

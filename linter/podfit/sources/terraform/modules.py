@@ -14,7 +14,7 @@ from podfit.sources.terraform import catalog
 from podfit.sources.terraform.json_syntax import parse_json_blocks
 from podfit.sources.terraform.parser import parse_file
 from podfit.sources.terraform.syntax import Block, Entry, HclError, Object, Source, string_of
-from podfit.sources.workspace import UnreadableError, Workspace, read_text
+from podfit.sources.workspace import UnreadableError, Workspace, decode_within_limit, read_text
 
 CODE_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.\.?/')
@@ -27,6 +27,8 @@ class Repository:
         self.workspace = workspace
         self._bounds = tuple({os.path.realpath(folder) for folder in (workspace.root, *also)})
         self._modules: dict[str, Module] = {}
+        self.reached: set[str] = set()
+        """The names of the files that were read."""
 
     def allows(self, path: Path) -> bool:
         try:
@@ -41,7 +43,10 @@ class Repository:
         """Raises `UnreadableError`."""
         if not self.allows(path):
             raise UnreadableError("it lies outside the repository")
-        return Source(self.workspace.name(Path(os.path.normpath(path))), read_text(path))
+        name = self.workspace.name(Path(os.path.normpath(path)))
+        self.reached.add(name)
+        edited = self.workspace.overrides.get(name)
+        return Source(name, read_text(path) if edited is None else decode_within_limit(edited))
 
     def names_in(self, folder: Path) -> list[str]:
         try:

@@ -41,6 +41,7 @@ def as_documents(resources: Sequence[Resource], root: str) -> list[Document]:
             "kind": resource.kind,
             "metadata": {"name": resource.address},
             "root": root,
+            "cluster": _owner(resource, by_kind),
             "source": resource.source,
             "values": resource.values,
         }
@@ -49,6 +50,24 @@ def as_documents(resources: Sequence[Resource], root: str) -> list[Document]:
             data["linked"], parts["linked"] = linked.values, linked.ref
         documents.append(Document(data, Ref(JoinedOrigin(resource.ref, parts)), Unit(root)))
     return documents
+
+
+def _owner(resource: Resource, by_kind: dict[str, list[Resource]]) -> str:
+    """The address of the cluster in this root that it is, or is part of. Empty if there is no telling."""
+    if resource.kind in catalog.CLUSTERS:
+        return resource.address
+    if resource.kind != "aws_eks_node_group" and (linked := _linked(resource, by_kind)):
+        return linked.address
+    name = resource.values.get("cluster_name") or resource.values.get("cluster")
+    clusters = (each for kind in catalog.CLUSTERS for each in by_kind.get(kind, ()))
+    found = [each for each in clusters if _is_called(each, name) or _is_output_of(each, name)]
+    return found[0].address if len(found) == 1 else ""
+
+
+def _is_output_of(cluster: Resource, name: object) -> bool:
+    if isinstance(name, Unknown):
+        return name.text.startswith(f"{cluster.address}.")
+    return bool(name) and name == cluster.values.get("cluster_name")
 
 
 def _linked(pool: Resource, by_kind: dict[str, list[Resource]]) -> Resource | None:

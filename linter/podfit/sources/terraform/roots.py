@@ -13,6 +13,7 @@ from podfit.sources.terraform.collector import collect, not_evaluated
 from podfit.sources.terraform.evaluator import Evaluator
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
 from podfit.sources.terraform.syntax import Block
+from podfit.sources.terraform.variables import optional_files
 from podfit.sources.workspace import UnreadableError, Workspace
 
 
@@ -31,14 +32,15 @@ def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: Cluster
                 loaded.skipped.append(not_evaluated(root, "a Terraform module that no root module here calls"))
     for module in dict.fromkeys(module for root in roots for module in root.family):
         loaded.add(module.problems)
+    loaded.reached |= repository.reached
     loaded.skipped = list(dict.fromkeys(loaded.skipped))
     return loaded
 
 
-def terraform_roots(workspace: Workspace, files: Sequence[Path]) -> list[Path]:
-    """The folders of the root modules that define clusters or pools. Nothing is evaluated."""
+def terraform_roots(workspace: Workspace, files: Sequence[Path]) -> dict[Path, list[Path]]:
+    """The root modules that define clusters or pools, each with the variable files that it may be applied with."""
     roots = _roots(_repository(workspace, files), files)
-    return [root.folder for root in roots if _defines_pools(root) and not _is_library(root)]
+    return {root.folder: optional_files(root) for root in roots if _defines_pools(root) and not _is_library(root)}
 
 
 def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:

@@ -12,11 +12,12 @@ from podfit.model.wording import listed
 from podfit.sources.terraform.json_syntax import parse_json_values
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
 from podfit.sources.terraform.parser import parse_file
-from podfit.sources.terraform.syntax import Entry, HclError, Object, Opaque
+from podfit.sources.terraform.syntax import Entry, HclError, Object, Opaque, string_of
 from podfit.sources.workspace import UnreadableError
 
 _SUFFIXES = (".tfvars", ".tfvars.json")
 _SAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template)s?(?![a-z])", re.IGNORECASE)
+_TO_FILL_IN = re.compile(r"\A(?:<[\w .:/#-]+>|__[A-Z0-9_]+__|%[A-Z0-9_]{3,}%|#\{[\w.]+\}#?)\Z")
 _SEARCH_DEPTH = 2
 
 
@@ -28,10 +29,7 @@ class Variables:
 
 def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
     """In Terraform's order of precedence. A variable that an unchosen file would change is unknown."""
-    names = module.repository.names_in(module.folder)
-    automatic = [module.folder / name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
-    automatic += [module.folder / name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    others = [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
+    automatic, others = _automatic(module), _others(module)
     chosen = [path for path in chosen if _applies(module, path)]
     variables = Variables()
     for path in automatic:
@@ -40,7 +38,35 @@ def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
         _weigh(module, [_read(module, path, variables) for path in others], variables)
     for path in chosen:
         variables.values |= _read(module, path, variables)
+    for block in module.of_type("variable", 1):
+        name = block.labels[0]
+        entry = variables.values.get(name) or block.body.named.get("default")
+        if entry and _TO_FILL_IN.search(string_of(entry.value) or ""):
+            variables.values[name] = Entry(Opaque(f"var.{name} (to be filled in)"), entry.place)
     return variables
+
+
+def optional_files(module: Module) -> list[Path]:
+    """The variable files nearby that Terraform does not load by itself, and that set one of the module's variables."""
+    declared = {block.labels[0] for block in module.of_type("variable", 1)}
+    found = []
+    for path in _others(module):
+        variables = Variables()
+        if not declared.isdisjoint(_read(module, path, variables)) and not variables.skipped:
+            found.append(path)
+    return found
+
+
+def _automatic(module: Module) -> list[Path]:
+    names = module.repository.names_in(module.folder)
+    first = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
+    later = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return [module.folder / name for name in first + later]
+
+
+def _others(module: Module) -> list[Path]:
+    automatic = _automatic(module)
+    return [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
 
 
 def _applies(module: Module, path: Path) -> bool:

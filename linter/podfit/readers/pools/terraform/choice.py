@@ -1,0 +1,60 @@
+"""Which cluster a configured one stands for, where a root module creates several."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from podfit.model.wording import listed
+from podfit.sources.documents import Document
+from podfit.sources.terraform.catalog import CLUSTERS, TERRAFORM_API
+
+
+def of_chosen_cluster(documents: Sequence[Document], configured: str) -> list[Document]:
+    """Without the clusters, and their pools, that share a root with the one that has the configured name."""
+    others: set[tuple[str, str]] = set()
+    for root, clusters in _by_root(documents).items():
+        named = [each for each in clusters if configured in _names(each, clusters)]
+        if len(named) == 1:
+            others.update((root, _address(each)) for each in clusters if each is not named[0])
+    return [
+        each for each in documents if not _is_terraform(each) or (each.unit.name, each.data["cluster"]) not in others
+    ]
+
+
+def signs_of_mixing(documents: Sequence[Document]) -> Iterator[str]:
+    """For a configured cluster whose paths create several."""
+    by_root = _by_root(documents)
+    if len(by_root) > 1:
+        yield f"{listed(by_root, 3)} each create a cluster: list them under separate clusters"
+    for root, clusters in by_root.items():
+        if len(clusters) > 1:
+            names = listed((_names(each, clusters)[0] for each in clusters), 4, "or")
+            yield f"{root} creates {len(clusters)} clusters: to choose one, call this cluster {names}"
+
+
+def _is_terraform(document: Document) -> bool:
+    return document.api_version == TERRAFORM_API and "cluster" in document.data
+
+
+def _by_root(documents: Sequence[Document]) -> dict[str, list[Document]]:
+    by_root: dict[str, list[Document]] = {}
+    for document in filter(_is_terraform, documents):
+        if document.kind in CLUSTERS and document.data["values"].get("create") is not False:
+            by_root.setdefault(document.unit.name, []).append(document)
+    return by_root
+
+
+def _address(cluster: Document) -> str:
+    return str(cluster.data["metadata"]["name"])
+
+
+def _names(cluster: Document, clusters: Sequence[Document]) -> list[str]:
+    """Those that no other cluster in its root has."""
+    taken = {name for other in clusters if other is not cluster for name in _spellings(other)}
+    return [name for name in _spellings(cluster) if name not in taken] or [_address(cluster)]
+
+
+def _spellings(cluster: Document) -> list[str]:
+    values, address = cluster.data["values"], _address(cluster)
+    stated = [name for name in (values.get("cluster_name"), values.get("name")) if name and isinstance(name, str)]
+    labels = [label for label in re.findall(r"[\w-]+", address) if label not in ("module", cluster.kind)]
+    return [*stated, *labels, address]
