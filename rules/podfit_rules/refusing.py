@@ -1,6 +1,6 @@
 """How findings show the pools that refuse a pod."""
 
-from podfit.api import Blocker, Related, Site, counted, refusal_places
+from podfit.api import Blocker, Related, Shortage, Site, counted, refusal_places
 
 _MOST_PLACES = 4
 
@@ -17,3 +17,11 @@ def distinct_places(refused: dict[Site, list[Blocker]]) -> tuple[Related, ...]:
             more = f", like {counted(len(rest), 'other node')}" if stands_for_more else ""
             places.setdefault(ref, Related(ref, caption + more))
     return tuple(places.values())[:_MOST_PLACES]
+
+
+def shortage_places(why: Shortage) -> tuple[Related, ...]:
+    """The nodes that are lost, the bounds of the pools, and the pod's own constraint that binds."""
+    lost = {blocker.other for blockers in why.lost.values() for blocker in blockers}
+    bounds = (place for place in why.places if place.ref not in lost)
+    own = (Related(part.ref, f"{why.cause} is set here") for part in why.binding[:1])
+    return (*(*distinct_places(why.lost), *bounds)[:_MOST_PLACES], *own)

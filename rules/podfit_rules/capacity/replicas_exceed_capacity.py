@@ -8,7 +8,6 @@ from podfit.api import (
     Finding,
     Graph,
     HostPort,
-    Related,
     Rule,
     Shortage,
     Spread,
@@ -24,7 +23,7 @@ from podfit.api import (
     shortage,
 )
 from podfit_rules.examples import apart, documents, node, workload
-from podfit_rules.refusing import distinct_places
+from podfit_rules.refusing import distinct_places, shortage_places
 
 TEXT = describe(
     "replicas-exceed-capacity",
@@ -108,7 +107,7 @@ def _too_few(graph: Graph, item: Workload, count: Count, *, at_ceiling: bool) ->
         item.autoscaler.maximum_ref if at_ceiling and item.autoscaler else item.floor_ref,
         item.meta,
         label=f"{count.most if certain else count.at_least} of {count.wanted} land",
-        related=(*why.places, *(Related(part.ref, f"{why.cause} is set here") for part in why.binding[:1])),
+        related=shortage_places(why),
         evidence=why.lines,
         advice=_advice(why, {blocker.kind for _, blocker in lost}, count, at_ceiling),
         doubts=count_doubts(graph, item, count, count.wanted),

@@ -24,6 +24,7 @@ from podfit.api import (
     stall,
 )
 from podfit_rules.examples import apart, documents, node, workload
+from podfit_rules.refusing import shortage_places
 
 TEXT = describe(
     "rollout-deadlock",
@@ -85,7 +86,7 @@ def _finding(graph: Graph, item: Workload, update: RollingUpdate, found: Stall) 
         update.ref.child("maxUnavailable") if update.stated else item.floor_ref,
         item.meta,
         label=f"maxUnavailable comes to {found.unavailable}" + ("" if update.stated else ", by default"),
-        related=(*why.places, *(Related(part.ref, f"{why.cause} is set here") for part in why.binding[:1])),
+        related=shortage_places(why),
         evidence=(sums, *why.lines),
         advice=f"Make room for one more pod, or let an old pod stop first:\nstrategy:\n  {section}:\n    {needed}",
         fix=Fix("set maxUnavailable to 1", (Edit("set", update.ref.child("maxUnavailable"), 1),)) if no_room else None,

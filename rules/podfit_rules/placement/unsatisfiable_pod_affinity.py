@@ -38,8 +38,9 @@ TEXT = describe(
     "Required pod affinity, anti-affinity or a hard spread cannot hold on any pool.",
     """
     A pod that must run beside another needs a node, or a zone, that both can reach and that holds both. Pods that must
-    keep apart need enough domains between them. Pods that each wait for the other never start. And a hard spread or an
-    affinity term refuses every node that lacks its topology key.
+    keep apart need enough domains between them. Pods that each wait for the other never start, nor does a pod with two
+    affinity terms that no one pod can meet. And a hard spread or an affinity term refuses every node that lacks its
+    topology key.
 
     On a small cluster whose Nodes are all known, podfit tries every order of scheduling: it is an error if none places
     all replicas, and a warning if only some do. Affinity to pods that no file defines is a warning.
@@ -100,6 +101,16 @@ def _no_such_domain(graph: Graph, item: Workload) -> Finding:
 
 
 def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> Finding | None:
+    if clash := company.clashing_terms(graph, item):
+        return Finding(
+            f"{item} must run beside one pod that meets both of two affinity terms, and no pod can",
+            clash[1].ref,
+            item.meta,
+            label="no pod meets both",
+            related=(Related(clash[0].ref, "the other term"),),
+            advice="The scheduler counts only pods that meet every required term. Keep one, and make the other a "
+            "preference.",
+        )
     if item not in waiting.hosts:
         return None
     hosts, term = waiting.hosts[item], item.pod.affinity[0]

@@ -1,0 +1,175 @@
+"""Where a rule says that Kubernetes refuses or stalls something, its bad example fails there, and its good one works.
+
+Each trial returns what went wrong, in Kubernetes' own words where it has any, or nothing.
+"""
+
+import re
+
+import pytest
+
+from podfit.model.findings import Severity
+from podfit.sources.composer import compose
+from podfit_rules import RULES
+from podfit_rules.examples import documents, workload
+from tests.conformance.client import ApiError
+from tests.conformance.control_plane import PROGRAMS
+from tests.conformance.manifests import key, of_kind
+from tests.conformance.observers.cluster import running_cluster
+from tests.rules.support import MOUNTS
+from tests.support.analysis import example_files, results_of
+from tests.support.tools import require
+
+TEXTS = {rule.id: rule.text for rule in RULES}
+
+
+def objects_of(example):
+    return [compose(text) for text in re.split(r"^---\n", example_files(example)["manifests.yaml"], flags=re.MULTILINE)]
+
+
+def trouble(fates):
+    return "; ".join(
+        f"{name}: {fate.outdated} outdated, {fate.refused or fate.why}"
+        for name, fate in fates.items()
+        if not fate.is_whole
+    )
+
+
+def deploy_whole(cluster, objects):
+    fates = cluster.apply(objects)
+    assert trouble(fates) == ""
+    return fates
+
+
+def deploying(cluster, objects):
+    try:
+        return trouble(cluster.apply(objects))
+    except ApiError as error:
+        return str(error)
+
+
+def updating(cluster, objects):
+    deploy_whole(cluster, objects)
+    return trouble(cluster.roll(key(of_kind(objects, "Deployment")[0])))
+
+
+def evicting(cluster, objects):
+    deploy_whole(cluster, objects)
+    answers = cluster.evictions()
+    assert answers
+    return "; ".join(f"{name}: {answer}" for name, answer in answers.items() if answer != "allowed")
+
+
+def draining_twice(cluster, objects):
+    (fate,) = deploy_whole(cluster, objects).values()
+    assert cluster.drain(fate.running[0]) == []
+    return "; ".join(f"{name}: {answer}" for name, answer in cluster.evictions().items() if answer != "allowed")
+
+
+def draining_the_only_node(cluster, objects):
+    """A budget that works stops this drain halfway."""
+    deploy_whole(cluster, objects)
+    return "" if cluster.drain("node-1") else "every pod was evicted at once"
+
+
+def scaling_to_the_ceiling(cluster, objects):
+    (scaler,) = of_kind(objects, "HorizontalPodAutoscaler")
+    deploy_whole(cluster, objects)
+    fates = cluster.scale("Deployment/shop/web", scaler["spec"]["maxReplicas"])
+    return "; ".join(f"{name} was preempted" for name, fate in fates.items() if fate.preempted)
+
+
+def covering_every_node(cluster, objects):
+    (fate,) = deploy_whole(cluster, objects).values()
+    return "; ".join(
+        f"no pod on {name}"
+        for item in of_kind(objects, "Node")
+        if (name := item["metadata"]["name"]) not in fate.running
+    )
+
+
+def heeding_the_annotation(cluster, objects):
+    (fate,) = deploy_whole(cluster, objects).values()
+    (annotations,) = (item["metadata"]["annotations"] for item in of_kind(objects, "Namespace"))
+    labels = {item["metadata"]["name"]: item["metadata"]["labels"] for item in of_kind(objects, "Node")}
+    wanted = [tuple(selector.split("=")) for selector in annotations.values()]
+    return "; ".join(
+        f"it runs on {name}" for name in fate.running for pair in wanted if pair not in labels[name].items()
+    )
+
+
+def losing_a_zone(cluster, objects):
+    deploy_whole(cluster, objects)
+    return trouble(cluster.delete_nodes("node-1"))
+
+
+def crossing_zones(cluster, objects):
+    cluster.prepare(objects)
+    (reached,) = cluster.probe(of_kind(objects, "Deployment")).values()
+    assert reached
+    return f"it can land on {sorted(reached)}" if len(reached) > 1 else ""
+
+
+TRIALS = {
+    "admission-rejects-pod": (deploying, "exceeded quota"),
+    "daemonset-misses-pool": (covering_every_node, "no pod on node-2"),
+    "drain-has-no-room": (draining_twice, "web: refused"),
+    "drill-failed": (losing_a_zone, "untolerated taint"),
+    "invalid-object": (deploying, "cannot unmarshal bool"),
+    "missing-toleration": (deploying, "untolerated taint"),
+    "noop-node-selector-annotation": (heeding_the_annotation, "it runs on node-1"),
+    "pdb-blocks-drain": (evicting, "web: refused"),
+    "pdb-overlap": (evicting, "web: overlap"),
+    "pdb-selects-nothing": (draining_the_only_node, "at once"),
+    "pdb-selects-unscalable": (evicting, "web: refused"),
+    "pool-oversubscribed": (deploying, "Insufficient cpu"),
+    "preemption-risk": (scaling_to_the_ceiling, "queue was preempted"),
+    "replicas-exceed-capacity": (deploying, "anti-affinity"),
+    "requests-exceed-allocatable": (deploying, "Insufficient memory"),
+    "rollout-deadlock": (updating, "2 outdated"),
+    "unapproved-spread": (crossing_zones, "['node-1', 'node-2']"),
+    "unknown-reference": (deploying, "no PriorityClass with name critcal"),
+    "unsatisfiable-affinity": (deploying, "node affinity/selector"),
+    "unsatisfiable-pod-affinity": (deploying, "pod affinity rules"),
+    "volume-conflict": (deploying, "PersistentVolume's node affinity"),
+}
+
+# What each of the other rules is about instead. A new rule goes into one table or the other.
+UNTRIED = {
+    "the kubelet": {"evicted-first", "memory-overcommit", "pinned-without-limits"},
+    "Karpenter, an autoscaler or an operator": {
+        *("ineffective-placeholder", "inverted-spill-order", "misplaced-startup-taint", "no-spill-path"),
+        *("node-never-drains", "unapproved-spot"),
+    },
+    "intent: nothing is refused or stalls": {
+        *("dead-preference", "node-drift", "toleration-without-affinity", "undocumented-taint"),
+        *("unguarded-pool", "unreachable-pool"),
+    },
+    "podfit's own input": {"incomplete-inventory", "unreadable-file", "unused-ignore"},
+}
+
+
+def test_every_rule_is_tried_or_has_a_reason_not_to_be():
+    untried = [rule for rules in UNTRIED.values() for rule in rules]
+    assert sorted([*TRIALS, *untried]) == sorted(TEXTS)
+    assert [rule for rule in untried if TEXTS[rule].level is Severity.ERROR] == ["unreadable-file"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    require(*PROGRAMS)
+    with running_cluster() as running:
+        yield running
+
+
+@pytest.mark.parametrize("rule", TRIALS)
+def test_the_bad_example_fails_and_the_good_one_works(cluster, rule):
+    trial, symptom = TRIALS[rule]
+    assert symptom in trial(cluster, objects_of(TEXTS[rule].bad))
+    assert trial(cluster, objects_of(TEXTS[rule].good)) == ""
+
+
+def test_a_surge_pod_cannot_share_a_single_pod_claim(cluster):
+    shared = TEXTS["volume-conflict"].good.replace("ReadWriteOnce", "ReadWriteOncePod").split("---\n")[:-1]
+    example = documents(*shared, workload("db", MOUNTS))
+    assert [result.severity for result in results_of(example, "volume-conflict")] == [Severity.ERROR]
+    assert "ReadWriteOncePod" in updating(cluster, objects_of(example))
