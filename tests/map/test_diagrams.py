@@ -68,6 +68,7 @@ def test_mermaid_draws_the_same_arrows():
     labels = mermaid_labels(text)
     arrows = re.findall(r"(\w+) (-->|-\.->) (\w+)", text)
     assert {(labels[start][0], labels[end][0], line == "-->") for start, line, end in arrows} == SHOP_ARROWS
+    assert [labels[start][0] for start in re.findall(r"(\w+) ~~~", text)] == ["shop/checkout"]
 
 
 def test_hostile_names_become_entity_codes_in_mermaid():

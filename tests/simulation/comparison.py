@@ -60,7 +60,7 @@ def compare(cluster, case):
             event = ("--drain-node", gone := dice.choice(alike))
             stalled = cluster.drain(gone)
         simulated = simulate_in(folder, *event).cluster
-    # A pod that wins a race for free room, only to be preempted a moment later, was not there before: it does not count.
+    # A pod that wins a race for free room and is preempted a moment later was not there before, and does not count.
     left = _bound_pods(cluster)
     preempted = Counter(name for uid, (name, node) in pods.items() if node != gone and uid not in left)
     real = {

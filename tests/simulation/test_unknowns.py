@@ -4,6 +4,7 @@ import pytest
 
 from podfit_rules.examples import documents, node
 from tests.simulation.support import ZONE, app, pool, pools, run, simulate
+from tests.support.analysis import results_of
 
 
 @pytest.mark.parametrize(
@@ -33,3 +34,17 @@ def test_another_schedulers_pods_are_left_out():
     assert ([item["name"] for item in cluster["leftOut"]], cluster["holds"]) == (["gang"], "unknown")
     assert "1 left out" in run(text, "simulate").out
     assert "since it is not simulated" in simulate(text, "--scale", "gang=2").err
+
+
+def test_a_zone_that_no_file_rules_out_is_no_error():
+    drills = [{"name": "outage", "events": {"loseZone": "eu-west-1a"}}]
+    (result,) = results_of(documents(app("web"), config=pools(pool("main"), drills=drills)), "drill-failed")
+    assert str(result.severity) == "warning"
+    assert "No file states the zones of pool main" in result.finding.doubts[0].settle
+
+
+def test_trouble_that_owes_nothing_to_the_events_is_folded():
+    text = documents(node("a"), node("b"), app("web", "${COUNT}"), app("giant", cpu="9"))
+    for events in (("--drain-node", "b"), ("--each-pool",)):
+        out = run(text, "simulate", *events).out
+        assert "short with no event too: giant\n  not certain with no event too: web\n" in out

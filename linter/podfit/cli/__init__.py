@@ -1,16 +1,16 @@
 """The `podfit` command. Each subcommand is a module here, loaded when it is asked for."""
 
 import gc
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from podfit import __version__
+from podfit.cli.process import exit_on_signals, guarded_streams
 
 COMMANDS = ("check", "explain", "graph", "init", "pools", "rules", "simulate", "test")
-FINDINGS, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
+FINDINGS, COULD_NOT_RUN = 1, 2
 
 
 class _Commands(click.Group):
@@ -29,9 +29,6 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except KeyboardInterrupt:
-            click.echo("podfit: interrupted", err=True)
-            ctx.exit(INTERRUPTED)
         except Exception as error:
             from podfit.cli.failures import explain_failure
 
@@ -48,10 +45,9 @@ def group() -> None:
 def main() -> None:
     # A run builds one large structure that lives to the end: collecting cycles on the way only costs time.
     gc.disable()
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        group(prog_name="podfit")
-    finally:
-        gc.freeze()
+    with guarded_streams(COULD_NOT_RUN):
+        exit_on_signals()
+        try:
+            group(prog_name="podfit")
+        finally:
+            gc.freeze()

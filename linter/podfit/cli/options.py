@@ -1,6 +1,5 @@
 """The options that commands share, and where their output goes."""
 
-import os
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -12,6 +11,7 @@ import click
 from podfit.engine.project import Request
 from podfit.model.settings import UsageError
 from podfit.sources.limits import MAX_FILE_BYTES
+from podfit.sources.workspace import LINK_OUT, is_link_out
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 output_option = click.option("--output", type=FILE, help="Write to this file, not to standard output.")
@@ -45,7 +45,7 @@ def inputs(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read_stdin() -> bytes:
-    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
     if len(content) > MAX_FILE_BYTES:
         raise UsageError(f"standard input is larger than {MAX_FILE_BYTES // 2**20} MiB")
     # In `kubectl get ... | podfit check - pools/`, a kubectl that fails must not turn into a pass.
@@ -55,15 +55,13 @@ def _read_stdin() -> bytes:
 
 
 def emit(text: str, output: Path | None = None) -> None:
-    if output is not None and str(output) != "-":
-        try:
-            output.parent.mkdir(parents=True, exist_ok=True)
-            output.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-        except OSError as error:
-            raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+    if output is None or str(output) == "-":
+        click.echo(text, nl=False, color=True)
         return
     try:
-        click.echo(text, nl=False, color=True)
-    except BrokenPipeError:
-        # The reader has what it wanted. Keep the exit code, and keep Python from failing on its last flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if is_link_out(output.absolute()):
+            raise UsageError(f"cannot write {output}: it is {LINK_OUT}")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    except OSError as error:
+        raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None

@@ -23,13 +23,26 @@ class SiteIndex:
         self.sites = sites
         self._by_key: dict[str, tuple[dict[str, int], int]] = {}
         self._label_twins: dict[frozenset[str], Twins] = {}
+        self._fixed: dict[frozenset[str], dict[Site, list[str | None]]] = {}
 
     def matches(self, clauses: Sequence[Clause], *, every_node: bool = False) -> dict[Site, Match]:
         """The sites that the clauses accept, or may."""
-        twins = self.alike_in(key for clause in clauses for key in clause.by_key)
-        found = _ask(
-            self._candidates(clauses), twins, lambda site: match_any(clauses, site.shape, every_node=every_node)
-        )
+        wanted = [(key, values) for clause in clauses for key, values in clause.by_key.items()]
+        keys = frozenset(key for key, _ in wanted)
+        named = frozenset[str]().union(*(values.values for _, values in wanted))
+        numeric = any(values.low is not None or values.high is not None for _, values in wanted)
+        fixed = {} if numeric else self._fixed_labels(keys)
+        unnamed: dict[int, Match] = {}
+
+        def match(site: Site) -> Match:
+            # Values that no clause names are all the same to it.
+            if site not in fixed or not named.isdisjoint(fixed[site]):
+                return match_any(clauses, site.shape, every_node=every_node)
+            if (machines := site.shape.machines.all) not in unnamed:
+                unnamed[machines] = match_any(clauses, site.shape, every_node=every_node)
+            return unnamed[machines]
+
+        found = _ask(self._candidates(clauses), self.alike_in(keys), match)
         return {site: match for site, match in found.items() if match.possible}
 
     def having(self, keys: Sequence[str], sites: Iterable[Site]) -> dict[Site, Verdict]:
@@ -65,6 +78,17 @@ class SiteIndex:
         if wanted not in self._label_twins:
             self._label_twins[wanted] = self._twins(view)
         return self._label_twins[wanted]
+
+    def _fixed_labels(self, keys: frozenset[str]) -> dict[Site, list[str | None]]:
+        """The values of these keys, on the twins that have exactly one for each whatever the machine."""
+        if keys not in self._fixed:
+            self._fixed[keys] = {
+                site: values
+                for site in set(self.alike_in(keys))
+                if site.shape.machines.keys.isdisjoint(map(site.shape.canonical, keys))
+                if None not in (values := [site.shape.label(key).values.single for key in keys])
+            }
+        return self._fixed[keys]
 
     @cached_property
     def _taint_twins(self) -> Twins:

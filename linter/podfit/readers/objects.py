@@ -12,6 +12,7 @@ from podfit.model.objects import (
     PriorityExpander,
     RuntimeClass,
 )
+from podfit.model.values import as_integer
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.namespaces import read_limit_range, read_namespace, read_quota
 from podfit.readers.selectors import read_inline, read_selector, read_tolerations
@@ -82,7 +83,8 @@ def _expander(meta: Meta, root: Field) -> PriorityExpander:
         priorities = Field(compose(str(root["data"]["priorities"].text()), stand_ins=False), *root.ref)
     except ParseError:
         return PriorityExpander(meta, ())
-    ranked = [(int(str(rank)), names.strings()) for rank, names in priorities.items() if str(rank).isdecimal()]
+    stated = ((as_integer(str(rank)), names.strings()) for rank, names in priorities.items())
+    ranked = [(rank, names) for rank, names in stated if rank is not None]
     return PriorityExpander(meta, tuple(sorted(ranked, reverse=True)))
 
 

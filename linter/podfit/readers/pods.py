@@ -8,6 +8,7 @@ from podfit.model.pods import Claim, Container, Gap, HostPort, Pod, PodTerm, Spr
 from podfit.model.selectors import Labels, Preference, Requirement
 from podfit.readers.fields import Field
 from podfit.readers.selectors import read_inline, read_selector, read_term, read_terms, read_tolerations
+from podfit.sources.limits import MAX_CONSTRAINTS
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -25,7 +26,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
     host_network = stated.get("hostNetwork") is True
     affinity, node_name, resources = spec["affinity"], spec["nodeName"], spec["resources"]
     gaps += _gaps(spec)
-    return Pod(
+    pod = Pod(
         spec.ref,
         labels={**metadata["labels"].labels(), **added_labels},
         annotations=metadata["annotations"].labels(),
@@ -51,6 +52,17 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
         claims=tuple(_claims(spec["volumes"])),
         gaps=tuple(gaps),
     )
+    if _constraints(pod) > MAX_CONSTRAINTS:
+        excess = Gap("placement", f"it has more than {MAX_CONSTRAINTS} scheduling constraints", spec.ref)
+        return Pod(spec.ref, labels=pod.labels, gaps=(excess,))
+    return pod
+
+
+def _constraints(pod: Pod) -> int:
+    count = sum(map(len, (pod.node_selector, pod.tolerations, pod.affinity, pod.anti_affinity, pod.spreads)))
+    for term in (*(pod.node_affinity or ()), *(each.term for each in pod.preferences)):
+        count += len(term.requirements) or 1
+    return count
 
 
 def _init_role(container: Field) -> Literal["main", "init", "sidecar"]:

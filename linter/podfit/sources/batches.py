@@ -7,7 +7,7 @@ from zlib import crc32
 
 from podfit.sources.cache import cached
 from podfit.sources.documents import Document, Loaded, Reader
-from podfit.sources.plain import PlainFiles, Read
+from podfit.sources.plain import PlainFiles, Read, is_of_no_interest
 from podfit.sources.walk import MANIFESTS
 
 _USUAL_BATCH = 32
@@ -40,6 +40,8 @@ def _batches(plain: PlainFiles, paths: Sequence[str]) -> Iterator[list[tuple[str
         name, read = plain.workspace.name(path), plain.read(path)
         if read.problem or len(read.text) > _LARGEST_TEXT:
             plain.remember(path, plain.parse(path, read, editable=True))
+        elif is_of_no_interest(path, read.text):
+            plain.remember(path, Loaded())
         else:
             batch.append((name, path, read))
         if batch and crc32(name.encode(errors="surrogatepass")) % _USUAL_BATCH == 0:

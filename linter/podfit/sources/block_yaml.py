@@ -38,8 +38,6 @@ class BlockReader(dict[str, _Line | None]):
 
     def read(self, text: str) -> dict[str, Any] | None:
         """None if the text needs the full parser."""
-        if len(self) > _MOST_LINES_KEPT:
-            self.clear()
         try:
             return self._nest(text) or None
         except _NotSimpleError:
@@ -77,6 +75,8 @@ class BlockReader(dict[str, _Line | None]):
 
     def __missing__(self, line: str) -> _Line | None:
         """None for a blank line or a comment."""
+        if len(self) > _MOST_LINES_KEPT:
+            self.clear()
         match = _LINE.fullmatch(line) if line.isprintable() else None
         if match is None:
             raise _NotSimpleError

@@ -18,7 +18,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.block_yaml import BlockReader
 from podfit.sources.events import read_events
-from podfit.sources.limits import MAX_ALIAS_NODES, MAX_DEPTH
+from podfit.sources.limits import MAX_ALIAS_CHARACTERS, MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_VALUES
 from podfit.sources.scalars import key_text, resolve
 
 _NO_KEY, _MERGE = object(), object()
@@ -34,16 +34,37 @@ class ParseError(Exception):
         self.problem, self.line, self.column = problem, line, column
 
 
+class Allowance:
+    """What is left of the limits that the documents of one file share."""
+
+    def __init__(self, file_length: int) -> None:
+        self.aliased, self.values = MAX_ALIAS_CHARACTERS, MAX_VALUES
+        self._counts_values = file_length > MAX_VALUES
+
+    def admit(self, document: str) -> None:
+        """Counting signs takes a hundredth of the time that it takes to find out by parsing."""
+        if self._counts_values:
+            self.values -= sum(map(document.count, ("\n", ",", "- ", "[", "{")))
+            if self.values < 0:
+                raise ParseError(f"it holds more than {MAX_VALUES:,} lines or values")
+
+    @property
+    def is_spent(self) -> bool:
+        return self.aliased < 0 or self.values < 0
+
+
 def events(text: str) -> Iterator[Any]:
     """The events of all the documents in a small text, with `${VAR}` masked. Raises `YAMLError`."""
     return iter(read_events(text, list))
 
 
-def compose(text: str, *, stand_ins: bool = True) -> object:
+def compose(text: str, *, stand_ins: bool = True, allowance: Allowance | None = None) -> object:
     """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
+    allowance = allowance or Allowance(len(text))
+    allowance.admit(text)
     has_stand_ins = placeholders.may_have_stand_ins(text)
     simple = None if has_stand_ins else _BLOCKS.read(text)
-    return simple or compose_events(text, stand_ins and has_stand_ins)
+    return simple or compose_events(text, stand_ins and has_stand_ins, allowance)
 
 
 def _read_flow(text: str) -> object:
@@ -57,9 +78,10 @@ def _read_flow(text: str) -> object:
 _BLOCKS = BlockReader(_read_flow)
 
 
-def compose_events(text: str, marks_unknowns: bool) -> object:
+def compose_events(text: str, marks_unknowns: bool, allowance: Allowance | None = None) -> object:
+    left = allowance or Allowance(len(text))
     try:
-        return read_events(text, lambda events: _compose(events, text, marks_unknowns))
+        return read_events(text, lambda events: _compose(events, text, marks_unknowns, left))
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context and f"({error.context})")))
@@ -82,18 +104,17 @@ def _fail(problem: str, text: str, mark: Any) -> ParseError:
     return ParseError(problem, *_line_and_column(text, mark.index))
 
 
-def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
-    masked = "${" in text
+def _compose(events: Iterator[Any], text: str, marks_unknowns: bool, allowance: Allowance) -> object:
+    masked = placeholders.is_masked(text)
     root: list[object] = []
     parent: Any = root
     key: Any = _NO_KEY
     stack: list[tuple[Any, Any, str | None, int, int]] = []
-    anchors: dict[str, tuple[object, int, int]] = {}  # The value, its size and its height.
-    nodes = aliased = deepest = 0
+    anchors: dict[str, tuple[object, int, int]] = {}  # The value, the length of its text and its height.
+    aliased = deepest = 0
     value: Any
     for event in events:
         kind = type(event)
-        nodes += 1
         if kind is ScalarEvent:
             value = event.value
             if event.implicit[0] or (not event.implicit[1] and event.tag in _RESOLVING_TAGS):
@@ -105,33 +126,36 @@ def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
                 value = placeholders.mark(value)
                 value = value if marks_unknowns else str(value)
             if event.anchor:
-                anchors[event.anchor] = "<<" if value is _MERGE else value, 1, 0
+                length = event.end_mark.index - event.start_mark.index
+                anchors[event.anchor] = "<<" if value is _MERGE else value, length, 0
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if len(stack) >= MAX_DEPTH:
                 raise _fail(f"it is nested more than {MAX_DEPTH} levels deep", text, event.start_mark)
-            stack.append((parent, key, event.anchor, nodes, deepest))
+            # Where it would start if each alias were written out.
+            start = event.start_mark.index + aliased if event.anchor else 0
+            stack.append((parent, key, event.anchor, start, deepest))
             deepest = len(stack)
             anchors.pop(event.anchor, None)
             parent, key = {} if kind is MappingStartEvent else [], _NO_KEY
             continue
         elif kind is MappingEndEvent or kind is SequenceEndEvent:
             value = parent
-            parent, key, anchor, nodes_before, deepest_before = stack.pop()
+            parent, key, anchor, start, deepest_before = stack.pop()
             if anchor:
-                anchors[anchor] = value, nodes - nodes_before, deepest - len(stack)
+                anchors[anchor] = value, event.end_mark.index + aliased - start, deepest - len(stack)
             if deepest_before > deepest:
                 deepest = deepest_before
         elif kind is AliasEvent:
             if event.anchor not in anchors:
                 raise _fail(f"the alias *{event.anchor} names no anchor that ends before it", text, event.start_mark)
-            value, size, height = anchors[event.anchor]
+            value, length, height = anchors[event.anchor]
             deepest = max(deepest, len(stack) + height)
             if deepest > MAX_DEPTH:
                 raise _fail(f"its aliases nest it more than {MAX_DEPTH} levels deep", text, event.start_mark)
-            nodes += size - 1
-            aliased += size
-            if aliased > MAX_ALIAS_NODES:
-                raise _fail(f"its aliases expand to more than {MAX_ALIAS_NODES:,} values", text, event.start_mark)
+            aliased += length
+            allowance.aliased -= length
+            if allowance.aliased < 0 or aliased > MAX_ALIAS_GROWTH * len(text):
+                raise _overgrown(allowance, text, event)
         elif kind is DocumentEndEvent:
             break
         else:
@@ -148,6 +172,11 @@ def _compose(events: Iterator[Any], text: str, marks_unknowns: bool) -> object:
                 parent[key] = value
             key = _NO_KEY
     return root[0] if root else None
+
+
+def _overgrown(allowance: Allowance, text: str, event: Any) -> ParseError:
+    limit = f"{MAX_ALIAS_CHARACTERS:,} characters" if allowance.is_spent else f"{MAX_ALIAS_GROWTH} times its length"
+    return _fail(f"its aliases expand to more than {limit}", text, event.start_mark)
 
 
 def _key(value: Any, text: str, event: Any) -> object:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from podfit.sources.limits import MAX_WILDCARDS
 from podfit.sources.workspace import UnreadableError, Workspace, read_text
 
 
@@ -19,11 +20,12 @@ class Patterns:
 
         self._prefix = os.path.join(folder, "")
         patterns: list[Any] = []
-        for line in lines:
+        # The RE2 backend, which pathspec would pick, raises on a file name that is not UTF-8.
+        for line in filter(_is_tame, lines):
             # Git passes over a malformed pattern.
             with suppress(ValueError, re.error):
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-        self._spec = GitIgnoreSpec(patterns)
+                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+        self._spec = GitIgnoreSpec(patterns, backend="simple")
         # Most paths match nothing, and one search says so far sooner than a search for each pattern.
         sources = (re.sub(r"\(\?P<\w+>", "(?:", each.regex.pattern) for each in patterns if each.regex)
         self._any = re.compile("|".join(sources) or "(?!)")
@@ -34,6 +36,11 @@ class Patterns:
             return None
         inside = path[len(self._prefix) :].replace(os.sep, "/")
         return self._spec.check_file(inside).include if inside and self._any.search(inside) else None
+
+
+def _is_tame(pattern: str) -> bool:
+    names = pattern.split("/")
+    return max(names.count("**"), *(name.count("*") for name in names)) <= MAX_WILDCARDS
 
 
 def patterns_of(folder: str, lines: Iterable[str]) -> tuple[Patterns, ...]:

@@ -2,8 +2,18 @@
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 200
-MAX_ALIAS_NODES = 1_000_000
-"""Values that aliases may add to one document."""
+MAX_DOCUMENTS = 100_000
+MAX_BROKEN_DOCUMENTS = 20
+MAX_VALUES = 2_000_000
+"""In the documents of one file that are parsed, counted as their lines, commas, dashes and opening brackets."""
+MAX_ALIAS_CHARACTERS = 4_000_000
+"""The text that aliases may stand for in one file."""
+MAX_ALIAS_GROWTH = 200
+"""The same for one document, as a multiple of its own length, so that many small files cannot add up to a bomb."""
+MAX_CONSTRAINTS = 500
+"""One pod's selectors, expressions, tolerations and terms. Explaining a refusal compares each with the others."""
+MAX_WILDCARDS = 3
+"""In an ignore pattern: `*` within one name, and `**` in all. Matching time grows by a power with each."""
 RENDER_SECONDS = 60
 RENDER_OUTPUT_BYTES = 64 * 2**20
 RENDER_MEMORY_BYTES = 4 * 2**30

@@ -10,9 +10,12 @@ from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders, sniffing
-from podfit.sources.composer import ParseError, compose
+from podfit.sources.composer import Allowance, ParseError, compose
 from podfit.sources.documents import Document, Loaded
+from podfit.sources.limits import MAX_BROKEN_DOCUMENTS, MAX_DOCUMENTS
 from podfit.sources.positions import Point, YamlOrigin
+from podfit.sources.splitting import is_large_dump, split_dump
+from podfit.sources.splitting import split as split
 
 TALOS = "podfit/talos"
 """The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""
@@ -25,17 +28,6 @@ _JUDGED_KINDS = frozenset(
 )
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env", "userData", "preBootstrapCommands"))
 _GO_ACTION = re.compile(r"\{\{-? *(?:\$?\.[A-Z]|include |template |if |range )")
-_SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?(?:\n|\Z)", re.MULTILINE)
-
-
-def split(text: str) -> Iterator[tuple[str, int]]:
-    """Each document's text, with the number of its first line."""
-    start, line = 0, 1
-    for separator in _SEPARATOR.finditer(text):
-        yield text[start : separator.start()], line
-        line += text.count("\n", start, separator.end())
-        start = separator.end()
-    yield text[start:], line
 
 
 def parse_manifests(
@@ -54,23 +46,37 @@ def parse_manifests(
     if not (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return loaded
     may_be_template = "{{" in text or "{%" in text or "#@" in text
-    for part, line in split(text):
+    allowance, is_dump = Allowance(len(text)), is_large_dump(text)
+    editable = editable and not is_dump
+    for count, (part, line) in enumerate(split_dump(text) if is_dump else split(text)):
+        if problem := _past_limit(count, len(loaded.unreadable)):
+            loaded.add(unreadable(Span(file, first_line + line - 1), problem, text))
+            break
         if sniffing.is_bulk(part):
             continue
         filled = substitute(part) if substitute else placeholders.substitute(part, variables)
         # An edit could overwrite a variable with what was only its value here.
         origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable and filled == part)
         try:
-            data = compose(filled)
+            data = compose(filled, allowance=allowance)
         except ParseError as error:
-            if sniffing.is_template(text):
+            if not (loaded.unreadable or allowance.is_spent) and sniffing.is_template(text):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])
-            loaded.add(unreadable(origin.span(Point(error.line, error.column)), error.problem, part))
+            span = origin.span(Point(error.line, error.column))
+            loaded.add(unreadable(span, error.problem, text if allowance.is_spent else part))
+            if allowance.is_spent:
+                break
         else:
             if may_be_template and _is_templated(data, part):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])
             loaded.documents += _objects(data, Ref(origin), unit)
     return loaded
+
+
+def _past_limit(documents: int, broken: int) -> str:
+    if broken >= MAX_BROKEN_DOCUMENTS:
+        return f"{broken} of its documents do not parse, so the rest is not read"
+    return f"it holds more than {MAX_DOCUMENTS:,} documents" if documents >= MAX_DOCUMENTS else ""
 
 
 def _is_templated(data: Any, text: str) -> bool:

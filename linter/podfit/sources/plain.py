@@ -1,6 +1,7 @@
 """Files as they are written, each read and parsed once."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -13,8 +14,21 @@ from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
 from podfit.sources.manifests import parse_manifests, unreadable
+from podfit.sources.splitting import holds_only_bulk
 from podfit.sources.unrendered import NOT_YAML, hidden_in
-from podfit.sources.workspace import STDIN, UnreadableError, Workspace, decode_within_limit, read_pipe, read_text
+from podfit.sources.workspace import (
+    STDIN,
+    TOO_LARGE,
+    UnreadableError,
+    Workspace,
+    decode_within_limit,
+    read_pipe,
+    read_text,
+)
+
+_LARGE_JSON = 2**16
+_JSON_OBJECT = re.compile(r"\s*\{")
+_JSON_LIST = re.compile(r"\s*\[")
 
 
 class Read(NamedTuple):
@@ -68,8 +82,12 @@ class PlainFiles:
             # With no text to go by, it could be anything.
             if sniffing.is_manifest(text) or sniffing.mentions_pools(text) or path in self.named or path == STDIN:
                 return unreadable(Span(name, read.line), read.problem, text)
-            return Loaded(skipped=[] if text else [Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
-        if '"format_version"' in text and text.lstrip().startswith("{"):
+            if text:
+                return Loaded(skipped=[Skipped(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
+            return Loaded(skipped=[Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
+        if is_of_no_interest(path, text):
+            return Loaded()
+        if _JSON_OBJECT.match(text) and '"format_version"' in text:
             from podfit.sources.terraform import load_plan
 
             if (plan := load_plan(name, text)) is not None:
@@ -80,6 +98,16 @@ class PlainFiles:
         if not (loaded.documents or loaded.skipped):
             loaded.skipped += hidden_in(name, text)
         return loaded
+
+
+def is_of_no_interest(path: str, text: str) -> bool:
+    """A quick look, for large files: JSON data, or nothing but CRDs and their like."""
+    if path.endswith(".json") and len(text) > _LARGE_JSON:
+        is_object = _JSON_OBJECT.match(text)
+        has_cue = is_object and (sniffing.states_version(text) or '"format_version"' in text or "AWS::" in text)
+        if _JSON_LIST.match(text) or (is_object and not has_cue):
+            return True
+    return holds_only_bulk(text)
 
 
 def _unit(name: str) -> Unit:

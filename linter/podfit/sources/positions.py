@@ -32,7 +32,7 @@ class Point(NamedTuple):
     column: int
 
 
-@dataclass
+@dataclass(slots=True)
 class Node:
     start: Point
     end: Point

@@ -2,7 +2,9 @@
 
 import re
 
-_KIND = re.compile(r"""(?<![\w.-])["']?kind["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
+# A pattern that starts with a literal is searched for many times faster than one that starts with a condition.
+_VERSION_KEY = re.compile(r"""apiVersion["']?\s*+:(?!\s*+\{\s*+")""")
+_KIND = re.compile(r"""kind(?<![\w.-]kind)["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
 _TOP_KIND = re.compile(r"""^kind:[ \t]*["']?(\w+)""", re.MULTILINE)
 _TOP_VERSION = re.compile(r"""^(?:["']?apiVersion|[{\[])""", re.MULTILINE)
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|([%@])[A-Z][A-Z0-9_]*\1|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
@@ -14,8 +16,11 @@ _POOL_GROUP = re.compile(
 )
 _POOL_KINDS = frozenset(("Node", "NodeList", "NodePool", "Provisioner", "ComputeClass"))
 _TALOS = re.compile(r"^(?:machine|clusterName):", re.MULTILINE)
-_BULKY_KINDS = frozenset(("CustomResourceDefinition", "ConfigMap", "Secret", "GrafanaDashboard", "PrometheusRule"))
-_BULKY_CHARACTERS = 32_000
+_BULKY_FROM = {
+    "CustomResourceDefinition": 2_000,
+    **dict.fromkeys(("ConfigMap", "Secret", "GrafanaDashboard", "PrometheusRule"), 32_000),
+}
+SHORTEST_BULK = min(_BULKY_FROM.values())
 
 _INERT_KINDS = re.compile(
     r"Service|ServiceAccount|ConfigMap|Secret|(?:Cluster)?Role(?:Binding)?|CustomResourceDefinition|Ingress(?:Class)?"
@@ -36,6 +41,11 @@ def is_manifest(text: str) -> bool:
     return "apiVersion" in text and _KIND.search(text) is not None
 
 
+def states_version(json: str) -> bool:
+    """In a JSON Schema, `apiVersion` is a mapping."""
+    return "apiVersion" in json and _VERSION_KEY.search(json) is not None
+
+
 def is_talos(text: str) -> bool:
     return ("machine:" in text or "clusterName:" in text) and _TALOS.search(text) is not None
 
@@ -45,7 +55,8 @@ def is_template(text: str) -> bool:
 
 
 def mentions_pools(text: str) -> bool:
-    return _POOL_GROUP.search(text) is not None or not _POOL_KINDS.isdisjoint(_KIND.findall(text)) or is_talos(text)
+    has_group = ("/v1" in text or "AWS::" in text) and _POOL_GROUP.search(text) is not None
+    return has_group or not _POOL_KINDS.isdisjoint(_KIND.findall(text)) or is_talos(text)
 
 
 def mentions_workloads(text: str) -> bool:
@@ -73,5 +84,8 @@ def is_inert(text: str) -> bool:
 
 def is_bulk(document: str) -> bool:
     """A large document of a kind that never bears on placement, and so is not worth parsing."""
-    kind = _TOP_KIND.search(document) if len(document) > _BULKY_CHARACTERS else None
-    return kind is not None and kind[1] in _BULKY_KINDS
+    if len(document) <= SHORTEST_BULK:
+        return False
+    # The last one counts, as where a `---` is missing.
+    kind = _TOP_KIND.match(document, document.rfind("\nkind:") + 1)
+    return kind is not None and len(document) > _BULKY_FROM.get(kind[1], len(document))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from podfit.model.coverage import Skipped
 from podfit.sources.ignores import Patterns, exclusions, gitignore_in, is_ignored
-from podfit.sources.workspace import Workspace, repository_root
+from podfit.sources.workspace import LINK_OUT, Workspace, repository_root
 
 MANIFESTS = (".yaml", ".yml", ".json")
 TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")
@@ -16,8 +16,10 @@ TEMPLATES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja",
 PROGRAMS = (".jsonnet", ".libsonnet", ".cue", ".k", ".dhall", ".pkl", ".bicep")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _WANTED = (*MANIFESTS, *TERRAFORM, *TEMPLATES, *PROGRAMS, "kustomization")
-_NEVER = frozenset((".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__"))
-_OUTSIDE = "a link that leaves the repository"
+_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "conda-lock.yml")
+_NEVER = frozenset(
+    (".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__", *_LOCK_FILES)
+)
 
 _Layers = tuple[Patterns, ...]
 
@@ -85,7 +87,7 @@ class _Walk:
         real = os.path.realpath(path)
         if any(is_within(real, bound) for bound in self.bounds):
             return real
-        self._skip(path, _OUTSIDE)
+        self._skip(path, LINK_OUT)
         return None
 
     def _skip(self, path: str, reason: str) -> None:

@@ -11,6 +11,8 @@ from podfit.model.records import record
 from podfit.sources.limits import MAX_FILE_BYTES
 
 STDIN = "<stdin>"
+TOO_LARGE = f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"
+LINK_OUT = "a link that leaves the repository"
 
 
 class UnreadableError(Exception):
@@ -44,6 +46,12 @@ def repository_root(folder: Path) -> Path | None:
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
+def is_link_out(path: Path) -> bool:
+    """Whether an absolute path is a link in a repository, where a pull request can put one, to a place outside it."""
+    root = repository_root(path.parent) if path.is_symlink() else None
+    return root is not None and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+
+
 def read_text(path: Path | str) -> str:
     """Raises `UnreadableError`."""
     try:
@@ -75,7 +83,7 @@ def decode_within_limit(content: bytes) -> str:
 
 
 def _too_large(start: bytes) -> UnreadableError:
-    return UnreadableError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB", start[: 2**16].decode(errors="replace"))
+    return UnreadableError(TOO_LARGE, start[: 2**16].decode(errors="replace"))
 
 
 def encoding_of(content: bytes) -> str:

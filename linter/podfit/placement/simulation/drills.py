@@ -167,12 +167,16 @@ def _folded(result: DrillResult) -> list[Finding]:
 
 def _not_run(graph: Graph, drill: Drill, error: UsageError) -> Finding:
     """A drill that cannot run must not pass."""
-    unread = _unread(graph)
+    problem, at, doubts = str(error), drill.ref.child("name"), []
+    if isinstance(error, BadNameError):
+        problem, at, doubts = error.problem, error.name.ref, [error.doubt]
+    if unread := _unread(graph):
+        doubts.append(f"What it needs may be in {unread}, which could not be read.")
     return Finding(
-        f"The drill {drill.name} cannot run: {error}",
-        error.name.ref if isinstance(error, BadNameError) else drill.ref.child("name"),
+        f"The drill {drill.name} cannot run: {problem}",
+        at,
         advice="`podfit simulate --all` lists the cluster's workloads, pools, nodes and zones.",
-        doubts=(Doubt("unresolved", f"What it needs may be in {unread}, which could not be read."),) * bool(unread),
+        doubts=tuple(Doubt("unresolved", why) for why in doubts if why),
         level=drill.level,
         key=drill.name,
         owner=drill.owner,

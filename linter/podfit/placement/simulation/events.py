@@ -23,9 +23,10 @@ class Name:
 
 
 class BadNameError(UsageError):
-    def __init__(self, name: Name, message: str) -> None:
-        super().__init__(message)
-        self.name = name
+    def __init__(self, name: Name, message: str, doubt: str = "") -> None:
+        """`doubt` is a sentence on why the name may be right after all."""
+        super().__init__(f"{message}\n{doubt}".rstrip())
+        self.name, self.problem, self.doubt = name, message, doubt
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from podfit.model.keys import SPOT
 from podfit.model.workloads import Workload
 from podfit.placement.simulation.events import Events
-from podfit.placement.simulation.fleet import Fleet, Snapshot
+from podfit.placement.simulation.fleet import Snapshot
 from podfit.placement.simulation.hosts import Host, Variant
 from podfit.placement.simulation.outcome import Fate, Landing, Place, Status
 from podfit.placement.simulation.reasons import reasons_for
@@ -27,10 +27,14 @@ class _Move(NamedTuple):
 
 
 class Fates:
-    def __init__(self, fleet: Fleet, before: Snapshot, missing: Mapping[Workload, int]) -> None:
-        """`missing` is how many pods each workload lacks before any event."""
-        self._fleet, self._cast, self._before, self._missing = fleet, fleet.cast, before, missing
+    def __init__(self, packer: Scheduler, before: Snapshot) -> None:
+        """`packer` has just packed the cluster."""
+        fleet = packer.fleet
+        self._fleet, self._cast, self._before = fleet, fleet.cast, before
+        self._missing = {item: packer.wanted[item] - fleet.running[item] for item in packer.wanted}
+        self._missing |= {item: packer.waiting(item) for item in fleet.cast.daemons}
         self._doubts = Doubts(fleet.cast)
+        self._doubts_before = {item: set(self._doubts.of(packer, before, item)) for item in fleet.cast.turn}
         self._workloads = sorted(fleet.cast.turn, key=lambda workload: workload.meta.id.sort_key)
         self._places: dict[tuple[Workload, Variant], Place] = {}
         self._best: dict[Hashable, int] = {}
@@ -71,6 +75,7 @@ class Fates:
             else tuple(item for item in self._cast.spill.order(workload) if not is_fixed(item.pool)),
             reasons_for(scheduler, workload) if explained else (),
             doubts,
+            self._doubts_before[workload].issuperset(doubts),
             tuple(filter(None, [held_by_lost_zone(scheduler, workload)])),
         )
 

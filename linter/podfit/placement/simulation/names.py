@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from podfit.model.keys import POOL_NAME_KEYS, SPOT
+from podfit.model.keys import POOL_NAME_KEYS, SPOT, ZONE
 from podfit.model.pools import Pool
 from podfit.model.wording import did_you_mean, listed
 from podfit.model.workloads import Workload
@@ -21,7 +21,7 @@ def look_up(simulator: Simulator, script: Script) -> Events:
     return Events(
         tuple(dict.fromkeys(one_of(name, "node", nodes) for name in script.drain_nodes)),
         tuple(dict.fromkeys(pool for name in script.lose_pools for pool in pools_named(simulator, name))),
-        tuple(dict.fromkeys(one_of(name, "zone", simulator.zones) for name in script.lose_zones)),
+        tuple(dict.fromkeys(_zone(simulator, name) for name in script.lose_zones)),
         tuple(dict.fromkeys(one_of(name, "machine type", types) for name in script.stockouts)),
         tuple(dict.fromkeys((pool, taint) for name, taint in taints for pool in pools_named(simulator, name))),
         {_scalable(simulator, name): replicas for name, replicas in script.scale},
@@ -29,12 +29,18 @@ def look_up(simulator: Simulator, script: Script) -> Events:
     )
 
 
-def one_of(name: Name, noun: str, known: Collection[str]) -> str:
+def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> str:
     if name.text not in known:
         choices = f"; there {'is' if len(known) == 1 else 'are'} {listed(sorted(known), _MOST_LISTED)}"
         hint = did_you_mean(name.text, known) or (choices if known else f", nor any other {noun}")
-        raise BadNameError(name, f"there is no {noun} {name.text}{hint}")
+        raise BadNameError(name, f"there is no {noun} {name.text}{hint}", doubt)
     return name.text
+
+
+def _zone(simulator: Simulator, name: Name) -> str:
+    unsaid = [site.pool for site in simulator.cast.sites if not site.is_node and not site.shape.label(ZONE).known]
+    doubt = f"No file states the zones of {listed(unsaid, 2)}. A Node list would." if unsaid else ""
+    return one_of(name, "zone", simulator.zones, doubt)
 
 
 def pool_names(simulator: Simulator) -> dict[str, list[Pool]]:
@@ -49,7 +55,8 @@ def pool_names(simulator: Simulator) -> dict[str, list[Pool]]:
 
 def pools_named(simulator: Simulator, name: Name) -> list[Pool]:
     named = pool_names(simulator)
-    return named[one_of(name, "pool", named)]
+    inventory = simulator.graph.cluster.inventory
+    return named[one_of(name, "pool", named, "" if inventory.complete else "There may be more pools than podfit sees.")]
 
 
 def workloads_named(simulator: Simulator, name: Name) -> list[Workload]:

@@ -66,7 +66,9 @@ class Fate:
     reasons: tuple[Reason, ...]
     """What keeps its next pod off the nodes, and keeps pools from growing."""
     doubts: tuple[str, ...]
-    """The unknowns that were taken to go its way."""
+    """The unknowns that its result rests on."""
+    doubted_before: bool
+    """The events add none."""
     notes: tuple[str, ...]
 
     @property
@@ -75,7 +77,9 @@ class Fate:
 
     @property
     def is_touched(self) -> bool:
-        return bool(self.landings or self.displaced or self.preempted_by or self.running < self.wanted)
+        """By the events, or perhaps so."""
+        moved = self.landings or self.displaced or self.preempted_by or self.after != self.before
+        return bool(moved) or self.status in ("short", "degraded") or not self.doubted_before
 
     def landed(self, *hows: How) -> int:
         return sum(landing.pods for landing in self.landings if landing.how in hows)

@@ -26,10 +26,14 @@ def may_preempt(workload: Workload) -> bool:
     return workload.pod.preempts and not workload.pod.node_name
 
 
-def _is_unbeatable(candidate: Candidate, lowest: int) -> bool:
-    """By any node that has no pod below this priority."""
+def _cost(candidate: Candidate) -> tuple[int, ...]:
+    return candidate.cost
+
+
+def _is_unbeatable(candidate: Candidate, lowest: int, fewest: int) -> bool:
+    """By a node that has no pod below the `lowest` priority, and needs at least the `fewest` victims."""
     broken, highest, _, victims = candidate.cost
-    return not broken and (highest < lowest or (highest == lowest and victims == 1))
+    return not broken and (highest < lowest or (highest == lowest and victims <= fewest))
 
 
 class Preemptor:
@@ -45,10 +49,11 @@ class Preemptor:
 
     def choose(self) -> Candidate | None:
         found: list[Candidate] = []
-        hopeless = []
+        hopeless, seen = [], 0
         allowed: dict[Budget, int] = {}
         for host, lowest in self._hosts.items():
-            if any(_is_unbeatable(candidate, lowest) for candidate in found):
+            best = min(found, key=_cost, default=None)
+            if best and not best.cost[0] and (seen >= _ENOUGH_CANDIDATES or _is_unbeatable(best, lowest, 1)):
                 break
             lower = [(item, count) for item, count in self._fleet.pods_on(host) if priority(item) < self._priority]
             spare = {
@@ -58,13 +63,22 @@ class Preemptor:
             }
             if not lower or min(spare.values(), default=0) < 0:
                 hopeless.append(host)
+            elif best and _is_unbeatable(best, lowest, self._fewest_victims(host, lower)):
+                seen += 1
             elif candidate := self._dry_run(host, lower, spare, allowed):
                 found.append(candidate)
-                if len(found) >= _ENOUGH_CANDIDATES and not candidate.cost[0]:
-                    break
+                seen += 1
         for host in hopeless:
             del self._hosts[host]
-        return min(found, key=lambda candidate: candidate.cost, default=None)
+        return min(found, key=_cost, default=None)
+
+    def _fewest_victims(self, host: Host, lower: list[tuple[Workload, int]]) -> int:
+        """At least this many must go, were each as large as the largest."""
+        lacking = ((name, amount - host.free.get(name, amount)) for name, amount in self._requests.items())
+        needed = (
+            -(-gap // max(item.pod.requests.get(name, 0) for item, _ in lower)) for name, gap in lacking if gap > 0
+        )
+        return max(needed, default=1)
 
     def _dry_run(
         self, host: Host, lower: list[tuple[Workload, int]], spare: dict[str, int], allowed: dict[Budget, int]

@@ -39,11 +39,7 @@ class Simulator:
         scheduler.settle(preempting=False)
         scheduler.settle()
         self._packed = fleet.snapshot()
-        missing = {
-            item: wanted[item] - fleet.running[item] if item in wanted else scheduler.waiting(item)
-            for item in self.cast.turn
-        }
-        self._fates = Fates(fleet, self._packed, missing)
+        self._fates = Fates(scheduler, self._packed)
 
     def run(self, events: Events, explain: Collection[Workload] = (), progress: Progress = silent) -> Outcome:
         """There are reasons for each workload that lacks pods, and for those in `explain`."""

@@ -12,13 +12,15 @@ from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.fields import Field
 from podfit.sources.composer import ParseError, compose, events
 from podfit.sources.positions import Point, YamlOrigin
-from podfit.sources.workspace import UnreadableError, read_text
+from podfit.sources.workspace import LINK_OUT, UnreadableError, is_link_out, read_text
 
 
 def read_checked(path: Path, name: str, schema: Any, mistakes: Mistakes) -> Field:
     """The file's root. A value that breaks the schema is added to `mistakes`, and reads as missing."""
     origin = YamlOrigin(name, "")
     try:
+        if is_link_out(path.absolute()):
+            raise UnreadableError(f"it is {LINK_OUT}")
         origin = YamlOrigin(name, read_text(path))
         data = compose(origin.text, stand_ins=False)
     except UnreadableError as error:

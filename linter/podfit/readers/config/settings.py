@@ -1,6 +1,5 @@
 """A configuration file to `Settings`."""
 
-import glob
 import os
 from collections.abc import Iterator
 from datetime import date
@@ -12,6 +11,7 @@ from podfit.model.wording import did_you_mean
 from podfit.readers.config.clusters import read_clusters
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
+from podfit.readers.config.policy_files import matching_files
 from podfit.readers.config.reading import Reading, entries, stated
 from podfit.readers.fields import Field
 from podfit.sources.schemas import load_schema
@@ -74,16 +74,6 @@ def _custom_kind(kind: Field) -> CustomKind:
 def _filed_policies(top: Field, workspace: Workspace, reading: Reading) -> Iterator[Field]:
     definitions = load_schema("config")["$defs"]
     schema = {"$ref": "#/$defs/policyFile", "$defs": definitions}
-    files = (path for pattern in top["policyFiles"] if pattern for path in _matching_files(pattern, reading))
+    files = (path for pattern in top["policyFiles"] if pattern for path in matching_files(pattern, reading))
     for path in dict.fromkeys(files):
         yield from read_checked(path, workspace.name(path), schema, reading.mistakes)["policies"]
-
-
-def _matching_files(pattern: Field, reading: Reading) -> list[Path]:
-    if "\0" in pattern.value or glob.escape(pattern.value) == pattern.value:
-        return [path for path in (reading.path(pattern),) if os.path.exists(path)]
-    names = sorted(glob.glob(pattern.value, root_dir=reading.root, recursive=True))
-    files = [Path(os.path.abspath(reading.root / name)) for name in names if (reading.root / name).is_file()]
-    if not files:
-        reading.mistakes.add(pattern.ref, f"{pattern.value} matches no file")
-    return files

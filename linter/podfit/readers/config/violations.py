@@ -21,12 +21,15 @@ _NOUNS = {
     "null": "nothing",
 }
 _MOST_LISTED = 25
+_MOST_SOUGHT = 1000
 
 
 def report_violations(data: Any, schema: Any, origin: YamlOrigin, mistakes: Mistakes) -> Any:
     """Returns `data` without the values at fault, so that what is left can still be checked."""
     faulty = set()
-    for error in Draft202012Validator(schema).iter_errors(data):
+    for count, error in enumerate(Draft202012Validator(schema).iter_errors(data)):
+        if count == _MOST_SOUGHT:
+            mistakes.raise_any()
         ref = Ref(origin, tuple(error.absolute_path))
         if error.validator == "additionalProperties":
             for key, problem in _unknown_keys(error):

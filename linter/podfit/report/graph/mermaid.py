@@ -29,8 +29,18 @@ def _cluster(diagram: Diagram) -> Iterator[str]:
         yield f"    {box.id}[[{_label(*box.lines)}]]" if box.style == "pool" else f"    {box.id}({_label(*box.lines)})"
     for arrow in diagram.arrows:
         yield f"    {arrow.workload} {'-->' if arrow.sure else '-.->'} {arrow.pool}"
+    yield from _columns(diagram)
     yield "  end"
     yield f"  style {diagram.id} fill:none,stroke:#9aa3b2"
+
+
+def _columns(diagram: Diagram) -> Iterator[str]:
+    """Unseen links move boxes without arrows to the outside, or an arrow passing behind would seem to be theirs."""
+    linked = {end for arrow in diagram.arrows for end in (arrow.workload, arrow.pool)}
+    for box in diagram.boxes if diagram.arrows else ():
+        if box.id not in linked:
+            first = diagram.arrows[0]
+            yield f"    {first.pool} ~~~ {box.id}" if box.style == "pool" else f"    {box.id} ~~~ {first.workload}"
 
 
 def _label(*lines: str) -> str:

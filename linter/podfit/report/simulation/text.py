@@ -115,11 +115,8 @@ def _survival(losses: tuple[Loss, ...], whole: bool) -> Iterator[Line]:
     yield from heading("Survival")
     rows = [_loss(loss, whole) for loss in sorted(losses, key=lambda loss: (loss.kind == "pool", loss.outcome.holds))]
     yield from table(("losing", "result", "survive", "pods at once", "pods waiting", "who does not"), rows, whole)
-    already = dict.fromkeys(fate.workload.meta.name for loss in losses for fate in loss.outcome.having("already-short"))
-    if already:
-        yield Line(
-            f"  Short before any loss, and not counted where no worse: {listed(already, len(already) if whole else 5)}"
-        )
+    untouched = {fate.workload: fate for loss in losses for fate in loss.outcome.fates if not fate.is_touched}
+    yield from workloads.as_before(list(untouched.values()), whole)
 
 
 def _loss(loss: Loss, whole: bool) -> tuple[str, ...]:
@@ -127,15 +124,15 @@ def _loss(loss: Loss, whole: bool) -> tuple[str, ...]:
     lacking = [*outcome.having("short"), *outcome.having("degraded")]
     who = [f"the drain of {node} stalls" for node in dict.fromkeys(stall.node for stall in outcome.stalls)]
     who += (f"{fate.workload.meta.name} ({fate.running} of {fate.wanted})" for fate in lacking)
-    who += (f"{fate.workload.meta.name} (unknown)" for fate in outcome.having("unknown"))
+    who += (f"{fate.workload.meta.name} (unknown)" for fate in outcome.having("unknown") if fate.is_touched)
     survive = len(outcome.having("survives"))
     return (
         f"{loss.kind} {loss.name}",
         _RESULTS[outcome.holds][0].removeprefix("is "),
-        f"{survive} of {survive + len(lacking) + len(outcome.having('unknown'))}",
+        f"{survive} of {len(outcome.having(*_TOTALS))}",
         str(outcome.landed(*AT_ONCE)),
         str(outcome.landed("new-node")),
-        listed(who, len(who) if whole else 4) or "-",
+        listed(who, len(who) if whole else 3) or "-",
     )
 
 

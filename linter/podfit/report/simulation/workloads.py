@@ -1,7 +1,7 @@
 """What the text format says of each workload."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from podfit.model.keys import SPOT
 from podfit.model.wording import counted, listed
@@ -29,20 +29,29 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
     """The worst first. After events, only those that they touch, or may."""
     order = list(WORDS)
     stalled = {stall.workload for stall in outcome.stalls}
-    told = [
-        fate
-        for fate in outcome.fates
-        if whole or (fate.wanted and not outcome.events) or fate.is_touched or fate.doubts or fate.workload in stalled
-    ]
+    told, rest = [], []
+    for fate in outcome.fates:
+        matters = fate.is_touched or fate.workload in stalled if outcome.events else fate.wanted
+        (told if whole or matters else rest).append(fate)
     told.sort(key=lambda fate: (order.index("survives" if fate.placeholder else fate.status), fate.placeholder))
     shown, hidden = folded(told, whole)
     yield from heading("Workloads") if outcome.fates else ()
     for fate in shown:
         yield from _workload(fate, bool(outcome.events), whole)
     yield from more(hidden)
-    if rest := len(outcome.fates) - len(told):
+    if rest:
         why = "not touched" if outcome.events else "no pods wanted"
-        yield Line(f"  {counted(rest, 'other workload' if told else 'workload')}: {why}")
+        yield Line(f"  {counted(len(rest), 'other workload' if told else 'workload')}: {why}")
+        yield from as_before(rest, whole)
+
+
+def as_before(fates: Sequence[Fate], whole: bool) -> Iterator[Line]:
+    """Those whose trouble owes nothing to the events."""
+    for status in ("already-short", "unknown"):
+        names = [fate.workload.meta.name for fate in fates if fate.status == status and not fate.placeholder]
+        if names:
+            words = "short" if status == "already-short" else "not certain"
+            yield Line(f"  {words} with no event too: {listed(names, len(names) if whole else 3)}")
 
 
 def _workload(fate: Fate, after_events: bool, whole: bool) -> Iterator[Line]:
@@ -53,12 +62,12 @@ def _workload(fate: Fate, after_events: bool, whole: bool) -> Iterator[Line]:
         word = "runs"
     where = f", on {_places(fate.after)}" if fate.after else ""
     yield Line(f"  {word}", f": {fate.workload}: {fate.running} of {fate.wanted} running{where}", style)
-    details, hidden = folded(list(_details(fate, whole)), whole, 2 * _MOST_DETAILS)
+    details, hidden = folded(list(_details(fate)), whole, 2 * _MOST_DETAILS)
     yield from (Line(f"      {detail}") for detail in details)
     yield from more(hidden, "      ")
 
 
-def _details(fate: Fate, whole: bool) -> Iterator[str]:
+def _details(fate: Fate) -> Iterator[str]:
     preempted = sum(fate.preempted_by.values())
     if fate.displaced > preempted:
         yield f"{counted(fate.displaced - preempted, 'pod')} displaced from {_places(fate.before)}"
@@ -68,9 +77,7 @@ def _details(fate: Fate, whole: bool) -> Iterator[str]:
     for landing in fate.landings:
         alike.setdefault((landing.place._replace(zone=None), landing.how), []).append(landing)
     yield from map(_landings, alike.values())
-    if fate.status == "already-short" and not whole:
-        yield f"{fate.wanted - fate.running} lacking before the events; `podfit simulate` says why"
-    elif fate.running < fate.wanted:
+    if fate.running < fate.wanted:
         lacking = fate.wanted - fate.running
         yield f"{lacking} {'Pending' if fate.pending else 'gone'}:"
         for reason in fate.reasons[:_MOST_DETAILS]:
