@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.repository import ROOT, podfit
+from tests.support.repository import ROOT, copy_of_checkout, podfit
 from tests.support.tools import require
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
@@ -35,10 +34,7 @@ def script_for(page):
 
 
 def run_page(page, clone):
-    tracked = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], cwd=ROOT, text=True)
-    for file in filter(lambda file: (ROOT / file).is_file(), tracked.split("\0")):
-        (clone / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / file, clone / file)
+    copy_of_checkout(clone)
     path = os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"]))
     command = ["bash", "-o", "pipefail", "-c", "".join(script_for(page))]
     environment = os.environ | {"PATH": path, "TMPDIR": str(clone.parent)}

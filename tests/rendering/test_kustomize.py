@@ -7,7 +7,7 @@ import pytest
 from podfit.model.meta import Unit
 from podfit.sources import limits
 from podfit.sources.composer import compose
-from podfit.sources.manifests import split
+from podfit.sources.splitting import split
 from tests.rendering.support import (
     NODE_POOL,
     POD,

@@ -24,11 +24,11 @@ from podfit.report.graph import text as graph_text
 from podfit.report.simulation import json as simulation_json
 from podfit.report.simulation import text as simulation_text
 from podfit.sources.composer import ParseError, compose
-from podfit.sources.manifests import split
+from podfit.sources.splitting import split
 from podfit_rules import RULES
 from podfit_rules.examples import LIMITS, documents, workload
 from tests.pools import samples
-from tests.readers import samples as objects
+from tests.robustness import samples as objects
 from tests.support.analysis import example_files, project_of
 from tests.support.repository import ROOT
 

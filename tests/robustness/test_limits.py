@@ -6,7 +6,7 @@ import pytest
 
 from podfit.sources import limits
 from podfit_rules.examples import LIMITS, apart, budget, documents, workload
-from tests.robustness.capped import checked, repository, run
+from tests.robustness.capped import MEMORY_BYTES, checked, repository, run
 from tests.support.repository import ROOT
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: odd}\nspec:\n  containers: [{name: a, image: a}]\n"
@@ -49,8 +49,10 @@ def test_each_file_past_a_limit_has_its_own_finding(tmp_path):
     for name, text in (("huge.yaml", POD), ("huge-data.json", "[")):
         with open(tmp_path / name, "w") as sparse:
             sparse.write(text)
-            sparse.truncate(10 * 2**30)
+            sparse.truncate(MEMORY_BYTES)
     unreadable, skipped = checked(tmp_path)
+    for sparse in tmp_path.glob("huge*"):
+        sparse.unlink()
     assert unreadable.pop("huge.yaml") == "huge.yaml cannot be read: it is larger than 64 MiB"
     assert skipped["huge-data.json"] == "it is larger than 64 MiB"
     assert unreadable.keys() == PAST_A_LIMIT.keys() <= skipped.keys()

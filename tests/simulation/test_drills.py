@@ -5,7 +5,7 @@ import pytest
 from podfit_rules.examples import budget, documents, node
 from tests.simulation.support import ZONE, app, run, simulate, simulate_in
 from tests.support.analysis import outcomes_of, pointed_at, results_of
-from tests.support.repository import ROOT
+from tests.support.repository import ROOT, podfit
 
 RULE = "drill-failed"
 NODES = node("one", f"{ZONE}: z1", cpu="2"), node("two", f"{ZONE}: z2", cpu="2")
@@ -156,3 +156,9 @@ class TestSpillover:
         said = self.drills(old, new)
         assert f"The drill {drill} fails" in said
         assert reason in said
+
+
+def test_part_of_a_cluster_leaves_its_drills_undecided():
+    part = podfit(SPILLOVER, "check", "workloads.yaml", "pools.yaml", "priorities.yaml")
+    assert part.returncode == 0 and "needs the whole cluster" in part.stdout
+    assert "needs the whole cluster" not in podfit(SPILLOVER, "check", "--notes").stdout

@@ -87,7 +87,7 @@ def test_composes(text, data):
         ("a: 1\nb: " + "[" * 200_000, 1, "levels deep"),
         ("a:\n" + "- " * 200_000, 1, "levels deep"),
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(999)), MAX_DEPTH - 1, "levels deep"),
-        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30)), 6, "aliases expand"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30)), 5, "aliases expand"),
     ],
     ids=range(11),
 )

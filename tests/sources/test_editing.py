@@ -12,8 +12,8 @@ from podfit.model.findings import Edit
 from podfit.model.location import Ref
 from podfit.sources.composer import compose
 from podfit.sources.editing import NotEditableError, apply_edits
-from podfit.sources.manifests import split
 from podfit.sources.positions import YamlOrigin
+from podfit.sources.splitting import split
 from tests.validation.mutations import places
 
 TOLERATION = {"key": "a", "value": "true"}

@@ -9,7 +9,7 @@ from podfit.model.meta import Unit
 from podfit.readers.validation import validate
 from podfit.sources.composer import compose
 from podfit.sources.documents import Document
-from podfit.sources.manifests import split
+from podfit.sources.splitting import split
 
 WORDS = [
     *("", "a", "b", "c", "web", "A", "a b", "a=b", "-a", "a_b", "a.b", "a/b", "A/b", "a/b/c", "/a", "a/", "é", "a\n"),

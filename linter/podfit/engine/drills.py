@@ -1,11 +1,11 @@
 """Runs events, a survival table or one of the configuration's drills on each cluster that has their names."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from podfit.model.location import NOWHERE
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.settings import UsageError
 from podfit.model.verdict import Verdict, all_of
 from podfit.placement.graph import Graph
@@ -19,7 +19,7 @@ from podfit.placement.simulation.simulator import Progress, Simulator, silent
 Each = Literal["zone", "pool"]
 
 
-@dataclass(frozen=True)
+@record
 class Loss:
     """One row of a survival table."""
 
@@ -28,7 +28,7 @@ class Loss:
     outcome: Outcome
 
 
-@dataclass(frozen=True)
+@record
 class Rehearsal:
     simulator: Simulator
     outcome: Outcome
@@ -42,7 +42,7 @@ class Rehearsal:
         return all_of(loss.outcome.holds for loss in self.losses) if self.losses else self.outcome.holds
 
 
-@dataclass(frozen=True)
+@record
 class Rehearsals:
     done: tuple[Rehearsal, ...]
     passed_over: dict[str, str]

@@ -5,16 +5,16 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from podfit.model.records import record
 from podfit.model.settings import UsageError
 from podfit.sources.editing import NotEditableError
 from podfit.sources.workspace import STDIN, encoding_of, repository_root
 from podfit.sources.writing import write_atomically
 
 
-@dataclass(frozen=True)
+@record
 class FileChange:
     name: str
     path: Path

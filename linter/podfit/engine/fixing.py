@@ -1,12 +1,13 @@
 """Applies fixes in memory, and keeps only those that a second check confirms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from podfit.engine.fixed_files import FileChange, Files, write_changes
 from podfit.model.findings import Edit, Severity
 from podfit.model.location import KeyPath
+from podfit.model.records import record
 from podfit.model.results import Report, Result
 from podfit.sources.editing import NotEditableError, apply_edits
 from podfit.sources.positions import YamlOrigin
@@ -18,7 +19,7 @@ _MOST_ROUNDS = 20
 _SMALL_GROUP = 8
 
 
-@dataclass(frozen=True)
+@record
 class Fixed:
     report: Report
     """What is left once the changes are made."""
@@ -37,7 +38,7 @@ class Fixed:
         write_changes(self.changes)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class _Offer:
     """One fix, with every result that asks for it: clusters and overlays can share a file."""
 

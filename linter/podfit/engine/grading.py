@@ -42,7 +42,8 @@ class Grader:
         self._by_subject.setdefault((rule.id, cluster, subject), fingerprint)
         related = (Place(ref.span(), message) for ref, message in finding.related if ref is not NOWHERE)
         finding = replace(finding, doubts=tuple(dict.fromkeys(finding.doubts)))
-        severity = Severity.WARNING if lowered else level
+        mixed = level is Severity.WARNING and any(doubt.kind == "clusters" for doubt in finding.doubts)
+        severity = Severity.WARNING if lowered else Severity.NOTE if mixed else level
         return Result(rule.id, severity, cluster, place, tuple(dict.fromkeys(related)), fingerprint, finding, lowered)
 
     def with_cause(self, result: Result) -> Result:

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from podfit.model.records import record
 from podfit.model.settings import DEFAULT_CLUSTER, ClusterSettings
 from podfit.readers.pools import is_pool_document
 from podfit.sources import anchors
@@ -24,7 +25,7 @@ _PLAIN_VAR_FILES = frozenset(("terraform", "main", "variables", "vars", "values"
 _VALUES_FILE = re.compile(r"(?:values[-._/])?(.+?)(?:[-._/]values)?\.ya?ml")
 
 
-@dataclass(frozen=True)
+@record
 class ProposedCluster:
     name: str
     paths: tuple[str, ...]
@@ -34,7 +35,7 @@ class ProposedCluster:
     var_files: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Layout:
     """Paths are relative to the root."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
 
 from podfit.model.objects import Foreign
@@ -80,6 +80,8 @@ def read_project(request: Request, settings: Settings) -> Project:
     for cluster in _chosen(settings.clusters, request):
         own = _narrowed(paths, cluster.paths)
         if own or request.stdin is not None:
+            whole = cluster.paths or (settings.root,)
+            cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, paths)) for each in whole))
             loaded = load(workspace, own, cluster, request.stdin, document_reader(settings.kinds))
             graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
     if not graphs:

@@ -1,13 +1,13 @@
 """Why a site refuses a pod, or may: every reason, as data, worked out only when one is to be shown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, format_quantity, format_resources
+from podfit.model.records import record
 from podfit.model.selectors import Requirement
 from podfit.model.taints import Taint
 from podfit.model.values import PRESENT
@@ -23,7 +23,7 @@ from podfit.placement.taint_toleration import untolerated
 Kind = Literal["label", "taint", "cordon", "room", "port", "daemon", "topology", "size", "admission", "gap"]
 
 
-@dataclass(frozen=True)
+@record
 class Shortfall:
     """One resource on the machine that comes nearest to holding the pod."""
 
@@ -50,7 +50,7 @@ class Shortfall:
         return f"{name}: {line}, {format_quantity(name, self.requested)} requested"
 
 
-@dataclass(frozen=True)
+@record
 class Blocker:
     kind: Kind
     verdict: Verdict

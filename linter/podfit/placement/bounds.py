@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from podfit.model.keys import HOSTNAME, ZONE
 from podfit.model.pods import HostPort, Pod, PodTerm, Spread
+from podfit.model.records import record
 from podfit.model.values import ANYTHING, PRESENT
 from podfit.model.verdict import UNKNOWN, YES
 from podfit.placement.dealing import deal, deal_evenly, most_domains
@@ -20,7 +21,7 @@ _SAMPLE_SIZES = (1, 4, 16, 64)
 _ONE_UNKNOWN_DOMAIN = frozenset(("(unknown)",))
 
 
-@dataclass(frozen=True)
+@record
 class Constraints:
     """What a workload's pods ask of each other."""
 
@@ -49,7 +50,7 @@ class Constraints:
         return across_nodes > 1 or bool(self.together)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Bound:
     pod: Pod
     reach: Reach

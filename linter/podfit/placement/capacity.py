@@ -1,10 +1,11 @@
 """How many of a workload's replicas land, when only DaemonSets share the cluster and pools grow to their maximum."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from podfit.model.pods import Spread
+from podfit.model.records import record
 from podfit.model.verdict import UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.board import Board, Kind
@@ -21,7 +22,7 @@ T = TypeVar("T")
 _MOST_TRIED_PODS = 500
 
 
-@dataclass(frozen=True)
+@record
 class Count:
     wanted: int
     most: int

@@ -1,13 +1,14 @@
 """Whether workloads that pod affinity or anti-affinity ties together can all land."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 from podfit.model.keys import HOSTNAME
 from podfit.model.meta import Meta
 from podfit.model.pods import PodTerm
 from podfit.model.quantity import total
+from podfit.model.records import record
 from podfit.model.selectors import LabelSelector
 from podfit.model.values import PRESENT
 from podfit.model.verdict import NO, YES, Verdict
@@ -142,7 +143,7 @@ def _lasts(graph: Graph, workload: Workload) -> bool:
     return count is not None and count.most == count.wanted > 0
 
 
-@dataclass(frozen=True)
+@record
 class Crowding:
     """The end of scheduling that places most, or if all can land, the one that places fewest."""
 

@@ -1,8 +1,9 @@
 """What is left of a workload once one node is cordoned and emptied."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from podfit.model.keys import HOSTNAME
+from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.bounds import Bound, Constraints
 from podfit.placement.graph import Graph
@@ -12,7 +13,7 @@ from podfit.placement.supply import Outlook, Supply
 _MOST_SITES_TRIED = 12
 
 
-@dataclass(frozen=True)
+@record
 class Drain:
     site: Site
     evicted: int

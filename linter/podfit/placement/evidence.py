@@ -1,7 +1,6 @@
 """The lines and places that show why pods do not land, for findings and for `explain`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from podfit.model.findings import Related
 from podfit.model.keys import HOSTNAME
@@ -9,6 +8,7 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.pods import HostPort, PodTerm, Spread
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_resources
+from podfit.model.records import record
 from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
@@ -67,7 +67,7 @@ def shortened(lines: list[str]) -> tuple[str, ...]:
     return tuple(lines)
 
 
-@dataclass(frozen=True)
+@record
 class Shortage:
     """Why no more than so many replicas land."""
 

@@ -1,11 +1,12 @@
 """Contention between workloads, as a flow of one resource from workloads to sites. The minimum cut is the evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 from podfit.model.quantity import CPU, MEMORY
+from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.placement.reach import Reach
@@ -15,7 +16,7 @@ Taker = TypeVar("Taker")
 Holder = TypeVar("Holder")
 
 
-@dataclass(frozen=True)
+@record
 class Cut:
     """Workloads that need more of a resource than all the sites that they can reach may ever hold."""
 

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from podfit.model.machines import Machine, Machines
 from podfit.model.pods import HostPort
 from podfit.model.quantity import PODS, Resources, total
+from podfit.model.records import record
 from podfit.model.verdict import YES
 from podfit.model.workloads import Workload
 from podfit.placement.node_affinity import Clause, Match, match_any
@@ -14,7 +15,7 @@ from podfit.placement.sites import Site
 from podfit.placement.taint_toleration import tolerates_all
 
 
-@dataclass(frozen=True)
+@record
 class Room:
     """Those machines of a site that run the same DaemonSets."""
 

@@ -1,19 +1,19 @@
 """What is left of a pool once a pod's own constraints are applied."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from podfit.model.keys import ARCH, KARPENTER_CAPACITY_TYPE, REGION, SPOT, SPOT_VALUES, ZONE
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.values import ValueSet
 from podfit.model.verdict import Verdict
 from podfit.placement.node_affinity import Clause, remaining
 from podfit.placement.reach import Fit
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Placement:
     """Pods with one set of constraints, on a pool that takes them or may. Each set is None where it is unknown."""
 

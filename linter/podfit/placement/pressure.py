@@ -1,9 +1,8 @@
 """Who gives way to whom: by eviction under node pressure, and by preemption."""
 
-from dataclasses import dataclass
-
 from podfit.model.pods import Container, Pod
 from podfit.model.quantity import MEMORY
+from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 
@@ -11,7 +10,7 @@ SYSTEM_CRITICAL = 2_000_000_000
 _PLACEHOLDER_WORDS = ("overprovision", "placeholder", "balloon", "headroom", "capacityreserv", "pausepod", "spare")
 
 
-@dataclass(frozen=True)
+@record
 class EvictionRank:
     reason: str
     before: int

@@ -1,13 +1,13 @@
 """Runs the filters for one pod on an empty node of each site. Pods with the same constraints share each stage."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from podfit.model.keys import HOSTNAME
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.values import PRESENT
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
@@ -19,7 +19,7 @@ from podfit.placement.site_index import SiteIndex
 from podfit.placement.sites import Site
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Selection:
     """The sites that a pod's constraints on labels accept, or may."""
 

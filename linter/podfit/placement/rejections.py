@@ -1,12 +1,12 @@
 """Why admission would refuse a pod, so that it never reaches the scheduler. Quotas are sums, and are a rule's work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from podfit.model.cluster import POD_NODE_SELECTOR, POD_TOLERATION_RESTRICTION
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.objects import Limit, RuntimeClass
 from podfit.model.quantity import UNIT, Resources, format_quantity
+from podfit.model.records import record
 from podfit.model.selectors import Requirement
 from podfit.model.taints import NO_EXECUTE, Toleration
 from podfit.model.verdict import YES, Unknown
@@ -15,7 +15,7 @@ from podfit.placement.admission import Admission
 from podfit.placement.links import Directory
 
 
-@dataclass(frozen=True)
+@record
 class Rejection:
     plugin: str
     reason: str

@@ -1,10 +1,10 @@
 """Whether a rolling update can get through, given that all replicas land."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from podfit.model.pods import PodTerm
+from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.board import Kind
 from podfit.placement.capacity import Capacity
@@ -12,7 +12,7 @@ from podfit.placement.orders import Explorer, Move, TooManyOrdersError
 from podfit.placement.pod_affinity import REVISION_KEYS
 
 
-@dataclass(frozen=True)
+@record
 class Stall:
     replicas: int
     surge: int

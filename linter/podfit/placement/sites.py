@@ -1,17 +1,18 @@
 """Splits each pool into sites: each known Node, and the nodes that the pool may still add."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from podfit.model.keys import INSTANCE_TYPE
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Pool
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.model.taints import PREFER_NO_SCHEDULE, Taint
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Site:
     """Nodes that placement cannot tell apart."""
 

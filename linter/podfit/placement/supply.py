@@ -1,13 +1,14 @@
 """How many pods of one workload a site holds, within its size and its limits."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from functools import cached_property, lru_cache
 from math import gcd
 
 from podfit.model.keys import ZONE
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.placement.node_resources import Room
 from podfit.placement.reach import Fit
 from podfit.placement.sites import Site
@@ -24,7 +25,7 @@ class Outlook(Enum):
         return fit.sure if self is Outlook.WORST else fit.possible if self is Outlook.ESTIMATE else fit.at_best
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Supply:
     """Every figure stops at `wanted`, so that no cost depends on a pool's maximum."""
 

@@ -1,10 +1,10 @@
 """Where a workload's volumes can attach."""
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from podfit.model.location import Ref
 from podfit.model.objects import StorageClass, Volume, VolumeClaim
+from podfit.model.records import record
 from podfit.model.selectors import Term
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory
@@ -12,7 +12,7 @@ from podfit.placement.links import Directory
 _reserved: WeakKeyDictionary[Directory, dict[tuple[str | None, str], list[Volume]]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
+@record
 class Attachment:
     claim: VolumeClaim
     ref: Ref

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from podfit.model.findings import Severity
+from podfit.model.records import record
 from podfit.model.results import Result
 
 _INVENTORY_RULE = "incomplete-inventory"
@@ -13,7 +14,7 @@ _DELETION = "this change deletes "
 _MOST_UNFOLDED = 5
 
 
-@dataclass(frozen=True)
+@record
 class Block:
     lead: Result
     """Shown in full."""

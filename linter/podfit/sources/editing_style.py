@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from podfit.model.records import record
 from podfit.sources.positions import Node
 from podfit.sources.scalars import resolve
 
@@ -19,7 +19,7 @@ def is_collection(value: object) -> bool:
     return isinstance(value, Mapping | list | tuple)
 
 
-@dataclass(frozen=True)
+@record
 class Style:
     is_json: bool
     step: int = 2

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from podfit.model.records import record
 from podfit.sources.git import Hunk, hunks_between
 from podfit.sources.walk import MANIFESTS, TEMPLATES, TERRAFORM, walk
 from podfit.sources.workspace import UnreadableError, Workspace, read_text
@@ -14,7 +14,7 @@ _INPUTS = (*MANIFESTS, *TERRAFORM, *TEMPLATES, ".tfvars", ".env", "kustomization
 _MOST_COMPARED = 250_000
 
 
-@dataclass(frozen=True)
+@record
 class FileDiff:
     name: str
     old: Sequence[str]

@@ -14,8 +14,7 @@ from podfit.sources.composer import Allowance, ParseError, compose
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.limits import MAX_BROKEN_DOCUMENTS, MAX_DOCUMENTS
 from podfit.sources.positions import Point, YamlOrigin
-from podfit.sources.splitting import is_large_dump, split_dump
-from podfit.sources.splitting import split as split
+from podfit.sources.splitting import is_large_dump, split, split_dump
 
 TALOS = "podfit/talos"
 """The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from podfit.api import (
-    NOTE,
     WARNING,
     Cut,
     Finding,
@@ -109,7 +108,6 @@ def _crowded(
             ),
             advice="Raise its priority, let the pools grow, or lower the others' ceiling.",
             doubts=doubts,
-            level=NOTE if any(doubt.kind == "clusters" for doubt in doubts) else None,
             cause=("pool-oversubscribed", pools[0].meta),
         )
 

@@ -65,7 +65,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 if problem == _SPOT_ONLY
                 else "Let it reach another machine type or zone.",
                 doubts=doubts,
-                level=WARNING if gpus and not any(doubt.kind == "clusters" for doubt in doubts) else None,
+                level=WARNING if gpus else None,
                 cause=("unapproved-spot", item.meta) if problem == _SPOT_ONLY else None,
             )
 

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from podfit.engine.check import check, rules_for
 from podfit.engine.project import Project, read_project
+from podfit.model.records import record
 from podfit.model.results import Result
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
@@ -17,7 +18,7 @@ from podfit.sources.git_export import export
 from podfit.sources.workspace import repository_root
 
 
-@dataclass(frozen=True)
+@record
 class Base:
     project: Project
     changes: Changes

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Hashable, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from podfit.model.machines import Machines
 from podfit.model.meta import Meta, Unit
 from podfit.model.pods import Pod
 from podfit.model.pools import Label, Pool
+from podfit.model.records import record
 from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 
@@ -30,7 +31,7 @@ _WRITTEN_AT: Mapping[str, KeyPath] = {
 _ABSENT = object()
 
 
-@dataclass(frozen=True)
+@record
 class Difference:
     steps: Steps
     """Names it within its object."""

@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.doubts import pool_doubts
@@ -20,7 +20,7 @@ _MOST_LINES = 10
 _MOST_PLACES = 5
 
 
-@dataclass(frozen=True)
+@record
 class Expectation:
     drill: str
     ref: Ref

@@ -1,12 +1,13 @@
 """Drills: the events that the configuration says chosen workloads must survive."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from podfit.model.findings import Doubt, Finding, Severity
 from podfit.model.location import Ref
 from podfit.model.meta import ObjectId
+from podfit.model.records import record
 from podfit.model.results import Undecided
 from podfit.model.settings import Stated, UsageError
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
@@ -23,7 +24,7 @@ _MOST_FINDINGS = 10
 _MOST_UNKNOWNS = 5
 
 
-@dataclass(frozen=True)
+@record
 class Drill:
     name: str
     ref: Ref
@@ -36,7 +37,7 @@ class Drill:
     owner: str
 
 
-@dataclass(frozen=True)
+@record
 class DrillResult:
     drill: Drill
     outcome: Outcome

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
+from podfit.model.records import record
 from podfit.model.settings import UsageError
 from podfit.model.taints import EFFECTS, Taint
 from podfit.model.wording import listed
@@ -14,7 +15,7 @@ from podfit.model.workloads import Workload
 _TAINT = re.compile(r"([^=]+)=([^=:\s]+)(?:=([^=:\s]*))?:(\w+)")
 
 
-@dataclass(frozen=True)
+@record
 class Name:
     """As a user wrote it, on the command line or in a drill."""
 
@@ -29,7 +30,7 @@ class BadNameError(UsageError):
         self.name, self.problem, self.doubt = name, message, doubt
 
 
-@dataclass(frozen=True)
+@record
 class Script:
     """Events, before their names are looked up."""
 
@@ -42,7 +43,7 @@ class Script:
     peak: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Events:
     drain_nodes: tuple[str, ...] = ()
     lose_pools: tuple[Pool, ...] = ()

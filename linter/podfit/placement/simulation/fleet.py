@@ -1,10 +1,10 @@
 """The nodes of a simulated cluster and the pods on them, with a way back to an earlier moment."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY
+from podfit.model.records import record
 from podfit.model.settings import UsageError
 from podfit.model.taints import Taint
 from podfit.model.verdict import NO, YES
@@ -28,7 +28,7 @@ class TooLargeError(UsageError):
         )
 
 
-@dataclass(frozen=True)
+@record
 class Snapshot:
     hosts: dict[Host, tuple[Site, dict[Kind, int]]]
     where: dict[Workload, dict[Host, int]]

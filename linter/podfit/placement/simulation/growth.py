@@ -1,7 +1,7 @@
 """Adds nodes as the autoscalers would, within each pool's bounds and what the events leave."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from podfit.model.keys import BETA_KEYS, SPOT
@@ -9,6 +9,7 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import bits
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_resources
+from podfit.model.records import record
 from podfit.model.taints import PREFER_NO_SCHEDULE
 from podfit.model.verdict import NO
 from podfit.model.wording import counted
@@ -24,7 +25,7 @@ from podfit.placement.sites import Site
 from podfit.placement.taint_toleration import tolerates
 
 
-@dataclass(frozen=True)
+@record
 class Closed:
     """Why a choice gives no node."""
 
@@ -32,7 +33,7 @@ class Closed:
     ref: Ref = NOWHERE
 
 
-@dataclass(frozen=True)
+@record
 class Demand:
     workload: Workload
     pods: int

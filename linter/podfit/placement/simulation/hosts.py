@@ -7,6 +7,7 @@ from itertools import islice, product
 from podfit.model.keys import BETA_KEYS, HOSTNAME, NODE_NAME, REGION, ZONE
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Label, Pool
+from podfit.model.records import record
 from podfit.model.taints import Taint
 from podfit.model.values import ABSENT, PRESENT, ValueSet
 from podfit.model.verdict import UNKNOWN
@@ -22,7 +23,7 @@ _SOME_VALUE = "(some value)"
 _MOST_VARIANTS = 64
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Variant:
     """A pool's nodes of one capacity type, with a value chosen for each label. The machine is still open."""
 

@@ -1,12 +1,12 @@
 """What a simulation shows."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from podfit.model.findings import Related
 from podfit.model.objects import Budget
 from podfit.model.pools import Pool
 from podfit.model.quantity import Resources
+from podfit.model.records import record
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.simulation.events import Events
@@ -27,7 +27,7 @@ class Place(NamedTuple):
     first_choice: bool
 
 
-@dataclass(frozen=True)
+@record
 class Landing:
     """Pods that moved, or are new, and fared alike."""
 
@@ -40,13 +40,13 @@ class Landing:
     nodes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Reason:
     text: str
     places: tuple[Related, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Fate:
     """What becomes of one workload."""
 
@@ -85,7 +85,7 @@ class Fate:
         return sum(landing.pods for landing in self.landings if landing.how in hows)
 
 
-@dataclass(frozen=True)
+@record
 class Stall:
     node: str
     workload: Workload
@@ -94,7 +94,7 @@ class Stall:
     why: str
 
 
-@dataclass(frozen=True)
+@record
 class NodeFate:
     name: str
     state: NodeState
@@ -107,7 +107,7 @@ class NodeFate:
     free: Resources
 
 
-@dataclass(frozen=True)
+@record
 class PoolFate:
     pool: Pool
     nodes: tuple[NodeFate, ...]
@@ -127,7 +127,7 @@ class PoolFate:
         return sum(node.state != "lost" for node in self.nodes)
 
 
-@dataclass(frozen=True)
+@record
 class Outcome:
     events: Events
     fates: tuple[Fate, ...]

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 from podfit.model.keys import BETA_KEYS, ZONE
+from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.simulation.budgets import Budgets
 from podfit.placement.simulation.cast import is_bare
@@ -23,7 +23,7 @@ Origins = Counter[Host | None]
 """Pending pods by the node that they come from. A new replica comes from None."""
 
 
-@dataclass(frozen=True)
+@record
 class Arrival:
     origin: Host | None
     how: How

@@ -1,7 +1,7 @@
 """The order in which pools and capacity types are tried when a pod needs a new node."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -10,6 +10,7 @@ from podfit.model.keys import KARPENTER_CAPACITY_TYPE, ON_DEMAND, RESERVED, SPOT
 from podfit.model.location import Ref
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool, SpillStep
+from podfit.model.records import record
 from podfit.model.taints import PREFER_NO_SCHEDULE
 from podfit.model.values import ValueSet
 from podfit.model.verdict import NO
@@ -27,7 +28,7 @@ CAPACITY_ORDER = (RESERVED, SPOT, ON_DEMAND)
 _COMPUTE_CLASS = "cloud.google.com/compute-class"
 
 
-@dataclass(frozen=True)
+@record
 class SpillChoice:
     site: Site
     capacity_type: str | None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from podfit.model.machines import Machine
 from podfit.model.quantity import CPU, GI, MEMORY, MI, PODS, STORAGE, UNIT, Resources, parse_quantity
+from podfit.model.records import record
 from podfit.readers.platforms.kubelet import Kubelet
 from podfit.readers.platforms.tables import MachineType
 
@@ -32,7 +33,7 @@ class Defaults:
 Rules = Callable[[MachineType, "Sizing"], Defaults]
 
 
-@dataclass(frozen=True)
+@record
 class Sizing:
     """All that allocatable depends on, apart from the type."""
 

@@ -1,13 +1,12 @@
 """The kubelet settings that bear on allocatable."""
 
-from dataclasses import dataclass
-
+from podfit.model.records import record
 from podfit.readers.fields import Field
 
 Amounts = tuple[tuple[str, int], ...]
 
 
-@dataclass(frozen=True)
+@record
 class Kubelet:
     """What a definition states. Whatever it leaves out has the platform's default."""
 

@@ -1,8 +1,7 @@
 """Karpenter's node classes: which provider a pool uses, and what its nodes are given."""
 
-from dataclasses import dataclass
-
 from podfit.model.quantity import GI
+from podfit.model.records import record
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field
 from podfit.readers.platforms import providers
@@ -20,7 +19,7 @@ PROVIDER_OF_KIND = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class NodeClass:
     provider: Provider
     sizing: Sizing

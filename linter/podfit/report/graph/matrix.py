@@ -5,12 +5,13 @@ room for each. So the reasons are worked out once for all whose requests play no
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS, peak
+from podfit.model.records import record
 from podfit.model.verdict import YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.blockers import Blocker, blockers_on
@@ -25,7 +26,7 @@ class Reason(NamedTuple):
     """Its `at` may be another workload's field: see `own_fields`."""
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Cell:
     verdict: Verdict
     reasons: tuple[Reason, ...] = ()

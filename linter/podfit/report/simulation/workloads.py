@@ -29,7 +29,8 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
     """The worst first. After events, only those that they touch, or may."""
     order = list(WORDS)
     stalled = {stall.workload for stall in outcome.stalls}
-    told, rest = [], []
+    told: list[Fate] = []
+    rest: list[Fate] = []
     for fate in outcome.fates:
         matters = fate.is_touched or fate.workload in stalled if outcome.events else fate.wanted
         (told if whole or matters else rest).append(fate)

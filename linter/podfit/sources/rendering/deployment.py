@@ -150,8 +150,9 @@ class Deployment:
             except RenderError as error:
                 return error
 
-        if sum(plan.command is not None for plan in plans) < 2:
+        if not any(plan.command for plan in plans):
             return list(map(output, plans))
+        # Even one goes to a thread: in this one, a signal between starting a renderer and watching it would orphan it.
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_RENDERERS)) as pool:

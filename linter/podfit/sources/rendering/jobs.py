@@ -9,14 +9,15 @@ from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.records import record
 from podfit.sources import sniffing
 from podfit.sources.composer import ParseError, compose
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.manifests import split
 from podfit.sources.rendering.layers import Layer
 from podfit.sources.rendering.process import Command
 from podfit.sources.rendering.shapes import at, list_at, mapping_at, text_at
 from podfit.sources.rendering.tree import BuildError, RenderError
+from podfit.sources.splitting import split
 
 IN_CLUSTER = "in-cluster"
 
@@ -28,7 +29,7 @@ _CLUSTER_SCOPED = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Folder:
     """An overlay, or a folder of plain files."""
 
@@ -47,7 +48,7 @@ class Folder:
     deployer: Document | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Release:
     name: str
     ref: Ref

@@ -9,13 +9,13 @@ from typing import Any
 from podfit.model.location import Ref
 from podfit.sources import placeholders
 from podfit.sources.composer import ParseError, compose
-from podfit.sources.manifests import split
 from podfit.sources.positions import YamlOrigin
 from podfit.sources.rendering.faults import RepositoryError, missing, unparsable
 from podfit.sources.rendering.layers import Layer, inside
 from podfit.sources.rendering.patches import Patch, parse_patches
 from podfit.sources.rendering.shapes import as_written, as_yaml, at, list_at, mapping_at, text_at
 from podfit.sources.rendering.tree import RenderError, Tree
+from podfit.sources.splitting import split
 
 _INERT_FIELDS = """apiVersion kind metadata namePrefix nameSuffix namespace commonLabels labels commonAnnotations images
     imageTags replicas vars generatorOptions sortOptions buildMetadata validators helmGlobals helmCharts"""

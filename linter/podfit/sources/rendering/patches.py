@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from podfit.model.location import KeyPath, Ref
+from podfit.model.records import record
 from podfit.sources.composer import ParseError, compose
-from podfit.sources.manifests import split
 from podfit.sources.positions import YamlOrigin
 from podfit.sources.rendering.layers import Layer, agrees
 from podfit.sources.rendering.shapes import at, mapping_at, text_at, written_at
 from podfit.sources.rendering.tree import RenderError
+from podfit.sources.splitting import split
 
 _PATTERN = re.compile(r"[*+?|\[(]")
 _EQUALITY = re.compile(r"\s*([\w./-]+)\s*==?\s*([\w.-]*)\s*")
 
 
-@dataclass(frozen=True)
+@record
 class Patch:
     data: Any
     """A partial object, a list of JSON Patch operations, or with `prefix` one value."""

@@ -8,15 +8,15 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
+from podfit.model.records import record
 from podfit.sources import limits
 from podfit.sources.cache import cached
-from podfit.sources.manifests import split
 from podfit.sources.rendering.tree import BuildError, RenderError
+from podfit.sources.splitting import split
 from podfit.sources.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _MESSAGE_CHARACTERS = 400
 _POLL_SECONDS = 0.004
 
 
-@dataclass(frozen=True)
+@record
 class Command:
     renderer: str
     arguments: tuple[str, ...]

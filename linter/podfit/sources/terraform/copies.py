@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
+from podfit.model.records import record
 from podfit.sources.terraform.scopes import Instance, Scope, Term
 from podfit.sources.terraform.syntax import (
     Block,
@@ -25,7 +25,7 @@ MAX_INSTANCES = 1000
 Evaluate = Callable[[Term], object]
 
 
-@dataclass(frozen=True)
+@record
 class Copy:
     address: str
     scope: Scope

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from podfit.model.records import record
 from podfit.sources.terraform.modules import Module
 from podfit.sources.terraform.syntax import Entry, Node, Place
 
@@ -18,7 +19,7 @@ class Instance:
     callers: tuple[Module, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Scope:
     instance: Instance
     names: Mapping[str, Node] = field(default_factory=dict)

@@ -8,12 +8,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from podfit.model.location import Span
+from podfit.model.records import record
 
 LONGEST_SHOWN_LINE = 1000
 """A longer line is a whole minified file, secrets and all, and is left out of reports."""
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Source:
     file: str
     text: str

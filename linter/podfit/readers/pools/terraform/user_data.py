@@ -4,8 +4,9 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from podfit.model.records import record
 from podfit.model.taints import Taint
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
@@ -24,11 +25,11 @@ _MENTIONS_TAINTS = re.compile(r"register-with-taints|registerWithTaints|node-tai
 _MENTIONS_PODS = re.compile(r"max[-_]?pods", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class UserData:
     labels: LabelEntries = ()
     taints: tuple[Taint, ...] = ()
-    kubelet: Kubelet = Kubelet()  # noqa: RUF009 (it is frozen)
+    kubelet: Kubelet = Kubelet()
 
 
 def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:

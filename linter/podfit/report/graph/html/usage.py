@@ -1,12 +1,12 @@
 """A pool's capacity, and what reservations, DaemonSets and requests take of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, Resources, is_extended, total
+from podfit.model.records import record
 from podfit.model.verdict import YES
 from podfit.model.wording import counted
 from podfit.model.workloads import Workload
@@ -27,7 +27,7 @@ class Bar(NamedTuple):
     """Requested by those that can also land elsewhere, or may."""
 
 
-@dataclass(frozen=True)
+@record
 class Usage:
     basis: str
     """Which nodes the bars add up, or why there are none."""
