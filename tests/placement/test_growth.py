@@ -53,14 +53,16 @@ def nodes(count):
     return [node(number, {ZONE: "abc"[number % 3]}) for number in range(count)]
 
 
-@pytest.mark.parametrize("pools", [groups, nodes])
-def test_more_pools_do_not_make_a_workload_dearer(pools):
+@pytest.mark.parametrize(("pools", "factor"), [(groups, 2), (nodes, 3)])
+def test_six_times_the_pools_make_a_workload_little_dearer(pools, factor):
+    """To a spread over hosts, each Node is a domain of its own, and has to be counted."""
+
     def added_cost(size):
         return calls_to_judge([*pools(size), *unlike_workloads(16)]) - calls_to_judge(
             [*pools(size), *unlike_workloads(4)]
         )
 
-    assert added_cost(240) < 2 * added_cost(40)
+    assert added_cost(240) < factor * added_cost(40)
 
 
 def one_name_in_many_namespaces(number):

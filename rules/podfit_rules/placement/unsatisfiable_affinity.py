@@ -141,7 +141,7 @@ def _nearest_pool(sites: list[Site], group: tuple[Requirement, ...]) -> Related:
     key = str(group[-1].key)
     meeting = _meeting(sites, group[0]) if len(group) > 1 else sites
     site = next((site for site in meeting if key in site.shape.labels), (meeting or sites)[0])
-    return Related(label_ref(site.shape, key), f"{key} on {site}: {describe_label(site.shape, key)}")
+    return Related(label_ref(site.shape, key), f"{site}, for the label {key}: {describe_label(site.shape, key)}")
 
 
 def _meeting(sites: list[Site], requirement: Requirement) -> list[Site]:

@@ -190,22 +190,26 @@ def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
 
 class _Hosts:
     def __init__(self, graph: Graph) -> None:
-        self.hosts = {
-            item: list(company.hosts_of(graph, item))
-            for item in graph.workloads
-            if item.pod.affinity and _is_scheduled(item) and not company.hosts_itself(graph, item)
-        }
+        self.hosts: dict[Workload, list[Workload]] = {}
         """For each workload whose first pod needs another's, those that would do."""
-        guests: dict[Workload, list[Workload]] = {}
-        for item, hosts in self.hosts.items():
+        alike: dict[tuple[object, ...], list[Workload]] = {}
+        for item in graph.workloads:
+            if item.pod.affinity and _is_scheduled(item) and not company.hosts_itself(graph, item):
+                picked = (id(graph.peers.picked(term, item)) for term in item.pod.affinity)
+                alike.setdefault((*picked, len(graph.pod_index.versions(item)) > 1 and item), []).append(item)
+        waiting: dict[Workload, list[tuple[object, ...]]] = {}
+        for key, guests in alike.items():
+            hosts = list(company.hosts_of(graph, guests[0]))
+            self.hosts |= dict.fromkeys(guests, hosts)
             for host in hosts:
-                guests.setdefault(host, []).append(item)
+                waiting.setdefault(host, []).append(key)
         self.stuck = {item for item, hosts in self.hosts.items() if hosts}
         """Those whose every chain of hosts ends in a circle."""
-        started = [host for host in guests if host not in self.stuck]
+        started = [host for host in waiting if host not in self.stuck]
         for host in started:
-            started += self.stuck.intersection(guests.get(host, ()))
-            self.stuck.difference_update(guests.get(host, ()))
+            for key in waiting.get(host, ()):
+                started += (freed := alike.pop(key, []))
+                self.stuck.difference_update(freed)
 
 
 def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:

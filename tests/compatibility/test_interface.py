@@ -1,0 +1,38 @@
+"""`interface.txt` lists the names that programs may rely on. Lines are added to it, and never changed or removed."""
+
+from pathlib import Path
+
+import click
+
+from podfit import api
+from podfit.cli import COMMANDS, group
+from podfit.sources.schemas import load_schema
+from podfit_rules import RULES
+
+SCHEMAS = ("baseline", "check-output", "config", "graph-output", "policy-input", "pools-output", "simulate-output")
+
+
+def fields(schema):
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+        yield from fields(list(schema.values()))
+    elif isinstance(schema, list):
+        for inner in schema:
+            yield from fields(inner)
+
+
+def interface():
+    for command in COMMANDS:
+        for option in group.get_command(click.Context(group), command).params:
+            flags = option.opts if isinstance(option, click.Option) else [""]
+            for choice in getattr(option.type, "choices", [""]):
+                yield from (f"podfit {command} {flag} {choice}".rstrip() for flag in flags)
+    yield from (f"rule {rule.id}" for rule in RULES)
+    yield from (f"podfit.api.{name}" for name in api.__all__)
+    yield from (f"{name}.json {field}" for name in SCHEMAS for field in fields(load_schema(name)))
+
+
+def test_the_interface_only_grows():
+    promised, present = set(Path(__file__).with_name("interface.txt").read_text().splitlines()), set(interface())
+    assert sorted(promised - present) == [], "these were released, and must keep working"
+    assert sorted(present - promised) == [], "add these to interface.txt"
