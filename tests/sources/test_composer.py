@@ -96,6 +96,20 @@ def test_a_fault_has_its_line(text, line, problem):
     assert (error.line, problem in error.problem) == (line, True), error.problem
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a:\n\tb: 1\n", "this line is indented with a tab, and YAML allows only spaces"),
+        ("a: 1\nb:\u00a02\nc: 3\n", "the line above has a no-break space where YAML needs a plain one"),
+        ("a:\u00a01\nb:\u00a02\nc:\n  d: 3\n", "the line above has a no-break space where YAML needs a plain one"),
+        ("```yaml\na: 1\n```\n", "this line is a Markdown code fence"),
+        ("a: one\u00a0two\tthree\nb: c: d\n", ""),
+    ],
+)
+def test_a_fault_that_is_hard_to_see_is_named(text, cause):
+    assert failure(text).problem.partition("; ")[2] == cause
+
+
 @SEEDED
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.binary().map(lambda b: b.decode("latin-1")))
 def test_any_text_composes_or_fails_at_a_place_in_it(text):

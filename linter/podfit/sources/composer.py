@@ -20,6 +20,7 @@ from podfit.sources.block_yaml import BlockReader
 from podfit.sources.events import read_events
 from podfit.sources.limits import MAX_ALIAS_CHARACTERS, MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_VALUES
 from podfit.sources.scalars import key_text, resolve
+from podfit.sources.syntax_causes import likely_cause
 
 _NO_KEY, _MERGE = object(), object()
 _RESOLVING_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "merge"))
@@ -85,7 +86,8 @@ def compose_events(text: str, marks_unknowns: bool, allowance: Allowance | None 
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context and f"({error.context})")))
-        raise _fail(problem, text, mark) from None
+        line, column = _line_and_column(text, mark.index)
+        raise ParseError("; ".join(filter(None, (problem, likely_cause(text, line)))), line, column) from None
     except UnicodeEncodeError as error:
         raise ParseError("it holds a character that is not Unicode", *_line_and_column(text, error.start)) from None
     except UnicodeDecodeError:
