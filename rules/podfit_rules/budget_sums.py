@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass
 
-from podfit.api import YES, Budget, Graph, Workload
+from podfit.api import YES, Budget, Graph, Meta, Workload
 
 _UNSCALABLE = ("DaemonSet", "Job", "CronJob")
+_CAUSES = {
+    "labels": "unsatisfiable-affinity",
+    "taints": "missing-toleration",
+    "room": "requests-exceed-allocatable",
+    "volumes": "volume-conflict",
+    "topology": "unsatisfiable-pod-affinity",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,11 @@ def sums_of(graph: Graph, budget: Budget) -> Sums:
         else:
             open_ended = True
     return Sums(members, open_ended)
+
+
+def shortage_of(graph: Graph, item: Workload) -> tuple[str, Meta]:
+    """The finding that says why some of its pods do not land."""
+    return _CAUSES.get(graph.stranded.get(item, ""), "replicas-exceed-capacity"), item.meta
 
 
 def unscalable(graph: Graph, budget: Budget) -> list[Workload]:

@@ -234,6 +234,12 @@ class TestDrainHasNoRoom:
         result = one(self.RULE, *nodes(2), workload("web", "", requests('cpu: "2"'), "replicas: 4"), self.GUARD)
         says(result, "warning", "maxUnavailable", "2 pods", "that drain")
 
+    def test_a_pod_that_never_lands_uses_up_part_of_the_allowance(self):
+        result = one(self.RULE, *nodes(2), web(3, apart("web")), budget("web", "maxUnavailable: 2"))
+        assert says(result, "warning", "maxUnavailable", "1 pod", "the next drain").caused_by
+        assert not found(self.RULE, *nodes(3), web(4, apart("web")), budget("web", "maxUnavailable: 3"))
+        assert not found(self.RULE, *nodes(2), web(3, apart("web")), self.GUARD), "pdb-blocks-drain says it"
+
     def test_what_passes(self):
         assert not found(self.RULE, *nodes(3), web(3, apart("web")), budget("web", "maxUnavailable: 2"))
         assert not found(self.RULE, *nodes(3), web(3, apart("web")), budget("web", "maxUnavailable: 0"))

@@ -92,6 +92,19 @@ class TestPreemptionRisk:
         assert not found(self.RULE, *nodes(2), HIGH, *self.CROWD, self.WEB, GUARD)
         assert not found(self.RULE, node("a"), HIGH + "preemptionPolicy: Never", *self.CROWD, self.WEB, GUARD)
 
+    @pytest.mark.parametrize(("ceiling", "count"), [(2, 0), (3, 0), (4, 1), (9, 1)])
+    def test_what_whole_pods_leave_is_too_small(self, ceiling, count):
+        crowd = (workload("burst", of_class("high"), requests("cpu: 1600m")), autoscaler("burst", 1, ceiling))
+        results = found(self.RULE, *nodes(2), HIGH, *crowd, workload("web", "", requests("cpu: 1")), GUARD)
+        assert [evidence(result).endswith("holds 0 pods of 1") for result in results] == [True] * count
+
+    def test_one_resource_keeps_it_off_one_node_and_another_off_the_other(self):
+        hosts = (node("a", "role: burst"), node("b", memory="4Gi"))
+        pinned = of_class("high") + "nodeSelector: {role: burst}"
+        crowd = (workload("burst", pinned, requests("cpu: 1")), autoscaler("burst", 1, 4))
+        web = workload("web", "", requests("cpu: 100m, memory: 3Gi"), "replicas: 2")
+        assert evidence(one(self.RULE, *hosts, HIGH, *crowd, web, GUARD)).endswith("holds 1 pod of 2")
+
     def test_an_oversubscribed_pool_is_its_cause(self):
         assert one(self.RULE, node("a"), HIGH, self.CROWD[0], autoscaler("burst", 4, 4), self.WEB, GUARD).caused_by
 

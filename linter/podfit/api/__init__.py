@@ -48,6 +48,7 @@ from podfit.placement.drain import Drain, worst_drain
 from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened, size_ref
 from podfit.placement.flow import Cut, contenders, cuts, deployable_sets
 from podfit.placement.graph import Graph
+from podfit.placement.leftovers import Leftovers
 from podfit.placement.node_affinity import Clause, clauses_of, to_blame
 from podfit.placement.pinning import names_a_pool, pin
 from podfit.placement.placements import Placement
@@ -110,6 +111,7 @@ __all__ = [
     "HostPort",
     "Inventory",
     "Label",
+    "Leftovers",
     "LimitRange",
     "Machine",
     "Meta",

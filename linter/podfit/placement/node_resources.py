@@ -29,6 +29,10 @@ class Room:
         certain = certain if daemon.meta.unit.provisional else total((certain, daemon.pod.requests))
         return Room(self.machines, mask, (*self.daemons, daemon), (total((used, daemon.pod.requests)), certain))
 
+    def less(self, requests: Resources) -> "Room":
+        used, certain = self._used
+        return replace(self, _used=(total((used, requests)), total((certain, requests))))
+
     def used(self, at_best: bool = False) -> Resources:
         """`at_best` leaves out the DaemonSets whose values are not the real ones."""
         return self._used[at_best]

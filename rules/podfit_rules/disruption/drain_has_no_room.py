@@ -16,7 +16,7 @@ from podfit.api import (
     size_ref,
     worst_drain,
 )
-from podfit_rules.budget_sums import sums_of, unscalable
+from podfit_rules.budget_sums import shortage_of, sums_of, unscalable
 from podfit_rules.examples import apart, budget, documents, node, workload
 
 TEXT = describe(
@@ -24,9 +24,9 @@ TEXT = describe(
     WARNING,
     "With one node cordoned, its evicted pods have nowhere to go, so the budget stalls this drain or the next.",
     """
-    All replicas land and the budget allows an eviction, but only just. A cordoned node still counts toward its pool's
-    maximum, and under a hard spread it still counts as a domain, so the evicted pod stays Pending and uses up the
-    allowance until the node is back or gone.
+    With the replicas that land, the budget allows an eviction, but only just. A cordoned node still counts toward its
+    pool's maximum, and under a hard spread it still counts as a domain, so the evicted pod stays Pending and uses up
+    the allowance until the node is back or gone.
 
     Keep room for one more node than the workload needs. Under a partial inventory it is a note.
     """,
@@ -44,20 +44,25 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.budgets:
         sums = sums_of(graph, item)
-        counts = [graph.count(member) for member in sums.members]
-        allowed = item.allows(sums.expected, sums.expected)
-        if not item.resolved or sums.open_ended or not allowed or unscalable(graph, item):
+        if not item.resolved or sums.open_ended or unscalable(graph, item):
             continue
-        if not all(count and count.most == count.wanted for count in counts):
+        landing = {member: count.most for member in sums.members if (count := graph.count(member))}
+        healthy = sum(landing.values())
+        allowed = item.allows(sums.expected, healthy)
+        if len(landing) < len(sums.members) or not 0 < allowed < healthy:
             continue
-        for member, floor in sums.members.items():
-            drain = None if member.is_batch or member.meta.kind == "Pod" else worst_drain(graph, member, floor)
-            if drain and drain.homeless >= allowed and sums.expected > allowed:
-                yield _finding(graph, item, member, drain, allowed)
+        for member, pods in landing.items():
+            is_replaced = pods and not member.is_batch and member.meta.kind != "Pod"
+            drain = worst_drain(graph, member, pods) if is_replaced else None
+            if drain and drain.homeless >= allowed:
+                short = next((each for each, floor in sums.members.items() if landing[each] < floor), None)
+                yield _finding(graph, item, member, drain, allowed, short)
                 break
 
 
-def _finding(graph: Graph, item: Budget, member: Workload, drain: Drain, allowed: int) -> Finding:
+def _finding(
+    graph: Graph, item: Budget, member: Workload, drain: Drain, allowed: int, short: Workload | None
+) -> Finding:
     site = drain.site
     where = str(site) if site.is_node else f"a node of {site.pool}"
     doubts = pool_doubts(graph, member)
@@ -75,6 +80,7 @@ def _finding(graph: Graph, item: Budget, member: Workload, drain: Drain, allowed
         advice="Leave room for one more node than it needs, or relax its constraints.",
         doubts=doubts,
         level=NOTE if doubts else None,
+        cause=shortage_of(graph, short) if short else None,
     )
 
 

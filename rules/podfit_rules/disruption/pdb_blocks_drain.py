@@ -21,7 +21,7 @@ from podfit.api import (
     mixing_doubts,
     values_doubts,
 )
-from podfit_rules.budget_sums import Sums, sums_of, unscalable
+from podfit_rules.budget_sums import Sums, shortage_of, sums_of, unscalable
 from podfit_rules.examples import budget, documents, node, workload
 
 TEXT = describe(
@@ -40,14 +40,6 @@ TEXT = describe(
     documents(node("node-1"), workload("web", spec="replicas: 2"), budget("web", "minAvailable: 2")),
     ("minAvailable: 2", "maxUnavailable: 1"),
 )
-
-_CAUSES = {
-    "labels": "unsatisfiable-affinity",
-    "taints": "missing-toleration",
-    "room": "requests-exceed-allocatable",
-    "volumes": "volume-conflict",
-    "topology": "unsatisfiable-pod-affinity",
-}
 
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
@@ -142,7 +134,7 @@ def _finding(
             dict.fromkeys(doubts + mixing_doubts(graph, (item.meta, *(member.meta for member in sums.members))))
         ),
         level=WARNING if all(member.is_batch for member in sums.members) else None,
-        cause=(_CAUSES.get(graph.stranded.get(short, ""), "replicas-exceed-capacity"), short.meta) if short else None,
+        cause=shortage_of(graph, short) if short else None,
     )
 
 

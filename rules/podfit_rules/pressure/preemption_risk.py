@@ -1,16 +1,21 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from podfit.api import (
     WARNING,
     Cut,
     Finding,
     Graph,
+    Leftovers,
+    Pool,
     PriorityClass,
     Related,
     Rule,
+    Site,
     Workload,
     can_preempt,
     contenders,
+    counted,
     cuts,
     describe,
     format_quantity,
@@ -48,6 +53,8 @@ TEXT = describe(
     ("maxReplicas: 4", "maxReplicas: 3"),
 )
 
+_Peaks = dict[Workload, int]
+
 
 def check(graph: Graph) -> Iterator[Finding]:
     yield from _two_defaults(graph)
@@ -55,21 +62,8 @@ def check(graph: Graph) -> Iterator[Finding]:
     ranked = graph.budgets_of and len({item.pod.priority for item in graph.workloads}) > 1
     for together in contenders(graph) if ranked else ():
         peaks = {item: _peak(graph, item) for item in together}
-        # Only where all at their ceilings do not fit can some be crowded out.
-        tight = dict.fromkeys(item for cut in cuts(graph, peaks) for item in cut.demands)
-        by_priority: dict[int | None, list[Workload]] = {}
-        for item in tight:
-            if item in graph.budgets_of:
-                by_priority.setdefault(item.pod.priority, []).append(item)
-        for protected in by_priority.values():
-            higher = {item: peaks[item] for item in tight if can_preempt(item.pod, protected[0].pod)}
-            for cut in cuts(graph, higher | {item: item.floor or 0 for item in protected}) if higher else ():
-                taken = {item: amount for item, amount in cut.demands.items() if item in higher}
-                left = cut.supply - sum(taken.values())
-                victims = [item for item in protected if taken and item not in reported and item in cut.demands]
-                victims = [item for item in victims if cut.demands[item] > left]
-                reported.update(victims)
-                yield from _crowded(graph, victims, cut, taken, higher) if victims else ()
+        yield from _by_sums(graph, peaks, reported)
+        yield from _by_whole_pods(graph, peaks, reported)
 
 
 def _peak(graph: Graph, item: Workload) -> int:
@@ -77,37 +71,84 @@ def _peak(graph: Graph, item: Workload) -> int:
     return max(count.most if count else 0, item.floor or 0)
 
 
-def _crowded(
-    graph: Graph, victims: list[Workload], cut: Cut, taken: dict[Workload, int], peaks: dict[Workload, int]
-) -> Iterator[Finding]:
-    def amount(value: int) -> str:
-        return format_quantity(cut.resource, value)
+def _ranks(graph: Graph, peaks: _Peaks) -> Iterator[tuple[list[Workload], _Peaks]]:
+    """The protected workloads of each priority, with those that can preempt them."""
+    by_priority: dict[int | None, list[Workload]] = {}
+    for item in peaks:
+        if item in graph.budgets_of:
+            by_priority.setdefault(item.pod.priority, []).append(item)
+    for protected in by_priority.values():
+        if higher := {item: peak for item, peak in peaks.items() if can_preempt(item.pod, protected[0].pod)}:
+            yield protected, higher
 
-    pools = sorted({site.pool for site in cut.supplies}, key=lambda pool: pool.name)
-    where, total, their_doubts = listed(pools, 3), amount(sum(taken.values())), pool_doubts(graph, *taken)
-    largest = sorted(taken, key=lambda other: -taken[other])
-    who = f"At {'its' if len(largest) == 1 else 'their'} ceiling, {listed(largest, 2)}"
-    related = tuple(
-        Related(
-            other.autoscaler.maximum_ref if other.autoscaler else other.floor_ref,
-            f"{other}, of priority {other.pod.priority}, runs up to {peaks[other]}",
+
+def _by_sums(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[Finding]:
+    # Only where all at their ceilings do not fit can some be crowded out.
+    tight = {item: peaks[item] for cut in cuts(graph, peaks) for item in cut.demands}
+    for protected, higher in _ranks(graph, tight):
+        for cut in cuts(graph, higher | {item: item.floor or 0 for item in protected}):
+            taken = {item: amount for item, amount in cut.demands.items() if item in higher}
+            theirs = sum(taken.values())
+            victims = [item for item in protected if taken and cut.demands.get(item, 0) > max(cut.supply - theirs, 0)]
+            if not victims:
+                continue
+            crowd = _Crowd(graph, {item: higher[item] for item in sorted(taken, key=lambda item: -taken[item])})
+            pools = _pools(cut.supplies)
+            for item in victims:
+                if item not in reported:
+                    reported.add(item)
+                    yield crowd.preempts(item, pools, _sums(cut, theirs, item, pools))
+
+
+def _sums(cut: Cut, theirs: int, item: Workload, pools: list[Pool]) -> str:
+    higher, own, supply = (format_quantity(cut.resource, each) for each in (theirs, cut.demands[item], cut.supply))
+    return f"{cut.resource}: {higher} of higher priority + {own} its own, of {supply} on {listed(pools, 3)}"
+
+
+def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[Finding]:
+    leftovers = Leftovers(graph, peaks)
+    for item in peaks:
+        if item in reported or item not in graph.budgets_of:
+            continue
+        if squeeze := leftovers.squeeze(item, item.floor or 0, partial(_yields_to, item)):
+            reported.add(item)
+            pools = _pools(squeeze.sites)
+            left = f"what is left on {listed(pools, 3)} holds {counted(squeeze.fitting, 'pod')} of {item.floor}"
+            yield _Crowd(graph, {other: peaks[other] for other in squeeze.others}).preempts(item, pools, left)
+
+
+def _yields_to(item: Workload, other: Workload) -> bool:
+    return can_preempt(other.pod, item.pod)
+
+
+def _pools(sites: Iterable[Site]) -> list[Pool]:
+    return sorted({site.pool for site in sites}, key=lambda pool: pool.name)
+
+
+class _Crowd:
+    """Workloads of higher priority. Many findings may name the same ones, so their words are made once."""
+
+    def __init__(self, graph: Graph, peaks: _Peaks) -> None:
+        self._graph, self._doubts = graph, pool_doubts(graph, *peaks)
+        self._who = f"At {'its' if len(peaks) == 1 else 'their'} ceiling, {listed(peaks, 2)}"
+        self._related = tuple(
+            Related(
+                other.autoscaler.maximum_ref if other.autoscaler else other.floor_ref,
+                f"{other}, of priority {other.pod.priority}, runs up to {peaks[other]}",
+            )
+            for other in list(peaks)[:3]
         )
-        for other in largest[:3]
-    )
-    for item in victims:
-        doubts = their_doubts + pool_doubts(graph, item)
-        yield Finding(
-            f"{who} can preempt {item} despite its budget, and it can reach no other pool",
+
+    def preempts(self, item: Workload, pools: list[Pool], evidence: str) -> Finding:
+        return Finding(
+            f"{self._who} can preempt {item} despite its budget, and it can reach no other pool",
             item.pod.ref.child("priorityClassName") if item.pod.priority_class else item.meta.name_ref,
             item.meta,
             label=f"priority {item.pod.priority}",
-            related=related,
-            evidence=(
-                f"{cut.resource}: {total} of higher priority + {amount(cut.demands[item])} its own, "
-                f"of {amount(cut.supply)} on {where}",
-            ),
+            related=self._related,
+            evidence=(evidence,),
             advice="Raise its priority, let the pools grow, or lower the others' ceiling.",
-            doubts=doubts,
+            doubts=self._doubts + pool_doubts(self._graph, item),
             cause=("pool-oversubscribed", pools[0].meta),
         )
 
