@@ -183,6 +183,15 @@ def test_evictions(answer, claims, expected):
 
 
 @pytest.mark.parametrize(
+    ("claims", "expected"), [([], "MISSED"), ([f"warning pdb-blocks-drain {BUDGET}"], "BORNE_OUT")]
+)
+def test_a_budget_over_a_job_alone_needs_only_a_warning(claims, expected):
+    objects = [workload("Job", "web", "shop", pod_spec(), 2), GUARD]
+    case = recorded("budgets", objects, deploy=fates(), evict={"evictions": {"Job/shop/web": "refused"}})
+    assert outcomes(case, "eviction", *claims) == [expected]
+
+
+@pytest.mark.parametrize(
     ("left", "afterwards", "claims", "expected"),
     [
         ([], "allowed", [], "AGREED"),

@@ -234,6 +234,17 @@ class TestDrainHasNoRoom:
         result = one(self.RULE, *nodes(2), workload("web", "", requests('cpu: "2"'), "replicas: 4"), self.GUARD)
         says(result, "warning", "maxUnavailable", "2 pods", "that drain")
 
+    @pytest.mark.parametrize(("racks", "count"), [("ab", 1), ("aab", 1), ("aa", 0), ("aabb", 0)])
+    def test_an_evicted_pod_must_join_the_others(self, racks, count):
+        hosts = [node(f"n{number}", f"rack: {rack}") for number, rack in enumerate(racks)]
+        results = found(self.RULE, *hosts, web(2, apart("web", "podAffinity", "rack")), self.GUARD)
+        assert ["that drain" in result.finding.message for result in results] == [True] * count
+
+    def test_pods_that_must_share_a_node_cannot_leave_it_one_by_one(self):
+        together = web(2, apart("web", "podAffinity"))
+        says(one(self.RULE, node_pool("general"), together, self.GUARD), "warning", "maxUnavailable", "that drain")
+        assert not found(self.RULE, node_pool("general"), together, budget("web", "maxUnavailable: 2"))
+
     def test_a_pod_that_never_lands_uses_up_part_of_the_allowance(self):
         result = one(self.RULE, *nodes(2), web(3, apart("web")), budget("web", "maxUnavailable: 2"))
         assert says(result, "warning", "maxUnavailable", "1 pod", "the next drain").caused_by

@@ -1,5 +1,6 @@
 """What is left of a workload once one node is cordoned and emptied."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from podfit.model.keys import HOSTNAME
@@ -20,6 +21,8 @@ class Drain:
     """The most of its pods that one node there may hold."""
     homeless: int
     """How many of those find no other place."""
+    anchored: bool = False
+    """The pods that remain hold them to their domain, whatever room there is elsewhere."""
 
 
 def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
@@ -29,6 +32,8 @@ def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None
 
 def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     constraints = graph.capacity.constraints(workload)
+    if constraints.together and replicas > 1:
+        return _anchored_drain(graph.capacity.bound(workload, replicas, Outlook.ESTIMATE), constraints)
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
     if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
         return None
@@ -49,6 +54,29 @@ def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | Non
     return worst
 
 
+def _anchored_drain(bound: Bound, constraints: Constraints) -> Drain | None:
+    """Pods with affinity to each other share a domain, and an evicted one must join those that remain."""
+    keys, replicas = {term.topology_key for term in constraints.together}, bound.wanted
+    caps = bound.caps(constraints)
+    if HOSTNAME in keys:
+        home = next((supply for supply in caps if supply.per_node >= replicas), None)
+        return Drain(home.site, replicas, replicas, anchored=True) if home else None
+    domains = {supply: [bound.domains(supply, key) for key in sorted(keys)] for supply in caps}
+    worst = None
+    for supply in _likeliest(bound, constraints, {each: caps[each] for each in caps if each.site.maximum is not None}):
+        near = replace(bound, sites=[other.site for other in caps if _may_share(domains[supply], domains[other])])
+        if near.most(constraints) == replicas:
+            evicted = min(caps[supply], supply.per_node, _most_on_a_node(constraints, replicas, len(near.sites)))
+            homeless = min(evicted, replicas - replace(near, cordoned=supply.site).most(constraints))
+            if homeless > (worst.homeless if worst else 0):
+                worst = Drain(supply.site, evicted, homeless, anchored=True)
+    return worst
+
+
+def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset[str] | None]) -> bool:
+    return all(mine is None or theirs is None or mine & theirs for mine, theirs in zip(these, those, strict=True))
+
+
 def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
     """Whether two sets of sites each hold all its pods, so that any one drain leaves a set whole."""
     sparse = replace(bound, sparse=True)
@@ -60,7 +88,8 @@ def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
 
 def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
     """The largest site of each set of domains, those with fewest to stand in for them first; then the other large."""
-    keys = sorted({term.topology_key for term in constraints.apart + constraints.spreads} - {HOSTNAME})
+    terms = constraints.apart + constraints.together + constraints.spreads
+    keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
     alike: dict[object, list[Supply]] = {}
     largest = sorted(caps, key=lambda supply: -caps[supply])
     for supply in largest:

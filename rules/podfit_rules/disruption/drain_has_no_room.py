@@ -12,6 +12,7 @@ from podfit.api import (
     Workload,
     counted,
     describe,
+    keys,
     pool_doubts,
     size_ref,
     worst_drain,
@@ -26,7 +27,8 @@ TEXT = describe(
     """
     With the replicas that land, the budget allows an eviction, but only just. A cordoned node still counts toward its
     pool's maximum, and under a hard spread it still counts as a domain, so the evicted pod stays Pending and uses up
-    the allowance until the node is back or gone.
+    the allowance until the node is back or gone. A pod with required affinity to its own kind can go only where the
+    others are.
 
     Keep room for one more node than the workload needs. Under a partial inventory it is a note.
     """,
@@ -65,22 +67,36 @@ def _finding(
 ) -> Finding:
     site = drain.site
     where = str(site) if site.is_node else f"a node of {site.pool}"
-    doubts = pool_doubts(graph, member)
-    binding = tuple(graph.capacity.constraints(member))
+    # Another pool is no help to pods that must share a node.
+    on_one_node = any(term.topology_key == keys.HOSTNAME for term in graph.capacity.constraints(member).together)
+    doubts = () if on_one_node else pool_doubts(graph, member)
     return Finding(
         f"Draining {where} can leave {counted(drain.homeless, 'pod')} of {member} nowhere to go, "
         f"so {item.meta} stalls {'that drain' if drain.evicted > allowed else 'the next drain'}",
         item.amount_ref,
         item.meta,
         label=f"allows {counted(allowed, 'eviction')}",
-        related=(
-            Related(size_ref(site.pool), f"{site.pool} cannot replace a cordoned node"),
-            Related(binding[0].ref if binding else member.floor_ref, f"{member} needs every place that it has"),
-        ),
-        advice="Leave room for one more node than it needs, or relax its constraints.",
+        related=_both_sides(graph, member, drain),
+        advice="Make its affinity to its own pods preferred, or leave room for one more node in each domain."
+        if drain.anchored
+        else "Leave room for one more node than it needs, or relax its constraints.",
         doubts=doubts,
         level=NOTE if doubts else None,
         cause=shortage_of(graph, short) if short else None,
+    )
+
+
+def _both_sides(graph: Graph, member: Workload, drain: Drain) -> tuple[Related, ...]:
+    constraints, pool = graph.capacity.constraints(member), drain.site.pool
+    if drain.anchored:
+        return (
+            Related(size_ref(pool), f"all its pods may start in one domain of {pool}"),
+            Related(constraints.together[0].ref, "an evicted pod must join those that remain"),
+        )
+    binding = tuple(constraints)
+    return (
+        Related(size_ref(pool), f"{pool} cannot replace a cordoned node"),
+        Related(binding[0].ref if binding else member.floor_ref, f"{member} needs every place that it has"),
     )
 
 

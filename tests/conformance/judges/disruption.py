@@ -40,6 +40,9 @@ def judge_evictions(case, answers):
         claims = [claim for claim in claims if name in _concerned(case, claim)]
         said = answers.workloads.get(name, {})
         certain = not shortfall(case.seen_at("deploy")["fates"]) or said.get("placedAtLeast") == said.get("placed")
+        # A Job's pods end by themselves, and the drain then goes on. Here they never end.
+        if claims and all(each.startswith("Job/") for claim in claims for each in _concerned(case, claim)):
+            certain = False
         yield weigh("eviction", "" if answer == "allowed" else f"evicting {name}: {answer}", claims, certain=certain)
 
 
