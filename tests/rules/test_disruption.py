@@ -120,6 +120,14 @@ class TestBlocksDrain:
         assert not found(self.RULE, web(2), canary, budget("web", "minAvailable: 2"))
         says(one(self.RULE, web(2), canary, budget("web", "minAvailable: 3")), "error", "3", "shop/canary run 3")
 
+    @pytest.mark.parametrize(
+        ("stay", "config", "severity"), [(3, "", "error"), (3, PARTIAL, "warning"), (2, "", "warning")]
+    )
+    def test_a_daemonset_adds_at_most_one_pod_to_a_node(self, stay, config, severity):
+        objects = (*nodes(2), web(1), daemon("web"), budget("web", f"minAvailable: {stay}"))
+        result = says(one(self.RULE, *objects, config=config), severity, "minAvailable")
+        assert "maxUnavailable" not in result.finding.advice, "it cannot count a DaemonSet's pods"
+
     def test_a_job_makes_up_the_number_only_while_it_runs(self):
         result = says(
             one(self.RULE, web(2), job("migrate", app="web"), budget("web", "minAvailable: 2")), "warning", "2"

@@ -19,9 +19,11 @@ from podfit.api import (
     describe,
     listed,
     mixing_doubts,
+    pool_doubts,
     values_doubts,
 )
 from podfit_rules.budget_sums import Sums, shortage_of, sums_of, unscalable
+from podfit_rules.confinement import count_nodes
 from podfit_rules.examples import budget, documents, node, workload
 
 TEXT = describe(
@@ -40,6 +42,8 @@ TEXT = describe(
     documents(node("node-1"), workload("web", spec="replicas: 2"), budget("web", "minAvailable: 2")),
     ("minAvailable: 2", "maxUnavailable: 1"),
 )
+
+_MANY = 10**6
 
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
@@ -110,7 +114,7 @@ def _finding(
         reason = f"{stay} must stay available, and {have}"
         evidence = (_arithmetic(item, expected), f"{healthy} healthy, of which {stay} must stay: 0 evictions allowed")
     if sums.open_ended and not _forbids_all(item):
-        doubts += (Doubt("unresolved", "It may select more pods, whose namespace, labels or number no file settles."),)
+        doubts += _more_pods(graph, item, sums, healthy)
     doubts += values_doubts(sums.members)
     replaceable = item.max_unavailable is not None or item.min_available is None
     edit = (
@@ -128,7 +132,7 @@ def _finding(
             for member, floor in sums.members.items()
         )[:4],
         evidence=evidence,
-        advice=f"Let all replicas of {short} land." if short else _advice(item, sums),
+        advice=f"Let all replicas of {short} land." if short else _advice(graph, item, sums),
         fix=None if short else Fix("allow one eviction", (edit,)),
         doubts=tuple(
             dict.fromkeys(doubts + mixing_doubts(graph, (item.meta, *(member.meta for member in sums.members))))
@@ -148,9 +152,9 @@ def _arithmetic(item: Budget, expected: int) -> str:
     return f"{name} {amount} of {counted(expected, 'pod')} {rounding} {amount.of(expected, round_up=True)}"
 
 
-def _advice(item: Budget, sums: Sums) -> str:
+def _advice(graph: Graph, item: Budget, sums: Sums) -> str:
     # `maxUnavailable` needs an owner with a replica count.
-    scalable = not any(member.is_batch or member.meta.kind == "Pod" for member in sums.members)
+    scalable = not any(each.is_batch or each.is_daemon or each.meta.kind == "Pod" for each in graph.budgets[item])
     setting = "maxUnavailable: 1" if scalable else f"minAvailable: {sums.expected - 1}"
     instead = ", with this in place of minAvailable" if scalable and item.min_available else ""
     enough = next((total for total in range(sums.expected, sums.expected + 100) if item.allows(total, total)), None)
@@ -158,10 +162,20 @@ def _advice(item: Budget, sums: Sums) -> str:
     return f"{lead} one eviction{instead}:\n{setting}"
 
 
+def _more_pods(graph: Graph, item: Budget, sums: Sums, healthy: int) -> tuple[Doubt, ...]:
+    """Whether the pods that it may also select could make up the number. A DaemonSet has at most one to a node."""
+    others = [each for each in graph.budgets[item] if each not in sums.members and each.floor != 0]
+    if not all(each.is_daemon and graph.is_judged(each) for each in others):
+        return (Doubt("unresolved", "It may select more pods, whose namespace, labels or number no file settles."),)
+    more = sum(count_nodes(graph, each, _MANY) for each in others)
+    if item.allows(_expected(item, sums) + more, healthy + more):
+        return (Doubt("unresolved", f"It allows an eviction if {listed(others, 2)} runs on enough nodes."),)
+    return pool_doubts(graph, *others)
+
+
 def _forbids_all(item: Budget) -> bool:
     """Whether no number of replicas would help."""
-    many = 10**6
-    return not item.allows(many, many)
+    return not item.allows(_MANY, _MANY)
 
 
 RULE = Rule(TEXT, check)
