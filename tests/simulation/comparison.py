@@ -25,11 +25,20 @@ class Comparison:
 
     @property
     def agrees(self):
-        return self.real == self.simulated
+        return self.real.keys() == self.simulated.keys() and all(map(self.agrees_on, self.real))
+
+    def agrees_on(self, name):
+        """Pods that lose their node together preempt at once, and may evict more than they need. Those come back."""
+        real, ours = self.real[name], self.simulated[name]
+        if self.event[0] == "--scale":
+            return real == ours
+        return (*real[:2], real[3]) == (*ours[:2], ours[3]) and real[2] >= ours[2]
 
     def __str__(self):
         pairs = ((name, real, self.simulated[name]) for name, real in self.real.items())
-        differences = (f"{name}: Kubernetes {real}, podfit {ours}" for name, real, ours in pairs if real != ours)
+        differences = (
+            f"{name}: Kubernetes {real}, podfit {ours}" for name, real, ours in pairs if not self.agrees_on(name)
+        )
         return f"{self.case} {' '.join(self.event)}: {'; '.join(differences)}"
 
 
@@ -99,11 +108,11 @@ def _bound_pods(cluster):
 
 
 def summary(family, comparisons):
-    rows = [(real, item.simulated[name]) for item in comparisons for name, real in item.real.items()]
+    rows = [item.agrees_on(name) for item in comparisons for name in item.real]
     having = [sum(any(real[column] for real in item.real.values()) for item in comparisons) for column in (1, 2, 3)]
     return (
         f"{family}: {sum(item.agrees for item in comparisons)} of {len(comparisons)} cases and "
-        f"{sum(real == ours for real, ours in rows)} of {len(rows)} workloads agree; "
+        f"{sum(rows)} of {len(rows)} workloads agree; "
         f"{having[0]} cases have Pending pods, {having[1]} preemption and {having[2]} a stalled drain"
     )
 
