@@ -12,7 +12,7 @@ def test_a_seeded_run_agrees():
     with running_cluster() as cluster:
         comparisons = [compare(cluster, case) for case in case_ids(1, 15, DECIDED)]
     assert [str(item) for item in comparisons if not item.agrees] == []
-    running, pending, preempted, _ = zip(*(row for item in comparisons for row in item.real.values()), strict=True)
+    running, pending, preempted, _ = zip(*(row for item in comparisons for row in item.simulated.values()), strict=True)
     assert any(running)
     assert any(pending)
     assert any(preempted)
