@@ -1,6 +1,6 @@
 """What is left of a workload once one node is cordoned and emptied."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.keys import HOSTNAME
@@ -33,7 +33,7 @@ def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None
 def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     constraints = graph.capacity.constraints(workload)
     if constraints.together and replicas > 1:
-        return _anchored_drain(graph.capacity.bound(workload, replicas, Outlook.ESTIMATE), constraints)
+        return _worst_of(_anchored_drains(graph.capacity.bound(workload, replicas, Outlook.ESTIMATE), constraints))
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
     if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
         return None
@@ -41,36 +41,34 @@ def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | Non
         return None
     bound = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE)
     caps = bound.caps(constraints)
-    bounded = [supply for supply in caps if supply.site.maximum is not None]
-    worst = None
-    for supply in _likeliest(bound, constraints, {supply: caps[supply] for supply in bounded}):
-        left = replace(bound, cordoned=supply.site).most(constraints)
-        evicted = min(
-            caps[supply], supply.per_node, _most_on_a_node(constraints, replicas, sum(item.nodes for item in caps))
-        )
-        homeless = min(evicted, replicas - left)
-        if homeless > (worst.homeless if worst else 0):
-            worst = Drain(supply.site, evicted, homeless)
-    return worst
+    nodes = sum(supply.nodes for supply in caps)
+    return _worst_of(
+        _drain(bound, constraints, each, caps[each], nodes) for each in _likeliest(bound, constraints, caps)
+    )
 
 
-def _anchored_drain(bound: Bound, constraints: Constraints) -> Drain | None:
+def _worst_of(drains: Iterable[Drain]) -> Drain | None:
+    return max((drain for drain in drains if drain.homeless > 0), key=lambda drain: drain.homeless, default=None)
+
+
+def _drain(bound: Bound, constraints: Constraints, supply: Supply, cap: int, nodes: int) -> Drain:
+    evicted = min(cap, supply.per_node, _most_on_a_node(constraints, bound.wanted, nodes))
+    left = replace(bound, cordoned=supply.site).most(constraints)
+    return Drain(supply.site, evicted, min(evicted, bound.wanted - left))
+
+
+def _anchored_drains(bound: Bound, constraints: Constraints) -> Iterator[Drain]:
     """Pods with affinity to each other share a domain, and an evicted one must join those that remain."""
     keys, replicas = {term.topology_key for term in constraints.together}, bound.wanted
     caps = bound.caps(constraints)
     if HOSTNAME in keys:
-        home = next((supply for supply in caps if supply.per_node >= replicas), None)
-        return Drain(home.site, replicas, replicas, anchored=True) if home else None
+        yield from (Drain(each.site, replicas, replicas, anchored=True) for each in caps if each.per_node >= replicas)
+        return
     domains = {supply: [bound.domains(supply, key) for key in sorted(keys)] for supply in caps}
-    worst = None
-    for supply in _likeliest(bound, constraints, {each: caps[each] for each in caps if each.site.maximum is not None}):
+    for supply in _likeliest(bound, constraints, caps):
         near = replace(bound, sites=[other.site for other in caps if _may_share(domains[supply], domains[other])])
         if near.most(constraints) == replicas:
-            evicted = min(caps[supply], supply.per_node, _most_on_a_node(constraints, replicas, len(near.sites)))
-            homeless = min(evicted, replicas - replace(near, cordoned=supply.site).most(constraints))
-            if homeless > (worst.homeless if worst else 0):
-                worst = Drain(supply.site, evicted, homeless, anchored=True)
-    return worst
+            yield replace(_drain(near, constraints, supply, caps[supply], len(near.sites)), anchored=True)
 
 
 def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset[str] | None]) -> bool:
@@ -87,11 +85,11 @@ def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
 
 
 def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
-    """The largest site of each set of domains, those with fewest to stand in for them first; then the other large."""
+    """Of sites with a maximum: the largest of each set of domains, the hardest to replace first; then other large."""
     terms = constraints.apart + constraints.together + constraints.spreads
     keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
     alike: dict[object, list[Supply]] = {}
-    largest = sorted(caps, key=lambda supply: -caps[supply])
+    largest = sorted((supply for supply in caps if supply.site.maximum is not None), key=lambda supply: -caps[supply])
     for supply in largest:
         alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
     firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]
