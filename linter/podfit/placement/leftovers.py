@@ -1,6 +1,6 @@
 """What whole pods leave of each node. A flow pours one resource at a time, and so misses room that no pod can use."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from podfit.model.machines import Machine
 from podfit.model.quantity import total
@@ -8,6 +8,7 @@ from podfit.model.records import record
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.placement.node_resources import Room
+from podfit.placement.pressure import can_preempt
 from podfit.placement.reach import Fit
 from podfit.placement.sites import Site
 
@@ -32,7 +33,8 @@ class Leftovers:
             for site, least in self._least_on_each(workload, pods).items():
                 self._forced.setdefault(site, {})[workload] = least
 
-    def squeeze(self, workload: Workload, replicas: int, goes_first: Callable[[Workload], bool]) -> Squeeze | None:
+    def squeeze(self, workload: Workload, replicas: int) -> Squeeze | None:
+        """Beside those that can preempt it."""
         if not self._forced:
             return None
         fitting, sites, others = 0, [], dict[Workload, None]()
@@ -41,7 +43,8 @@ class Leftovers:
                 continue
             if fit.site.maximum is None:
                 return None
-            forced = {other: least for other, least in self._forced.get(fit.site, {}).items() if goes_first(other)}
+            there = self._forced.get(fit.site, {})
+            forced = {other: least for other, least in there.items() if can_preempt(other.pod, workload.pod)}
             each = (
                 _beside(room, machine, forced).pods_on(machine, workload.pod.requests, replicas)
                 for room, machine in self._machines(workload, fit)

@@ -1,5 +1,4 @@
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from podfit.api import (
     WARNING,
@@ -89,15 +88,14 @@ def _by_sums(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[F
         for cut in cuts(graph, higher | {item: item.floor or 0 for item in protected}):
             taken = {item: amount for item, amount in cut.demands.items() if item in higher}
             theirs = sum(taken.values())
-            victims = [item for item in protected if taken and cut.demands.get(item, 0) > max(cut.supply - theirs, 0)]
-            if not victims:
+            left = max(cut.supply - theirs, 0)
+            victims = [item for item in protected if item not in reported and cut.demands.get(item, 0) > left]
+            if not (taken and victims):
                 continue
+            reported.update(victims)
             crowd = _Crowd(graph, {item: higher[item] for item in sorted(taken, key=lambda item: -taken[item])})
             pools = _pools(cut.supplies)
-            for item in victims:
-                if item not in reported:
-                    reported.add(item)
-                    yield crowd.preempts(item, pools, _sums(cut, theirs, item, pools))
+            yield from (crowd.preempts(item, pools, _sums(cut, theirs, item, pools)) for item in victims)
 
 
 def _sums(cut: Cut, theirs: int, item: Workload, pools: list[Pool]) -> str:
@@ -110,15 +108,11 @@ def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iter
     for item in peaks:
         if item in reported or item not in graph.budgets_of:
             continue
-        if squeeze := leftovers.squeeze(item, item.floor or 0, partial(_yields_to, item)):
+        if squeeze := leftovers.squeeze(item, item.floor or 0):
             reported.add(item)
             pools = _pools(squeeze.sites)
             left = f"what is left on {listed(pools, 3)} holds {counted(squeeze.fitting, 'pod')} of {item.floor}"
             yield _Crowd(graph, {other: peaks[other] for other in squeeze.others}).preempts(item, pools, left)
-
-
-def _yields_to(item: Workload, other: Workload) -> bool:
-    return can_preempt(other.pod, item.pod)
 
 
 def _pools(sites: Iterable[Site]) -> list[Pool]:
