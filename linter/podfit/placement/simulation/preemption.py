@@ -26,10 +26,6 @@ def may_preempt(workload: Workload) -> bool:
     return workload.pod.preempts and not workload.pod.node_name
 
 
-def _cost(candidate: Candidate) -> tuple[int, ...]:
-    return candidate.cost
-
-
 def _is_unbeatable(candidate: Candidate, lowest: int, fewest: int) -> bool:
     """By a node that has no pod below the `lowest` priority, and needs at least the `fewest` victims."""
     broken, highest, _, victims = candidate.cost
@@ -48,11 +44,10 @@ class Preemptor:
         """Each with its lowest priority at the start, which can only rise."""
 
     def choose(self) -> Candidate | None:
-        found: list[Candidate] = []
+        best: Candidate | None = None
         hopeless, seen = [], 0
         allowed: dict[Budget, int] = {}
         for host, lowest in self._hosts.items():
-            best = min(found, key=_cost, default=None)
             if best and not best.cost[0] and (seen >= _ENOUGH_CANDIDATES or _is_unbeatable(best, lowest, 1)):
                 break
             lower = [(item, count) for item, count in self._fleet.pods_on(host) if priority(item) < self._priority]
@@ -66,11 +61,11 @@ class Preemptor:
             elif best and _is_unbeatable(best, lowest, self._fewest_victims(host, lower)):
                 seen += 1
             elif candidate := self._dry_run(host, lower, spare, allowed):
-                found.append(candidate)
+                best = best if best and best.cost <= candidate.cost else candidate
                 seen += 1
         for host in hopeless:
             del self._hosts[host]
-        return min(found, key=_cost, default=None)
+        return best
 
     def _fewest_victims(self, host: Host, lower: list[tuple[Workload, int]]) -> int:
         """At least this many must go, were each as large as the largest."""
