@@ -8,4 +8,5 @@ from podfit.api import Rule
 RULES: tuple[Rule, ...] = tuple(
     import_module(f"{__name__}.{path.parent.name}.{path.stem}").RULE
     for path in sorted(Path(__file__).parent.glob("*/[a-z]*.py"))
+    if path.parent.name != "helpers"
 )

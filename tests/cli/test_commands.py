@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from podfit import __version__
 from podfit.cli import group
 from podfit.engine import check as engine
-from podfit_rules.examples import LIMITS, budget, documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, budget, documents, node, workload
 from tests.support.repository import podfit, write
 
 NODE = node("node-1", "tier: web")

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from podfit.readers.validation.structure import KEY_FAULTS, checker
-from tests.validation.mutations import VALID, findings, mutants
+from tests.readers.validation.mutations import VALID, findings, mutants
 
 BUILT_IN = [item for item in VALID if item["kind"] not in ("NodePool", "ClusterConfig")]
 

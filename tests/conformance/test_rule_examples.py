@@ -8,9 +8,9 @@ import re
 import pytest
 
 from podfit.model.findings import Severity
-from podfit.sources.composer import compose
+from podfit.sources.yaml.composer import compose
 from podfit_rules import RULES
-from podfit_rules.examples import documents, workload
+from podfit_rules.helpers.examples import documents, workload
 from tests.conformance.client import ApiError
 from tests.conformance.control_plane import PROGRAMS
 from tests.conformance.manifests import key, of_kind

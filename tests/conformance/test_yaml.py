@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from podfit.model.meta import Unit
-from podfit.sources.manifests import parse_manifests
-from podfit.sources.workspace import decode
+from podfit.sources.files.workspace import decode
+from podfit.sources.yaml.manifests import parse_manifests
 from tests.support.tools import require
 
 HEAD = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n"

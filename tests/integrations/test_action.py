@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from podfit.sources.composer import compose
+from podfit.sources.yaml.composer import compose
 from tests.integrations.steps import commit, git, taint_the_pool
 from tests.support.repository import ROOT, write
 from tests.support.tools import require

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from podfit.model.selectors import LabelSelector, Requirement
+from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown
 from tests.model.naive import EVERY_VALUE, OPERATORS, WORDS, draw_values, holds
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from podfit.model.values import ValueSet
+from podfit.model.labels.values import ValueSet
 from tests.model.naive import EVERY_VALUE, OPERATORS, draw_values, holds
 
 

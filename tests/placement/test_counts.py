@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from podfit.placement import company
-from podfit.placement.dealing import deal, most_domains
-from podfit.placement.drain import worst_drain
+from podfit.placement.capacity import affinity_groups
+from podfit.placement.capacity.domain_assignment import deal, most_domains
+from podfit.placement.disruption.drain import worst_drain
 from tests.conformance.generators.build import (
     HOST,
     REQUIRED,
@@ -132,7 +132,7 @@ def test_anti_affinity_to_a_daemonset_follows_its_topology_key():
 def test_affinity_terms_that_no_one_pod_can_meet(second, clash):
     shop = manifest("v1", "Namespace", "shop", labels={"team": "shop"})
     graph, item = analysed(shop, web(tied("podAffinity", pod_term("db", HOST), second)))
-    assert bool(company.clashing_terms(graph, item)) == clash
+    assert bool(affinity_groups.clashing_terms(graph, item)) == clash
 
 
 def test_groups_are_tied_through_the_workloads_that_they_pick():
@@ -142,7 +142,7 @@ def test_groups_are_tied_through_the_workloads_that_they_pick():
     plain = [web(pod_spec(), 1, name) for name in ("db", "cache", "idle")]
     tying = [shunning("a", "db"), shunning("b", "db"), shunning("c", "b"), shunning("d", "cache"), shunning("e", "e")]
     graph, _ = analysed(node(0), *plain, *tying)
-    groups = [sorted(item.meta.name for item in members) for members in company.groups(graph)]
+    groups = [sorted(item.meta.name for item in members) for members in affinity_groups.groups(graph)]
     assert groups == [["a", "b", "c", "db"], ["cache", "d"]]
 
 

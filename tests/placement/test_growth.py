@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from podfit.placement import company
-from podfit.placement.drain import worst_drain
-from podfit.placement.rollout import stall
+from podfit.placement.capacity import affinity_groups
+from podfit.placement.disruption.drain import worst_drain
+from podfit.placement.disruption.rollout import stall
 from tests.conformance.generators.build import HOST, REQUIRED, ZONE, app, budget, node, pod_spec, pod_term, workload
 from tests.placement.support import analysed, eksctl, group, spread, web
 
@@ -26,7 +26,7 @@ def calls_to_judge(objects):
             assert stall(graph.capacity, item, 3) is None
             worst_drain(graph, item, 3)
         assert graph.budgets is not None
-        list(company.groups(graph))
+        list(affinity_groups.groups(graph))
     finally:
         sys.setprofile(None)
     return calls

@@ -5,16 +5,16 @@ from random import Random
 
 import pytest
 
+from podfit.model.labels.selectors import Requirement, Term
+from podfit.model.labels.values import ValueSet
 from podfit.model.location import NOWHERE
 from podfit.model.meta import Meta, ObjectId, Unit
 from podfit.model.pods import Pod
 from podfit.model.pools import Label, Pool
-from podfit.model.selectors import Requirement, Term
-from podfit.model.values import ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES
-from podfit.placement.node_affinity import NO_MATCH, clauses_of, match_any, to_blame
-from podfit.placement.site_index import SiteIndex
-from podfit.placement.sites import sites_of
+from podfit.placement.filters.node_affinity import NO_MATCH, clauses_of, match_any, to_blame
+from podfit.placement.node_set_index import NodeSetIndex
+from podfit.placement.node_sets import sites_of
 from tests.model.naive import OPERATORS, WORDS, draw_values, holds
 
 PAIRS = list(product(OPERATORS, repeat=2))
@@ -76,7 +76,7 @@ def test_a_pool_matches_if_one_of_its_nodes_does(operators):
 def test_the_index_answers_as_each_site_would(operators):
     dice = Random(str(operators))
     sites = sites_of([pool(draw_pool(dice), known=dice.random() < 0.8) for _ in range(25)])
-    index = SiteIndex(sites)
+    index = NodeSetIndex(sites)
     for every_node in (False, True) * 3:
         clauses = clauses_of(draw_pod(dice, operators))
         each = {site: match_any(clauses, site.shape, every_node=every_node) for site in sites}

@@ -7,7 +7,7 @@ import pytest
 from podfit.engine.check import check
 from podfit.engine.project import Request, open_project
 from podfit.report import render
-from podfit_rules.examples import node, workload
+from podfit_rules.helpers.examples import node, workload
 from tests.support.repository import write
 
 TYPO = workload("web", "nodeSelector: {tier: paymnets}")

@@ -5,7 +5,7 @@ import resource
 import subprocess
 import sys
 
-from podfit_rules.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 from tests.support.repository import write
 
 MEMORY_BYTES = 2 * 10**9

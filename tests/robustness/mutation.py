@@ -15,7 +15,6 @@ from podfit import report
 from podfit.engine.check import check
 from podfit.engine.drills import rehearse_events
 from podfit.model.settings import UsageError
-from podfit.placement.simulation.events import Script
 from podfit.report import pools
 from podfit.report.explain import explain_pool, explain_workload
 from podfit.report.graph import dot, html, mermaid
@@ -23,11 +22,12 @@ from podfit.report.graph import json as graph_json
 from podfit.report.graph import text as graph_text
 from podfit.report.simulation import json as simulation_json
 from podfit.report.simulation import text as simulation_text
-from podfit.sources.composer import ParseError, compose
-from podfit.sources.splitting import split
+from podfit.simulation.events import Script
+from podfit.sources.yaml.composer import ParseError, compose
+from podfit.sources.yaml.splitting import split
 from podfit_rules import RULES
-from podfit_rules.examples import LIMITS, documents, workload
-from tests.pools import samples
+from podfit_rules.helpers.examples import LIMITS, documents, workload
+from tests.readers.pools import samples
 from tests.robustness import samples as objects
 from tests.support.analysis import example_files, project_of
 from tests.support.repository import ROOT

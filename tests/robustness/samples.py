@@ -1,6 +1,6 @@
 """One object of each kind that podfit reads, with the fields that the rules' own examples leave out."""
 
-from podfit_rules.examples import LIMITS, apart, budget, documents, node, priority_class, workload
+from podfit_rules.helpers.examples import LIMITS, apart, budget, documents, node, priority_class, workload
 
 POD = "spec: {containers: [{name: app, image: app}]}"
 TEMPLATE = f"template: {{metadata: {{labels: {{app: a}}}}, {POD}}}"

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from podfit.report import FORMATS
-from podfit_rules.examples import LIMITS, workload
+from podfit_rules.helpers.examples import LIMITS, workload
 from tests.robustness.capped import checked, repository, run
 
 SECRET = "not-for-the-log"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from podfit.sources import limits
-from podfit_rules.examples import LIMITS, apart, budget, documents, workload
+from podfit_rules.helpers.examples import LIMITS, apart, budget, documents, workload
 from tests.robustness.capped import MEMORY_BYTES, checked, repository, run
 from tests.support.repository import ROOT
 

@@ -73,7 +73,7 @@ def test_a_full_disk_is_no_pass(shop, options, name):
     assert (result.returncode, result.stderr) == (2, f"podfit: cannot write {name}: no space left on device\n")
 
 
-@pytest.mark.parametrize("module", ["click", "podfit.sources.load", "podfit.report.outline"])
+@pytest.mark.parametrize("module", ["click", "podfit.sources.load", "podfit.report.check.outline"])
 def test_ctrl_c_at_any_stage(shop, module):
     result = run(shop, "check", before=INTERRUPT_AT_IMPORT.format(module=module))
     assert (result.returncode, result.stdout) == (130, "") and result.stderr in ("", "podfit: interrupted\n")

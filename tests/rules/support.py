@@ -1,6 +1,6 @@
 """Small repositories, and what one rule says of them."""
 
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.examples import documents, node, workload
 from tests.support.analysis import pointed_at, results_of
 
 ZONE = "topology.kubernetes.io/zone"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import node, priority_class, workload
+from podfit_rules.helpers.examples import node, priority_class, workload
 from tests.rules.support import (
     RECREATE,
     TAINTED,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import apart, budget, node, node_pool, workload
+from podfit_rules.helpers.examples import apart, budget, node, node_pool, workload
 from tests.rules.support import (
     PARTIAL,
     RECREATE,

@@ -4,8 +4,8 @@ from itertools import combinations
 from random import Random
 
 from podfit.model.quantity import CPU, UNIT
-from podfit.placement.flow import cuts, minimum_cuts
-from podfit_rules.examples import documents, node, workload
+from podfit.placement.capacity.flow import cuts, minimum_cuts
+from podfit_rules.helpers.examples import documents, node, workload
 from tests.rules.support import requests, required, term
 from tests.support.analysis import graph_of
 

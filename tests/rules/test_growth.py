@@ -6,7 +6,7 @@ import pytest
 
 from podfit.engine.check import check
 from podfit.engine.packs import installed_rules
-from podfit_rules.examples import annotated, apart, budget, documents, node, priority_class, workload
+from podfit_rules.helpers.examples import annotated, apart, budget, documents, node, priority_class, workload
 from tests.rules.support import TAINTED, autoscaler, claim, manifest, pools, preferred, quota, requests, term
 from tests.support.analysis import project_of
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import annotated, apart, capacity_type, node, node_pool, workload
+from podfit_rules.helpers.examples import annotated, apart, capacity_type, node, node_pool, workload
 from tests.rules.support import (
     MOUNTS,
     TAINTED,

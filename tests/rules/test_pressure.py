@@ -3,7 +3,7 @@
 import pytest
 
 from podfit.report.explain import explain_workload
-from podfit_rules.examples import apart, budget, documents, node, node_pool, priority_class, workload
+from podfit_rules.helpers.examples import apart, budget, documents, node, node_pool, priority_class, workload
 from tests.rules.support import (
     TAINTED,
     autoscaler,

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from podfit_rules.examples import annotated, budget, documents, node, node_pool, workload
+from podfit_rules.helpers.examples import annotated, budget, documents, node, node_pool, workload
 from tests.rules.support import (
     PARTIAL,
     found,

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from jsonschema import Draft202012Validator
 
 from podfit.cli import group
-from podfit_rules.examples import documents, priority_class, workload
+from podfit_rules.helpers.examples import documents, priority_class, workload
 from tests.support.analysis import example_files
 from tests.support.repository import ROOT, write
 

@@ -10,7 +10,7 @@ import pytest
 
 from podfit.cli import group
 from podfit.cli import simulate as command
-from podfit_rules.examples import documents, node
+from podfit_rules.helpers.examples import documents, node
 from tests.simulation.support import ZONE, app, pool, pools, run, simulate
 from tests.support.analysis import example_files
 from tests.support.repository import ROOT, podfit, write

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import budget, documents, node
+from podfit_rules.helpers.examples import budget, documents, node
 from tests.simulation.support import ZONE, app, run, simulate, simulate_in
 from tests.support.analysis import outcomes_of, pointed_at, results_of
 from tests.support.repository import ROOT, podfit

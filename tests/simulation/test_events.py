@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import apart, budget, capacity_type, documents, node, node_pool, workload
+from podfit_rules.helpers.examples import apart, budget, capacity_type, documents, node, node_pool, workload
 from tests.simulation.support import ZONE, app, autoscaler, pool, pools, simulate
 
 A, B = node("a", f"{ZONE}: z1", cpu="2"), node("b", f"{ZONE}: z2", cpu="2")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import budget, capacity_type, documents, node, node_pool
+from podfit_rules.helpers.examples import budget, capacity_type, documents, node, node_pool
 from tests.simulation.support import app, autoscaler, placeholder, pool, pools, prefers, ranked, simulate
 
 ON_DEMAND = capacity_type("on-demand")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.examples import documents, node
+from podfit_rules.helpers.examples import documents, node
 from tests.simulation.support import ZONE, app, pool, pools, run, simulate
 from tests.support.analysis import results_of
 

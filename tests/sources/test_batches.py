@@ -9,7 +9,7 @@ from bench.repositories import write_repository
 from podfit.engine.check import check
 from podfit.engine.project import Request, open_project
 from podfit.report import render
-from podfit.sources import plain
+from podfit.sources.files import plain
 from tests.support.repository import ROOT, podfit, write
 
 CUSTOM = """

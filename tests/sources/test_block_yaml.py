@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from podfit.sources import composer
-from podfit.sources.composer import ParseError, compose_events
-from podfit.sources.splitting import split
+from podfit.sources.yaml import composer
+from podfit.sources.yaml.composer import ParseError, compose_events
+from podfit.sources.yaml.splitting import split
 
 KEYS = ["a", "b", "name", "on", "No", "null", "x.y/z-1", "_u", "y", "1", "'q'", "a b", "<<", "? k", "é", "k" * 300]
 VALUES = [

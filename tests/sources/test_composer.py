@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from podfit.model.verdict import Unknown
-from podfit.sources.composer import ParseError, compose
 from podfit.sources.limits import MAX_DEPTH
-from podfit.sources.positions import Point, YamlOrigin
-from podfit.sources.scalars import resolve
+from podfit.sources.yaml.composer import ParseError, compose
+from podfit.sources.yaml.positions import Point, YamlOrigin
+from podfit.sources.yaml.scalars import resolve
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PIECES = [

@@ -10,11 +10,11 @@ from ruamel.yaml import YAML
 
 from podfit.model.findings import Edit
 from podfit.model.location import Ref
-from podfit.sources.composer import compose
-from podfit.sources.editing import NotEditableError, apply_edits
-from podfit.sources.positions import YamlOrigin
-from podfit.sources.splitting import split
-from tests.validation.mutations import places
+from podfit.sources.editing.edits import NotEditableError, apply_edits
+from podfit.sources.yaml.composer import compose
+from podfit.sources.yaml.positions import YamlOrigin
+from podfit.sources.yaml.splitting import split
+from tests.readers.validation.mutations import places
 
 TOLERATION = {"key": "a", "value": "true"}
 

@@ -3,9 +3,9 @@ import codecs
 import pytest
 
 from podfit.model.meta import Unit
-from podfit.sources.manifests import parse_manifests
-from podfit.sources.positions import YamlOrigin
-from podfit.sources.workspace import decode
+from podfit.sources.files.workspace import decode
+from podfit.sources.yaml.manifests import parse_manifests
+from podfit.sources.yaml.positions import YamlOrigin
 
 
 def marked(text, *path):

@@ -1,7 +1,7 @@
 """The public API for rule packs. A pack lists its `Rule`s under the entry point group `podfit.rules`."""
 
+from podfit.api.aliases import Budget, Foreign, Leftovers, Site, company
 from podfit.api.rule import Review, Rule, WaiverUse, describe
-from podfit.model import keys
 from podfit.model.cluster import (
     EXTENDED_RESOURCE_TOLERATION,
     POD_NODE_SELECTOR,
@@ -10,22 +10,26 @@ from podfit.model.cluster import (
     Inventory,
 )
 from podfit.model.findings import Doubt, Edit, Finding, Fix, Related, Severity
+from podfit.model.labels import keys
+from podfit.model.labels.selectors import Requirement, Term
+from podfit.model.labels.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
+from podfit.model.labels.values import ValueSet
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import Machine
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import (
     Amount,
     Autoscaler,
-    Budget,
-    Foreign,
     LimitRange,
     Namespace,
+    PodDisruptionBudget,
     PostgresCluster,
     PriorityClass,
     PriorityExpander,
     Quota,
     RuntimeClass,
     StorageClass,
+    UnknownResource,
     Volume,
     VolumeClaim,
 )
@@ -33,35 +37,41 @@ from podfit.model.pods import Container, HostPort, Pod, PodTerm, Spread
 from podfit.model.pools import Label, Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, STORAGE, UNIT, format_quantity, format_resources, is_extended
 from podfit.model.results import Undecided
-from podfit.model.selectors import Requirement, Term
-from podfit.model.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
-from podfit.model.values import ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
 from podfit.model.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.workloads import RollingUpdate, Workload
-from podfit.placement import company, quotas
-from podfit.placement.admission import BUILT_IN_PRIORITIES, device_tolerations
-from podfit.placement.blockers import Blocker, describe_label, label_ref
-from podfit.placement.capacity import Count
-from podfit.placement.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts, values_doubts
-from podfit.placement.drain import Drain, worst_drain
-from podfit.placement.evidence import Shortage, refusal_lines, refusal_places, refusals, shortage, shortened, size_ref
-from podfit.placement.flow import Cut, contenders, cuts, deployable_sets
+from podfit.placement.admission import quotas
+from podfit.placement.admission.mutation import BUILT_IN_PRIORITIES, device_tolerations
+from podfit.placement.capacity import affinity_groups
+from podfit.placement.capacity.count import Count
+from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_sets
+from podfit.placement.capacity.fragmentation import Fragmentation
+from podfit.placement.disruption.drain import Drain, worst_drain
+from podfit.placement.disruption.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
+from podfit.placement.disruption.rollout import Stall, stall
+from podfit.placement.explain.blockers import Blocker, describe_label, label_ref
+from podfit.placement.explain.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts, values_doubts
+from podfit.placement.explain.evidence import (
+    Shortage,
+    refusal_lines,
+    refusal_places,
+    refusals,
+    shortage,
+    shortened,
+    size_ref,
+)
+from podfit.placement.filters.node_affinity import Clause, clauses_of, to_blame
+from podfit.placement.filters.pinning import names_a_pool, pin
+from podfit.placement.filters.placements import Placement
+from podfit.placement.filters.reach import Fit, Reach
+from podfit.placement.filters.taint_toleration import tolerates, untolerated
+from podfit.placement.filters.volumes import Attachment, attachments, bound_ordinals
 from podfit.placement.graph import Graph
-from podfit.placement.leftovers import Leftovers
-from podfit.placement.node_affinity import Clause, clauses_of, to_blame
-from podfit.placement.pinning import names_a_pool, pin
-from podfit.placement.placements import Placement
-from podfit.placement.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
-from podfit.placement.reach import Fit, Reach
-from podfit.placement.rollout import Stall, stall
+from podfit.placement.node_sets import NodeSet
 from podfit.placement.scope import same_namespace
-from podfit.placement.simulation import failed_drills
-from podfit.placement.simulation.autoscaler import ClusterAutoscaler
-from podfit.placement.simulation.spill import SpillChoice, spill_order
-from podfit.placement.sites import Site
-from podfit.placement.taint_toleration import tolerates, untolerated
-from podfit.placement.volumes import Attachment, attachments, bound_ordinals
+from podfit.simulation import failed_drills
+from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
+from podfit.simulation.autoscaling.spill import SpillChoice, spill_order
 
 ERROR, WARNING, NOTE, OFF = Severity.ERROR, Severity.WARNING, Severity.NOTE, Severity.OFF
 
@@ -107,6 +117,7 @@ __all__ = [
     "Fit",
     "Fix",
     "Foreign",
+    "Fragmentation",
     "Graph",
     "HostPort",
     "Inventory",
@@ -116,9 +127,11 @@ __all__ = [
     "Machine",
     "Meta",
     "Namespace",
+    "NodeSet",
     "ObjectId",
     "Placement",
     "Pod",
+    "PodDisruptionBudget",
     "PodTerm",
     "Pool",
     "PostgresCluster",
@@ -145,12 +158,14 @@ __all__ = [
     "Toleration",
     "Undecided",
     "Unknown",
+    "UnknownResource",
     "ValueSet",
     "Verdict",
     "Volume",
     "VolumeClaim",
     "WaiverUse",
     "Workload",
+    "affinity_groups",
     "attachments",
     "bound_ordinals",
     "can_preempt",

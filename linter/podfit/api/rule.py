@@ -1,18 +1,18 @@
 """What a rule is."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
 from podfit.model.findings import Finding, Severity
 from podfit.model.meta import Meta
-from podfit.model.records import record
 from podfit.model.results import Result, RuleText, Undecided
 from podfit.model.settings import Waiver
 from podfit.placement.graph import Graph
 
 
-@record
+@dataclass(frozen=True)
 class WaiverUse:
     waiver: Waiver
     cluster: str
@@ -26,7 +26,7 @@ class WaiverUse:
     """The nearest id, where the rule is not known."""
 
 
-@record
+@dataclass(frozen=True)
 class Review:
     """What a rule about the other rules' findings sees."""
 
@@ -40,7 +40,7 @@ Check = Callable[[Graph], Iterable[Finding | Undecided]]
 Reviewer = Callable[[Review], Iterable[tuple[str, Finding]]]
 
 
-@record
+@dataclass(frozen=True)
 class Rule:
     text: RuleText
     check: Check | None = None

@@ -89,7 +89,7 @@ def command(
 
 
 def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: bool, preview: bool) -> Report:
-    from podfit.engine.fixing import fix
+    from podfit.engine.fixes.fixing import fix
 
     def check_with(overrides: Mapping[str, bytes]) -> Report:
         return check(read_project(replace(project.request, overrides=overrides), project.settings))

@@ -7,7 +7,7 @@ import click
 
 from podfit.model.settings import UsageError
 from podfit.model.wording import counted
-from podfit.sources.workspace import Workspace, repository_root
+from podfit.sources.files.workspace import Workspace, repository_root
 
 
 @click.command("init")
@@ -19,10 +19,10 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
 
     It is written to FOLDER, or to the top of the repository, unless there is one already.
     """
-    from podfit.engine.layout import propose_layout
-    from podfit.engine.layout_text import config_text
+    from podfit.engine.discovery.layout import propose_layout
+    from podfit.engine.discovery.layout_text import config_text
     from podfit.readers.config import FILE_NAMES
-    from podfit.sources.writing import write_atomically
+    from podfit.sources.files.writing import write_atomically
 
     cwd = Path.cwd()
     root = Path(os.path.abspath(folder)) if folder else repository_root(cwd) or cwd

@@ -10,8 +10,8 @@ import click
 
 from podfit.engine.project import Request
 from podfit.model.settings import UsageError
+from podfit.sources.files.workspace import LINK_OUT, is_link_out
 from podfit.sources.limits import MAX_FILE_BYTES
-from podfit.sources.workspace import LINK_OUT, is_link_out
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 output_option = click.option("--output", type=FILE, help="Write to this file, not to standard output.")

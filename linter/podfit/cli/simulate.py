@@ -12,12 +12,12 @@ from podfit.cli import FINDINGS
 from podfit.cli.options import colour_option, emit, inputs, output_option
 from podfit.engine.drills import Each, rehearse_drill, rehearse_events
 from podfit.engine.project import Request, open_project
+from podfit.model.labels.values import as_integer
 from podfit.model.settings import UsageError
-from podfit.model.values import as_integer
 from podfit.model.verdict import NO, YES
-from podfit.placement.simulation.events import Name, Script, parse_taint
 from podfit.report import use_colour
 from podfit.report.simulation import json, text
+from podfit.simulation.events import Name, Script, parse_taint
 
 PATIENCE_SECONDS = 1.0
 

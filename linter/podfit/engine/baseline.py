@@ -17,10 +17,10 @@ from podfit.model.wording import counted
 from podfit.readers.config.conformance import surely_valid
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
-from podfit.sources.positions import YamlOrigin
+from podfit.sources.files.workspace import UnreadableError, read_text
+from podfit.sources.files.writing import write_atomically
 from podfit.sources.schemas import load_schema
-from podfit.sources.workspace import UnreadableError, read_text
-from podfit.sources.writing import write_atomically
+from podfit.sources.yaml.positions import YamlOrigin
 
 VERSION = 1
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from textwrap import shorten
 
+from podfit.engine.discovery.strays import strays
 from podfit.engine.project import Project
-from podfit.engine.strays import strays
 from podfit.model.results import Coverage, Undecided
 from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.workloads import Workload

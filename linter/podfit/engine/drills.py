@@ -1,25 +1,25 @@
 """Runs events, a survival table or one of the configuration's drills on each cluster that has their names."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from podfit.model.location import NOWHERE
 from podfit.model.pools import Pool
-from podfit.model.records import record
 from podfit.model.settings import UsageError
 from podfit.model.verdict import Verdict, all_of
 from podfit.placement.graph import Graph
-from podfit.placement.simulation.drills import DrillResult, read_drill, run_drill
-from podfit.placement.simulation.events import BadNameError, Name, Script
-from podfit.placement.simulation.fleet import TooLargeError
-from podfit.placement.simulation.names import look_up, one_of
-from podfit.placement.simulation.outcome import Outcome
-from podfit.placement.simulation.simulator import Progress, Simulator, silent
+from podfit.simulation.cluster.state import TooLargeError
+from podfit.simulation.drills import DrillResult, read_drill, run_drill
+from podfit.simulation.events import BadNameError, Name, Script
+from podfit.simulation.names import look_up, one_of
+from podfit.simulation.results.outcome import Outcome
+from podfit.simulation.simulator import Progress, Simulator, silent
 
 Each = Literal["zone", "pool"]
 
 
-@record
+@dataclass(frozen=True)
 class Loss:
     """One row of a survival table."""
 
@@ -28,7 +28,7 @@ class Loss:
     outcome: Outcome
 
 
-@record
+@dataclass(frozen=True)
 class Rehearsal:
     simulator: Simulator
     outcome: Outcome
@@ -42,7 +42,7 @@ class Rehearsal:
         return all_of(loss.outcome.holds for loss in self.losses) if self.losses else self.outcome.holds
 
 
-@record
+@dataclass(frozen=True)
 class Rehearsals:
     done: tuple[Rehearsal, ...]
     passed_over: dict[str, str]

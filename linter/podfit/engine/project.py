@@ -2,21 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from podfit.model.objects import Foreign
-from podfit.model.records import record
+from podfit.model.objects import UnknownResource
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
 from podfit.readers.cluster import document_reader, read_cluster
 from podfit.readers.config import read_settings
+from podfit.sources.files.workspace import Workspace, repository_root
 from podfit.sources.load import load
-from podfit.sources.workspace import Workspace, repository_root
 
 
-@record
+@dataclass(frozen=True)
 class Request:
     paths: tuple[Path, ...] = (Path(),)
     """As given, so relative to `cwd`."""
@@ -30,7 +29,7 @@ class Request:
     """Other content for some files, by their names in output."""
 
 
-@record
+@dataclass(frozen=True)
 class Project:
     request: Request
     settings: Settings
@@ -52,7 +51,7 @@ class Project:
             cluster.skipped
             or cluster.invalid
             or cluster.inventory.pools
-            or len(cluster.objects) > len(cluster.all(Foreign))
+            or len(cluster.objects) > len(cluster.all(UnknownResource))
             for cluster in clusters
         )
 

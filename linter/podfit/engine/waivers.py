@@ -12,7 +12,7 @@ from podfit.model.meta import Meta
 from podfit.model.settings import Waiver
 from podfit.model.wording import nearest
 from podfit.placement.graph import Graph
-from podfit.sources.ignores import is_ignored, patterns_of
+from podfit.sources.files.ignores import is_ignored, patterns_of
 
 ANNOTATION = "podfit/ignore"
 _OWN_RULE = "unused-ignore"

@@ -1,13 +1,12 @@
 """Everything read for one cluster."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.pools import Pool
-from podfit.model.records import record
 from podfit.model.settings import ClusterSettings
 
 T = TypeVar("T")
@@ -24,7 +23,7 @@ _PLUGINS_ON = {
 }
 
 
-@record
+@dataclass(frozen=True)
 class Inventory:
     pools: tuple[Pool, ...] = ()
     gaps: tuple[str, ...] = ()
@@ -39,7 +38,7 @@ class Inventory:
         return not self.gaps
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Cluster:
     settings: ClusterSettings = field(default_factory=ClusterSettings)
     inventory: Inventory = field(default_factory=Inventory)

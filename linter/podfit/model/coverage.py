@@ -1,9 +1,9 @@
 """What could not be read, and what that keeps podfit from claiming."""
 
-from podfit.model.records import record
+from dataclasses import dataclass
 
 
-@record
+@dataclass(frozen=True)
 class Skipped:
     file: str
     reason: str

@@ -1,11 +1,11 @@
 """What readers and rules find. The engine gives each a rule, a level and a place."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from podfit.model.location import Ref
 from podfit.model.meta import Meta
-from podfit.model.records import record
 
 
 class Severity(IntEnum):
@@ -33,7 +33,7 @@ class Doubt(NamedTuple):
     """One sentence: why this is not certain, and what would settle it."""
 
 
-@record
+@dataclass(frozen=True)
 class Edit:
     """`set` gives the field a value, making any parents; `rename` changes its key; `append` adds to its list."""
 
@@ -42,7 +42,7 @@ class Edit:
     value: object
 
 
-@record
+@dataclass(frozen=True)
 class Fix:
     description: str
     edits: tuple[Edit, ...]
@@ -50,7 +50,7 @@ class Fix:
     """Plainly right, so `--fix` applies it. The others need `--unsafe-fixes`."""
 
 
-@record
+@dataclass(frozen=True)
 class Finding:
     message: str
     """One sentence that stands alone and names the object."""

@@ -2,11 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
+from podfit.model.labels.values import ValueSet
 from podfit.model.quantity import STANDARD_RESOURCES, Resources
-from podfit.model.records import record
-from podfit.model.values import ValueSet
 
 
 def bits(mask: int) -> Iterator[int]:
@@ -16,7 +15,7 @@ def bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Machine:
     name: str
     """Empty where the pool names no type."""

@@ -1,11 +1,10 @@
 """What every object has: an identity, a place, and the things it deploys with."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from podfit.model.labels.selectors import Labels
 from podfit.model.location import Ref
-from podfit.model.records import record
-from podfit.model.selectors import Labels
 
 
 class ObjectId(NamedTuple):
@@ -31,7 +30,7 @@ class Unit(NamedTuple):
     """Set when other values could change its objects. Says what would settle it; their errors become warnings."""
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Meta:
     id: ObjectId
     ref: Ref

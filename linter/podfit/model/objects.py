@@ -1,18 +1,17 @@
 """The objects, other than workloads and pools, that bear on placement."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import ClassVar
 
+from podfit.model.labels.selectors import LabelSelector, Requirement, Term
+from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources
-from podfit.model.records import record
-from podfit.model.selectors import LabelSelector, Requirement, Term
-from podfit.model.taints import Toleration
 from podfit.model.verdict import Text
 
 
-@record
+@dataclass(frozen=True)
 class Amount:
     """A number of pods, or a percentage of them."""
 
@@ -28,8 +27,8 @@ class Amount:
         return f"{self.value}%" if self.percent else str(self.value)
 
 
-@record(eq=False)
-class Budget:
+@dataclass(frozen=True, eq=False)
+class PodDisruptionBudget:
     """A PodDisruptionBudget."""
 
     meta: Meta
@@ -61,7 +60,7 @@ class Budget:
         return max(0, healthy - self.must_stay(expected))
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Autoscaler:
     """A HorizontalPodAutoscaler or a KEDA ScaledObject. A bound that does not resolve is None."""
 
@@ -74,7 +73,7 @@ class Autoscaler:
     maximum_ref: Ref = NOWHERE
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class PriorityClass:
     meta: Meta
     value: int | None
@@ -82,7 +81,7 @@ class PriorityClass:
     preempts: bool = True
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Namespace:
     SELECTOR_ANNOTATION: ClassVar[str] = "scheduler.alpha.kubernetes.io/node-selector"
 
@@ -95,7 +94,7 @@ class Namespace:
     """Empty allows all."""
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class RuntimeClass:
     meta: Meta
     node_selector: tuple[Requirement, ...] = ()
@@ -103,7 +102,7 @@ class RuntimeClass:
     overhead: Resources = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Limit:
     """One entry of a LimitRange, with the defaults that the API server derives."""
 
@@ -117,13 +116,13 @@ class Limit:
     ref: Ref = NOWHERE
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class LimitRange:
     meta: Meta
     limits: tuple[Limit, ...]
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Quota:
     """A ResourceQuota."""
 
@@ -133,7 +132,7 @@ class Quota:
     """`scopes` and `scopeSelector` together; the key is the scope's name."""
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class VolumeClaim:
     """A PersistentVolumeClaim, or a StatefulSet's template for one."""
 
@@ -144,7 +143,7 @@ class VolumeClaim:
     access_modes: tuple[str, ...] = ()
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Volume:
     """A PersistentVolume."""
 
@@ -155,7 +154,7 @@ class Volume:
     storage_class: Text = ""
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class StorageClass:
     meta: Meta
     provisioner: Text = ""
@@ -165,7 +164,7 @@ class StorageClass:
     parameters: tuple[tuple[str, str], ...] = ()
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class PriorityExpander:
     """The cluster autoscaler's priority expander: regular expressions over group ids, highest priority first."""
 
@@ -173,7 +172,7 @@ class PriorityExpander:
     priorities: tuple[tuple[int, tuple[str, ...]], ...]
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class PostgresCluster:
     """A CloudNativePG Cluster, whose operator makes its own pods and budgets."""
 
@@ -182,8 +181,8 @@ class PostgresCluster:
     has_budget: bool
 
 
-@record(eq=False)
-class Foreign:
+@dataclass(frozen=True, eq=False)
+class UnknownResource:
     """An object of a kind that podfit does not know, whose controller may make pods."""
 
     meta: Meta

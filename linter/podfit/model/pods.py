@@ -1,20 +1,19 @@
 """The parts of a pod template that decide where it lands."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from podfit.model.labels.selectors import Labels, LabelSelector, Preference, Requirement, Term
+from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.quantity import CPU, MEMORY, PODS, UNIT, Resources, peak, total
-from podfit.model.records import record
-from podfit.model.selectors import Labels, LabelSelector, Preference, Requirement, Term
-from podfit.model.taints import Toleration
 from podfit.model.verdict import Text
 
 Aspect = Literal["resources", "tolerations", "topology", "placement"]
 
 
-@record
+@dataclass(frozen=True)
 class Gap:
     """Something about a pod that podfit cannot know. A gap in `placement` makes every verdict unknown."""
 
@@ -23,7 +22,7 @@ class Gap:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@record
+@dataclass(frozen=True)
 class Container:
     name: str
     requests: Resources
@@ -55,7 +54,7 @@ class Container:
         )
 
 
-@record
+@dataclass(frozen=True)
 class HostPort:
     port: int
     protocol: str = "TCP"
@@ -72,7 +71,7 @@ class HostPort:
         return f"{self.port}/{self.protocol}"
 
 
-@record
+@dataclass(frozen=True)
 class PodTerm:
     """One required term of pod affinity or anti-affinity."""
 
@@ -86,7 +85,7 @@ class PodTerm:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@record
+@dataclass(frozen=True)
 class Spread:
     topology_key: str
     max_skew: int
@@ -99,7 +98,7 @@ class Spread:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@record
+@dataclass(frozen=True)
 class Claim:
     """A pod's use of a PersistentVolumeClaim, by name."""
 
@@ -107,7 +106,7 @@ class Claim:
     ref: Ref = NOWHERE
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Pod:
     ref: Ref
     """The pod's `spec`."""

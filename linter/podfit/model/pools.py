@@ -1,21 +1,20 @@
 """A pool is a set of possible nodes. A concrete Node is the case with one element."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from podfit.model.keys import BETA_KEYS, NODE_NAME, ZONE
+from podfit.model.labels.keys import BETA_KEYS, NODE_NAME, ZONE
+from podfit.model.labels.taints import Taint
+from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources
-from podfit.model.records import record
-from podfit.model.taints import Taint
-from podfit.model.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 
 
-@record
+@dataclass(frozen=True)
 class Label:
     """What one key may be on a pool's nodes."""
 
@@ -36,7 +35,7 @@ NO_LABEL = Label(ABSENT)
 UNKNOWN_LABEL = Label(ANYTHING, known=False)
 
 
-@record
+@dataclass(frozen=True)
 class Size:
     """Node counts for the whole pool, over all its zones."""
 
@@ -50,7 +49,7 @@ class Size:
     """The field that sets the maximum."""
 
 
-@record
+@dataclass(frozen=True)
 class DisruptionBudget:
     nodes: str
     reasons: tuple[str, ...] = ()
@@ -58,7 +57,7 @@ class DisruptionBudget:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@record
+@dataclass(frozen=True)
 class Karpenter:
     """What only a Karpenter pool has."""
 
@@ -73,7 +72,7 @@ class Karpenter:
     has_termination_grace_period: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class SpillStep:
     """One entry of a ComputeClass's priorities, which are tried in order."""
 
@@ -85,7 +84,7 @@ class SpillStep:
     ref: Ref = field(default=NOWHERE, compare=False)
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Pool:
     meta: Meta
     name: str

@@ -1,16 +1,15 @@
 """The outcome of a check, with every place resolved: all that a report needs."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding, Severity
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
-from podfit.model.records import record
 
 
-@record
+@dataclass(frozen=True)
 class RuleText:
     """A rule's prose, written once for the terminal, SARIF and the reference page."""
 
@@ -26,13 +25,13 @@ class RuleText:
     """The same, mended."""
 
 
-@record
+@dataclass(frozen=True)
 class Place:
     span: Span
     message: str = ""
 
 
-@record
+@dataclass(frozen=True)
 class Result:
     rule: str
     severity: Severity
@@ -54,14 +53,14 @@ class Result:
         return self.finding.subject.id if self.finding.subject else None
 
 
-@record
+@dataclass(frozen=True)
 class Undecided:
     cluster: str
     object: ObjectId | None
     reason: str
 
 
-@record
+@dataclass(frozen=True)
 class Coverage:
     clusters: int = 0
     pools: int = 0
@@ -74,7 +73,7 @@ class Coverage:
     """Whole sentences on how to let podfit see more."""
 
 
-@record
+@dataclass(frozen=True)
 class ReachChange:
     """Something that a change does to a workload without breaking it."""
 
@@ -85,7 +84,7 @@ class ReachChange:
     message: str
 
 
-@record
+@dataclass(frozen=True)
 class Report:
     results: tuple[Result, ...] = ()
     """Sorted by place."""

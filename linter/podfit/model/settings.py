@@ -1,16 +1,15 @@
 """`.podfit.yaml`, once read and validated."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
 from podfit.model.findings import Severity
+from podfit.model.labels.selectors import LabelSelector, Requirement
+from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, KeyPath, Ref
 from podfit.model.quantity import Resources
-from podfit.model.records import record
-from podfit.model.selectors import LabelSelector, Requirement
-from podfit.model.taints import Toleration
 
 DEFAULT_CLUSTER = "default"
 
@@ -19,7 +18,7 @@ class UsageError(Exception):
     """podfit could not run as asked. The message is for the user, and the exit code is 2."""
 
 
-@record
+@dataclass(frozen=True)
 class Stated:
     """A part of the configuration that another module reads: its validated data, and where that is written."""
 
@@ -27,7 +26,7 @@ class Stated:
     ref: Ref
 
 
-@record
+@dataclass(frozen=True)
 class Waiver:
     rule: str
     reason: str
@@ -40,7 +39,7 @@ class Waiver:
     ref: Ref = NOWHERE
 
 
-@record
+@dataclass(frozen=True)
 class Webhook:
     """What a mutating admission webhook adds to the pods that it selects."""
 
@@ -55,7 +54,7 @@ class Webhook:
     ref: Ref = NOWHERE
 
 
-@record
+@dataclass(frozen=True)
 class CustomKind:
     """A kind of the user's that holds a pod template."""
 
@@ -66,7 +65,7 @@ class CustomKind:
     replicas: KeyPath | None = None
 
 
-@record
+@dataclass(frozen=True)
 class ClusterSettings:
     """One cluster's settings, with the top-level defaults already applied."""
 
@@ -90,7 +89,7 @@ class ClusterSettings:
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
 
 
-@record
+@dataclass(frozen=True)
 class Settings:
     root: Path
     """The folder that the configuration's paths and patterns start from."""

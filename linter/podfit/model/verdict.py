@@ -1,9 +1,8 @@
 """Three-valued logic, and the marker for a value that the repository does not settle."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import IntEnum
-
-from podfit.model.records import record
 
 
 class Verdict(IntEnum):
@@ -20,7 +19,7 @@ class Verdict(IntEnum):
 NO, UNKNOWN, YES = Verdict.NO, Verdict.UNKNOWN, Verdict.YES
 
 
-@record
+@dataclass(frozen=True)
 class Unknown:
     """Stands for a scalar, a key or a whole subtree. `text` is what the file says, such as `${REGION}`."""
 

@@ -1,15 +1,14 @@
 """Workloads: a pod template, how many of it, and how it is updated."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta
 from podfit.model.objects import Amount, Autoscaler, VolumeClaim
 from podfit.model.pods import Pod
-from podfit.model.records import record
 
 
-@record
+@dataclass(frozen=True)
 class RollingUpdate:
     max_surge: Amount
     max_unavailable: Amount
@@ -25,7 +24,7 @@ class RollingUpdate:
         return (surge, unavailable) if surge or unavailable else (0, 1)
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Workload:
     meta: Meta
     pod: Pod

@@ -4,23 +4,23 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from podfit.model.cluster import Cluster
-from podfit.model.objects import Budget
+from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.admission import Admission
-from podfit.placement.blockers import Blocker, blockers_on
-from podfit.placement.capacity import Capacity, Count
+from podfit.placement.admission.mutation import Admission
+from podfit.placement.admission.rejections import Rejection, rejections
+from podfit.placement.capacity.count import Capacity, Count
+from podfit.placement.capacity.ordinals import count_ordinals, sites_for
+from podfit.placement.explain.blockers import Blocker, blockers_on
+from podfit.placement.filters.pinning import KnownLabels
+from podfit.placement.filters.placements import Placement
+from podfit.placement.filters.pod_affinity import Peers
+from podfit.placement.filters.reach import Filters, Fit, Reach
+from podfit.placement.filters.taint_toleration import untolerated
+from podfit.placement.filters.volumes import bound_ordinals
 from podfit.placement.links import Directory, PodIndex
-from podfit.placement.ordinals import count_ordinals, sites_for
-from podfit.placement.pinning import KnownLabels
-from podfit.placement.placements import Placement
-from podfit.placement.pod_affinity import Peers
-from podfit.placement.reach import Filters, Fit, Reach
-from podfit.placement.rejections import Rejection, rejections
-from podfit.placement.sites import Site, sites_of
-from podfit.placement.taint_toleration import untolerated
-from podfit.placement.volumes import bound_ordinals
+from podfit.placement.node_sets import NodeSet, sites_of
 
 if TYPE_CHECKING:
     import networkx
@@ -83,13 +83,13 @@ class Graph:
         return reach.verdict if pool is None else reach.pools.get(pool, NO)
 
     @cached_property
-    def sites_by_pool(self) -> dict[Pool, list[Site]]:
-        grouped: dict[Pool, list[Site]] = {}
+    def sites_by_pool(self) -> dict[Pool, list[NodeSet]]:
+        grouped: dict[Pool, list[NodeSet]] = {}
         for site in self.sites:
             grouped.setdefault(site.pool, []).append(site)
         return grouped
 
-    def blockers(self, workload: Workload, site: Site) -> list[Blocker]:
+    def blockers(self, workload: Workload, site: NodeSet) -> list[Blocker]:
         """Every reason why the site refuses the pod, or may."""
         if workload in self.rejections:
             return [Blocker("admission", NO, item.reason, item.at, item.other) for item in self.rejections[workload]]
@@ -109,7 +109,7 @@ class Graph:
         if self.verdict(workload, pool) is YES:
             return []
         sites = self.sites_by_pool[pool]
-        places: dict[str, list[Site]] = {}
+        places: dict[str, list[NodeSet]] = {}
         for site in sites:
             for blocker in self.blockers(workload, site):
                 places.setdefault(blocker.message, []).append(site)
@@ -142,7 +142,7 @@ class Graph:
         """The workloads that can land nowhere."""
         return {workload: found for workload in self.workloads if (found := self.obstacle(workload))}
 
-    def shut_by_taints(self, workload: Workload, site: Site) -> bool:
+    def shut_by_taints(self, workload: Workload, site: NodeSet) -> bool:
         """Whether a taint other than a cordon surely keeps the pod out."""
         return any(verdict is NO and not taint.is_cordon for taint, verdict in untolerated(workload.pod, site.barriers))
 
@@ -161,7 +161,7 @@ class Graph:
             self._counts[workload, wanted] = count
         return self._counts[workload, wanted]
 
-    def ordinal_sites(self, workload: Workload) -> dict[int, set[Site]]:
+    def ordinal_sites(self, workload: Workload) -> dict[int, set[NodeSet]]:
         """Where each replica of a StatefulSet that is tied to volumes of its own can land."""
         bound = bound_ordinals(self.directory, workload)
         return {ordinal: sites_for(workload, self.reach(workload), volumes) for ordinal, volumes in bound.items()}
@@ -182,19 +182,19 @@ class Graph:
         return self._placements[reach]
 
     @cached_property
-    def budgets(self) -> dict[Budget, dict[Workload, Verdict]]:
+    def budgets(self) -> dict[PodDisruptionBudget, dict[Workload, Verdict]]:
         """Each budget, with the workloads whose pods it selects or may."""
-        return {budget: self._members(budget) for budget in self.cluster.all(Budget)}
+        return {budget: self._members(budget) for budget in self.cluster.all(PodDisruptionBudget)}
 
-    def _members(self, budget: Budget) -> dict[Workload, Verdict]:
+    def _members(self, budget: PodDisruptionBudget) -> dict[Workload, Verdict]:
         matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
         found = self.directory.scope.in_namespace_of(budget.meta, matching)
         return {workload: min(verdict, matching[workload]) for workload, verdict in found}
 
     @cached_property
-    def budgets_of(self) -> dict[Workload, list[Budget]]:
+    def budgets_of(self) -> dict[Workload, list[PodDisruptionBudget]]:
         """The budgets that surely select each workload's pods. A workload with none is not listed."""
-        covering: dict[Workload, list[Budget]] = {}
+        covering: dict[Workload, list[PodDisruptionBudget]] = {}
         for budget, members in self.budgets.items():
             for workload, verdict in members.items():
                 if verdict is YES:

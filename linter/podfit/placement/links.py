@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from podfit.model.cluster import Cluster
+from podfit.model.labels.selectors import Labels, LabelSelector
 from podfit.model.meta import Meta, ObjectId
-from podfit.model.objects import Autoscaler, Budget, LimitRange, Namespace, Quota
-from podfit.model.selectors import Labels, LabelSelector
+from podfit.model.objects import Autoscaler, LimitRange, Namespace, PodDisruptionBudget, Quota
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.scope import HasMeta, Scope, T, same_namespace
@@ -18,7 +18,11 @@ class Directory:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        defining: tuple[HasMeta, ...] = (*cluster.all(Workload), *cluster.all(Budget), *cluster.inventory.pools)
+        defining: tuple[HasMeta, ...] = (
+            *cluster.all(Workload),
+            *cluster.all(PodDisruptionBudget),
+            *cluster.inventory.pools,
+        )
         self.scope = Scope(item.meta for item in defining)
         self._by_name: dict[type, dict[Text, list[Any]]] = {}
         self._by_namespace: dict[type, dict[str | None, list[Any]]] = {}

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from podfit.model.cluster import Cluster
 from podfit.model.findings import Finding
-from podfit.model.objects import Budget
+from podfit.model.objects import PodDisruptionBudget
 from podfit.model.settings import ClusterSettings, CustomKind
-from podfit.readers.objects import read_object
-from podfit.readers.ownership import settle_ownership
+from podfit.readers.objects.policies import read_object
 from podfit.readers.pools import is_pool_document, read_inventory
 from podfit.readers.validation import validate
-from podfit.readers.workloads import read_workload, shape_of
+from podfit.readers.workloads.controllers import read_workload, shape_of
+from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded, Reader
 
 
@@ -45,4 +45,4 @@ def read_document(document: Document, kinds: Sequence[CustomKind]) -> tuple[obje
         return None, faults
     shape = shape_of(document, kinds)
     item = read_workload(document, shape, invalid=bool(faults)) if shape else read_object(document)
-    return replace(item, resolved=False) if faults and isinstance(item, Budget) else item, faults
+    return replace(item, resolved=False) if faults and isinstance(item, PodDisruptionBudget) else item, faults

@@ -1,8 +1,8 @@
 """Reads the selectors and tolerations that many kinds share."""
 
-from podfit.model.keys import NODE_NAME
-from podfit.model.selectors import UNRESOLVED, LabelSelector, Requirement, Term
-from podfit.model.taints import Toleration
+from podfit.model.labels.keys import NODE_NAME
+from podfit.model.labels.selectors import UNRESOLVED, LabelSelector, Requirement, Term
+from podfit.model.labels.taints import Toleration
 from podfit.readers.fields import Field
 
 

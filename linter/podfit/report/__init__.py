@@ -14,7 +14,7 @@ def render(report: Report, format: str, *, colour: bool = False, notes: bool = F
     if format not in FORMATS:
         raise ValueError(f"unknown format: {format}")
     options = {"text": {"colour": colour, "notes": notes}, "markdown": {"notes": notes}}.get(format, {})
-    output: str = import_module(f"podfit.report.{format}").render(report, **options)
+    output: str = import_module(f"podfit.report.check.{format}").render(report, **options)
     return output
 
 

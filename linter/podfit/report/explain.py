@@ -8,12 +8,12 @@ from podfit.model.quantity import CPU, MEMORY, PODS, format_resources
 from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
-from podfit.placement.blockers import Shortfall
-from podfit.placement.evidence import shortage
+from podfit.placement.disruption.pressure import eviction_rank, preemption_pairs
+from podfit.placement.disruption.rollout import stall
+from podfit.placement.explain.blockers import Shortfall
+from podfit.placement.explain.evidence import shortage
 from podfit.placement.graph import Graph
-from podfit.placement.pressure import eviction_rank, preemption_pairs
-from podfit.placement.rollout import stall
-from podfit.placement.sites import Site
+from podfit.placement.node_sets import NodeSet
 from podfit.report.escaping import for_terminal
 
 _MOST_NAMES = 10
@@ -136,7 +136,7 @@ def _pressure(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     yield "preempted by", listed(preemptors, _MOST_NAMES) or nobody
 
 
-def _on_site(graph: Graph, workload: Workload, site: Site) -> Iterator[str]:
+def _on_site(graph: Graph, workload: Workload, site: NodeSet) -> Iterator[str]:
     blockers = graph.blockers(workload, site)
     for blocker in blockers:
         yield f"{blocker.message}{_where(blocker.other)}"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from podfit.model.cluster import Cluster
-from podfit.model.keys import HOSTNAME, INSTANCE_TYPE, NODE_NAME, ZONE
+from podfit.model.labels.keys import HOSTNAME, INSTANCE_TYPE, NODE_NAME, ZONE
+from podfit.model.labels.taints import Taint
 from podfit.model.machines import Machine
 from podfit.model.pools import Label, Pool
 from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources, format_quantity, format_resources
-from podfit.model.taints import Taint
 from podfit.model.wording import counted, listed
 from podfit.report.escaping import for_markdown, for_terminal, to_json
 

@@ -8,10 +8,9 @@ from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.records import record
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Document:
     """One object as plain data. Any value or key in it may be `Unknown`. Aliases share subtrees: never mutate it.
 

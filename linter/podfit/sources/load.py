@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from podfit.model.settings import ClusterSettings
-from podfit.sources.anchors import signs_of_several
-from podfit.sources.batches import preload
+from podfit.sources.cluster_folders import signs_of_several
 from podfit.sources.documents import Loaded, Reader
-from podfit.sources.plain import PlainFiles
+from podfit.sources.files.batches import preload
+from podfit.sources.files.plain import PlainFiles
+from podfit.sources.files.walk import TERRAFORM, walk
+from podfit.sources.files.workspace import STDIN, Workspace
 from podfit.sources.survey import Survey, survey
-from podfit.sources.walk import TERRAFORM, walk
-from podfit.sources.workspace import STDIN, Workspace
 
 
 def load(
@@ -41,7 +41,7 @@ def load_with_links(
     found = survey(plain, paths, listing.files)
     loaded = Loaded(skipped=listing.skipped, readings=readings)
     if found.needs_rendering:
-        from podfit.sources.rendering.planner import render
+        from podfit.sources.renderers.planner import render
 
         loaded.add(render(plain, paths, found))
     else:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podfit.sources.documents import Document
-from podfit.sources.plain import PlainFiles
+from podfit.sources.files.plain import PlainFiles
+from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 from podfit.sources.unrendered import is_partial
-from podfit.sources.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 
 _DEPLOYERS = {
     "Kustomization": "kustomize.toolkit.fluxcd.io",

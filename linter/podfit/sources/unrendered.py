@@ -6,8 +6,8 @@ from typing import Any
 from podfit.model.coverage import Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
-from podfit.sources.manifests import TEMPLATE, unread
-from podfit.sources.walk import PROGRAMS, TEMPLATES
+from podfit.sources.files.walk import PROGRAMS, TEMPLATES
+from podfit.sources.yaml.manifests import TEMPLATE, unread
 
 NOT_YAML = (*TEMPLATES, *PROGRAMS)
 

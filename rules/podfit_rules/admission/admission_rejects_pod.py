@@ -22,7 +22,7 @@ from podfit.api import (
     shortened,
     values_doubts,
 )
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "admission-rejects-pod",

@@ -20,7 +20,7 @@ from podfit.api import (
     listed,
     shortened,
 )
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "noop-node-selector-annotation",

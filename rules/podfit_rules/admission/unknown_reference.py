@@ -21,8 +21,8 @@ from podfit.api import (
     is_slip,
     listed,
 )
-from podfit_rules.examples import documents, node, priority_class, workload
-from podfit_rules.spelling import Speller
+from podfit_rules.helpers.examples import documents, node, priority_class, workload
+from podfit_rules.helpers.spelling import Speller
 
 TEXT = describe(
     "unknown-reference",

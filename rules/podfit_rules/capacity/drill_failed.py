@@ -1,5 +1,5 @@
 from podfit.api import ERROR, Rule, describe, failed_drills
-from podfit_rules.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 
 TEXT = describe(
     "drill-failed",

@@ -14,8 +14,8 @@ from podfit.api import (
     format_quantity,
     pin,
 )
-from podfit_rules.defaults import may_get_default
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.defaults import may_get_default
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "pinned-without-limits",

@@ -8,10 +8,10 @@ from podfit.api import (
     Doubt,
     Finding,
     Graph,
+    NodeSet,
     Pool,
     Related,
     Rule,
-    Site,
     Workload,
     contenders,
     cuts,
@@ -25,8 +25,8 @@ from podfit.api import (
     size_ref,
     values_doubts,
 )
-from podfit_rules.amounts import amount_of
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.amounts import amount_of
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "pool-oversubscribed",
@@ -68,7 +68,7 @@ def check(graph: Graph) -> Iterator[Finding]:
 def _by_place(found: list[Cut]) -> list[list[Cut]]:
     """Cuts that share a site are one finding, with the first cut of each resource."""
     groups: list[list[Cut]] = []
-    group_of: dict[Site, list[Cut]] = {}
+    group_of: dict[NodeSet, list[Cut]] = {}
     for cut in found:
         group = next((group_of[site] for site in cut.supplies if site in group_of), [])
         if not group:

@@ -22,8 +22,8 @@ from podfit.api import (
     refusals,
     shortage,
 )
-from podfit_rules.examples import apart, documents, node, workload
-from podfit_rules.refusing import distinct_places, shortage_places
+from podfit_rules.helpers.examples import apart, documents, node, workload
+from podfit_rules.helpers.refusing import distinct_places, shortage_places
 
 TEXT = describe(
     "replicas-exceed-capacity",

@@ -16,9 +16,9 @@ from podfit.api import (
     refusal_lines,
     refusals,
 )
-from podfit_rules.amounts import amount_of
-from podfit_rules.examples import documents, node, workload
-from podfit_rules.refusing import distinct_places
+from podfit_rules.helpers.amounts import amount_of
+from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.refusing import distinct_places
 
 TEXT = describe(
     "requests-exceed-allocatable",

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from podfit.api import (
     NOTE,
     WARNING,
-    Budget,
     Drain,
     Finding,
     Graph,
+    PodDisruptionBudget,
     Related,
     Rule,
     Workload,
@@ -17,8 +17,8 @@ from podfit.api import (
     size_ref,
     worst_drain,
 )
-from podfit_rules.budget_sums import shortage_of, sums_of, unscalable
-from podfit_rules.examples import apart, budget, documents, node, workload
+from podfit_rules.helpers.budget_sums import shortage_of, sums_of, unscalable
+from podfit_rules.helpers.examples import apart, budget, documents, node, workload
 
 TEXT = describe(
     "drain-has-no-room",
@@ -63,7 +63,7 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 
 def _finding(
-    graph: Graph, item: Budget, member: Workload, drain: Drain, allowed: int, short: Workload | None
+    graph: Graph, item: PodDisruptionBudget, member: Workload, drain: Drain, allowed: int, short: Workload | None
 ) -> Finding:
     site = drain.site
     where = str(site) if site.is_node else f"a node of {site.pool}"

@@ -14,7 +14,7 @@ from podfit.api import (
     describe,
     listed,
 )
-from podfit_rules.examples import node_pool
+from podfit_rules.helpers.examples import node_pool
 
 TEXT = describe(
     "node-never-drains",

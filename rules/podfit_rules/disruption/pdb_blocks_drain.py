@@ -4,12 +4,12 @@ from podfit.api import (
     ERROR,
     ORDER,
     WARNING,
-    Budget,
     Doubt,
     Edit,
     Finding,
     Fix,
     Graph,
+    PodDisruptionBudget,
     Related,
     Rule,
     Undecided,
@@ -22,9 +22,9 @@ from podfit.api import (
     pool_doubts,
     values_doubts,
 )
-from podfit_rules.budget_sums import Sums, shortage_of, sums_of, unscalable
-from podfit_rules.confinement import count_nodes
-from podfit_rules.examples import budget, documents, node, workload
+from podfit_rules.helpers.budget_sums import Sums, shortage_of, sums_of, unscalable
+from podfit_rules.helpers.confinement import count_nodes
+from podfit_rules.helpers.examples import budget, documents, node, workload
 
 TEXT = describe(
     "pdb-blocks-drain",
@@ -55,11 +55,11 @@ def check(graph: Graph) -> Iterator[Finding | Undecided]:
             yield finding
 
 
-def _only_daemons(graph: Graph, item: Budget) -> bool:
+def _only_daemons(graph: Graph, item: PodDisruptionBudget) -> bool:
     return all(member.is_daemon for member in graph.budgets[item])
 
 
-def _judge(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
+def _judge(graph: Graph, item: PodDisruptionBudget, sums: Sums) -> Finding | None:
     landing = {member: count for member in sums.members if (count := graph.count(member))}
     short = {member: count for member, count in landing.items() if count.fewest < count.wanted}
     most = sums.expected - sum(count.wanted - count.most for count in short.values())
@@ -79,7 +79,7 @@ def _judge(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
     return _finding(graph, item, sums, healthy, next(iter(short)), (*doubts, *[ORDER] * (healthy < most)))
 
 
-def _expected(item: Budget, sums: Sums) -> int:
+def _expected(item: PodDisruptionBudget, sums: Sums) -> int:
     """A bare pod has no owner to ask, so it counts as healthy but not as expected."""
     return sum(
         floor
@@ -88,7 +88,7 @@ def _expected(item: Budget, sums: Sums) -> int:
     )
 
 
-def _without_jobs(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
+def _without_jobs(graph: Graph, item: PodDisruptionBudget, sums: Sums) -> Finding | None:
     lasting = Sums({member: floor for member, floor in sums.members.items() if not member.is_batch}, sums.open_ended)
     if not lasting.members or item.allows(_expected(item, lasting), lasting.expected):
         return None
@@ -98,7 +98,7 @@ def _without_jobs(graph: Graph, item: Budget, sums: Sums) -> Finding | None:
 
 
 def _finding(
-    graph: Graph, item: Budget, sums: Sums, healthy: int, short: Workload | None, doubts: tuple[Doubt, ...]
+    graph: Graph, item: PodDisruptionBudget, sums: Sums, healthy: int, short: Workload | None, doubts: tuple[Doubt, ...]
 ) -> Finding:
     expected = _expected(item, sums)
     stay = item.must_stay(expected)
@@ -142,7 +142,7 @@ def _finding(
     )
 
 
-def _arithmetic(item: Budget, expected: int) -> str:
+def _arithmetic(item: PodDisruptionBudget, expected: int) -> str:
     name, amount = (
         ("maxUnavailable", item.max_unavailable) if item.max_unavailable else ("minAvailable", item.min_available)
     )
@@ -152,7 +152,7 @@ def _arithmetic(item: Budget, expected: int) -> str:
     return f"{name} {amount} of {counted(expected, 'pod')} {rounding} {amount.of(expected, round_up=True)}"
 
 
-def _advice(graph: Graph, item: Budget, sums: Sums) -> str:
+def _advice(graph: Graph, item: PodDisruptionBudget, sums: Sums) -> str:
     # `maxUnavailable` needs an owner with a replica count.
     scalable = not any(each.is_batch or each.is_daemon or each.meta.kind == "Pod" for each in graph.budgets[item])
     setting = "maxUnavailable: 1" if scalable else f"minAvailable: {sums.expected - 1}"
@@ -162,7 +162,7 @@ def _advice(graph: Graph, item: Budget, sums: Sums) -> str:
     return f"{lead} one eviction{instead}:\n{setting}"
 
 
-def _more_pods(graph: Graph, item: Budget, sums: Sums, healthy: int) -> tuple[Doubt, ...]:
+def _more_pods(graph: Graph, item: PodDisruptionBudget, sums: Sums, healthy: int) -> tuple[Doubt, ...]:
     """Whether the pods that it may also select could make up the number. A DaemonSet has at most one to a node."""
     others = [each for each in graph.budgets[item] if each not in sums.members and each.floor != 0]
     if not all(each.is_daemon and graph.is_judged(each) for each in others):
@@ -173,7 +173,7 @@ def _more_pods(graph: Graph, item: Budget, sums: Sums, healthy: int) -> tuple[Do
     return pool_doubts(graph, *others)
 
 
-def _forbids_all(item: Budget) -> bool:
+def _forbids_all(item: PodDisruptionBudget) -> bool:
     """Whether no number of replicas would help."""
     return not item.allows(_MANY, _MANY)
 

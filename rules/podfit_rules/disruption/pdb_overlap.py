@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from podfit.api import (
     ERROR,
     YES,
-    Budget,
     Doubt,
     Finding,
     Graph,
+    PodDisruptionBudget,
     Related,
     Rule,
     Workload,
@@ -16,7 +16,7 @@ from podfit.api import (
     same_namespace,
     values_doubts,
 )
-from podfit_rules.examples import budget, documents, node, workload
+from podfit_rules.helpers.examples import budget, documents, node, workload
 
 TEXT = describe(
     "pdb-overlap",
@@ -41,7 +41,7 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    shared: dict[tuple[Budget, Budget], list[Workload]] = {}
+    shared: dict[tuple[PodDisruptionBudget, PodDisruptionBudget], list[Workload]] = {}
     for item, budgets in graph.budgets_of.items():
         # A drain leaves a DaemonSet's pods where they are.
         if len(budgets) > 1 and item.floor != 0 and not item.is_daemon:

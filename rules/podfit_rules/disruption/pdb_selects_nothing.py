@@ -4,12 +4,12 @@ from podfit.api import (
     NO,
     WARNING,
     YES,
-    Budget,
     Edit,
     Finding,
     Fix,
     Graph,
     Meta,
+    PodDisruptionBudget,
     Related,
     Requirement,
     Rule,
@@ -19,9 +19,9 @@ from podfit.api import (
     listed,
     same_namespace,
 )
-from podfit_rules.examples import budget, documents, node, workload
-from podfit_rules.operators import UnseenPods
-from podfit_rules.spelling import Speller
+from podfit_rules.helpers.examples import budget, documents, node, workload
+from podfit_rules.helpers.operators import UnseenPods
+from podfit_rules.helpers.spelling import Speller
 
 TEXT = describe(
     "pdb-selects-nothing",
@@ -111,7 +111,7 @@ class _Lookalikes:
         return min(nearby, key=distance, default=None)
 
 
-def _off_by_a_label(item: Budget, closest: Workload, failing: list[Requirement]) -> Finding:
+def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[Requirement]) -> Finding:
     off = failing[0]
     actual = closest.pod.labels.get(off.key)
     has = f"no label {off.key}" if actual is None else f"{off.key}={actual}"

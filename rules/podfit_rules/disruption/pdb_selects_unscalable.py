@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from podfit.api import ERROR, Finding, Graph, Related, Rule, describe, listed, mixing_doubts, values_doubts
-from podfit_rules.budget_sums import unscalable
-from podfit_rules.examples import budget, documents, node, workload
+from podfit_rules.helpers.budget_sums import unscalable
+from podfit_rules.helpers.examples import budget, documents, node, workload
 
 TEXT = describe(
     "pdb-selects-unscalable",

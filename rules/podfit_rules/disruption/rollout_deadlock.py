@@ -9,10 +9,10 @@ from podfit.api import (
     Finding,
     Fix,
     Graph,
+    NodeSet,
     Related,
     RollingUpdate,
     Rule,
-    Site,
     Stall,
     Workload,
     count_doubts,
@@ -23,8 +23,8 @@ from podfit.api import (
     shortage,
     stall,
 )
-from podfit_rules.examples import apart, documents, node, workload
-from podfit_rules.refusing import shortage_places
+from podfit_rules.helpers.examples import apart, documents, node, workload
+from podfit_rules.helpers.refusing import shortage_places
 
 TEXT = describe(
     "rollout-deadlock",
@@ -126,7 +126,7 @@ def _surging_daemon(graph: Graph, item: Workload, update: RollingUpdate) -> Iter
     )
 
 
-def _too_small_for_two(graph: Graph, item: Workload) -> tuple[Site, bool] | None:
+def _too_small_for_two(graph: Graph, item: Workload) -> tuple[NodeSet, bool] | None:
     """A site on whose every machine the second pod has no place, and whether that rests on an estimate."""
     reach = graph.reach(item)
     twice = {name: 2 * amount for name, amount in item.pod.requests.items()}

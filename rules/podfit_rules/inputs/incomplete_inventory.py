@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import NOTE, Finding, Review, Rule, counted, describe, shortened
-from podfit_rules.examples import LIMITS, documents, node_pool, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node_pool, workload
 
 TEXT = describe(
     "incomplete-inventory",

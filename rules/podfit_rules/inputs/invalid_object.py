@@ -1,5 +1,5 @@
 from podfit.api import ERROR, Rule, describe
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "invalid-object",

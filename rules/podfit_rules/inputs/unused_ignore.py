@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import WARNING, Finding, Review, Rule, WaiverUse, describe
-from podfit_rules.examples import budget, documents, workload
+from podfit_rules.helpers.examples import budget, documents, workload
 
 TEXT = describe(
     "unused-ignore",

@@ -19,9 +19,9 @@ from podfit.api import (
     refusals,
     untolerated,
 )
-from podfit_rules.examples import documents, node, workload
-from podfit_rules.near_tolerations import NearMiss, as_yaml, fix_for, near_miss
-from podfit_rules.refusing import distinct_places
+from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.near_tolerations import NearMiss, as_yaml, fix_for, near_miss
+from podfit_rules.helpers.refusing import distinct_places
 
 TEXT = describe(
     "daemonset-misses-pool",

@@ -16,10 +16,10 @@ from podfit.api import (
     refusal_lines,
     refusals,
 )
-from podfit_rules.blame import blame, matches_a_pool, unmet
-from podfit_rules.examples import documents, node, workload
-from podfit_rules.refusing import distinct_places
-from podfit_rules.suggestions import Suggester
+from podfit_rules.helpers.blame import blame, matches_a_pool, unmet
+from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.refusing import distinct_places
+from podfit_rules.helpers.suggestions import Suggester
 
 TEXT = describe(
     "dead-preference",

@@ -11,8 +11,8 @@ from podfit.api import (
     Doubt,
     Finding,
     Graph,
+    NodeSet,
     Rule,
-    Site,
     Taint,
     Workload,
     describe,
@@ -27,9 +27,9 @@ from podfit.api import (
     refusals,
     untolerated,
 )
-from podfit_rules.examples import LIMITS, documents, node, workload
-from podfit_rules.near_tolerations import as_yaml, fix_for, near_miss
-from podfit_rules.refusing import distinct_places
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.near_tolerations import as_yaml, fix_for, near_miss
+from podfit_rules.helpers.refusing import distinct_places
 
 TEXT = describe(
     "missing-toleration",
@@ -69,7 +69,7 @@ def check(graph: Graph) -> Iterator[Finding]:
             yield _finding(graph, item, refused, where, partly=True)
 
 
-def _shut_pools(graph: Graph, item: Workload) -> list[Site]:
+def _shut_pools(graph: Graph, item: Workload) -> list[NodeSet]:
     """The sites of the pools that its custom label names but whose taints shut it out."""
     reach = graph.reach(item)
     if item.is_daemon or item in graph.stranded or not reach.is_ever_refused_by_taints:
@@ -90,17 +90,19 @@ def _shut_pools(graph: Graph, item: Workload) -> list[Site]:
     return [site for site in shut if site.pool not in still_open]
 
 
-def _is_shut(graph: Graph, item: Workload, site: Site) -> bool:
+def _is_shut(graph: Graph, item: Workload, site: NodeSet) -> bool:
     for_devices = (
         is_extended(str(taint.key)) and "gpu" in str(taint.key) for taint, _ in untolerated(item.pod, site.barriers)
     )
     return graph.shut_by_taints(item, site) and not any(for_devices)
 
 
-def _finding(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]], where: str, *, partly: bool) -> Finding:
+def _finding(
+    graph: Graph, item: Workload, refused: dict[NodeSet, list[Blocker]], where: str, *, partly: bool
+) -> Finding:
     pod = item.pod
 
-    def effort(site: Site) -> tuple[int, bool, int]:
+    def effort(site: NodeSet) -> tuple[int, bool, int]:
         taints = _taints(refused[site])
         return len(refused[site]) - len(taints), not any(near_miss(pod, taint) for taint in taints), len(taints)
 
@@ -142,7 +144,7 @@ def _taints(blockers: list[Blocker]) -> list[Taint]:
     return [blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"]
 
 
-def _plugin_doubts(graph: Graph, item: Workload, refused: dict[Site, list[Blocker]]) -> tuple[Doubt, ...]:
+def _plugin_doubts(graph: Graph, item: Workload, refused: dict[NodeSet, list[Blocker]]) -> tuple[Doubt, ...]:
     added = device_tolerations(item.pod)
     unknown = graph.cluster.admission(EXTENDED_RESOURCE_TOLERATION) is None and graph.cluster.inventory.platform is None
     opened = (

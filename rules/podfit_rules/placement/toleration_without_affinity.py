@@ -7,9 +7,9 @@ from podfit.api import (
     Clause,
     Finding,
     Graph,
+    NodeSet,
     Related,
     Rule,
-    Site,
     Taint,
     Toleration,
     Workload,
@@ -18,7 +18,7 @@ from podfit.api import (
     keys,
     pin,
 )
-from podfit_rules.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 
 TEXT = describe(
     "toleration-without-affinity",
@@ -42,7 +42,7 @@ _NOT_DEDICATION = ("spot", "preemptible", "criticaladdonsonly", "kubernetes.io/"
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    by_key: dict[object, list[tuple[Site, Taint]]] = {}
+    by_key: dict[object, list[tuple[NodeSet, Taint]]] = {}
     for site in graph.sites:
         for taint in site.barriers:
             by_key.setdefault(taint.key, []).append((site, taint))
@@ -86,7 +86,7 @@ def _is_drawn(graph: Graph, item: Workload) -> bool:
     return bool(item.pod.affinity or (narrowed and pin(item.pod))) or any(map(is_extended, item.pod.requests))
 
 
-def _prefers(item: Workload, site: Site) -> bool:
+def _prefers(item: Workload, site: NodeSet) -> bool:
     return any(Clause(preference.term.requirements).match(site.shape).possible for preference in item.pod.preferences)
 
 

@@ -7,11 +7,11 @@ from podfit.api import (
     Clause,
     Finding,
     Graph,
+    NodeSet,
     Pool,
     Related,
     Requirement,
     Rule,
-    Site,
     Workload,
     clauses_of,
     describe,
@@ -23,9 +23,9 @@ from podfit.api import (
     shortened,
     to_blame,
 )
-from podfit_rules.blame import blame, unmet
-from podfit_rules.examples import LIMITS, documents, node, workload
-from podfit_rules.suggestions import Suggester
+from podfit_rules.helpers.blame import blame, unmet
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.suggestions import Suggester
 
 TEXT = describe(
     "unsatisfiable-affinity",
@@ -137,19 +137,19 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
     )
 
 
-def _nearest_pool(sites: list[Site], group: tuple[Requirement, ...]) -> Related:
+def _nearest_pool(sites: list[NodeSet], group: tuple[Requirement, ...]) -> Related:
     key = str(group[-1].key)
     meeting = _meeting(sites, group[0]) if len(group) > 1 else sites
     site = next((site for site in meeting if key in site.shape.labels), (meeting or sites)[0])
     return Related(label_ref(site.shape, key), f"{site}, for the label {key}: {describe_label(site.shape, key)}")
 
 
-def _meeting(sites: list[Site], requirement: Requirement) -> list[Site]:
+def _meeting(sites: list[NodeSet], requirement: Requirement) -> list[NodeSet]:
     clause = Clause((requirement,))
     return [site for site in sites if clause.match(site.shape).possible]
 
 
-def _evidence(labels: Suggester, sites: list[Site], group: tuple[Requirement, ...], several: bool) -> Iterator[str]:
+def _evidence(labels: Suggester, sites: list[NodeSet], group: tuple[Requirement, ...], several: bool) -> Iterator[str]:
     for requirement in group:
         if len(group) > 1:
             meeting = dict.fromkeys(site.pool.name for site in _meeting(sites, requirement))

@@ -14,7 +14,7 @@ from podfit.api import (
     Related,
     Rule,
     Workload,
-    company,
+    affinity_groups,
     describe,
     is_slip,
     keys,
@@ -28,9 +28,9 @@ from podfit.api import (
     shortened,
     values_doubts,
 )
-from podfit_rules.examples import LIMITS, apart, documents, node, workload
-from podfit_rules.operators import UnseenPods
-from podfit_rules.refusing import distinct_places
+from podfit_rules.helpers.examples import LIMITS, apart, documents, node, workload
+from podfit_rules.helpers.operators import UnseenPods
+from podfit_rules.helpers.refusing import distinct_places
 
 TEXT = describe(
     "unsatisfiable-pod-affinity",
@@ -68,7 +68,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         if finding:
             reported.add(item)
             yield finding
-    for group in company.groups(graph):
+    for group in affinity_groups.groups(graph):
         if reported.isdisjoint(group) and (finding := _too_few_domains(graph, group) or _crowded(graph, group)):
             yield finding
 
@@ -101,7 +101,7 @@ def _no_such_domain(graph: Graph, item: Workload) -> Finding:
 
 
 def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> Finding | None:
-    if clash := company.clashing_terms(graph, item):
+    if clash := affinity_groups.clashing_terms(graph, item):
         return Finding(
             f"{item} must run beside one pod that meets both of two affinity terms, and no pod can",
             clash[1].ref,
@@ -177,13 +177,13 @@ def _pools(graph: Graph, item: Workload) -> str:
 
 
 def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
-    apart_keys = {term.topology_key for term in company.repulsions(graph, item, host)}
+    apart_keys = {term.topology_key for term in affinity_groups.repulsions(graph, item, host)}
     for key in (term.topology_key for term in item.pod.affinity):
         domain = "node" if key == keys.HOSTNAME else key
         if key in apart_keys:
             return f"anti-affinity keeps the two from sharing a {domain}"
         judged = graph.is_judged(item) and graph.is_judged(host) and host not in graph.stranded
-        if judged and not company.may_share(graph, item, host, key):
+        if judged and not affinity_groups.may_share(graph, item, host, key):
             return f"no {domain} can take both"
     return None
 
@@ -194,12 +194,12 @@ class _Hosts:
         """For each workload whose first pod needs another's, those that would do."""
         alike: dict[tuple[object, ...], list[Workload]] = {}
         for item in graph.workloads:
-            if item.pod.affinity and _is_scheduled(item) and not company.hosts_itself(graph, item):
+            if item.pod.affinity and _is_scheduled(item) and not affinity_groups.hosts_itself(graph, item):
                 picked = (id(graph.peers.picked(term, item)) for term in item.pod.affinity)
                 alike.setdefault((*picked, len(graph.pod_index.versions(item)) > 1 and item), []).append(item)
         waiting: dict[Workload, list[tuple[object, ...]]] = {}
         for key, guests in alike.items():
-            hosts = list(company.hosts_of(graph, guests[0]))
+            hosts = list(affinity_groups.hosts_of(graph, guests[0]))
             self.hosts |= dict.fromkeys(guests, hosts)
             for host in hosts:
                 waiting.setdefault(host, []).append(key)
@@ -218,12 +218,12 @@ def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
     for owner in group:
         for term in owner.pod.anti_affinity:
             key = term.topology_key
-            if (owner, term) in tried or company.count_domains(graph, [owner], key) is None:
+            if (owner, term) in tried or affinity_groups.count_domains(graph, [owner], key) is None:
                 continue
             clique = _clique(graph, owner, term, members)
             tried.update((member, term) for member in clique)
             needs = {member: (member.floor or 1) if _shun(graph, member, member, key) else 1 for member in clique}
-            domains = company.count_domains(graph, clique, key) if len(clique) > 1 else None
+            domains = affinity_groups.count_domains(graph, clique, key) if len(clique) > 1 else None
             if domains is not None and domains < sum(needs.values()):
                 noun = "nodes" if key == keys.HOSTNAME else f"values of {key}"
                 return Finding(
@@ -260,11 +260,11 @@ def _clique(graph: Graph, owner: Workload, term: PodTerm, members: set[Workload]
 
 def _shun(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
     together = graph.directory.scope.meets(one.meta, other.meta)
-    return together and any(term.topology_key == key for term in company.repulsions(graph, one, other))
+    return together and any(term.topology_key == key for term in affinity_groups.repulsions(graph, one, other))
 
 
 def _crowded(graph: Graph, group: list[Workload]) -> Finding | None:
-    found = company.crowding(graph, group)
+    found = affinity_groups.crowding(graph, group)
     if found is None:
         return None
     short = [member for member, placed in found.placed.items() if placed < (member.floor or 0)]

@@ -21,8 +21,8 @@ from podfit.api import (
     refusals,
     values_doubts,
 )
-from podfit_rules.confinement import stays_on_one_node
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.confinement import stays_on_one_node
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "volume-conflict",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import WARNING, Finding, Graph, Rule, describe
-from podfit_rules.examples import node_pool
+from podfit_rules.helpers.examples import node_pool
 
 TEXT = describe(
     "misplaced-startup-taint",

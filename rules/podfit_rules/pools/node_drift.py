@@ -6,17 +6,17 @@ from podfit.api import (
     Finding,
     Graph,
     Meta,
+    NodeSet,
     Pool,
     Related,
     Rule,
-    Site,
     Taint,
     Unknown,
     Workload,
     describe,
     keys,
 )
-from podfit_rules.examples import documents, node
+from podfit_rules.helpers.examples import documents, node
 
 TEXT = describe(
     "node-drift",
@@ -76,7 +76,7 @@ class _Outages:
     def _short(self) -> list[Workload]:
         return [item for item in self._graph.judged if (count := self._graph.count(item)) and count.most < count.wanted]
 
-    def on(self, site: Site) -> tuple[str, Meta] | None:
+    def on(self, site: NodeSet) -> tuple[str, Meta] | None:
         """The finding that already tells of the site's taint, if it keeps replicas from landing."""
         graph = self._graph
         for item in self._short:

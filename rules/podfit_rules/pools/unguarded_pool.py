@@ -15,7 +15,7 @@ from podfit.api import (
     mixing_doubts,
     names_a_pool,
 )
-from podfit_rules.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 
 TEXT = describe(
     "unguarded-pool",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from podfit.api import NOTE, Finding, Foreign, Graph, Pool, Related, Rule, counted, describe
-from podfit_rules.examples import documents, workload
+from podfit.api import NOTE, Finding, Graph, Pool, Related, Rule, UnknownResource, counted, describe
+from podfit_rules.helpers.examples import documents, workload
 
 TEXT = describe(
     "unreachable-pool",
@@ -22,7 +22,11 @@ TEXT = describe(
 
 def check(graph: Graph) -> Iterator[Finding]:
     idle = [pool for pool in graph.pools if pool.size.minimum and not pool.is_node and not _is_for_the_system(pool)]
-    unseen = graph.cluster.may_hide_objects() or graph.cluster.all(Foreign) or len(graph.judged) < len(graph.workloads)
+    unseen = (
+        graph.cluster.may_hide_objects()
+        or graph.cluster.all(UnknownResource)
+        or len(graph.judged) < len(graph.workloads)
+    )
     if not idle or unseen or not graph.judged:
         return
     reaches = dict.fromkeys(graph.reach(item) for item in graph.judged if not item.is_daemon)

@@ -13,8 +13,8 @@ from podfit.api import (
     describe,
     is_placeholder,
 )
-from podfit_rules.defaults import may_get_default
-from podfit_rules.examples import budget, documents, node, workload
+from podfit_rules.helpers.defaults import may_get_default
+from podfit_rules.helpers.examples import budget, documents, node, workload
 
 TEXT = describe(
     "evicted-first",

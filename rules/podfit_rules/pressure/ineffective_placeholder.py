@@ -18,8 +18,8 @@ from podfit.api import (
     is_placeholder,
     listed,
 )
-from podfit_rules.defaults import may_get_default
-from podfit_rules.examples import documents, priority_class, workload
+from podfit_rules.helpers.defaults import may_get_default
+from podfit_rules.helpers.examples import documents, priority_class, workload
 
 TEXT = describe(
     "ineffective-placeholder",

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from podfit.api import MEMORY, NOTE, Finding, Fit, Graph, Related, Rule, Workload, describe, format_quantity
-from podfit_rules.confinement import count_nodes, stays_on_one_node
-from podfit_rules.examples import documents, node, workload
+from podfit_rules.helpers.confinement import count_nodes, stays_on_one_node
+from podfit_rules.helpers.examples import documents, node, workload
 
 TEXT = describe(
     "memory-overcommit",

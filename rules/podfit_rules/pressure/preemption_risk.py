@@ -4,13 +4,13 @@ from podfit.api import (
     WARNING,
     Cut,
     Finding,
+    Fragmentation,
     Graph,
-    Leftovers,
+    NodeSet,
     Pool,
     PriorityClass,
     Related,
     Rule,
-    Site,
     Workload,
     can_preempt,
     contenders,
@@ -22,7 +22,7 @@ from podfit.api import (
     mixing_doubts,
     pool_doubts,
 )
-from podfit_rules.examples import budget, documents, node, priority_class, workload
+from podfit_rules.helpers.examples import budget, documents, node, priority_class, workload
 
 TEXT = describe(
     "preemption-risk",
@@ -104,7 +104,7 @@ def _sums(cut: Cut, theirs: int, item: Workload, pools: list[Pool]) -> str:
 
 
 def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[Finding]:
-    leftovers = Leftovers(graph, peaks)
+    leftovers = Fragmentation(graph, peaks)
     for item in peaks:
         if item in reported or item not in graph.budgets_of:
             continue
@@ -115,7 +115,7 @@ def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iter
             yield _Crowd(graph, {other: peaks[other] for other in squeeze.others}).preempts(item, pools, left)
 
 
-def _pools(sites: Iterable[Site]) -> list[Pool]:
+def _pools(sites: Iterable[NodeSet]) -> list[Pool]:
     return sorted({site.pool for site in sites}, key=lambda pool: pool.name)
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from podfit.api import NOTE, Finding, Graph, PriorityExpander, Related, Rule, describe, keys, mixing_doubts, spill_order
-from podfit_rules.examples import capacity_type, documents, node_pool, workload
-from podfit_rules.wishes import stated
+from podfit_rules.helpers.examples import capacity_type, documents, node_pool, workload
+from podfit_rules.helpers.wishes import stated
 
 TEXT = describe(
     "inverted-spill-order",

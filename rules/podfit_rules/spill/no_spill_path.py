@@ -16,7 +16,7 @@ from podfit.api import (
     listed,
     pool_doubts,
 )
-from podfit_rules.examples import capacity_type, documents, node_pool, workload
+from podfit_rules.helpers.examples import capacity_type, documents, node_pool, workload
 
 TEXT = describe(
     "no-spill-path",

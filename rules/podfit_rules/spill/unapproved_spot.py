@@ -21,8 +21,8 @@ from podfit.api import (
     listed,
     mixing_doubts,
 )
-from podfit_rules.examples import capacity_type, documents, node_pool, workload
-from podfit_rules.wishes import asks_for_spot, stated
+from podfit_rules.helpers.examples import capacity_type, documents, node_pool, workload
+from podfit_rules.helpers.wishes import asks_for_spot, stated
 
 TEXT = describe(
     "unapproved-spot",

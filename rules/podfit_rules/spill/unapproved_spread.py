@@ -12,16 +12,16 @@ from podfit.api import (
     Rule,
     Undecided,
     Workload,
+    affinity_groups,
     attachments,
-    company,
     describe,
     keys,
     label_ref,
     listed,
     mixing_doubts,
 )
-from podfit_rules.examples import annotated, documents, node, workload
-from podfit_rules.wishes import stated
+from podfit_rules.helpers.examples import annotated, documents, node, workload
+from podfit_rules.helpers.wishes import stated
 
 TEXT = describe(
     "unapproved-spread",
@@ -64,13 +64,13 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
     if any(term.topology_key in (key, keys.ZONE, keys.HOSTNAME) for term in graph.capacity.constraints(item).together):
         return None
     tied = [term for term in item.pod.affinity if term.topology_key in (key, keys.ZONE, keys.HOSTNAME)]
-    hosts = [company.domains_of(graph, host, key) for host in company.hosts_of(graph, item)] if tied else []
+    hosts = [affinity_groups.domains_of(graph, host, key) for host in affinity_groups.hosts_of(graph, item)] if tied else []
     if hosts and all(hosts) and len(frozenset[str]().union(*filter(None, hosts))) == 1:
         return None
     reached = {placement: placement.values(key) or None for placement in graph.placements(item)}
     known = sorted({value for values in reached.values() for value in values or ()})
     sure = {value for placement, values in reached.items() if placement.verdict is YES for value in values or ()}
-    nodes = company.count_domains(graph, [item], keys.HOSTNAME) if reached else None
+    nodes = affinity_groups.count_domains(graph, [item], keys.HOSTNAME) if reached else None
     if not graph.is_judged(item) or (
         len(known) < 2 and scope == "region" and len(reached) > 1 and None in reached.values()
     ):

@@ -3,21 +3,20 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from podfit.engine.policies.judging import cases_of
 from podfit.engine.policies.policy import Policy
 from podfit.engine.project import Project, Request, read_project
 from podfit.model.location import Span
-from podfit.model.records import record
 from podfit.model.settings import Settings, UsageError
 from podfit.readers.config import read_settings
 
 _FILE_HEADING = re.compile(r"^# file: (\S+)[ \t]*\n", re.MULTILINE)
 
 
-@record
+@dataclass(frozen=True)
 class Outcome:
     expected: str
     """`pass` or `fail`."""

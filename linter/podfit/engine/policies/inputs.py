@@ -3,18 +3,18 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 
 from podfit.engine.policies.values import UNRESOLVED, Table, Variable, sorted_list, table
-from podfit.model.keys import ARCH, NODE_NAME, REGION, ZONE
+from podfit.model.labels.keys import ARCH, NODE_NAME, REGION, ZONE
+from podfit.model.labels.selectors import Labels
+from podfit.model.labels.values import ABSENT, ValueSet
 from podfit.model.machines import Machine
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, UNIT, Resources, is_extended
-from podfit.model.selectors import Labels
-from podfit.model.values import ABSENT, ValueSet
 from podfit.model.verdict import Text, Unknown
 from podfit.model.workloads import Workload
+from podfit.placement.filters.node_affinity import Clause, remaining
+from podfit.placement.filters.placements import Placement
 from podfit.placement.graph import Graph
-from podfit.placement.node_affinity import Clause, remaining
-from podfit.placement.placements import Placement
 from podfit.readers.platforms.allocatable import GPU_RESOURCES
 
 _ANY_NODE = (Clause(()),)

@@ -12,8 +12,8 @@ from podfit.model.pools import Pool
 from podfit.model.results import Undecided
 from podfit.model.verdict import YES
 from podfit.model.workloads import Workload
+from podfit.placement.filters.placements import Placement
 from podfit.placement.graph import Graph
-from podfit.placement.placements import Placement
 
 
 class Case(NamedTuple):

@@ -1,6 +1,7 @@
 """A policy, once its expressions are checked."""
 
 from collections.abc import Container, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,11 +11,10 @@ from podfit.engine.policies.syntax import Parsed, parse
 from podfit.engine.policies.values import Path, Variable
 from podfit.model.findings import Severity
 from podfit.model.location import Ref, Span
-from podfit.model.records import record
 from podfit.model.results import RuleText
 from podfit.model.settings import Settings, Stated
 from podfit.readers.config.mistakes import Mistakes
-from podfit.sources.positions import Point, YamlOrigin
+from podfit.sources.yaml.positions import Point, YamlOrigin
 
 Answer = bool | str
 """A string says why there is no telling."""
@@ -51,7 +51,7 @@ def _paths_below(variable: str, reads: Sequence[Path]) -> tuple[Path, ...]:
     return tuple(path[1:] for path in reads if path[0] == variable)
 
 
-@record
+@dataclass(frozen=True)
 class Policy:
     id: str
     subject: str

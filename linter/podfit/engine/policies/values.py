@@ -1,9 +1,9 @@
 """The values that policies see, before they become CEL's. All are hashable, so equal inputs are evaluated once."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
-from podfit.model.records import record
 from podfit.model.verdict import Unknown
 
 Path = tuple[str, ...]
@@ -12,7 +12,7 @@ Path = tuple[str, ...]
 UNRESOLVED = Unknown()
 
 
-@record
+@dataclass(frozen=True)
 class Table:
     """A map, or an object with fixed fields."""
 
@@ -65,7 +65,7 @@ class Variable:
         return self._views[paths]
 
 
-@record
+@dataclass(frozen=True)
 class Missing:
     may_be_there: bool
 

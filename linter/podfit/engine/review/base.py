@@ -2,23 +2,22 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from podfit.engine.check import check, rules_for
 from podfit.engine.project import Project, read_project
-from podfit.model.records import record
 from podfit.model.results import Result
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
-from podfit.sources.cache import _folder as cache_folder
-from podfit.sources.git import Repository
-from podfit.sources.git_changes import Changes
-from podfit.sources.git_export import export
-from podfit.sources.workspace import repository_root
+from podfit.sources.files.cache import _folder as cache_folder
+from podfit.sources.files.workspace import repository_root
+from podfit.sources.git.changes import Changes
+from podfit.sources.git.export import export
+from podfit.sources.git.repository import Repository
 
 
-@record
+@dataclass(frozen=True)
 class Base:
     project: Project
     changes: Changes

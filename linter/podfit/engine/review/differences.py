@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Callable, Container, Hashable, Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
 from podfit.engine.review.pairing import pair_up
+from podfit.model.labels.values import ValueSet
 from podfit.model.location import NOWHERE, KeyPath, Ref
 from podfit.model.machines import Machines
 from podfit.model.meta import Meta, Unit
 from podfit.model.pods import Pod
 from podfit.model.pools import Label, Pool
-from podfit.model.records import record
-from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 
 Steps = tuple[Hashable, ...]
@@ -31,7 +30,7 @@ _WRITTEN_AT: Mapping[str, KeyPath] = {
 _ABSENT = object()
 
 
-@record
+@dataclass(frozen=True)
 class Difference:
     steps: Steps
     """Names it within its object."""

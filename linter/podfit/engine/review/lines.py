@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from podfit.engine.review.differences import Difference
 from podfit.model.location import NOWHERE, Ref, Span
 from podfit.model.results import Place
-from podfit.sources.git import Hunk
-from podfit.sources.git_changes import Changes, FileDiff
+from podfit.sources.git.changes import Changes, FileDiff
+from podfit.sources.git.repository import Hunk
 
 CHANGED = "changed here"
 _LONGEST_QUOTE = 80

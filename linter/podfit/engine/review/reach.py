@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from podfit.engine.project import Project
 from podfit.engine.review.pairing import graph_pairs, pair_objects
-from podfit.model.keys import SPOT
+from podfit.model.labels.keys import SPOT
+from podfit.model.labels.taints import NO_EXECUTE, Taint
 from podfit.model.pools import Pool
 from podfit.model.results import ReachChange
-from podfit.model.taints import NO_EXECUTE, Taint
 from podfit.model.verdict import NO, YES
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
+from podfit.placement.filters.placements import Placement
+from podfit.placement.filters.taint_toleration import tolerates
 from podfit.placement.graph import Graph
-from podfit.placement.placements import Placement
-from podfit.placement.taint_toleration import tolerates
 
 
 def reach_changes(then: Project, now: Project) -> tuple[ReachChange, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from podfit.model.settings import Settings
-from podfit.sources.workspace import repository_root
+from podfit.sources.files.workspace import repository_root
 
 FILE_NAMES = (".podfit.yaml", ".podfit.yml")
 

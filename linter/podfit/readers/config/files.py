@@ -10,9 +10,9 @@ from podfit.model.location import Span
 from podfit.readers.config.conformance import surely_valid
 from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.fields import Field
-from podfit.sources.composer import ParseError, compose, events
-from podfit.sources.positions import Point, YamlOrigin
-from podfit.sources.workspace import LINK_OUT, UnreadableError, is_link_out, read_text
+from podfit.sources.files.workspace import LINK_OUT, UnreadableError, is_link_out, read_text
+from podfit.sources.yaml.composer import ParseError, compose, events
+from podfit.sources.yaml.positions import Point, YamlOrigin
 
 
 def read_checked(path: Path, name: str, schema: Any, mistakes: Mistakes) -> Field:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from podfit.readers.config.reading import Reading
 from podfit.readers.fields import Field
-from podfit.sources.workspace import repository_root
+from podfit.sources.files.workspace import repository_root
 
 
 def matching_files(pattern: Field, reading: Reading) -> list[Path]:

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from podfit.model.quantity import parse_quantity
-from podfit.model.records import record
 from podfit.model.settings import Stated
 from podfit.model.wording import nearest
 from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.fields import Field
-from podfit.sources.positions import YamlOrigin
+from podfit.sources.yaml.positions import YamlOrigin
 
 
-@record
+@dataclass(frozen=True)
 class Reading:
     root: Path
     mistakes: Mistakes

@@ -14,8 +14,8 @@ from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.config.policy_files import matching_files
 from podfit.readers.config.reading import Reading, entries, stated
 from podfit.readers.fields import Field
+from podfit.sources.files.workspace import Workspace
 from podfit.sources.schemas import load_schema
-from podfit.sources.workspace import Workspace
 
 
 def read_config(path: Path, cwd: Path) -> Settings:

@@ -9,7 +9,7 @@ from podfit.model.location import Ref
 from podfit.model.wording import did_you_mean, listed, nearest
 from podfit.readers.config.conformance import TYPE_NAMES
 from podfit.readers.config.mistakes import Mistakes
-from podfit.sources.positions import YamlOrigin
+from podfit.sources.yaml.positions import YamlOrigin
 
 _NOUNS = {
     "object": "a mapping",

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from dataclasses import replace
 
-from podfit.model.keys import SPOT, ZONE
+from podfit.model.labels.keys import SPOT, ZONE
+from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, MI
-from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, vm_overhead

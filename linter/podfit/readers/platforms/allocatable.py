@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from podfit.model.machines import Machine
 from podfit.model.quantity import CPU, GI, MEMORY, MI, PODS, STORAGE, UNIT, Resources, parse_quantity
-from podfit.model.records import record
 from podfit.readers.platforms.kubelet import Kubelet
 from podfit.readers.platforms.tables import MachineType
 
@@ -33,7 +32,7 @@ class Defaults:
 Rules = Callable[[MachineType, "Sizing"], Defaults]
 
 
-@record
+@dataclass(frozen=True)
 class Sizing:
     """All that allocatable depends on, apart from the type."""
 

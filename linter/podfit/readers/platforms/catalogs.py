@@ -1,19 +1,19 @@
 """Pools that may use any machine type that meets their requirements."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
 from operator import and_
 
-from podfit.model.keys import ARCH, INSTANCE_TYPE
+from podfit.model.labels.keys import ARCH, INSTANCE_TYPE
+from podfit.model.labels.values import ValueSet
 from podfit.model.machines import Machine, Machines, bits
-from podfit.model.records import record
-from podfit.model.values import ValueSet
 from podfit.readers.platforms.allocatable import Sizing, estimator, undescribed
 from podfit.readers.platforms.draft import TypeLabels
 from podfit.readers.platforms.tables import MachineType, table
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Catalog:
     """A cloud's table, as one provisioner labels it."""
 

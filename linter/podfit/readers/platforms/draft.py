@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from podfit.model.keys import ARCH, BETA_KEYS, HOSTNAME, INSTANCE_TYPE, NODE_NAME, OS, REGION, ZONE
+from podfit.model.labels.keys import ARCH, BETA_KEYS, HOSTNAME, INSTANCE_TYPE, NODE_NAME, OS, REGION, ZONE
+from podfit.model.labels.taints import NO_SCHEDULE, Taint
+from podfit.model.labels.values import PRESENT, ValueSet
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import Machines
 from podfit.model.pools import UNKNOWN_LABEL, Label, Pool
-from podfit.model.taints import NO_SCHEDULE, Taint
-from podfit.model.values import PRESENT, ValueSet
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.platforms.allocatable import Sizing, describe, undescribed
 from podfit.readers.platforms.group import Group, LabelEntries, one_or_many, scalar

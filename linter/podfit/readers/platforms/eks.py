@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from podfit.model.keys import ON_DEMAND, SPOT
+from podfit.model.labels.keys import ON_DEMAND, SPOT
+from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
-from podfit.model.values import ValueSet
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, vm_overhead

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from podfit.model.keys import REGION, ZONE
+from podfit.model.labels.keys import REGION, ZONE
 from podfit.model.pools import Label, Pool
 from podfit.model.verdict import Text
 from podfit.readers.platforms.allocatable import Rules, Sizing, plain_kubelet

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.keys import ARCH, SPOT
+from podfit.model.labels.keys import ARCH, SPOT
+from podfit.model.labels.taints import Taint
+from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
-from podfit.model.taints import Taint
-from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import Defaults, Sizing, cpu_tiers, memory_tiers

@@ -1,14 +1,13 @@
 """A pool's definition in terms that no format owns."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from podfit.model.keys import ON_DEMAND, SPOT
+from podfit.model.labels.keys import ON_DEMAND, SPOT
+from podfit.model.labels.taints import Taint
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.pools import Size
 from podfit.model.quantity import GI
-from podfit.model.records import record
-from podfit.model.taints import Taint
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms.kubelet import Kubelet
@@ -22,7 +21,7 @@ LabelEntries = tuple[tuple[Text, Field], ...]
 """As `Field.items()` gives them. A later entry replaces an earlier one."""
 
 
-@record
+@dataclass(frozen=True)
 class Group:
     """Any `Field` may be `UNSTATED`, which takes the platform's default, or unknown. Each says where it is written."""
 

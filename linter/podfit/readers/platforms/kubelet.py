@@ -1,12 +1,13 @@
 """The kubelet settings that bear on allocatable."""
 
-from podfit.model.records import record
+from dataclasses import dataclass
+
 from podfit.readers.fields import Field
 
 Amounts = tuple[tuple[str, int], ...]
 
 
-@record
+@dataclass(frozen=True)
 class Kubelet:
     """What a definition states. Whatever it leaves out has the platform's default."""
 

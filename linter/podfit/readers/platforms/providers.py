@@ -1,10 +1,9 @@
 """Karpenter's cloud providers: the labels that each gives a node, and how it reckons allocatable."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from podfit.model.records import record
 from podfit.readers.platforms import aks
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing
 from podfit.readers.platforms.catalogs import Catalog
@@ -29,7 +28,7 @@ _AZURE_NAMES = ("name", "family", "version", "cpu", "memory", "gpu-manufacturer"
 _AZURE_VERSION = re.compile(r"_v([0-9]+)", re.IGNORECASE)
 
 
-@record
+@dataclass(frozen=True)
 class Provider:
     name: str
     platform: str | None

@@ -1,10 +1,10 @@
 """Every spelling of a taint, and the taints that do not last."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+from podfit.model.labels.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
 from podfit.model.location import Ref
-from podfit.model.records import record
-from podfit.model.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.group import scalar
@@ -19,7 +19,7 @@ KEBAB_EFFECTS = {"no-schedule": NO_SCHEDULE, "prefer-no-schedule": PREFER_NO_SCH
 _ANY_SPELLING = KUBERNETES_EFFECTS | API_EFFECTS | KEBAB_EFFECTS
 
 
-@record
+@dataclass(frozen=True)
 class BadEffect(Unknown):
     """An effect that its API does not take. What was meant is unknown."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from podfit.model.keys import ON_DEMAND, REGION, RESERVED, SPOT, ZONE
+from podfit.model.labels.keys import ON_DEMAND, REGION, RESERVED, SPOT, ZONE
 from podfit.model.machines import Machines
 from podfit.model.meta import Meta, ObjectId, Unit
 from podfit.model.pools import Pool, Size
@@ -18,7 +18,7 @@ from podfit.readers.platforms.tables import AWS, AZURE, GCP, cloud_of, find
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found
-from podfit.readers.pools.membership import CONFIGURED
+from podfit.readers.pools.inventory.membership import CONFIGURED
 
 _CLOUD_OF_PLATFORM = {"eks": AWS, "gke": GCP, "aks": AZURE}
 _RULES: dict[str | None, Rules] = {AWS: eks.managed_rules, GCP: gke.gke_rules, AZURE: aks.aks_rules}

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from podfit.model.keys import INSTANCE_TYPE, NODE_NAME, ON_DEMAND, RESERVED, SPOT, SPOT_VALUES
+from podfit.model.labels.keys import INSTANCE_TYPE, NODE_NAME, ON_DEMAND, RESERVED, SPOT, SPOT_VALUES
+from podfit.model.labels.taints import CORDON_KEY, NO_SCHEDULE, Taint
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Pool, Size
-from podfit.model.taints import CORDON_KEY, NO_SCHEDULE, Taint
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms.allocatable import Rules, Sizing, describe, plain_kubelet

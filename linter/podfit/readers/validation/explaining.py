@@ -3,16 +3,16 @@
 import json
 import re
 
+from podfit.model.labels.taints import EFFECTS
 from podfit.model.location import Ref, dotted
 from podfit.model.quantity import parse_quantity
-from podfit.model.taints import EFFECTS
 from podfit.model.wording import listed
 from podfit.readers.validation.faults import Fault, Mend
 from podfit.readers.validation.formats import FORMATS, SUGGESTIONS
 from podfit.readers.validation.structure import KEY_FAULTS, type_names
 from podfit.readers.validation.vocabulary import guess, homes
-from podfit.sources.positions import YamlOrigin
-from podfit.sources.scalars import key_text, resolve
+from podfit.sources.yaml.positions import YamlOrigin
+from podfit.sources.yaml.scalars import key_text, resolve
 
 _WANTED = {
     "object": "a mapping",

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from podfit.model.labels.taints import EFFECTS
 from podfit.model.quantity import CPU, MEMORY, STORAGE, is_extended, parse_quantity
-from podfit.model.taints import EFFECTS
 
 Format = Callable[[Any], str]
 

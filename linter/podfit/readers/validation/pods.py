@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from podfit.model.labels.taints import EFFECTS, NO_EXECUTE
 from podfit.model.location import KeyPath
-from podfit.model.taints import EFFECTS, NO_EXECUTE
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, identity, mapping, mappings, repeats, strings
 from podfit.readers.validation.resources import overhead_faults, pod_level_faults
 

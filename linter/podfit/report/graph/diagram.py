@@ -1,11 +1,11 @@
 """The boxes and arrows that the DOT and Mermaid formats draw."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from podfit.engine.project import Project
 from podfit.model.pools import Pool
-from podfit.model.records import record
 from podfit.model.verdict import UNKNOWN, YES, Verdict
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
@@ -42,7 +42,7 @@ _MOST_NAMES = 4
 _LONGEST_LINE = 70
 
 
-@record
+@dataclass(frozen=True)
 class Box:
     id: str
     """Made up here, so that no name from a manifest is ever an identifier."""
@@ -56,7 +56,7 @@ class Arrow(NamedTuple):
     sure: bool
 
 
-@record
+@dataclass(frozen=True)
 class Diagram:
     id: str
     title: str

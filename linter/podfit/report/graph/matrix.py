@@ -5,28 +5,27 @@ room for each. So the reasons are worked out once for all whose requests play no
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS, peak
-from podfit.model.records import record
 from podfit.model.verdict import YES, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.blockers import Blocker, blockers_on
+from podfit.placement.explain.blockers import Blocker, blockers_on
 from podfit.placement.graph import Graph
-from podfit.placement.sites import Site
+from podfit.placement.node_sets import NodeSet
 
 
 class Reason(NamedTuple):
     text: str
-    site: Site
+    site: NodeSet
     blocker: Blocker
     """Its `at` may be another workload's field: see `own_fields`."""
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Cell:
     verdict: Verdict
     reasons: tuple[Reason, ...] = ()
@@ -124,9 +123,9 @@ class _Family:
         return self._stand_ins[members]
 
 
-def _reasons(blockers: dict[Site, list[Blocker]]) -> tuple[Reason, ...]:
+def _reasons(blockers: dict[NodeSet, list[Blocker]]) -> tuple[Reason, ...]:
     """One that holds for only some of a pool's nodes names them."""
-    places: dict[str, dict[Site, Blocker]] = {}
+    places: dict[str, dict[NodeSet, Blocker]] = {}
     for site, on_site in blockers.items():
         for blocker in on_site:
             places.setdefault(blocker.message, {}).setdefault(site, blocker)

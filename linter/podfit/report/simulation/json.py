@@ -6,10 +6,10 @@ from podfit.engine.drills import Loss, Rehearsal, Rehearsals
 from podfit.model.findings import Related
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources, format_quantity
-from podfit.placement.simulation.drills import DrillResult
-from podfit.placement.simulation.outcome import AT_ONCE, Fate, Landing, NodeFate, Place, PoolFate, Stall
 from podfit.report.escaping import to_json
 from podfit.report.simulation import NOTICE
+from podfit.simulation.drills import DrillResult
+from podfit.simulation.results.outcome import AT_ONCE, Fate, Landing, NodeFate, Place, PoolFate, Stall
 
 Json = dict[str, object]
 

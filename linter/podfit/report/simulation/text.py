@@ -7,12 +7,12 @@ from podfit.engine.drills import Loss, Rehearsal, Rehearsals
 from podfit.model.quantity import Resources, format_resources
 from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.model.wording import counted, listed
-from podfit.placement.simulation.drills import DrillResult
-from podfit.placement.simulation.outcome import AT_ONCE, NodeFate, Outcome, PoolFate, Status
-from podfit.placement.simulation.simulator import Simulator
-from podfit.report.details import position
+from podfit.report.check.details import position
 from podfit.report.simulation import NOTICE, workloads
 from podfit.report.simulation.layout import Line, folded, heading, more, table
+from podfit.simulation.drills import DrillResult
+from podfit.simulation.results.outcome import AT_ONCE, NodeFate, Outcome, PoolFate, Status
+from podfit.simulation.simulator import Simulator
 
 _MOST_NODES = 10
 _RESULTS = {NO: ("fails", "bad"), UNKNOWN: ("is undecided", "doubtful"), YES: ("holds", "good")}

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from podfit.model.keys import SPOT
+from podfit.model.labels.keys import SPOT
 from podfit.model.wording import counted, listed
-from podfit.placement.simulation.outcome import Fate, Landing, Outcome, Place
-from podfit.report.details import position
+from podfit.report.check.details import position
 from podfit.report.simulation.layout import Line, folded, heading, more
+from podfit.simulation.results.outcome import Fate, Landing, Outcome, Place
 
 WORDS = {
     "short": ("under its floor", "bad"),

@@ -11,16 +11,16 @@ from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.terraform import catalog
-from podfit.sources.terraform.copies import Copy, address_of
 from podfit.sources.terraform.embedded import embedded_objects
-from podfit.sources.terraform.evaluation import Evaluation
-from podfit.sources.terraform.evaluator import EvaluationError, Evaluator
+from podfit.sources.terraform.evaluation.copies import Copy, address_of
+from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
+from podfit.sources.terraform.evaluation.root_module import Evaluation
+from podfit.sources.terraform.evaluation.scopes import Instance, Scope
+from podfit.sources.terraform.evaluation.variables import root_variables
+from podfit.sources.terraform.hcl.syntax import Block, Object, string_of
 from podfit.sources.terraform.modules import Module, source_of
 from podfit.sources.terraform.origins import TracedOrigin
 from podfit.sources.terraform.resources import Resource, as_documents
-from podfit.sources.terraform.scopes import Instance, Scope
-from podfit.sources.terraform.syntax import Block, Object, string_of
-from podfit.sources.terraform.variables import root_variables
 
 _APPLIES_IN_PART = ("server_side_apply", "field_manager")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*@|(?<=[?&])(?!ref=)[^&]*")

@@ -9,12 +9,12 @@ from podfit.model.location import FixedOrigin, Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.manifests import parse_manifests
-from podfit.sources.terraform.evaluation import Evaluation
+from podfit.sources.terraform.evaluation.program import MAX_CHAIN
+from podfit.sources.terraform.evaluation.root_module import Evaluation
+from podfit.sources.terraform.evaluation.scopes import Scope, Term, Typed
+from podfit.sources.terraform.hcl.syntax import Call, Entry, Literal, Node, Place, Template, Tuple, string_of
 from podfit.sources.terraform.origins import EmbeddedOrigin, TracedOrigin
-from podfit.sources.terraform.program import MAX_CHAIN
-from podfit.sources.terraform.scopes import Scope, Term, Typed
-from podfit.sources.terraform.syntax import Call, Entry, Literal, Node, Place, Template, Tuple, string_of
+from podfit.sources.yaml.manifests import parse_manifests
 
 
 def embedded_objects(evaluation: Evaluation, entry: Entry, scope: Scope) -> Loaded | None:

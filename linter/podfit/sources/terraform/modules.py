@@ -9,12 +9,12 @@ from pathlib import Path
 from podfit.model.coverage import Skipped
 from podfit.model.location import Span
 from podfit.sources.documents import Loaded
-from podfit.sources.manifests import unreadable
+from podfit.sources.files.workspace import UnreadableError, Workspace, decode_within_limit, read_text
 from podfit.sources.terraform import catalog
-from podfit.sources.terraform.json_syntax import parse_json_blocks
-from podfit.sources.terraform.parser import parse_file
-from podfit.sources.terraform.syntax import Block, Entry, HclError, Object, Source, string_of
-from podfit.sources.workspace import UnreadableError, Workspace, decode_within_limit, read_text
+from podfit.sources.terraform.hcl.json_syntax import parse_json_blocks
+from podfit.sources.terraform.hcl.parser import parse_file
+from podfit.sources.terraform.hcl.syntax import Block, Entry, HclError, Object, Source, string_of
+from podfit.sources.yaml.manifests import unreadable
 
 CODE_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.\.?/')

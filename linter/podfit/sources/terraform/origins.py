@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from podfit.model.location import KeyPath, Origin, Ref, Span
-from podfit.sources.terraform.syntax import LONGEST_SHOWN_LINE, Place
+from podfit.sources.terraform.hcl.syntax import LONGEST_SHOWN_LINE, Place
 
 
 class TracedOrigin(Origin):

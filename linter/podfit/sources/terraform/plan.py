@@ -9,12 +9,12 @@ from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
-from podfit.sources.manifests import unreadable
-from podfit.sources.positions import YamlOrigin
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.embedded import as_object, from_text
 from podfit.sources.terraform.origins import JoinedOrigin
 from podfit.sources.terraform.resources import Resource, as_documents
+from podfit.sources.yaml.manifests import unreadable
+from podfit.sources.yaml.positions import YamlOrigin
 
 _SENSITIVE = Unknown("(sensitive)")
 _COMPUTED_WHEN_ABSENT = ("node_pool", "cluster_autoscaling", "compute_config", "node_provisioning_profile")

@@ -1,18 +1,18 @@
 """Evaluated resources, from code or from a plan, to the documents that the pool reader takes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.records import record
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.origins import JoinedOrigin
 
 
-@record
+@dataclass(frozen=True)
 class Resource:
     kind: str
     """A key of `catalog.RESOURCES` or `catalog.MODULES`."""

@@ -8,13 +8,13 @@ from pathlib import Path
 from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
+from podfit.sources.files.workspace import UnreadableError, Workspace
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, not_evaluated
-from podfit.sources.terraform.evaluator import Evaluator
+from podfit.sources.terraform.evaluation.evaluator import Evaluator
+from podfit.sources.terraform.evaluation.variables import optional_files
+from podfit.sources.terraform.hcl.syntax import Block
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
-from podfit.sources.terraform.syntax import Block
-from podfit.sources.terraform.variables import optional_files
-from podfit.sources.workspace import UnreadableError, Workspace
 
 
 def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: ClusterSettings) -> Loaded:

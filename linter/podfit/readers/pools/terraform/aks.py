@@ -1,7 +1,7 @@
 """The Azure provider's AKS resources."""
 
+from podfit.model.labels.taints import Taint
 from podfit.model.pools import Size
-from podfit.model.taints import Taint
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.aks import aks_pool

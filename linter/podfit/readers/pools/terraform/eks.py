@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from podfit.model.keys import ON_DEMAND, RESERVED, SPOT
+from podfit.model.labels.keys import ON_DEMAND, RESERVED, SPOT
+from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool
-from podfit.model.values import ValueSet
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.eks import ami_arch, ami_os, eks_pool
 from podfit.readers.platforms.group import UNRESOLVED, Group, block, first, or_default, read_size, scalar
-from podfit.readers.pools.eksctl import auto_mode_pool
+from podfit.readers.pools.aws.eksctl import auto_mode_pool
 from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, members, taints
 from podfit.readers.pools.terraform.user_data import decoded, read_user_data
 

@@ -1,8 +1,8 @@
 """terraform-aws-modules/eks, its node group submodules, and wrappers that take the same arguments."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from podfit.model.records import record
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.eks import ami_arch, ami_os, eks_pool
@@ -25,7 +25,7 @@ from podfit.sources.terraform.catalog import is_official
 _SCRIPTS = ("pre_bootstrap_user_data", "bootstrap_extra_args", "post_bootstrap_user_data")
 
 
-@record
+@dataclass(frozen=True)
 class _Arguments:
     """One group's arguments, over the defaults that the call gives every group."""
 

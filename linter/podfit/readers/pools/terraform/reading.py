@@ -1,11 +1,11 @@
 """One Terraform document being read, and what all of them need."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
-from podfit.model.records import record
-from podfit.model.taints import Taint
 from podfit.model.verdict import Unknown
 from podfit.model.wording import listed
 from podfit.readers.fields import Field
@@ -16,7 +16,7 @@ from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 
 
-@record
+@dataclass(frozen=True)
 class Reading:
     document: Document
     siblings: Sequence[Document]

@@ -4,10 +4,9 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from podfit.model.records import record
-from podfit.model.taints import Taint
+from podfit.model.labels.taints import Taint
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.group import LabelEntries
@@ -25,11 +24,11 @@ _MENTIONS_TAINTS = re.compile(r"register-with-taints|registerWithTaints|node-tai
 _MENTIONS_PODS = re.compile(r"max[-_]?pods", re.IGNORECASE)
 
 
-@record
+@dataclass(frozen=True)
 class UserData:
     labels: LabelEntries = ()
     taints: tuple[Taint, ...] = ()
-    kubelet: Kubelet = Kubelet()
+    kubelet: Kubelet = field(default_factory=Kubelet)
 
 
 def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:

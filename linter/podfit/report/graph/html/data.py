@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from podfit.engine.project import Project
-from podfit.model.keys import NODE_NAME, is_custom
+from podfit.model.labels.keys import NODE_NAME, is_custom
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
@@ -12,14 +12,14 @@ from podfit.model.quantity import PODS, format_resources, is_bytes
 from podfit.model.results import Coverage, Report, Result
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
-from podfit.placement.simulation.spill import spill_order
-from podfit.report.details import details
+from podfit.report.check.details import details
+from podfit.report.check.summary import coverage_details, coverage_line, totals
 from podfit.report.explain import replica_summary
 from podfit.report.graph.diagram import OBSTACLES, nowhere
 from podfit.report.graph.html.usage import Usage, usages_of
 from podfit.report.graph.matrix import Cell, Row, matrix_of, own_fields
 from podfit.report.pools import _facts as pool_facts
-from podfit.report.summary import coverage_details, coverage_line, totals
+from podfit.simulation.autoscaling.spill import spill_order
 
 T = TypeVar("T", bound=Hashable)
 _WIDEST = 120

@@ -1,19 +1,19 @@
 """A pool's capacity, and what reservations, DaemonSets and requests take of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, Resources, is_extended, total
-from podfit.model.records import record
 from podfit.model.verdict import YES
 from podfit.model.wording import counted
 from podfit.model.workloads import Workload
+from podfit.placement.filters.node_affinity import clauses_of
+from podfit.placement.filters.node_resources import Room, rooms_of
 from podfit.placement.graph import Graph
-from podfit.placement.node_affinity import clauses_of
-from podfit.placement.node_resources import Room, rooms_of
-from podfit.placement.sites import Site
+from podfit.placement.node_sets import NodeSet
 
 
 class Bar(NamedTuple):
@@ -27,7 +27,7 @@ class Bar(NamedTuple):
     """Requested by those that can also land elsewhere, or may."""
 
 
-@record
+@dataclass(frozen=True)
 class Usage:
     basis: str
     """Which nodes the bars add up, or why there are none."""
@@ -85,7 +85,7 @@ def _usage(graph: Graph, pool: Pool, visitors: Sequence[Workload], requests: Map
     return Usage(f"{' and '.join(phrases)}.{estimate}", tuple(bar for bar in bars if bar.capacity))
 
 
-def _rooms(graph: Graph, site: Site, visitors: Sequence[Workload]) -> tuple[Room, ...]:
+def _rooms(graph: Graph, site: NodeSet, visitors: Sequence[Workload]) -> tuple[Room, ...]:
     if visitors:
         return graph.filters.rooms(site, visitors[0])
     daemons = {item.meta.id: item for item in graph.judged if item.is_daemon and site.pool in graph.reach(item).pools}
@@ -96,11 +96,11 @@ def _is_sized(machine: Machine) -> bool:
     return bool(machine.allocatable.get(CPU) or machine.allocatable.get(MEMORY))
 
 
-def _is_bounded(site: Site) -> bool:
+def _is_bounded(site: NodeSet) -> bool:
     return site.maximum is not None or CPU in site.limits or MEMORY in site.limits
 
 
-def _options(site: Site, rooms: Sequence[Room], wanted: Resources) -> Iterator[_Nodes]:
+def _options(site: NodeSet, rooms: Sequence[Room], wanted: Resources) -> Iterator[_Nodes]:
     """Of each machine type, as many as the site allows; without a bound, as many as the requests add up to."""
     for room in rooms:
         for machine in filter(_is_sized, room.machines.pick(room.mask & site.launchable)):
@@ -114,7 +114,7 @@ def _options(site: Site, rooms: Sequence[Room], wanted: Resources) -> Iterator[_
             yield _Nodes(min(bounds), machine, room)
 
 
-def _merit(site: Site, nodes: _Nodes, wanted: Resources) -> tuple[float, ...]:
+def _merit(site: NodeSet, nodes: _Nodes, wanted: Resources) -> tuple[float, ...]:
     """First that they hold the requests; then the most room under a bound, and the least without one."""
     held = min((nodes.free(name) / amount for name, amount in wanted.items() if amount), default=1)
     # A pool that admits every type is seldom meant for the ones with accelerators.
@@ -124,7 +124,7 @@ def _merit(site: Site, nodes: _Nodes, wanted: Resources) -> tuple[float, ...]:
     return min(held, 1), -unasked, -nodes.number, -nodes.free(CPU), -nodes.free(MEMORY)
 
 
-def _phrase(site: Site, nodes: _Nodes) -> str:
+def _phrase(site: NodeSet, nodes: _Nodes) -> str:
     what = counted(nodes.number, f"{nodes.machine.name} node".lstrip())
     if _is_bounded(site):
         return f"{what}, the most that its {'limits allow' if site.limits else 'size allows'}"

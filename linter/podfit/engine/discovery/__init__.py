@@ -1,0 +1,1 @@
+"""Which paths make up which cluster, and `podfit init`."""

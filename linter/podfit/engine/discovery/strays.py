@@ -1,0 +1,51 @@
+"""Files that hold workloads or pools, but that no configured cluster covers."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from podfit.engine.project import Project
+from podfit.model.coverage import Skipped
+from podfit.sources import sniffing
+from podfit.sources.files.walk import KUSTOMIZATIONS, MANIFESTS, TERRAFORM, is_within, walk
+from podfit.sources.files.workspace import UnreadableError, read_text
+
+_REASON = "it is in no cluster's `paths`, and nothing that was checked leads to it"
+
+
+def strays(project: Project) -> Iterator[Skipped]:
+    """Nothing under `--cluster`, where the other clusters' entry points are not followed."""
+    clusters = project.settings.clusters
+    if project.request.cluster or not all(cluster.paths for cluster in clusters):
+        return
+    owned = tuple(str(path) for cluster in clusters for path in cluster.paths)
+    outside = [path for path in project.paths if not any(is_within(str(path), each) for each in owned)]
+    known = {name for graph in project.graphs for name in graph.cluster.reached}
+    known.update(each.file for graph in project.graphs for each in graph.cluster.skipped)
+    files = walk(project.workspace, outside).files
+    templates = tuple(os.path.join(os.path.dirname(each), "templates", "") for each in files if _is_chart(each))
+    folders = tuple(os.path.join(each, "") for each in owned)
+    for file in files:
+        if not (file in owned or file.startswith(folders) or file.startswith(templates)):
+            name = project.workspace.name(file)
+            if name not in known and _bears_on_placement(file):
+                yield Skipped(name, _REASON)
+
+
+def _is_chart(file: str) -> bool:
+    return os.path.basename(file) == "Chart.yaml"
+
+
+def _bears_on_placement(file: str) -> bool:
+    with suppress(UnreadableError):
+        text = read_text(file)
+        if _is_chart(file):
+            return "type: library" not in text
+        if file.endswith(TERRAFORM):
+            from podfit.sources.terraform.catalog import DECLARES_POOLS
+
+            return DECLARES_POOLS.search(text) is not None
+        if os.path.basename(file) in KUSTOMIZATIONS or "kustomize.toolkit.fluxcd.io/" in text:
+            return True
+        return file.endswith(MANIFESTS) and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text))
+    return False

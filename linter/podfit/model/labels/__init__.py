@@ -1,0 +1,1 @@
+"""Labels and taints, and the constraints that pods put on them."""

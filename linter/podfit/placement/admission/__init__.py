@@ -1,0 +1,1 @@
+"""What admission adds to a pod, and why it may refuse one."""

@@ -1,0 +1,157 @@
+"""Contention between workloads, as a flow of one resource from workloads to sites. The minimum cut is the evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from podfit.model.quantity import CPU, MEMORY
+from podfit.model.workloads import Workload
+from podfit.placement.filters.reach import Reach
+from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet
+
+Taker = TypeVar("Taker")
+Holder = TypeVar("Holder")
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Workloads that need more of a resource than all the sites that they can reach may ever hold."""
+
+    resource: str
+    demands: dict[Workload, int]
+    supplies: dict[NodeSet, int]
+    estimated: bool = False
+    """They fit if the machines are as large as advertised."""
+
+    @cached_property
+    def demand(self) -> int:
+        return sum(self.demands.values())
+
+    @cached_property
+    def supply(self) -> int:
+        return sum(self.supplies.values())
+
+
+def contenders(graph: Graph) -> Iterator[list[Workload]]:
+    """The long-running workloads that each fit alone, in sets that can deploy together."""
+    lasting = [
+        workload
+        for workload in graph.judged
+        if not (workload.is_daemon or workload.is_batch) and workload.floor
+        if (count := graph.count(workload)) and count.most == count.wanted
+    ]
+    return deployable_sets(graph, lasting)
+
+
+def deployable_sets(graph: Graph, workloads: Sequence[Workload]) -> Iterator[list[Workload]]:
+    """Sets with no two alternatives in them: as few as give each overlay a turn."""
+    sights = {workload.meta.unit.name: graph.directory.scope.sight(workload.meta) for workload in workloads}
+    waiting = dict.fromkeys(unit for unit, sight in sights.items() if sight) or dict.fromkeys(list(sights)[:1])
+    while waiting:
+        # `web/prod` goes with `api/prod`, if there is one.
+        stage = _stage(next(iter(waiting)))
+        units: set[str] = set()
+        for unit in sorted(sights, key=lambda unit: (_stage(unit) != stage, unit not in waiting)):
+            if sights[unit].isdisjoint(units):
+                units.add(unit)
+                waiting.pop(unit, None)
+        yield list({item.meta.id: item for item in workloads if item.meta.unit.name in units}.values())
+
+
+def _stage(unit: str) -> str:
+    return unit.rpartition("/")[2]
+
+
+def cuts(graph: Graph, replicas: Mapping[Workload, int]) -> Iterator[Cut]:
+    resources = {name for workload in replicas for name in workload.pod.requests}
+    for resource in sorted(resources, key=lambda name: (name not in (CPU, MEMORY), name)):
+        demands = {item: count * each for item, count in replicas.items() if (each := item.pod.requests.get(resource))}
+        for cut in _Network(graph, resource, at_best=False).cuts(demands):
+            yield replace(cut, estimated=not any(_Network(graph, resource, at_best=True).cuts(cut.demands)))
+
+
+class _Network:
+    """With `at_best`, every estimate is as wrong as it can be."""
+
+    def __init__(self, graph: Graph, resource: str, *, at_best: bool) -> None:
+        self._graph, self._resource, self._at_best = graph, resource, at_best
+        self._supplies: dict[NodeSet, int | None] = {}
+
+    def cuts(self, demands: Mapping[Workload, int]) -> Iterator[Cut]:
+        groups: dict[Reach, dict[Workload, int]] = {}
+        for workload, amount in demands.items():
+            groups.setdefault(self._graph.reach(workload), {})[workload] = amount
+        needs = {reach: sum(members.values()) for reach, members in groups.items()}
+        if self._fit_in_turn(needs):
+            return
+        alike: dict[tuple[NodeSet, ...], dict[Workload, int]] = {}
+        for reach, members in groups.items():
+            sites = tuple(self._sites(reach))
+            if all(self._supplies[site] is not None for site in sites):
+                alike.setdefault(sites, {}).update(members)
+        supplies = {site: supply or 0 for site, supply in self._supplies.items()}
+        totals = {sites: sum(members.values()) for sites, members in alike.items()}
+        for short in minimum_cuts(totals, {sites: sites for sites in alike}, supplies):
+            reached = sorted({site for sites in short for site in sites}, key=lambda site: site.index)
+            members = {workload: amount for sites in short for workload, amount in alike[sites].items()}
+            yield Cut(self._resource, members, {site: supplies[site] for site in reached})
+
+    def _sites(self, reach: Reach) -> Iterator[NodeSet]:
+        for fit in reach:
+            if fit.at_best if self._at_best else fit.possible:
+                if fit.site not in self._supplies:
+                    self._supplies[fit.site] = self._supply(reach, fit.site)
+                yield fit.site
+
+    def _supply(self, reach: Reach, site: NodeSet) -> int | None:
+        """The most that the site's nodes can ever have free; None if that has no known bound."""
+        resource, at_best = self._resource, self._at_best
+        bounds = [site.limits[resource]] if resource in site.limits else []
+        if site.maximum is not None:
+            free = [
+                None
+                if (offered := machine.offers(resource, at_best)) is None
+                else offered - room.used(at_best).get(resource, 0)
+                for room in reach.rooms(site)
+                for machine in room.machines.pick(room.mask)
+            ]
+            if None not in free:
+                bounds.append(site.maximum * max([0, *(amount or 0 for amount in free)]))
+        return min(bounds, default=None)
+
+    def _fit_in_turn(self, needs: Mapping[Reach, int]) -> bool:
+        """Most clusters pass this, and so never judge every site, nor load networkx."""
+        used: dict[NodeSet, int] = {}
+        for reach, need in sorted(needs.items(), key=lambda item: len(item[0].selection.matches)):
+            for site in self._sites(reach):
+                supply = self._supplies[site]
+                taken = need if supply is None else min(need, supply - used.get(site, 0))
+                used[site] = used.get(site, 0) + taken
+                if not (need := need - taken):
+                    break
+            if need:
+                return False
+        return True
+
+
+def minimum_cuts(
+    demands: Mapping[Taker, int], links: Mapping[Taker, Sequence[Holder]], supplies: Mapping[Holder, int]
+) -> list[list[Taker]]:
+    """The smallest set of takers with the largest shortfall, parted where they share no holder."""
+    import networkx
+
+    takers = list(demands)
+    source, sink = -1, -2
+    numbers = {holder: number for number, holder in enumerate(supplies, len(takers))}
+    # networkx gives the largest side of the source, so let supply flow to demand to get the smallest.
+    network: networkx.DiGraph[int] = networkx.DiGraph()
+    network.add_nodes_from((source, sink))
+    network.add_edges_from((source, numbers[holder], {"capacity": supply}) for holder, supply in supplies.items())
+    for number, taker in enumerate(takers):
+        network.add_edges_from((numbers[holder], number) for holder in links[taker])
+        network.add_edge(number, sink, capacity=demands[taker])
+    _, (_, short) = networkx.minimum_cut(network, source, sink)
+    parts = networkx.weakly_connected_components(network.subgraph(set(short) - {sink}))
+    return [[takers[number] for number in part if number < len(takers)] for part in sorted(map(sorted, parts))]

@@ -1,0 +1,93 @@
+"""What whole pods leave of each node. A flow pours one resource at a time, and so misses room that no pod can use."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from podfit.model.machines import Machine
+from podfit.model.quantity import total
+from podfit.model.workloads import Workload
+from podfit.placement.disruption.pressure import can_preempt
+from podfit.placement.filters.node_resources import Room
+from podfit.placement.filters.reach import Fit
+from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet
+
+
+@dataclass(frozen=True)
+class Squeeze:
+    """A workload that does not fit beside others, however their pods are arranged."""
+
+    fitting: int
+    """The most of its pods that do."""
+    others: tuple[Workload, ...]
+    sites: tuple[NodeSet, ...]
+
+
+class Fragmentation:
+    """A workload that nearly fills its nodes must have some pods on each of them."""
+
+    def __init__(self, graph: Graph, replicas: Mapping[Workload, int]) -> None:
+        self._graph = graph
+        self._forced: dict[NodeSet, dict[Workload, dict[Machine, int]]] = {}
+        for workload, pods in replicas.items():
+            for site, least in self._least_on_each(workload, pods).items():
+                self._forced.setdefault(site, {})[workload] = least
+
+    def squeeze(self, workload: Workload, replicas: int) -> Squeeze | None:
+        """Beside those that can preempt it."""
+        if not self._forced:
+            return None
+        fitting, sites, others = 0, [], dict[Workload, None]()
+        for fit in self._graph.reach(workload):
+            if not fit.possible:
+                continue
+            if fit.site.maximum is None:
+                return None
+            there = self._forced.get(fit.site, {})
+            forced = {other: least for other, least in there.items() if can_preempt(other.pod, workload.pod)}
+            each = (
+                _beside(room, machine, forced).pods_on(machine, workload.pod.requests, replicas)
+                for room, machine in self._machines(workload, fit)
+            )
+            if (fitting := fitting + fit.site.maximum * max(each, default=0)) >= replicas:
+                return None
+            sites.append(fit.site)
+            others |= dict.fromkeys(forced)
+        return Squeeze(fitting, tuple(others), tuple(sites)) if others else None
+
+    def _least_on_each(self, workload: Workload, pods: int) -> dict[NodeSet, dict[Machine, int]]:
+        """What a node holds of it when all the others are full."""
+        holds: dict[NodeSet, dict[Machine, int]] = {}
+        places = largest = 0
+        for fit in self._graph.reach(workload):
+            if not fit.possible or fit.site.maximum == 0:
+                continue
+            if fit.site.maximum is None:
+                return {}
+            holds[fit.site] = {
+                machine: room.pods_on(machine, workload.pod.requests, pods)
+                for room, machine in self._machines(workload, fit)
+            }
+            most = max(holds[fit.site].values(), default=0)
+            places, largest = places + most * fit.site.maximum, max(largest, most)
+            if places - largest >= pods:
+                return {}
+        spare = max(places - pods, 0)
+        least = {
+            site: {machine: most - spare for machine, most in machines.items() if most > spare}
+            for site, machines in holds.items()
+        }
+        return {site: machines for site, machines in least.items() if machines}
+
+    def _machines(self, workload: Workload, fit: Fit) -> Iterator[tuple[Room, Machine]]:
+        for room in self._graph.reach(workload).rooms(fit.site):
+            yield from ((room, machine) for machine in room.machines.pick(room.mask & fit.possible))
+
+
+def _beside(room: Room, machine: Machine, forced: Mapping[Workload, Mapping[Machine, int]]) -> Room:
+    return room.less(
+        total(
+            {name: amount * least.get(machine, 0) for name, amount in other.pod.requests.items()}
+            for other, least in forced.items()
+        )
+    )

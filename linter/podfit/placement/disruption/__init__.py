@@ -1,0 +1,1 @@
+"""What a rollout, a drain or node pressure does to running pods."""

@@ -1,0 +1,103 @@
+"""What is left of a workload once one node is cordoned and emptied."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from podfit.model.labels.keys import HOSTNAME
+from podfit.model.workloads import Workload
+from podfit.placement.capacity.bounds import Bound, Constraints
+from podfit.placement.capacity.supply import Outlook, Supply
+from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet
+
+_MOST_SITES_TRIED = 12
+
+
+@dataclass(frozen=True)
+class Drain:
+    site: NodeSet
+    evicted: int
+    """The most of its pods that one node there may hold."""
+    homeless: int
+    """How many of those find no other place."""
+    anchored: bool = False
+    """The pods that remain hold them to their domain, whatever room there is elsewhere."""
+
+
+def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
+    """The node whose drain leaves most pods Pending, given that all replicas land; None if none does."""
+    return graph.capacity.shared(workload, ("drain", replicas), lambda: _worst_drain(graph, workload, replicas))
+
+
+def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
+    constraints = graph.capacity.constraints(workload)
+    if constraints.together and replicas > 1:
+        return _worst_of(_anchored_drains(graph.capacity.bound(workload, replicas, Outlook.ESTIMATE), constraints))
+    across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
+    if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
+        return None
+    if not across_nodes and any(fit.site.maximum is None and fit.possible for fit in graph.reach(workload)):
+        return None
+    bound = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE)
+    caps = bound.caps(constraints)
+    nodes = sum(supply.nodes for supply in caps)
+    return _worst_of(
+        _drain(bound, constraints, each, caps[each], nodes) for each in _likeliest(bound, constraints, caps)
+    )
+
+
+def _worst_of(drains: Iterable[Drain]) -> Drain | None:
+    return max((drain for drain in drains if drain.homeless > 0), key=lambda drain: drain.homeless, default=None)
+
+
+def _drain(bound: Bound, constraints: Constraints, supply: Supply, cap: int, nodes: int) -> Drain:
+    evicted = min(cap, supply.per_node, _most_on_a_node(constraints, bound.wanted, nodes))
+    left = replace(bound, cordoned=supply.site).most(constraints)
+    return Drain(supply.site, evicted, min(evicted, bound.wanted - left))
+
+
+def _anchored_drains(bound: Bound, constraints: Constraints) -> Iterator[Drain]:
+    """Pods with affinity to each other share a domain, and an evicted one must join those that remain."""
+    keys, replicas = {term.topology_key for term in constraints.together}, bound.wanted
+    caps = bound.caps(constraints)
+    if HOSTNAME in keys:
+        yield from (Drain(each.site, replicas, replicas, anchored=True) for each in caps if each.per_node >= replicas)
+        return
+    domains = {supply: [bound.domains(supply, key) for key in sorted(keys)] for supply in caps}
+    for supply in _likeliest(bound, constraints, caps):
+        near = replace(bound, sites=[other.site for other in caps if _may_share(domains[supply], domains[other])])
+        if near.most(constraints) == replicas:
+            yield replace(_drain(near, constraints, supply, caps[supply], len(near.sites)), anchored=True)
+
+
+def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset[str] | None]) -> bool:
+    return all(mine is None or theirs is None or mine & theirs for mine, theirs in zip(these, those, strict=True))
+
+
+def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
+    """Whether two sets of sites each hold all its pods, so that any one drain leaves a set whole."""
+    sparse = replace(bound, sparse=True)
+    return any(
+        all(home.most_on_its_sites(constraints) == bound.wanted for home in homes)
+        for homes in zip(sparse.samples(0), sparse.samples(1), strict=True)
+    )
+
+
+def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
+    """Of sites with a maximum: the largest of each set of domains, the hardest to replace first; then other large."""
+    terms = constraints.apart + constraints.together + constraints.spreads
+    keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
+    alike: dict[object, list[Supply]] = {}
+    largest = sorted((supply for supply in caps if supply.site.maximum is not None), key=lambda supply: -caps[supply])
+    for supply in largest:
+        alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
+    firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]
+    tried = set(list(dict.fromkeys(firsts + largest))[:_MOST_SITES_TRIED])
+    return [supply for supply in largest if supply in tried]
+
+
+def _most_on_a_node(constraints: Constraints, replicas: int, nodes: int) -> int:
+    if constraints.ports or constraints.apart:
+        return 1
+    skews = [spread.max_skew for spread in constraints.spreads if spread.topology_key == HOSTNAME]
+    return min([replicas, *((replicas + skew * (nodes - 1)) // max(nodes, 1) for skew in skews)])

@@ -1,0 +1,1 @@
+"""Why pods do not land, and how sure that is."""

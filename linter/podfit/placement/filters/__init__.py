@@ -1,0 +1,1 @@
+"""The scheduler's filters: whether one pod may land on one node."""

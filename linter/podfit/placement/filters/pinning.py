@@ -1,0 +1,58 @@
+"""Whether a workload is pinned, and to what."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from podfit.model.labels.keys import HOSTNAME, NODE_NAME, POOL_NAME_KEYS, is_custom, is_generic
+from podfit.model.labels.selectors import Requirement
+from podfit.model.pods import Pod
+from podfit.placement.filters.node_affinity import clauses_of
+from podfit.placement.node_sets import NodeSet
+
+
+def names_a_pool(requirement: Requirement) -> bool:
+    """Whether it asks for a pool or node by name, or for a custom label."""
+    key = requirement.key
+    named = isinstance(key, str) and (key in (NODE_NAME, HOSTNAME, *POOL_NAME_KEYS) or is_custom(key))
+    return named and requirement.operator in ("In", "Exists")
+
+
+def pin(pod: Pod) -> Requirement | None:
+    """What pins the pod: in every alternative, more than an OS, architecture, place or capacity type."""
+    pins = [
+        next((item for item in clause.requirements if _pins(item)), None)
+        for clause in clauses_of(pod, volumes=False)
+        if not clause.void
+    ]
+    return pins[0] if pins and all(pins) else None
+
+
+def _pins(requirement: Requirement) -> bool:
+    # Keeping off some nodes, as in `compute-type NotIn [fargate]`, ties a pod to none.
+    return isinstance(requirement.key, str) and not is_generic(requirement.key) and not requirement.allowed.absent
+
+
+class KnownLabels:
+    def __init__(self, sites: Iterable[NodeSet]) -> None:
+        self._sites = sites
+
+    @cached_property
+    def values(self) -> dict[str, set[str]]:
+        """Each label that a definition or Node states, with its values."""
+        known: dict[str, set[str]] = {}
+        for site in self._sites:
+            for key, label in site.shape.labels.items():
+                if label.known and not label.values.complement and label.values.values:
+                    known.setdefault(key, set()).update(label.values.values)
+        return known
+
+    def selects_known_pool(self, pod: Pod) -> bool:
+        """Whether each alternative names a pool that is in sight, so that one more pool is unlikely to help."""
+        clauses = clauses_of(pod, volumes=False)
+        return bool(clauses) and all(any(map(self._is_known, clause.requirements)) for clause in clauses)
+
+    def _is_known(self, requirement: Requirement) -> bool:
+        known = self.values.get(str(requirement.key))
+        return (
+            known is not None and requirement.resolved and names_a_pool(requirement) and known >= {*requirement.values}
+        )

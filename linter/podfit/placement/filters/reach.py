@@ -1,0 +1,293 @@
+"""Runs the filters for one pod on an empty node of each site. Pods with the same constraints share each stage."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from podfit.model.labels.keys import HOSTNAME
+from podfit.model.labels.values import PRESENT
+from podfit.model.pods import Pod
+from podfit.model.pools import Pool
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.model.workloads import Workload
+from podfit.placement.filters.node_affinity import Clause, Match, clauses_of
+from podfit.placement.filters.node_resources import Room, SizeClasses, rooms_beside, wanted_by
+from podfit.placement.filters.pod_affinity import Peers
+from podfit.placement.node_set_index import NodeSetIndex
+from podfit.placement.node_sets import NodeSet
+from podfit.placement.scope import Scope, Sight
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The sites that a pod's constraints on labels accept, or may."""
+
+    clauses: tuple[Clause, ...]
+    matches: dict[NodeSet, Match]
+
+
+class Fit(NamedTuple):
+    """One pod on one site that it selects. The masks are over the site's machines."""
+
+    site: NodeSet
+    tolerated: Verdict
+    sure: int
+    possible: int
+    at_best: int
+    """`possible`, if every estimate were as wrong as it can be."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return YES if self.sure else UNKNOWN if self.possible else NO
+
+
+Hostile = frozenset[tuple[Workload, str]]
+"""The DaemonSets that anti-affinity keeps a pod apart from, each with the term's topology key."""
+_Judged = dict[tuple[NodeSet, Match, Verdict], Fit]
+"""Shared by the pods that ask the same of a node, whichever nodes they select."""
+
+
+def topology_keys(pod: Pod) -> tuple[str, ...]:
+    """The labels that a node must have for the pod's spread constraints and pod affinity."""
+    if not (pod.spreads or pod.affinity):
+        return ()
+    return tuple(sorted({term.topology_key for term in pod.keyed_terms}))
+
+
+class Reach:
+    """Where pods with one set of constraints can land. Its sites are judged only as far as someone asks.
+
+    Pods whose requests differ share one too, if the same machines hold them.
+    """
+
+    def __init__(
+        self, filters: "Filters", workload: Workload, selection: Selection, hostile: Hostile, judged: _Judged
+    ) -> None:
+        self.selection, self.hostile = selection, hostile
+        self._filters, self._workload, self._pod = filters, workload, workload.pod
+        self._tolerance = filters.tolerance(workload.pod, selection)
+        self._fits: dict[NodeSet, Fit] = {}
+        self._judged = judged
+
+    def __iter__(self) -> Iterator[Fit]:
+        """The sites that it selects and whose taints do not stop it."""
+        return map(self.on, self.sites)
+
+    @cached_property
+    def sites(self) -> list[NodeSet]:
+        """The same, without judging them."""
+        return [site for site, tolerated in self._tolerance.items() if tolerated is not NO]
+
+    def on(self, site: NodeSet) -> Fit:
+        fit = self._fits.get(site)
+        if fit is None:
+            tolerated = self._tolerance.get(site, NO)
+            if tolerated is NO:
+                return Fit(site, NO, 0, 0, 0)
+            case = (site, self.selection.matches[site], tolerated)
+            fit = self._fits[site] = self._judged.get(case) or self._judged.setdefault(case, self._judge(*case))
+        return fit
+
+    def repellers(self, site: NodeSet, room: Room) -> list[tuple[Workload, str]]:
+        """Those of `hostile` that run on such a node or in its domain. A node that lacks the key is in no domain."""
+        return [
+            (daemon, key)
+            for daemon, key in self.hostile
+            if (values := site.shape.label(key).values) <= PRESENT
+            if daemon in room.daemons or (key != HOSTNAME and values.single in self._taken[daemon, key])
+        ]
+
+    @cached_property
+    def _taken(self) -> dict[tuple[Workload, str], set[str]]:
+        hidden = self._filters.hidden_from(self._workload)
+        standing = [site for site in self._filters.index.sites if site.minimum and site.pool not in hidden]
+        return {
+            (daemon, key): {
+                domain
+                for site in standing
+                if (domain := site.shape.label(key).values.single) is not None
+                if (rooms := self.rooms(site)) and all(daemon in room.daemons for room in rooms)
+            }
+            for daemon, key in self.hostile
+        }
+
+    def rooms(self, site: NodeSet) -> tuple[Room, ...]:
+        return self._filters.rooms(site, self._workload)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether it can land anywhere."""
+        best = NO
+        for fit in self:
+            best = max(best, fit.verdict)
+            if best is YES:
+                break
+        return best
+
+    @property
+    def is_ever_refused_by_taints(self) -> bool:
+        return NO in self._tolerance.values()
+
+    @cached_property
+    def pools(self) -> dict[Pool, Verdict]:
+        """The pools that take it, or may."""
+        verdicts: dict[Pool, Verdict] = {}
+        for fit in self:
+            if fit.possible:
+                verdicts[fit.site.pool] = max(verdicts.get(fit.site.pool, NO), fit.verdict)
+        return verdicts
+
+    def _judge(self, site: NodeSet, match: Match, tolerated: Verdict) -> Fit:
+        pod = self._pod
+        sure, possible, at_best = self._room_on(site)
+        certainty = tolerated
+        for key in topology_keys(pod):
+            certainty = min(certainty, site.shape.label(key).admits(PRESENT))
+        allowed = match.possible & site.launchable if certainty is not NO else 0
+        if certainty is not YES or (pod.gaps and pod.has_gap("resources")):
+            sure = 0
+        if site.shape.karpenter and too_few_types(site.shape, possible & allowed):
+            possible = 0
+        return Fit(site, tolerated, sure & match.sure & possible & allowed, possible & allowed, at_best & allowed)
+
+    def _room_on(self, site: NodeSet) -> tuple[int, int, int]:
+        sure = possible = at_best = 0
+        for room in self.rooms(site):
+            if not self.repellers(site, room) and not room.port_clashes(self._pod.host_ports):
+                holding = room.holding(self._pod.requests)
+                sure, possible = sure | holding.sure, possible | holding.possible
+                at_best |= room.holding(self._pod.requests, at_best=True).possible
+        return sure, possible, at_best
+
+
+def too_few_types(pool: Pool, machines: int) -> str | None:
+    """The key, if any, of which the machines have fewer values than Karpenter's `minValues` demands."""
+    for key, least in pool.karpenter.min_values.items() if pool.karpenter and machines else ():
+        too_few = key in pool.machines.keys and len(pool.machines.values(key, machines)) < least
+        if too_few and all(machine.described for machine in pool.machines.pick(machines)):
+            return key
+    return None
+
+
+class Filters:
+    def __init__(self, sites: Sequence[NodeSet], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
+        self.index, self.daemons, self._scope, self._peers = NodeSetIndex(sites), daemons, scope, peers
+        self._repelling = [daemon for daemon in daemons if daemon.pod.anti_affinity]
+        self._versions: dict[object, list[Pool]] = {}
+        for pool in dict.fromkeys(site.pool for site in sites):
+            self._versions.setdefault(pool.meta.id, []).append(pool)
+        self._has_versions = any(len(pools) > 1 for pools in self._versions.values())
+        self._views: dict[Hashable, frozenset[Pool]] = {}
+        self._selections: dict[Hashable, Selection] = {}
+        self._tolerances: dict[Hashable, dict[NodeSet, Verdict]] = {}
+        self._reaches: dict[Hashable, Reach] = {}
+        self._reach_of: dict[Workload, Reach] = {}
+        self._judged: dict[Hashable, _Judged] = {}
+        self._size_classes: dict[Sight, SizeClasses] = {}
+        self._rooms: dict[Hashable, tuple[Room, ...]] = {}
+        self._neighbours: dict[Hashable, list[Workload]] = {}
+        self._clauses = {daemon: clauses_of(daemon.pod) for daemon in daemons}
+        self._wanted: dict[tuple[Workload, NodeSet], int] = {}
+
+    def hidden_from(self, workload: Workload) -> frozenset[Pool]:
+        """The pools of alternative overlays, and the other definitions of a pool that its own unit defines."""
+        sight = self._scope.sight(workload.meta)
+        if not sight and not self._has_versions:
+            return frozenset()
+        unit = workload.meta.unit.name
+        if unit not in self._views:
+            hidden: set[Pool] = set()
+            for versions in self._versions.values():
+                own = [pool for pool in versions if pool.meta.unit.name == unit]
+                hidden.update(pool for pool in versions if pool.meta.unit.name in sight or (own and pool not in own))
+            self._views[unit] = frozenset(hidden)
+        return self._views[unit]
+
+    def selection(self, workload: Workload, *, volumes: bool = True) -> Selection:
+        pod, hidden = workload.pod, self.hidden_from(workload)
+        key = (pod.node_name, pod.node_selector, pod.node_affinity, pod.volume_affinity if volumes else (), hidden)
+        selection = self._selections.get(key)
+        if selection is None:
+            selection = self._selections[key] = self.select(clauses_of(pod, volumes=volumes), hidden)
+        return selection
+
+    def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
+        matches = self.index.matches(clauses)
+        return Selection(clauses, {site: matches[site] for site in matches if site.pool not in hidden})
+
+    def tolerance(self, pod: Pod, selection: Selection) -> dict[NodeSet, Verdict]:
+        key = (selection, self.index.tolerations_of(pod), pod.has_gap("tolerations"))
+        found = self._tolerances.get(key)
+        if found is None:
+            found = self._tolerances[key] = self.index.tolerated(pod, selection.matches)
+        return found
+
+    def reach(self, workload: Workload) -> Reach:
+        if workload not in self._reach_of:
+            self._reach_of[workload] = self._shared_reach(workload)
+        return self._reach_of[workload]
+
+    def _shared_reach(self, workload: Workload) -> Reach:
+        pod, selection, hostile = workload.pod, self.selection(workload), self._hostile(workload)
+        demands = (
+            self._size(workload),
+            pod.host_ports,
+            topology_keys(pod),
+            hostile,
+            pod.gaps,
+            self._viewpoint(workload),
+        )
+        key = (selection, self.index.tolerations_of(pod), demands)
+        reach = self._reaches.get(key)
+        if reach is None:
+            reach = self._reaches[key] = Reach(self, workload, selection, hostile, self._judged.setdefault(demands, {}))
+        return reach
+
+    def _size(self, workload: Workload) -> Hashable:
+        """The same for pods that the same machines hold."""
+        if workload.is_daemon:
+            return None
+        sight = self._scope.sight(workload.meta)
+        if sight not in self._size_classes:
+            sites = (site for site in self.index.sites if site.pool.meta.unit.name not in sight)
+            self._size_classes[sight] = SizeClasses(room for site in sites for room in self.rooms(site, workload))
+        return self._size_classes[sight].of(workload.pod.requests)
+
+    def rooms(self, site: NodeSet, workload: Workload) -> tuple[Room, ...]:
+        viewpoint = self._viewpoint(workload)
+        if (site, viewpoint) not in self._rooms:
+            if viewpoint not in self._neighbours:
+                self._neighbours[viewpoint] = self._daemons_beside(workload)
+            running = ((daemon, self._wanted_by(daemon, site)) for daemon in self._neighbours[viewpoint])
+            self._rooms[site, viewpoint] = rooms_beside(site, running)
+        return self._rooms[site, viewpoint]
+
+    def _wanted_by(self, daemon: Workload, site: NodeSet) -> int:
+        if (daemon, site) not in self._wanted:
+            self._wanted[daemon, site] = wanted_by(daemon, self._clauses[daemon], site)
+        return self._wanted[daemon, site]
+
+    def _viewpoint(self, workload: Workload) -> tuple[Sight, Workload | None]:
+        return self._scope.sight(workload.meta), workload if workload.is_daemon else None
+
+    def _daemons_beside(self, workload: Workload) -> list[Workload]:
+        """Of several definitions of one DaemonSet, the smallest."""
+        chosen: dict[object, Workload] = {}
+        for daemon in self.daemons:
+            if daemon is not workload and self._scope.meets(workload.meta, daemon.meta):
+                versions = (chosen.get(daemon.meta.id, daemon), daemon)
+                chosen[daemon.meta.id] = min(versions, key=lambda version: sorted(version.pod.requests.items()))
+        return list(chosen.values())
+
+    def _hostile(self, workload: Workload) -> Hostile:
+        pod = workload.pod
+        if pod.node_name or not self.daemons or not (pod.anti_affinity or self._repelling):
+            return frozenset()
+        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in self.daemons]
+        pairs += [(term, daemon, workload, daemon) for daemon in self._repelling for term in daemon.pod.anti_affinity]
+        return frozenset(
+            (daemon, term.topology_key)
+            for term, owner, target, daemon in pairs
+            if owner is not target and self._peers.picks(term, owner, target) is YES
+        )

@@ -1,0 +1,1 @@
+"""The objects, other than workloads and pools, that bear on placement."""

@@ -1,0 +1,58 @@
+"""Reads claims, volumes and storage classes."""
+
+from podfit.model.labels.keys import BETA_KEYS, REGION, ZONE
+from podfit.model.labels.selectors import Requirement, Term
+from podfit.model.meta import Meta
+from podfit.model.objects import StorageClass, Volume, VolumeClaim
+from podfit.readers.fields import Field
+from podfit.readers.selectors import read_terms
+
+
+def read_claim(meta: Meta, spec: Field) -> VolumeClaim:
+    storage_class = spec["storageClassName"]
+    return VolumeClaim(
+        meta, storage_class.text() if storage_class else None, spec["volumeName"].text(), spec["accessModes"].strings()
+    )
+
+
+def read_volume(meta: Meta, root: Field) -> Volume:
+    spec = root["spec"]
+    claim = spec["claimRef"]
+    return Volume(
+        meta,
+        read_terms(spec["nodeAffinity"]["required"]) or _zone_labels(root["metadata"]["labels"]),
+        (str(claim["namespace"].text()), str(claim["name"].text())) if claim else None,
+        spec["storageClassName"].text(),
+    )
+
+
+def _zone_labels(labels: Field) -> tuple[Term, ...] | None:
+    """The older way to place a volume. A node with no such label at all passes."""
+    stated = tuple(
+        Requirement(BETA_KEYS.get(str(key), key), "In", tuple(value.value.split("__")), value.ref, inline=True)
+        for key, value in labels.items()
+        if BETA_KEYS.get(str(key), key) in (ZONE, REGION) and isinstance(value.value, str)
+    )
+    unlabelled = tuple(Requirement(key, "DoesNotExist", ref=labels.ref) for key in (ZONE, REGION))
+    return (Term(stated, labels.ref), Term(unlabelled, labels.ref)) if stated else None
+
+
+def read_storage_class(meta: Meta, root: Field) -> StorageClass:
+    terms = tuple(
+        Term(
+            tuple(
+                Requirement(item["key"].text(), "In", item["values"].texts(), item.ref)
+                for item in term["matchLabelExpressions"]
+            ),
+            term.ref,
+        )
+        for term in root["allowedTopologies"]
+    )
+    return StorageClass(
+        meta,
+        root["provisioner"].text(),
+        binds_immediately=root["volumeBindingMode"].text() in ("", "Immediate"),
+        topologies=terms or None,
+        is_default=meta.annotations.get("storageclass.kubernetes.io/is-default-class") == "true",
+        parameters=tuple((str(key), str(value.text())) for key, value in root["parameters"].items()),
+    )

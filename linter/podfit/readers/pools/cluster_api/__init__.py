@@ -1,0 +1,1 @@
+"""Cluster API's machines and managed pools."""

@@ -1,0 +1,1 @@
+"""Pools of the distributions and installers that belong to no one cloud."""

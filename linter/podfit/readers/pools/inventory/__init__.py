@@ -1,0 +1,1 @@
+"""Puts the pools of every format together as one cluster's inventory."""

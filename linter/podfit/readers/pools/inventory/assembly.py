@@ -1,0 +1,76 @@
+"""Puts the pools of every format together as one cluster's inventory."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from podfit.model.cluster import Inventory
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
+from podfit.model.labels.taints import Taint
+from podfit.model.pools import Pool
+from podfit.model.settings import ClusterSettings
+from podfit.readers.pools.inventory.gaps import NO_POOLS, find_gaps, set_aside_fixtures, signs_of_several
+from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
+from podfit.readers.pools.inventory.membership import adopt
+from podfit.readers.pools.inventory.naming import named_apart
+from podfit.readers.pools.registry import read_formats
+from podfit.sources.documents import Document, Loaded
+
+PURPOSE = "podfit/purpose"
+
+
+def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory, list[Finding]]:
+    """The findings are about what a pool's own tool would reject. What is set aside is added to `loaded.skipped`."""
+    documents, mixed = _of_this_cluster(loaded, cluster)
+    found = read_formats(documents)
+    fixtures = set_aside_fixtures(found, has_other_pools=bool(cluster.pools))
+    loaded.skipped += (Skipped(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures)
+    platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
+    platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)
+    pools, findings = list(found.pools), list(found.findings)
+    if cluster.pools:
+        from podfit.readers.pools.configured import read_configured
+
+        configured = read_configured(cluster.pools, platform)
+        pools += configured.pools
+        findings += configured.findings
+    if any(pool.platform == "gke" for pool in pools):
+        from podfit.readers.platforms.gke import in_one_cluster
+
+        pools = in_one_cluster(pools)
+    pools = [_with_purposes(pool, cluster.taint_purposes) for pool in with_shared_gpus(pools, loaded.documents)]
+    pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
+    defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
+    pools = sorted(named_apart(defined + loose), key=lambda pool: pool.name)
+
+    gaps = [] if pools else [NO_POOLS]
+    if cluster.inventory != "complete":
+        gaps += find_gaps(loaded, found, pools)
+    if cluster.inventory == "partial" and not gaps:
+        gaps = ["the configuration says `inventory: partial` (add the other pools and remove it)"]
+    several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
+    return Inventory(tuple(pools), tuple(dict.fromkeys(gaps)), platform, tuple(dict.fromkeys(several))), findings
+
+
+def _of_this_cluster(loaded: Loaded, cluster: ClusterSettings) -> tuple[list[Document], list[str]]:
+    """The documents, and signs that a configured cluster's paths still hold several."""
+    if not cluster.paths or not any(each.api_version == "podfit/terraform" for each in loaded.documents):
+        return loaded.documents, []
+    from podfit.readers.pools.terraform.choice import of_chosen_cluster, signs_of_mixing
+
+    documents = of_chosen_cluster(loaded.documents, cluster.name)
+    return documents, [] if cluster.inventory == "complete" else list(signs_of_mixing(documents))
+
+
+def _with_purposes(pool: Pool, configured: Mapping[str, str]) -> Pool:
+    """The annotation explains the pool and so its taints; the configuration can explain one taint."""
+    purpose = pool.purpose or str(pool.meta.annotations.get(PURPOSE, "")).strip()
+    if not purpose and not configured:
+        return pool
+
+    def explained(taint: Taint) -> Taint:
+        stated = configured.get(f"{taint.key}={taint.value}") or configured.get(str(taint.key))
+        of_pool = "" if taint.added_by or taint.is_cordon else purpose
+        return replace(taint, purpose=taint.purpose or stated or of_pool)
+
+    return replace(pool, purpose=purpose, taints=tuple(map(explained, pool.taints)))

@@ -1,0 +1,1 @@
+"""Karpenter's NodePools and node classes."""

@@ -1,0 +1,89 @@
+"""Karpenter's node classes: which provider a pool uses, and what its nodes are given."""
+
+from dataclasses import dataclass
+
+from podfit.model.quantity import GI
+from podfit.model.verdict import Text
+from podfit.readers.fields import Field
+from podfit.readers.platforms import providers
+from podfit.readers.platforms.aks import aks_rules
+from podfit.readers.platforms.allocatable import Rules, Sizing, plain_kubelet
+from podfit.readers.platforms.group import UNSTATED, equals, first
+from podfit.readers.platforms.kubelet import read_kubelet
+from podfit.readers.platforms.providers import Provider
+
+PROVIDER_OF_KIND = {
+    "EC2NodeClass": providers.EC2,
+    "AWSNodeTemplate": providers.EC2,
+    "NodeClass": providers.AUTO_MODE,
+    "AKSNodeClass": providers.AKS,
+}
+
+
+@dataclass(frozen=True)
+class NodeClass:
+    provider: Provider
+    sizing: Sizing
+    name: Text = ""
+    os: Text | None = None
+    """None if the class is not at hand."""
+    reservations: bool = False
+    labels_hidden: bool = False
+    """Its user data gives the kubelet labels."""
+
+
+def read_node_class(provider: Provider, name: Text, spec: Field, pool_kubelet: Field = UNSTATED) -> NodeClass:
+    """`spec` is unstated if the class is not at hand. Before v1, the pool holds the kubelet's settings."""
+    kubelet = read_kubelet(first(pool_kubelet, spec["kubelet"]), spec["maxPods"])
+    reservations = bool(spec["capacityReservationSelectorTerms"])
+    if provider is providers.AKS:
+        size = spec["osDiskSizeGB"].integer(128) if spec else None
+        disk = size * GI if size and size > 0 else None
+        return NodeClass(provider, Sizing(aks_rules, kubelet, disk), name)
+    if provider is providers.AUTO_MODE:
+        # Auto Mode moves ephemeral storage to a type's local disks when they are larger.
+        disk = _size(spec.at("ephemeralStorage", "size"), None)
+        return NodeClass(provider, Sizing(providers.auto_mode_rules, kubelet, disk, True), name, "linux", reservations)
+    if provider is not providers.EC2:
+        return NodeClass(provider, Sizing(plain_kubelet, kubelet), name)
+    if not spec:
+        return NodeClass(provider, Sizing(providers.unseen_class_rules, kubelet), name)
+
+    stated = first(spec["amiFamily"], *(term["alias"] for term in spec["amiSelectorTerms"])).text()
+    family = str(stated).lower()
+    rules: Rules = providers.karpenter_rules
+    if family.startswith("windows"):
+        rules = providers.windows_rules
+    elif family.startswith("bottlerocket"):
+        rules = providers.bottlerocket_rules
+    user_data = str(spec["userData"].text())
+    sizing = Sizing(
+        rules,
+        kubelet,
+        _ec2_disk(spec["blockDeviceMappings"], family),
+        local_disks=equals(spec["instanceStorePolicy"], "raid0") is not False,
+        gpus_known="time-slicing" not in user_data and "nvidia.device-partitioning" not in user_data,
+    )
+    os = "windows" if family.startswith("windows") else "linux"
+    resolved = isinstance(stated, str) or family.partition("@")[0].isalnum()
+    return NodeClass(provider, sizing, name, os if resolved else None, reservations, "node-labels" in user_data)
+
+
+def _ec2_disk(mappings: Field, family: str) -> int | None:
+    default = (50 if family.startswith("windows") else 20) * GI
+    volumes = list(mappings)
+    if any(volume.unknown for volume in volumes):
+        return None
+    device = {"bottlerocket": "/dev/xvdb", "windows": "/dev/sda1", "ubuntu": "/dev/sda1"}.get(
+        family.partition("@")[0].rstrip("0123456789"), "/dev/xvda"
+    )
+    chosen = [volume for volume in volumes if volume["rootVolume"].boolean()]
+    if not chosen:
+        named = [volume for volume in volumes if volume["deviceName"].text() == device]
+        chosen = volumes[-1:] if family == "custom" else named
+    return _size(chosen[0].at("ebs", "volumeSize"), default) if chosen else default
+
+
+def _size(stated: Field, default: int | None) -> int | None:
+    size = stated.quantity() if stated else default
+    return size if size and size > 0 else None

@@ -1,0 +1,1 @@
+"""The formats of `podfit check`. Each is a module with a `render` function."""

@@ -1,0 +1,71 @@
+"""Source lines with carets under them, as a compiler shows them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from podfit.model.location import Span
+from podfit.model.results import Place
+from podfit.report.check.details import position
+from podfit.report.escaping import for_terminal
+
+Paint = Callable[[str, str], str]
+"""Takes text and the name of its style."""
+
+_WIDEST = 120
+_CONTEXT = 30
+
+
+def plain(text: str, style: str) -> str:
+    return text
+
+
+def gutter_width(places: Sequence[Place]) -> int:
+    return max(len(str(place.span.line)) for place in places)
+
+
+def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, paint: Paint) -> Iterator[str]:
+    """The primary place's file comes first. Places that no file states are left out."""
+    places = [place for place in dict.fromkeys((primary, *related)) if place.span.file]
+    margin = paint(f"{'':{gutter}} |", "frame")
+    for file in dict.fromkeys(place.span.file for place in places):
+        in_file = [place for place in places if place.span.file == file]
+        # rustc marks a further file with `:::`, which a CI runner could take for a command.
+        yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"
+        yield margin
+        previous = None
+        for number, on_line in groupby(sorted(in_file, key=lambda place: place.span), lambda place: place.span.line):
+            if previous is not None and number > previous + 1:
+                yield paint("...", "frame")
+            previous, shown = number, None
+            for place in on_line:
+                line, start, length = _window(place.span)
+                if line != shown:
+                    yield f"{paint(f'{number:{gutter}} |', 'frame')} {line}".rstrip()
+                shown = line
+                mark, mark_style = ("^", style) if place is primary else ("-", "frame")
+                marks = f"{mark * length} {for_terminal(place.message)}".rstrip()
+                yield f"{margin} {' ' * start}{paint(marks, mark_style)}"
+        yield margin
+
+
+def _window(span: Span) -> tuple[str, int, int]:
+    """What to show of the line, and the first cell and the number of cells to mark."""
+    start = min(span.column - 1, len(span.text))
+    end = max(span.end_column - 1, start)
+    left = start - _CONTEXT if len(span.text) > _WIDEST and end > _WIDEST and start > _CONTEXT + 3 else 0
+    right = left + _WIDEST
+    head, tail = "..." if left else "", "..." if span.text[right : right + _WIDEST].strip() else ""
+    before, through, whole = (_shown(span.text[left : min(stop, right)]) for stop in (start, end, right))
+    return head + whole + tail, len(head) + _cells(before), max(_cells(through) - _cells(before), 1)
+
+
+def _shown(text: str) -> str:
+    return for_terminal(text.replace("\t", "    "))
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -1,0 +1,1 @@
+"""Adds nodes, as the autoscalers do."""

@@ -1,0 +1,90 @@
+"""What the repository says of the cluster autoscaler: its flags, and its priority expander."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import pairwise
+
+from podfit.model.cluster import Cluster
+from podfit.model.labels.values import as_integer
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.objects import PriorityExpander
+from podfit.model.pods import Container
+from podfit.model.pools import Pool
+from podfit.model.workloads import Workload
+
+DEFAULT_CUTOFF = -10
+_CLUSTER_NAME = "alpha.eksctl.io/cluster-name"
+
+
+class ClusterAutoscaler:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._priorities: dict[Pool, int | None] = {}
+
+    @cached_property
+    def _container(self) -> Container | None:
+        containers = (item for workload in self._cluster.all(Workload) for item in workload.pod.containers)
+        return next((item for item in containers if item.arguments and "cluster-autoscaler" in item.image), None)
+
+    def flag(self, name: str) -> str | None:
+        arguments = self._container.arguments if self._container else ()
+        for argument, following in reversed(list(pairwise((*arguments, "")))):
+            flag, equals, value = argument.partition("=")
+            if flag == f"--{name}":
+                return value if equals else following
+        return None
+
+    @cached_property
+    def cutoff(self) -> int:
+        """It adds no node for a pod of lower priority."""
+        stated = as_integer(self.flag("expendable-pods-priority-cutoff") or "")
+        return DEFAULT_CUTOFF if stated is None else stated
+
+    @cached_property
+    def expander(self) -> PriorityExpander | None:
+        """Taken to be in use, unless the autoscaler's own flags are at hand and leave it out."""
+        if self._container and "priority" not in (self.flag("expander") or "").split(","):
+            return None
+        return next(iter(self._cluster.all(PriorityExpander)), None)
+
+    @property
+    def expander_ref(self) -> Ref:
+        return self.expander.meta.ref.child("data", "priorities") if self.expander else NOWHERE
+
+    def priority(self, pool: Pool) -> int | None:
+        """The highest priority that one of the expander's patterns gives the pool."""
+        if pool not in self._priorities:
+            ids = [name.encode(errors="replace") for name in _group_ids(pool)] if self._patterns else []
+            matching = (rank for rank, search in self._patterns if any(map(search, ids)))
+            self._priorities[pool] = next(matching, None)
+        return self._priorities[pool]
+
+    @cached_property
+    def _patterns(self) -> list[tuple[int, Callable[[bytes], object]]]:
+        """None at all if one is invalid, since the autoscaler then drops the whole ConfigMap."""
+        if self.expander is None:
+            return []
+        # RE2 has Go's syntax and takes linear time, whatever the pattern.
+        import re2
+
+        options = re2.Options()
+        options.log_errors = False
+        try:
+            return [
+                (rank, re2.compile(pattern.encode(errors="replace"), options).search)
+                for rank, patterns in self.expander.priorities
+                for pattern in patterns
+            ]
+        except re2.error:
+            return []
+
+
+def _group_ids(pool: Pool) -> Iterable[str]:
+    """The patterns see the cloud's name for a group, which is the pool's name with generated parts around it."""
+    name, cluster = pool.meta.name, pool.label(_CLUSTER_NAME).values.single or "cluster"
+    by_platform: dict[str | None, tuple[str, ...]] = {
+        "eks": (f"eks-{name}-0a0a0a0a-0a0a", f"eksctl-{cluster}-nodegroup-{name}-NodeGroup-0A0A0A0A"),
+        "gke": (f"gke-{cluster}-{name}-0a0a0a0a-grp",),
+        "aks": (f"aks-{name}-00000000-vmss",),
+    }
+    return name, *by_platform.get(pool.platform, ())

@@ -1,0 +1,171 @@
+"""Adds nodes as the autoscalers would, within each pool's bounds and what the events leave."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from podfit.model.labels.keys import BETA_KEYS, SPOT
+from podfit.model.labels.taints import PREFER_NO_SCHEDULE
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.machines import bits
+from podfit.model.pools import Pool
+from podfit.model.quantity import format_resources
+from podfit.model.verdict import NO
+from podfit.model.wording import counted
+from podfit.model.workloads import Workload
+from podfit.placement.filters.reach import topology_keys
+from podfit.placement.filters.taint_toleration import tolerates
+from podfit.placement.node_sets import NodeSet
+from podfit.simulation.autoscaling.sizing import cheapest, sized_for, waste
+from podfit.simulation.autoscaling.spill import SpillChoice, capacity_types, is_fixed, soft_taints
+from podfit.simulation.cluster.inputs import priority
+from podfit.simulation.cluster.nodes import SimulatedNode, Variant, own_name
+from podfit.simulation.cluster.state import SimulatedCluster
+from podfit.simulation.events import Events
+
+
+@dataclass(frozen=True)
+class Closed:
+    """Why a choice gives no node."""
+
+    why: str
+    ref: Ref = NOWHERE
+
+
+@dataclass(frozen=True)
+class Demand:
+    workload: Workload
+    pods: int
+    in_zone: Mapping[str | None, int]
+    """Its pods that already run."""
+    zone_ok: Callable[[str | None], bool]
+    others: Callable[[SpillChoice], Iterable[tuple[Workload, int]]]
+    """The other Pending pods that would ask for the same kind of node."""
+
+
+def start(fleet: SimulatedCluster) -> None:
+    """The known Nodes, then what each pool lacks of its minimum, or without known Nodes of its desired size."""
+    for site in fleet.cast.sites:
+        if site.is_node:
+            fleet.add(fleet.factory.known(site))
+            continue
+        pool, machines = site.pool, site.shape.machines
+        size, kinds = pool.size, capacity_types(pool)
+        wanted = size.minimum if pool.nodes else max(size.minimum, size.desired or 0)
+        for turn in range(
+            len(pool.nodes), min(wanted, wanted if size.maximum is None else size.maximum) if machines.all else 0
+        ):
+            variant = fleet.factory.nth(site, kinds[turn % len(kinds)], turn)
+            index = cheapest(machines, machines.all) if pool.karpenter else 0
+            name = own_name(variant)
+            taken = name is None or any(host.name == name for host in fleet.by_pool[pool])
+            fleet.add(fleet.factory.build(fleet.next_name(pool) if taken else str(name), variant, index))
+
+
+class Growth:
+    def __init__(self, fleet: SimulatedCluster, events: Events) -> None:
+        self._fleet, self._cast, self._events = fleet, fleet.cast, events
+        self._in_stock: dict[NodeSet, int] = {}
+
+    def launch(self, demand: Demand, *, karpenter_only: bool = False) -> SimulatedNode | None:
+        """A new node that takes one of the pods."""
+        workload, fleet = demand.workload, self._fleet
+        for choice, mask in self._open_choices(workload, demand.pods):
+            if karpenter_only and not choice.pool.karpenter:
+                return None
+            for variant, machines in self.variants(workload, choice, mask, demand.in_zone):
+                if demand.zone_ok(variant.zone):
+                    index = self._machine(demand, choice, variant, machines)
+                    host = fleet.factory.build(
+                        fleet.next_name(choice.pool), variant, index, self._events.taints_on(choice.pool)
+                    )
+                    if fleet.add(host, workload):
+                        return host
+        return None
+
+    def first_choice(self, workload: Workload) -> SpillChoice | None:
+        return next((choice for choice, _ in self._open_choices(workload, 1)), None)
+
+    def supply(self, workload: Workload, choice: SpillChoice) -> int | Closed:
+        """The machines that can be had."""
+        pool, fleet = choice.pool, self._fleet
+        if pool in self._events.lose_pools:
+            return Closed("it is lost")
+        for taint in self._events.taints_on(pool):
+            if taint.effect != PREFER_NO_SCHEDULE and tolerates(workload.pod, taint) is NO:
+                return Closed(f"the pod does not tolerate its new taint {taint}", taint.ref)
+        maximum = self.maximum(pool)
+        if maximum is not None and len(fleet.by_pool[pool]) >= maximum:
+            return Closed(f"it is at its maximum of {counted(maximum, 'node')}", pool.size.ref)
+        if is_fixed(pool) and pool.platform != "eks" and not pool.karpenter:
+            return Closed("its size is fixed, and nothing replaces a node", pool.size.ref)
+        cutoff = self._cast.autoscaler.cutoff
+        if not pool.karpenter and not is_fixed(pool) and priority(workload) < cutoff:
+            why = f"the cluster autoscaler adds no node for priority {priority(workload)}, below its cutoff of {cutoff}"
+            return Closed(why, workload.pod.ref.child("priorityClassName"))
+        if choice.capacity_type == SPOT and SPOT in self._events.stockouts:
+            return Closed("spot is out of stock")
+        mask = choice.machines & self._stocked(choice.site)
+        if not mask:
+            return Closed("each machine type that holds the pod is out of stock", pool.machines_ref)
+        if pool.karpenter and pool.karpenter.limits:
+            left = {name: limit - fleet.capacity[pool][name] for name, limit in pool.karpenter.limits.items()}
+            mask &= replace(choice.site, limits=left).affordable(1)
+            why = "its limits ({}) leave room for no more such nodes"
+            return mask or Closed(why.format(format_resources(pool.karpenter.limits)), pool.karpenter.limits_ref)
+        return mask
+
+    def maximum(self, pool: Pool) -> int | None:
+        """A GKE node pool has its maximum in each zone, so a lost zone takes its share along."""
+        maximum = pool.size.maximum
+        if maximum and pool.platform == "gke" and self._events.lose_zones and (zones := pool.zones):
+            return maximum * len(set(zones).difference(self._events.lose_zones)) // len(zones)
+        return maximum
+
+    def variants(
+        self, workload: Workload, choice: SpillChoice, mask: int, in_zone: Mapping[str | None, int]
+    ) -> Iterator[tuple[Variant, int]]:
+        """With the machines that suit, the zone that has fewest of its pods, then of the pool's nodes, first."""
+        fleet, pool = self._fleet, choice.pool
+        varied = tuple(BETA_KEYS.get(key, key) for key in topology_keys(workload.pod))
+        for clause in choice.clauses:
+            variants = fleet.factory.variants(choice.site, choice.capacity_type, clause, varied)
+            for variant in sorted(
+                variants, key=lambda item: (in_zone.get(item.zone, 0), fleet.by_zone[pool, item.zone])
+            ):
+                if variant.zone not in self._events.lose_zones:
+                    rooms = self._cast.filters.rooms(variant.site, workload)
+                    holding = sum(room.holding(workload.pod.requests).possible for room in rooms)
+                    if machines := mask & holding & clause.match(variant.site.shape).possible:
+                        yield variant, machines
+
+    def _open_choices(self, workload: Workload, pods: int) -> Iterator[tuple[SpillChoice, int]]:
+        def by_waste(item: tuple[SpillChoice, int]) -> tuple[float, int]:
+            choice, mask = item
+            machine = next(choice.site.shape.machines.pick(mask))
+            return round(waste(machine, workload.pod.requests, pods), 6), len(self._fleet.by_pool[choice.pool])
+
+        order = self._cast.spill.order(workload)
+        if self._events.taints:
+            order = sorted(order, key=lambda choice: self._is_shunned(workload, choice))
+        for _, tied in groupby(order, key=lambda choice: choice.rank):
+            supplies = [(choice, mask) for choice in tied if isinstance(mask := self.supply(workload, choice), int)]
+            yield from sorted(supplies, key=by_waste) if len(supplies) > 1 else supplies
+
+    def _is_shunned(self, workload: Workload, choice: SpillChoice) -> bool:
+        """Karpenter tries a pool with a PreferNoSchedule taint last."""
+        site = self._fleet.factory.tainted(choice.site, self._events.taints_on(choice.pool))
+        return bool(choice.pool.karpenter and soft_taints(workload.pod, site.shape))
+
+    def _machine(self, demand: Demand, choice: SpillChoice, variant: Variant, mask: int) -> int:
+        """A node group makes the first of its types. Karpenter and GKE size a node for the pods that wait."""
+        if not (choice.pool.karpenter or choice.pool.spill_steps) or mask.bit_count() == 1:
+            return next(bits(mask))
+        batch = (item for part in ([(demand.workload, demand.pods)], demand.others(choice)) for item in part)
+        return cheapest(variant.site.shape.machines, sized_for(self._fleet, variant, mask, batch))
+
+    def _stocked(self, site: NodeSet) -> int:
+        if site not in self._in_stock:
+            types, gone = site.shape.machines.types, self._events.stockouts
+            self._in_stock[site] = ~sum(1 << index for index, machine in enumerate(types) if machine.name in gone)
+        return self._in_stock[site]

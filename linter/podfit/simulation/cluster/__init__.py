@@ -1,0 +1,1 @@
+"""The simulated cluster: its nodes, pods and volumes."""

@@ -1,0 +1,122 @@
+"""Who takes part in a simulation: one definition of each workload, pool and budget."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from podfit.model.labels.keys import HOSTNAME, NODE_NAME
+from podfit.model.labels.values import ValueSet
+from podfit.model.meta import ObjectId
+from podfit.model.objects import PodDisruptionBudget
+from podfit.model.pools import Label, Pool, Size
+from podfit.model.quantity import CPU, MEMORY
+from podfit.model.verdict import YES
+from podfit.model.workloads import Workload
+from podfit.placement.disruption.pressure import is_placeholder
+from podfit.placement.filters.reach import Filters
+from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet, sites_of
+from podfit.placement.scope import T
+from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
+from podfit.simulation.autoscaling.spill import Spill
+from podfit.simulation.cluster.disks import own_ties
+
+
+class SimulationInput:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._rivals = _rivals_of_chosen_units(graph)
+        self.pools = self._once(graph.pools)
+        deployed = self._once(graph.workloads)
+        self.left_out = {item: reason for item in deployed if (reason := self._why_left_out(item))}
+        self.alternatives = sorted(self._rivals)
+        """The overlays and releases that another stands for."""
+        playing = [item for item in deployed if item not in self.left_out]
+        self.daemons = sorted((item for item in playing if item.is_daemon), key=_by_priority)
+        self.sites = _sites(graph, self.pools)
+        """Each known Node, and for each pool the nodes that it would make, whatever its bounds."""
+        self.filters = Filters(self.sites, self.daemons, graph.directory.scope, graph.peers)
+        self.autoscaler = ClusterAutoscaler(graph.cluster)
+        self.spill = Spill(self.filters, self.pools, self.autoscaler)
+        self.queue = self._in_order([item for item in playing if not item.is_daemon])
+        """All but the DaemonSets, in the order in which their pods are scheduled."""
+        self.turn = {item: turn for turn, item in enumerate((*self.daemons, *self.queue))}
+        self.placeholders = {item for item in self.queue if is_placeholder(item)}
+        self.ties = {item: ties for item in self.queue if (ties := own_ties(graph.directory, item))}
+        self.members = {
+            budget: [item for item, verdict in graph.budgets[budget].items() if verdict is YES and item in self.turn]
+            for budget in self._once(graph.budgets)
+        }
+        self.budgets: dict[Workload, list[PodDisruptionBudget]] = {}
+        for budget, members in self.members.items():
+            for item in members:
+                self.budgets.setdefault(item, []).append(budget)
+
+    def _once(self, items: Iterable[T]) -> list[T]:
+        """Applied in order, the last definition wins."""
+        by_id: dict[ObjectId, T] = {item.meta.id: item for item in items if item.meta.unit.name not in self._rivals}
+        return list(by_id.values())
+
+    def _why_left_out(self, workload: Workload) -> str | None:
+        if workload in self.graph.rejections:
+            return f"admission refuses its pods: {self.graph.rejections[workload][0].reason}"
+        gaps = (gap.reason for gap in workload.pod.gaps if gap.aspect == "placement" or workload.fragment)
+        return next(gaps, None if self.graph.is_judged(workload) else "no pool is deployed with it")
+
+    def _in_order(self, workloads: list[Workload]) -> list[Workload]:
+        """Within a priority any order may happen. One that leaves room for the choosiest invents no shortage."""
+        followed = {
+            other for item in workloads for term in item.pod.affinity for other in self.graph.peers.others(term, item)
+        }
+
+        def key(item: Workload) -> tuple[object, ...]:
+            pod = item.pod
+            bound = 0 if item in followed else 1 if pod.affinity else 2
+            choice = len(self.filters.selection(item).matches)
+            size = (-pod.requests.get(CPU, 0), -pod.requests.get(MEMORY, 0))
+            return not pod.node_name, -priority(item), choice, bound, size, item.meta.id.sort_key
+
+        return sorted(workloads, key=key)
+
+
+def priority(workload: Workload) -> int:
+    return workload.pod.priority or 0
+
+
+def _by_priority(workload: Workload) -> tuple[object, ...]:
+    return -priority(workload), workload.meta.id.sort_key
+
+
+def is_bare(workload: Workload) -> bool:
+    """No controller makes it again."""
+    return workload.meta.kind == "Pod" and not workload.owners
+
+
+def _rivals_of_chosen_units(graph: Graph) -> set[str]:
+    """Of alternative overlays, the one that runs most pods is chosen."""
+    pods: Counter[str] = Counter()
+    for workload in graph.workloads:
+        pods[workload.meta.unit.name] += workload.floor or 0
+    metas = (*(item.meta for item in graph.workloads), *(pool.meta for pool in graph.pools))
+    sights = {meta.unit.name: graph.directory.scope.sight(meta) for meta in metas}
+    rivals: set[str] = set()
+    for unit in sorted(sights, key=lambda unit: (-pods[unit], unit)):
+        if unit not in rivals:
+            rivals |= sights[unit]
+    return rivals
+
+
+def _sites(graph: Graph, pools: list[Pool]) -> list[NodeSet]:
+    nodes = [site for pool in pools for site in graph.sites_by_pool[pool] if site.is_node]
+    names = {site.shape.name for site in nodes} | {
+        name for site in nodes for name in site.shape.label(HOSTNAME).values.values
+    }
+    # A pod that is tied to a known Node cannot follow it to a new one.
+    another = Label(ValueSet(frozenset(names), complement=True), known=False)
+    sites = list(nodes)
+    for pool in pools:
+        if not pool.is_node:
+            shape = sites_of([replace(pool, size=Size())])[-1].shape
+            unnamed = {key: another for key in (HOSTNAME, NODE_NAME) if not shape.label(key).known}
+            sites.append(NodeSet(0, pool, replace(shape, labels={**shape.labels, **unnamed}), 0, None))
+    return [replace(site, index=index) for index, site in enumerate(sites)]

@@ -1,0 +1,204 @@
+"""Makes concrete nodes out of a pool's possible ones."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, product
+
+from podfit.model.labels.keys import BETA_KEYS, HOSTNAME, NODE_NAME, REGION, ZONE
+from podfit.model.labels.taints import Taint
+from podfit.model.labels.values import ABSENT, PRESENT, ValueSet
+from podfit.model.machines import Machine, Machines
+from podfit.model.pools import Label, Pool
+from podfit.model.verdict import UNKNOWN
+from podfit.model.workloads import Workload
+from podfit.placement.filters.node_affinity import Clause
+from podfit.placement.filters.snapshot import Node
+from podfit.placement.node_sets import NodeSet
+from podfit.simulation.cluster.inputs import SimulationInput
+
+STAND_IN_ZONES = ("zone-a", "zone-b", "zone-c")
+NO_PODS = 2**31
+_SOME_VALUE = "(some value)"
+_MOST_VARIANTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """A pool's nodes of one capacity type, with a value chosen for each label. The machine is still open."""
+
+    source: NodeSet
+    """One of the cast's sites."""
+    site: NodeSet
+    capacity_type: str | None
+    guessed: frozenset[str] = frozenset()
+    """The topology keys whose values no file states."""
+
+    @property
+    def zone(self) -> str | None:
+        return _stated(self.site.shape, ZONE)
+
+
+@dataclass(eq=False, kw_only=True)
+class SimulatedNode(Node):
+    variant: Variant
+    bit: int
+    """Its machine, as a mask over those of the variant."""
+    pool: Pool
+    machine: Machine
+    zone: str | None
+    number: int = 0
+    """Later nodes have higher numbers."""
+    load: float = 0.0
+    lowest: int = NO_PODS
+    """The lowest priority among its pods."""
+
+    @property
+    def capacity_type(self) -> str | None:
+        return self.variant.capacity_type
+
+    @property
+    def region(self) -> str | None:
+        return _stated(self.site.shape, REGION)
+
+
+def _stated(shape: Pool, key: str) -> str | None:
+    spellings = (key, *(beta for beta, stable in BETA_KEYS.items() if stable == key))
+    return next(filter(None, (shape.label(spelling).values.single for spelling in spellings)), None)
+
+
+class Factory:
+    def __init__(self, cast: SimulationInput, resources: Iterable[str]) -> None:
+        self._cast, self._resources = cast, tuple(resources)
+        terms = (term for item in cast.turn for term in (*item.pod.keyed_terms, *item.pod.anti_affinity))
+        self._topology_keys = sorted(
+            {BETA_KEYS.get(term.topology_key, term.topology_key) for term in terms} - {HOSTNAME, ZONE}
+        )
+        self.stated_zones = sorted({zone for site in cast.sites for zone in _zones(site.shape)})
+        self._asked = _zones_asked_for(cast)
+        named = sorted({*self.stated_zones, *(zone for zones in self._asked.values() for zone in zones)})
+        self.guessed_zones = named if self.stated_zones else [*named, *STAND_IN_ZONES[len(named) :]]
+        """For the pools whose zones no file states."""
+        self._variants: dict[Hashable, Variant] = {}
+        self._choices: dict[Hashable, list[Variant]] = {}
+        self._sites: dict[tuple[Variant, int], NodeSet] = {}
+        self._tainted: dict[tuple[NodeSet, tuple[Taint, ...]], NodeSet] = {}
+
+    def known(self, site: NodeSet) -> SimulatedNode:
+        offered = site.shape.capacity_types or site.pool.capacity_types
+        return self.build(site.shape.name, Variant(site, site, min(offered) if len(offered) == 1 else None), 0)
+
+    def nth(self, source: NodeSet, capacity_type: str | None, turn: int) -> Variant:
+        """For the nodes that a pool starts with, which take its zones and other values in turn."""
+        options = self._options(source, capacity_type, Clause(()))
+        return self._variant(
+            source, capacity_type, {key: values[turn % len(values)] for key, values in options.items()}
+        )
+
+    def variants(
+        self, source: NodeSet, capacity_type: str | None, clause: Clause, varied: tuple[str, ...]
+    ) -> list[Variant]:
+        """Those that meet the clause: one for each zone, and for each value of the `varied` keys."""
+        key = (source, capacity_type, clause, varied)
+        if key not in self._choices:
+            options = self._options(source, capacity_type, clause)
+            tried = (values if name == ZONE or name in varied else values[:1] for name, values in options.items())
+            self._choices[key] = [
+                self._variant(source, capacity_type, dict(zip(options, values, strict=True)))
+                for values in islice(product(*tried), _MOST_VARIANTS)
+            ]
+        return self._choices[key]
+
+    def build(self, name: str, variant: Variant, index: int, taints: tuple[Taint, ...] = ()) -> SimulatedNode:
+        """An empty node, with the variant's machine of that index."""
+        shape = variant.site.shape
+        machine = shape.machines.types[index]
+        if (variant, index) not in self._sites:
+            only = replace(shape, machines=Machines([machine], shape.machines.keys))
+            self._sites[variant, index] = variant.site if shape.is_node else replace(variant.site, shape=only)
+        site = self.tainted(self._sites[variant, index], taints)
+        labels = dict.fromkeys(variant.guessed - {ZONE}, _SOME_VALUE)
+        if not shape.is_node:
+            labels[HOSTNAME] = name
+        free = Node.empty(name, site, self._resources).free
+        return SimulatedNode(
+            name,
+            site,
+            free,
+            labels=labels,
+            variant=variant,
+            bit=1 << index,
+            pool=site.pool,
+            machine=machine,
+            zone=variant.zone,
+        )
+
+    def tainted(self, site: NodeSet, taints: tuple[Taint, ...]) -> NodeSet:
+        if taints and (site, taints) not in self._tainted:
+            self._tainted[site, taints] = replace(site, shape=replace(site.shape, taints=site.shape.taints + taints))
+        return self._tainted[site, taints] if taints else site
+
+    def _options(self, source: NodeSet, capacity_type: str | None, clause: Clause) -> dict[str, Sequence[str | None]]:
+        """For each label that is still open, the values that it may be given. None leaves it off."""
+        shape = self._cast.spill.shape(source, capacity_type)
+        options = {
+            key: _examples(label.values & clause.allowed(shape, key))
+            for key, label in shape.labels.items()
+            if label.known and label.values.single is None and label.values != ABSENT and key not in shape.machines.keys
+        }
+        zone = shape.label(ZONE)
+        if not zone.known:
+            left = zone.values & clause.allowed(shape, ZONE)
+            nearby = sorted({name for node in source.pool.nodes for name in _zones(node)})
+            likely = dict.fromkeys((*self._asked.get(source, ()), *(nearby or self.guessed_zones)))
+            guesses = [name for name in likely if name in left]
+            options[ZONE] = guesses if left.complement and guesses else _examples(left)
+        return options
+
+    def _variant(self, source: NodeSet, capacity_type: str | None, values: Mapping[str, str | None]) -> Variant:
+        key = (source, capacity_type, tuple(values.items()))
+        if key not in self._variants:
+            shape = self._cast.spill.shape(source, capacity_type)
+            guessed = [name for name in (ZONE, *self._topology_keys) if _is_unknown(shape, name)]
+            chosen = {name: Label(ABSENT if value is None else ValueSet.of(value)) for name, value in values.items()}
+            site = replace(source, shape=replace(shape, labels={**shape.labels, **chosen}))
+            self._variants[key] = Variant(source, site, capacity_type, frozenset(guessed))
+        return self._variants[key]
+
+
+def _zones_asked_for(cast: SimulationInput) -> dict[NodeSet, list[str]]:
+    """A pool whose zones are unknown is taken to be where the pods that select it need it to be."""
+    unsaid = [site for site in cast.sites if not site.is_node and not site.shape.label(ZONE).known]
+    asked: dict[NodeSet, dict[str, None]] = {site: {} for site in unsaid}
+    for workload in cast.queue if unsaid else ():
+        selection = cast.filters.selection(workload)
+        tied = [tie[1] for tie in cast.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
+        for site in filter(selection.matches.__contains__, unsaid) if tied or selects_zones(cast, workload) else ():
+            allowed = (clause.allowed(site.shape, ZONE) for clause in selection.clauses)
+            named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))
+            asked[site].update(dict.fromkeys((*named, *tied)))
+    return {site: list(zones) for site, zones in asked.items()}
+
+
+def selects_zones(cast: SimulationInput, workload: Workload) -> bool:
+    clauses = cast.filters.selection(workload).clauses
+    return any(str(item.key).endswith("/zone") for clause in clauses for item in clause.requirements)
+
+
+def own_name(variant: Variant) -> str | None:
+    """A definition of single machines names them itself."""
+    return next(filter(None, (variant.site.shape.label(key).values.single for key in (NODE_NAME, HOSTNAME))), None)
+
+
+def _is_unknown(shape: Pool, key: str) -> bool:
+    label = shape.label(key)
+    return not label.known and label.values.single is None and label.admits(PRESENT) >= UNKNOWN
+
+
+def _zones(shape: Pool) -> Sequence[str]:
+    return shape.zones or [*filter(None, [_stated(shape, ZONE)])]
+
+
+def _examples(values: ValueSet) -> Sequence[str | None]:
+    bound = values.low if values.low is not None else values.high
+    present = [_SOME_VALUE if bound is None else str(bound)] if values.complement else sorted(values.values)
+    return [*[None] * values.absent, *present]

@@ -1,0 +1,155 @@
+"""What a simulation shows."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from podfit.model.findings import Related
+from podfit.model.objects import PodDisruptionBudget
+from podfit.model.pools import Pool
+from podfit.model.quantity import Resources
+from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.model.workloads import Workload
+from podfit.simulation.autoscaling.spill import SpillChoice
+from podfit.simulation.events import Events
+from podfit.simulation.scheduling.scheduler import How
+
+Status = Literal["short", "already-short", "degraded", "unknown", "survives"]
+"""`short`: the events leave it under its floor. `already-short`: it was, and is no worse.
+`degraded`: it keeps its floor, but not all that it wants. `unknown`: all its pods run, if what is assumed holds."""
+AT_ONCE: tuple[How, ...] = ("free-room", "placeholder", "preemption")
+NodeState = Literal["running", "added", "lost", "drained", "stalled"]
+
+
+class Place(NamedTuple):
+    pool: Pool
+    capacity_type: str | None
+    zone: str | None
+    first_choice: bool
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Pods that moved, or are new, and fared alike."""
+
+    place: Place
+    how: How
+    onto_spot: bool
+    other_zone: bool
+    other_region: bool
+    pods: int
+    nodes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    places: tuple[Related, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What becomes of one workload."""
+
+    workload: Workload
+    status: Status
+    placeholder: bool
+    floor: int
+    wanted: int
+    pending: int
+    before: dict[Place, int]
+    after: dict[Place, int]
+    displaced: int
+    """Its pods that lost their node, preempted ones included."""
+    preempted_by: dict[Workload, int]
+    landings: tuple[Landing, ...]
+    spill: tuple[SpillChoice, ...]
+    reasons: tuple[Reason, ...]
+    """What keeps its next pod off the nodes, and keeps pools from growing."""
+    doubts: tuple[str, ...]
+    """The unknowns that its result rests on."""
+    doubted_before: bool
+    """The events add none."""
+    notes: tuple[str, ...]
+
+    @property
+    def running(self) -> int:
+        return sum(self.after.values())
+
+    @property
+    def is_touched(self) -> bool:
+        """By the events, or perhaps so."""
+        moved = self.landings or self.displaced or self.preempted_by or self.after != self.before
+        return bool(moved) or self.status in ("short", "degraded") or not self.doubted_before
+
+    def landed(self, *hows: How) -> int:
+        return sum(landing.pods for landing in self.landings if landing.how in hows)
+
+
+@dataclass(frozen=True)
+class Stall:
+    node: str
+    workload: Workload
+    pods: int
+    budgets: tuple[PodDisruptionBudget, ...]
+    why: str
+
+
+@dataclass(frozen=True)
+class NodeFate:
+    name: str
+    state: NodeState
+    known: bool
+    """A Node list has it."""
+    machine: str
+    capacity_type: str | None
+    zone: str | None
+    pods: tuple[tuple[Workload, int], ...]
+    free: Resources
+
+
+@dataclass(frozen=True)
+class PoolFate:
+    pool: Pool
+    nodes: tuple[NodeFate, ...]
+    free: Resources
+    """CPU and memory, on the nodes that still take pods. One that is unknown is left out."""
+    fragmented: Resources
+    """The part of `free` that is on nodes with no room for one pod of `yardstick`."""
+    yardstick: Workload | None
+    """The smallest Pending pod that the pool would take, or else its median pod."""
+
+    @property
+    def before(self) -> int:
+        return sum(node.state != "added" for node in self.nodes)
+
+    @property
+    def after(self) -> int:
+        return sum(node.state != "lost" for node in self.nodes)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    events: Events
+    fates: tuple[Fate, ...]
+    stalls: tuple[Stall, ...]
+    pools: tuple[PoolFate, ...]
+    leaves_out: bool
+    """Some workloads could not be simulated."""
+
+    @property
+    def holds(self) -> Verdict:
+        if self.stalls or self.having("short"):
+            return NO
+        return UNKNOWN if self.leaves_out or any(fate.doubts for fate in self.fates) else YES
+
+    @property
+    def absorbed(self) -> int:
+        """The replicas that took the room of placeholder pods, and so did not wait."""
+        return self.landed("placeholder")
+
+    def landed(self, *hows: How) -> int:
+        return sum(fate.landed(*hows) for fate in self.fates if not fate.placeholder)
+
+    def having(self, *statuses: Status) -> list[Fate]:
+        """Without the placeholders, whose part is to give way."""
+        return [fate for fate in self.fates if fate.status in statuses and not fate.placeholder]

@@ -1,0 +1,198 @@
+"""Why a workload's next pod finds no node, in words, with the lines that decide it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from podfit.model.findings import Related
+from podfit.model.labels.keys import HOSTNAME, ZONE
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.objects import PriorityClass
+from podfit.model.pods import HostPort, Spread
+from podfit.model.pools import Pool
+from podfit.model.quantity import format_quantity
+from podfit.model.verdict import NO
+from podfit.model.wording import counted, listed
+from podfit.model.workloads import Workload
+from podfit.placement.explain.blockers import Blocker, blockers_on
+from podfit.placement.filters.pod_affinity import Constraint
+from podfit.placement.filters.taint_toleration import untolerated
+from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet
+from podfit.simulation.autoscaling.growth import Closed
+from podfit.simulation.autoscaling.spill import SpillChoice
+from podfit.simulation.cluster.disks import Tie
+from podfit.simulation.cluster.inputs import is_bare, priority
+from podfit.simulation.cluster.nodes import SimulatedNode
+from podfit.simulation.results.outcome import Reason
+from podfit.simulation.scheduling.scheduler import Scheduler
+
+_MOST_PLACES = 3
+_MOST_ALIKE = 3
+_IN_SHORT = {
+    "room": "their nodes are too small for the pod",
+    "taint": "the pod does not tolerate their taints",
+    "label": "they lack the labels that the pod needs",
+}
+
+
+def reasons_for(scheduler: Scheduler, workload: Workload) -> tuple[Reason, ...]:
+    if workload.is_daemon:
+        return (Reason("a node that it selects has no room for its pod, or holds its host port"),)
+    if is_bare(workload) and scheduler.displaced[workload]:
+        return (Reason("it is a bare pod, which nothing makes again"),)
+    tie, *later = scheduler.ties(workload) or [None]
+    found = [*_tie(workload, tie), *_nodes(scheduler, workload, tie), *_growth(scheduler, workload, tie)]
+    if later and workload.starts_in_order:
+        found.append(Reason("its other pods wait for that one, since the StatefulSet starts them in order"))
+    return (*found, *_refusals(scheduler, workload))
+
+
+def priority_place(graph: Graph, workload: Workload) -> Related:
+    found = graph.directory.cluster_wide(PriorityClass, workload.pod.priority_class, workload.meta)
+    ref = found.meta.ref.child("value") if found else workload.pod.ref.child("priorityClassName")
+    return Related(ref, f"{workload.meta.name} has priority {priority(workload)}")
+
+
+def _places(*places: tuple[Ref, str]) -> tuple[Related, ...]:
+    return tuple(Related(ref, message) for ref, message in places if ref is not NOWHERE)[:_MOST_PLACES]
+
+
+def _tie(workload: Workload, tie: Tie) -> Iterator[Reason]:
+    if tie is not None:
+        text = f"its volume is {'on node' if tie[0] == HOSTNAME else 'in zone'} {tie[1]}, and the pod must follow it"
+        claims = [item.meta.name_ref for item in workload.claim_templates] + [item.ref for item in workload.pod.claims]
+        yield Reason(text, _places((claims[0], "this volume cannot move")))
+
+
+def _nodes(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
+    """The nodes that it selects. For a workload with nothing Pending, those that were there before the events."""
+    fleet, pod = scheduler.fleet, workload.pod
+    ignored = set() if scheduler.waiting(workload) else scheduler.added
+    reach = scheduler.cast.filters.reach(workload)
+    hosts = [
+        host
+        for host in scheduler.hosts_for(workload, tie)
+        if host not in ignored and reach.on(host.variant.source).possible
+    ]
+    refusing: dict[str | HostPort | Constraint, list[SimulatedNode]] = defaultdict(list)
+    for host in hosts:
+        if (objection := next(fleet.board.objections(fleet.kinds[workload], host), None)) is not None:
+            refusing[objection].append(host)
+    for objection, where in refusing.items():
+        if isinstance(objection, str):
+            most = format_quantity(objection, max(0, *(host.free[objection] for host in where)))
+            asked = format_quantity(objection, pod.requests[objection])
+            text, ref = f"too little {objection}: {asked} requested, at most {most} free", pod.request_ref(objection)
+        else:
+            text, ref = _conflict(workload, objection), objection.ref
+        yield Reason(f"{_some_nodes(where)}: {text}", _places((ref, text)))
+    if any(isinstance(objection, str) for objection in refusing):
+        yield _preemption(scheduler, workload, hosts)
+    events = scheduler.events
+    barred: dict[str, list[SimulatedNode]] = defaultdict(list)
+    for host in fleet.hosts if events.taints or events.drain_nodes else ():
+        if fleet.board.suits(workload, host.variant.site):
+            for taint in (taint for taint, verdict in untolerated(pod, host.site.barriers) if verdict is NO):
+                barred["cordoned" if taint.is_cordon else f"the pod does not tolerate {taint}"].append(host)
+    yield from (Reason(f"{_some_nodes(where)}: {text}") for text, where in barred.items())
+
+
+def _some_nodes(hosts: list[SimulatedNode]) -> str:
+    if len(hosts) == 1 or all(host.pool.is_node for host in hosts):
+        return f"{'node' if len(hosts) == 1 else 'nodes'} {listed((host.name for host in hosts), 3)}"
+    return f"{counted(len(hosts), 'node')} of {listed(dict.fromkeys(host.pool.name for host in hosts), 3)}"
+
+
+def _some_sites(sites: list[NodeSet]) -> str:
+    if len(sites) == 1 or len({site.is_node for site in sites}) > 1:
+        return listed(sites, 3)
+    return f"{'nodes' if sites[0].is_node else 'pools'} {listed((site.shape.name for site in sites), 3)}"
+
+
+def _conflict(workload: Workload, objection: HostPort | Constraint) -> str:
+    if isinstance(objection, HostPort):
+        return f"host port {objection} is taken"
+    key = objection.topology_key
+    if isinstance(objection, Spread):
+        return f"its topology spread over {key} (maxSkew {objection.max_skew}) allows no more there"
+    if any(objection is term for term in workload.pod.affinity):
+        return f"its pod affinity finds no pod with {objection.selector} in that {key}"
+    whose = "its" if any(objection is term for term in workload.pod.anti_affinity) else "another pod's"
+    return f"{whose} anti-affinity on {key} keeps it out"
+
+
+def _preemption(scheduler: Scheduler, workload: Workload, hosts: list[SimulatedNode]) -> Reason:
+    graph, own = scheduler.cast.graph, priority(workload)
+    places = [priority_place(graph, workload)] if workload.pod.priority_class else []
+    if workload.pod.node_name:
+        return Reason("it preempts nothing, since nodeName passes the scheduler by")
+    if not workload.pod.preempts:
+        return Reason("it preempts nothing, since its preemptionPolicy is Never", tuple(places))
+    if any(host.lowest < own for host in hosts):
+        return Reason(f"preempting the pods below its priority of {own} would not make room", tuple(places))
+    return Reason(f"it preempts nothing, since no pod there is below its priority of {own}", tuple(places))
+
+
+def _growth(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
+    closed: dict[str, dict[Pool, Ref]] = defaultdict(dict)
+    for choice in scheduler.cast.spill.order(workload):
+        supply = scheduler.growth.supply(workload, choice)
+        if isinstance(supply, int) and scheduler.waiting(workload):
+            supply = _no_use(scheduler, workload, choice, supply, tie)
+        if isinstance(supply, Closed):
+            closed[supply.why][choice.pool] = supply.ref
+    for why, pools in closed.items():
+        places = _places(*((ref, f"{pool}: {why}") for pool, ref in pools.items()))
+        yield Reason(f"no new node in {listed((pool.name for pool in pools), 3)}: {why}", places)
+
+
+def _no_use(scheduler: Scheduler, workload: Workload, choice: SpillChoice, mask: int, tie: Tie) -> Closed:
+    """The pool could grow, and did not."""
+    zones = {variant.zone for variant, _ in scheduler.growth.variants(workload, choice, mask, {})}
+    if tie is not None and not any(tie == (ZONE, zone) for zone in zones):
+        return Closed("it can make none where the volume is")
+    if not zones and scheduler.events.lose_zones:
+        return Closed("it has no other zone that the pod may use", choice.pool.label(ZONE).ref)
+    pod = workload.pod
+    terms = [
+        term
+        for term in (*pod.keyed_terms, *pod.anti_affinity)
+        if term.topology_key != HOSTNAME or term not in pod.anti_affinity
+    ]
+    if zones and terms:
+        return Closed(f"there too, {_conflict(workload, terms[0])}", terms[0].ref)
+    return Closed("a new node would not take the pod either")
+
+
+def _refusals(scheduler: Scheduler, workload: Workload) -> Iterator[Reason]:
+    """The pools and Nodes that would refuse it whatever else ran."""
+    cast, events = scheduler.cast, scheduler.events
+    reach = cast.filters.reach(workload)
+    selected = reach.selection.matches
+    refused: dict[str, dict[str, dict[NodeSet, Blocker]]] = defaultdict(lambda: defaultdict(dict))
+    lost = []
+    for site in selected or cast.sites:
+        if not reach.on(site).possible:
+            blockers = [item for item in blockers_on(site, workload, reach) if item.verdict is NO]
+            for blocker in [item for item in blockers if item.kind in ("label", "taint")] or blockers:
+                refused[blocker.kind][blocker.message][site] = blocker
+        elif site.is_node and (
+            site.pool in events.lose_pools or site.shape.label(ZONE).values.single in events.lose_zones
+        ):
+            lost.append(site)
+    if lost:
+        yield Reason(f"{_some_sites(lost)}: lost")
+    for kind in sorted(refused, key=lambda kind: (kind == "taint", kind == "label")):
+        alike = refused[kind]
+        if len(alike) > _MOST_ALIKE and kind in _IN_SHORT:
+            merged = {site: blocker for where in alike.values() for site, blocker in where.items()}
+            needs = f" ({listed(workload.pod.requirements, 3)})" if kind == "label" else ""
+            alike = {_IN_SHORT[kind] + needs: merged}
+        for message, where in alike.items():
+            places = _places(*((blocker.other, f"{site}: {blocker.message}") for site, blocker in where.items()))
+            yield Reason(f"{_some_sites(list(where))}: {message}", places)
+    chosen = {site.pool for site in selected}
+    if selected and (others := [pool.name for pool in cast.pools if pool not in chosen]):
+        requirements = workload.pod.requirements
+        text = f"its {'node selector or affinity rules' if requirements else 'volumes rule'} out {listed(others, 3)}"
+        yield Reason(text, _places(*((item.ref, f"the pod needs {item}") for item in requirements[:1])))

@@ -1,0 +1,169 @@
+"""What a simulation had to assume: for the cluster as a whole, and for each workload."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from podfit.model.labels.keys import BETA_KEYS, SPOT, ZONE
+from podfit.model.objects import Quota
+from podfit.model.quantity import CPU
+from podfit.model.verdict import UNKNOWN
+from podfit.model.wording import counted, listed
+from podfit.model.workloads import Workload
+from podfit.placement.explain.blockers import blockers_on
+from podfit.placement.node_sets import NodeSet
+from podfit.simulation.autoscaling.spill import is_fixed
+from podfit.simulation.cluster.disks import may_be_zonal
+from podfit.simulation.cluster.inputs import SimulationInput
+from podfit.simulation.cluster.nodes import SimulatedNode, selects_zones
+from podfit.simulation.cluster.state import SimulatedCluster, Snapshot
+from podfit.simulation.scheduling.scheduler import Scheduler
+
+
+def assumptions(fleet: SimulatedCluster) -> list[str]:
+    cast = fleet.cast
+    cluster = cast.graph.cluster
+    sources = [site for site in cast.sites if not site.is_node]
+    machines = [(site.pool.name, machine) for site in cast.sites for machine in site.shape.machines.types[:1]]
+    zones = listed(fleet.factory.guessed_zones)
+    ranked = any(cast.autoscaler.priority(site.pool) is not None for site in sources if not site.pool.karpenter)
+    named = {
+        "the cluster autoscaler is taken to manage {}": [
+            site.pool.name
+            for site in sources
+            if not (site.pool.karpenter or site.pool.spill_steps or is_fixed(site.pool))
+        ],
+        f"no file states the zones of {{}}; they are taken to be {zones}": [
+            site.pool.name for site in sources if not site.shape.label(ZONE).known
+        ],
+        "the node size of {} is unknown, so room never runs out there": [
+            name for name, machine in machines if CPU not in machine.allocatable
+        ],
+        "allocatable is an estimate for {}": [
+            name for name, machine in machines if CPU in machine.allocatable and not machine.measured
+        ],
+        "the maximum size of {} is unknown, and taken to be no bound": [
+            pool.name for pool in cast.pools if not pool.size.known
+        ],
+        "the requests of {} are not all known, so others may have less room than is shown": [
+            item.meta.name for item in cast.turn if item.pod.has_gap("resources")
+        ],
+        "the priority of {} is unknown, and taken to be 0": [
+            item.meta.name for item in cast.turn if item.pod.priority is None
+        ],
+        "Jobs are taken to run all at once: {}": [item.meta.name for item in cast.queue if item.is_batch],
+        "alternative overlays are packed once, so these are left out: {}": cast.alternatives,
+        "quotas are not applied: {}": [quota.meta.name for quota in cluster.all(Quota)],
+        "there may be more pools: {}": cluster.inventory.gaps[:1],
+        "what seem to be several clusters are packed as one: {}": cluster.inventory.several_clusters[:1],
+        "what could not be read may hold more workloads: {}": [
+            item.file for item in cluster.skipped if item.hides_workloads
+        ],
+    }
+    found = [text.replace("{}", listed(dict.fromkeys(names), 3), 1) for text, names in named.items() if names]
+    if cast.autoscaler.expander and not ranked:
+        found.append("the priority expander is invalid or matches no pool's name, so it decides nothing")
+    return found
+
+
+class Doubts:
+    """Each unknown goes the pod's way, and is named here so that the result does not pass for a fact."""
+
+    def __init__(self, cast: SimulationInput) -> None:
+        self._cast = cast
+        self._on_site: dict[tuple[Workload, NodeSet], str] = {}
+
+    def of(self, scheduler: Scheduler, before: Snapshot, workload: Workload) -> tuple[str, ...]:
+        hosts = scheduler.fleet.where[workload]
+        found = {*self._own(scheduler, workload), *self._moves(scheduler, workload)}
+        found.update(self._nodes(scheduler, workload, hosts))
+        found.update(self._events(scheduler, [*hosts, *before.where[workload]]))
+        return tuple(sorted(found))
+
+    def _own(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
+        events = scheduler.events
+        count = workload.ceiling if events.peak else workload.floor
+        if count is None and not workload.is_daemon and workload not in events.scale:
+            yield f"its replica count does not resolve, and is taken to be {scheduler.wanted[workload]}"
+        if workload.meta.unit.provisional:
+            yield "it is rendered without the values of its release"
+        if workload.pod.priority is None and (workload in scheduler.preempted or scheduler.waiting(workload)):
+            yield f"its PriorityClass {workload.pod.priority_class} is not at hand"
+        if events.drain_nodes and scheduler.displaced[workload]:
+            unresolved = (budget for budget in self._cast.budgets.get(workload, ()) if not budget.resolved)
+            yield from (f"{budget.meta} does not resolve, and may stall the drain" for budget in unresolved)
+        if None in self._cast.ties.get(workload, {}).values():
+            yield "a replica's volume is in no one zone or node, and is taken to follow its pod"
+        if scheduler.waiting(workload) and not workload.is_daemon:
+            yield from self._shortage(scheduler, workload)
+
+    def _shortage(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
+        reach = self._cast.filters.reach(workload)
+        if selects_zones(self._cast, workload) or any(tie and tie[0] == ZONE for tie in scheduler.ties(workload)):
+            unsaid = [fit.site.pool for fit in reach if fit.possible and not fit.site.shape.label(ZONE).known]
+            yield from (f"no file says which zones {pool} is in" for pool in unsaid[:1])
+        elif reach.verdict is UNKNOWN:
+            yield "no pool is known to take it"
+
+    def _nodes(self, scheduler: Scheduler, workload: Workload, hosts: dict[SimulatedNode, int]) -> Iterator[str]:
+        pod, reach = workload.pod, self._cast.filters.reach(workload)
+        keys = {BETA_KEYS.get(term.topology_key, term.topology_key) for term in (*pod.keyed_terms, *pod.anti_affinity)}
+        for host in hosts:
+            source, pool = host.variant.source, host.pool
+            if not reach.on(source).sure & host.bit:
+                yield self._unsure(workload, source)
+            yield from (f"no file states the {key} of {pool}" for key in keys & host.variant.guessed)
+            grown = not source.is_node and not workload.is_daemon and not pool.size.known
+            if grown and len(scheduler.fleet.by_pool[pool]) > max(pool.size.minimum, pool.size.desired or 0):
+                yield f"the maximum size of {pool} is unknown"
+
+    def _unsure(self, workload: Workload, site: NodeSet) -> str:
+        if (workload, site) not in self._on_site:
+            blockers = blockers_on(site, workload, self._cast.filters.reach(workload))
+            why = next(
+                (item.message for item in blockers if item.verdict is UNKNOWN), "its machine is not known to suit"
+            )
+            self._on_site[workload, site] = f"{site} may not take it: {why}"
+        return self._on_site[workload, site]
+
+    def _events(self, scheduler: Scheduler, hosts: list[SimulatedNode]) -> Iterator[str]:
+        events = scheduler.events
+        for host in hosts if events.lose_zones or events.stockouts else ():
+            pool = host.pool
+            if events.lose_zones and (ZONE in host.variant.guessed or host.zone is None):
+                yield f"no file says which zones {pool} is in"
+            if SPOT in events.stockouts and host.capacity_type is None:
+                yield f"no file says whether {pool} is spot"
+            if SPOT in events.stockouts and len(pool.capacity_types) > 1 and not (pool.karpenter or pool.spill_steps):
+                yield f"{pool} mixes spot and on-demand nodes, and may not fall back"
+            if set(events.stockouts) - {SPOT} and host in scheduler.added and not host.machine.name:
+                yield f"no file says which machine type {pool} uses"
+
+    def _moves(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
+        arrivals = scheduler.arrivals.get(workload, {})
+        moves = [(item.origin, host) for host, items in arrivals.items() for item in items if item.origin]
+        if any(origin.zone != host.zone for origin, host in moves) and may_be_zonal(
+            self._cast.graph.directory, workload
+        ):
+            yield "a pod changes zone, and no file says whether its volume can follow"
+        if held_by_lost_zone(scheduler, workload) and any(
+            host.pool.karpenter and host in scheduler.added for _, host in moves
+        ):
+            yield "Karpenter may go on counting the lost zone for its topology spread, and add no node"
+
+
+def held_by_lost_zone(scheduler: Scheduler, workload: Workload) -> str | None:
+    """The lost Nodes are taken to be deleted. Until they are, their zone is an empty domain."""
+    lost = scheduler.events.lose_zones
+    origins = (item.origin for items in scheduler.arrivals.get(workload, {}).values() for item in items)
+    if not lost or not any(origin and origin.zone in lost for origin in origins):
+        return None
+    in_zone: Counter[str | None] = Counter()
+    for host, count in scheduler.fleet.where[workload].items():
+        in_zone[host.zone] += count
+    for spread in workload.pod.hard_spreads:
+        over_zones = BETA_KEYS.get(spread.topology_key, spread.topology_key) == ZONE
+        if over_zones and not spread.honours_taints and max(in_zone.values()) > spread.max_skew:
+            held = sum(max(0, count - spread.max_skew) for count in in_zone.values())
+            pods = counted(min(held, scheduler.displaced[workload]), "pod")
+            return f"without nodeTaintsPolicy: Honor, its spread keeps {pods} Pending until the lost Nodes are deleted"
+    return None

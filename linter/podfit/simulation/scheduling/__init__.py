@@ -1,0 +1,1 @@
+"""Gives Pending pods a node, as the scheduler does."""

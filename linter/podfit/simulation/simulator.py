@@ -1,0 +1,77 @@
+"""Packs a cluster once, and then rehearses any events on that packing."""
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from podfit.model.settings import UsageError
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+from podfit.simulation.autoscaling import growth
+from podfit.simulation.cluster.inputs import SimulationInput
+from podfit.simulation.cluster.state import SimulatedCluster
+from podfit.simulation.events import Events
+from podfit.simulation.rehearsal import rehearse, replicas_of
+from podfit.simulation.results import room, unknowns
+from podfit.simulation.results.fates import Fates
+from podfit.simulation.results.outcome import Outcome
+from podfit.simulation.scheduling.scheduler import Scheduler
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how much of it is, and how much there is."""
+
+
+def silent(task: str, done: int, total: int) -> None:
+    """The progress that no one watches."""
+
+
+class Simulator:
+    def __init__(self, graph: Graph, progress: Progress = silent) -> None:
+        """Raises `UsageError` if the cluster has no pools, or is too large."""
+        if not graph.pools:
+            raise UsageError(f"nothing to simulate: the cluster {graph.name} has no node pool and no Node")
+        self.graph, self.cast = graph, SimulationInput(graph)
+        self.fleet = fleet = SimulatedCluster(self.cast)
+        growth.start(fleet)
+        wanted = {workload: replicas_of(workload, Events()) for workload in self.cast.queue}
+        scheduler = Scheduler(fleet, Events(), wanted, self._ticker(progress, "Packing", Events()))
+        for workload in wanted:
+            scheduler.ask_for(workload)
+        # A cluster at rest has grown for its pods. Only those that are still Pending then push others out.
+        scheduler.settle(preempting=False)
+        scheduler.settle()
+        self._packed = fleet.snapshot()
+        self._fates = Fates(scheduler, self._packed)
+
+    def run(self, events: Events, explain: Collection[Workload] = (), progress: Progress = silent) -> Outcome:
+        """There are reasons for each workload that lacks pods, and for those in `explain`."""
+        return self._run(events, explain, progress)
+
+    def glance(self, events: Events) -> Outcome:
+        """Quicker, without reasons and pools."""
+        return self._run(events, None, silent)
+
+    def _run(self, events: Events, explain: Collection[Workload] | None, progress: Progress) -> Outcome:
+        try:
+            scheduler, stalls = rehearse(self.fleet, events, self._ticker(progress, "Rescheduling", events))
+            pools = () if explain is None else tuple(room.pool_fates(scheduler, self._packed, stalls))
+            return Outcome(events, self._fates.read(scheduler, explain), tuple(stalls), pools, bool(self.cast.left_out))
+        finally:
+            self.fleet.restore(self._packed)
+
+    def _ticker(self, progress: Progress, task: str, events: Events) -> Callable[[], None]:
+        total = sum(replicas_of(workload, events) for workload in self.cast.queue)
+        running, daemons = self.fleet.running, self.cast.daemons
+        return lambda: progress(task, self.fleet.pods - sum(running[daemon] for daemon in daemons), total)
+
+    @cached_property
+    def zones(self) -> list[str]:
+        """Those that a file states, and those that a node was taken to be in."""
+        return sorted({*self.fleet.factory.stated_zones, *filter(None, (host.zone for host in self.fleet.hosts))})
+
+    @cached_property
+    def assumptions(self) -> list[str]:
+        return unknowns.assumptions(self.fleet)
+
+    @cached_property
+    def headroom(self) -> dict[Workload, int]:
+        return room.headroom(self.fleet)

@@ -1,0 +1,127 @@
+"""Files as they are written, each read and parsed once."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from podfit.model.coverage import Skipped
+from podfit.model.location import Span
+from podfit.model.meta import Unit
+from podfit.model.settings import ClusterSettings
+from podfit.sources import sniffing
+from podfit.sources.documents import Loaded
+from podfit.sources.files.workspace import (
+    STDIN,
+    TOO_LARGE,
+    UnreadableError,
+    Workspace,
+    decode_within_limit,
+    read_pipe,
+    read_text,
+)
+from podfit.sources.unrendered import NOT_YAML, hidden_in
+from podfit.sources.yaml.manifests import parse_manifests, unreadable
+from podfit.sources.yaml.splitting import holds_only_bulk
+
+_LARGE_JSON = 2**16
+_JSON_OBJECT = re.compile(r"\s*\{")
+_JSON_LIST = re.compile(r"\s*\[")
+
+
+class Read(NamedTuple):
+    text: str
+    problem: str = ""
+    line: int = 1
+
+
+class PlainFiles:
+    def __init__(self, workspace: Workspace, cluster: ClusterSettings, named: Collection[str] = ()) -> None:
+        self.workspace, self.cluster, self.named = workspace, cluster, named
+        self._texts: dict[str, Read] = {}
+        self._loaded: dict[str, Loaded] = {}
+
+    def read(self, path: str, *, keep: bool = False) -> Read:
+        read = self._texts.get(path)
+        if read is None:
+            is_pipe = path in self.named and _is_pipe(path)
+            edited = self.workspace.overrides.get(self.workspace.name(path)) if self.workspace.overrides else None
+            reader = read_pipe if is_pipe else read_text
+            read = _attempt(lambda: reader(path) if edited is None else decode_within_limit(edited))
+            if keep or is_pipe:
+                self._texts[path] = read
+        return read
+
+    def load(self, path: str) -> Loaded:
+        """Shared between callers: do not change it."""
+        if path not in self._loaded:
+            self._loaded[path] = self.parse(
+                path, self.read(path), editable=path not in self.named or not _is_pipe(path)
+            )
+        return self._loaded[path]
+
+    def remember(self, path: str, loaded: Loaded) -> None:
+        self._loaded[path] = loaded
+
+    def load_with(self, path: str, substitute: Callable[[str], str]) -> Loaded:
+        name, read = self.workspace.name(path), self.read(path)
+        if "$" not in read.text or read.problem:
+            return self.load(path)
+        return parse_manifests(name, read.text, _unit(name), self.cluster.variables, substitute=substitute)
+
+    def add_stdin(self, content: bytes) -> None:
+        """It can then be read and loaded as `STDIN`."""
+        self._texts[STDIN] = _attempt(lambda: decode_within_limit(content))
+        self._loaded[STDIN] = self.parse(STDIN, self._texts[STDIN], editable=False)
+
+    def parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
+        name, text = self.workspace.name(path), read.text
+        if read.problem:
+            # With no text to go by, it could be anything.
+            if sniffing.is_manifest(text) or sniffing.mentions_pools(text) or path in self.named or path == STDIN:
+                return unreadable(Span(name, read.line), read.problem, text)
+            if text:
+                return Loaded(skipped=[Skipped(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
+            return Loaded(skipped=[Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
+        if is_of_no_interest(path, text):
+            return Loaded()
+        if _JSON_OBJECT.match(text) and '"format_version"' in text:
+            from podfit.sources.terraform import load_plan
+
+            if (plan := load_plan(name, text)) is not None:
+                return plan
+        if path.endswith(NOT_YAML):
+            return Loaded(skipped=hidden_in(name, text))
+        loaded = parse_manifests(name, text, _unit(name), self.cluster.variables, editable=editable)
+        if not (loaded.documents or loaded.skipped):
+            loaded.skipped += hidden_in(name, text)
+        return loaded
+
+
+def is_of_no_interest(path: str, text: str) -> bool:
+    """A quick look, for large files: JSON data, or nothing but CRDs and their like."""
+    if path.endswith(".json") and len(text) > _LARGE_JSON:
+        is_object = _JSON_OBJECT.match(text)
+        has_cue = is_object and (sniffing.states_version(text) or '"format_version"' in text or "AWS::" in text)
+        if _JSON_LIST.match(text) or (is_object and not has_cue):
+            return True
+    return holds_only_bulk(text)
+
+
+def _unit(name: str) -> Unit:
+    return Unit(name if name == STDIN else name.rpartition("/")[0] or ".")
+
+
+def _attempt(read: Callable[[], str]) -> Read:
+    try:
+        return Read(read())
+    except UnreadableError as error:
+        return Read(error.text, str(error), error.line)
+
+
+def _is_pipe(path: str) -> bool:
+    with suppress(OSError):
+        return stat.S_ISFIFO(os.stat(path).st_mode)
+    return False

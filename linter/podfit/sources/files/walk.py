@@ -1,0 +1,135 @@
+"""Finds the files under the paths that were asked for."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from podfit.model.coverage import Skipped
+from podfit.sources.files.ignores import Patterns, exclusions, gitignore_in, is_ignored
+from podfit.sources.files.workspace import LINK_OUT, Workspace, repository_root
+
+MANIFESTS = (".yaml", ".yml", ".json")
+TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")
+TEMPLATES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".jinja2", ".erb", ".envsubst")
+PROGRAMS = (".jsonnet", ".libsonnet", ".cue", ".k", ".dhall", ".pkl", ".bicep")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_WANTED = (*MANIFESTS, *TERRAFORM, *TEMPLATES, *PROGRAMS, "kustomization")
+_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "conda-lock.yml")
+_NEVER = frozenset(
+    (".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__", *_LOCK_FILES)
+)
+
+_Layers = tuple[Patterns, ...]
+
+
+@dataclass
+class Listing:
+    files: list[str] = field(default_factory=list)
+    """Absolute and sorted. Strings, since `Path` objects cost more than reading a small file does."""
+    named: set[str] = field(default_factory=set)
+    """Those that were asked for by name."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
+
+
+def bounds_of(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
+    """The real paths that a run may read below: the root, then the top of whatever was named outside it."""
+    return [
+        os.path.realpath(top) for top in dict.fromkeys((workspace.root, *(top_of(workspace, each) for each in paths)))
+    ]
+
+
+def top_of(workspace: Workspace, path: Path) -> Path:
+    """The root, or for a path outside it, that path's own repository."""
+    return workspace.root if path.is_relative_to(workspace.root) else repository_root(path) or path
+
+
+def walk(workspace: Workspace, paths: Sequence[Path], *, asked: bool = True) -> Listing:
+    """A path that the user `asked` for is read even if a pattern would leave it out."""
+    return _Walk(workspace, paths, asked).run()
+
+
+class _Walk:
+    def __init__(self, workspace: Workspace, paths: Sequence[Path], asked: bool) -> None:
+        self.workspace, self.asked, self.listing = workspace, asked, Listing()
+        self.paths = sorted({os.path.normpath(path) for path in paths})
+        self.bounds = bounds_of(workspace, paths)
+        self.exclude = exclusions(workspace)
+        self.seen: set[str] = set()
+        self.links: deque[tuple[str, _Layers, _Layers]] = deque()
+
+    def run(self) -> Listing:
+        for path in self.paths:
+            if (real := self._resolve(path)) is None:
+                continue
+            if os.path.isdir(real):
+                exclude = () if self.asked and is_ignored(path + os.sep, self.exclude) else self.exclude
+                self._folder(path, real, self._gitignores_above(path), exclude)
+            else:
+                self.listing.named.add(path)
+                self._file(path, real)
+        # Links come last, so that a file keeps its own name.
+        while self.links:
+            path, ignores, exclude = self.links.popleft()
+            if (real := self._resolve(path)) is not None and os.path.isdir(real):
+                self._folder(path, real, ignores, exclude)
+            elif real is not None and os.path.isfile(real):
+                self._file(path, real)
+        self.listing.files.sort()
+        return self.listing
+
+    def _resolve(self, path: str) -> str | None:
+        real = os.path.realpath(path)
+        if any(is_within(real, bound) for bound in self.bounds):
+            return real
+        self._skip(path, LINK_OUT)
+        return None
+
+    def _skip(self, path: str, reason: str) -> None:
+        name = self.workspace.name(path)
+        self.listing.skipped.append(Skipped(name, reason, hides_pools=True, hides_workloads=True))
+
+    def _gitignores_above(self, path: str) -> _Layers:
+        top = top_of(self.workspace, Path(path))
+        above = [str(parent) for parent in reversed(Path(path).parents) if parent.is_relative_to(top)]
+        layers = (layer for folder in above for layer in gitignore_in(folder))
+        return tuple(layer for layer in layers if not layer.verdict(path + os.sep))
+
+    def _file(self, path: str, real: str) -> None:
+        if real not in self.seen:
+            self.seen.add(real)
+            self.listing.files.append(path)
+
+    def _folder(self, top: str, real_top: str, inherited: _Layers, exclude: _Layers) -> None:
+        pending = [(top, real_top, inherited)]
+        while pending:
+            folder, real, ignores = pending.pop()
+            if real in self.seen:
+                continue
+            self.seen.add(real)
+            try:
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            except OSError as error:
+                self._skip(folder, f"the folder cannot be read: {(error.strerror or str(error)).lower()}")
+                continue
+            if any(entry.name == ".gitignore" for entry in entries):
+                ignores += gitignore_in(folder)
+            for entry in entries:
+                is_link = entry.is_symlink()
+                is_folder = os.path.isdir(entry.path) if is_link else entry.is_dir()
+                if entry.name in _NEVER or not (is_folder or entry.name.lower().endswith(_WANTED)):
+                    continue
+                subject = entry.path + os.sep if is_folder else entry.path
+                if is_ignored(subject, ignores) or is_ignored(subject, exclude):
+                    continue
+                if is_link:
+                    self.links.append((entry.path, ignores, exclude))
+                elif is_folder:
+                    pending.append((entry.path, real + os.sep + entry.name, ignores))
+                elif entry.is_file():
+                    self._file(entry.path, real + os.sep + entry.name)

@@ -1,0 +1,101 @@
+"""The files that a run may read, and what they are called in output."""
+
+import codecs
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from podfit.sources.limits import MAX_FILE_BYTES
+
+STDIN = "<stdin>"
+TOO_LARGE = f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"
+LINK_OUT = "a link that leaves the repository"
+
+
+class UnreadableError(Exception):
+    """The message completes "FILE cannot be read: ". `text` is as much of the file as could be made out."""
+
+    def __init__(self, problem: str, text: str = "", line: int = 1) -> None:
+        super().__init__(problem)
+        self.text, self.line = text, line
+
+
+@dataclass(frozen=True)
+class Workspace:
+    cwd: Path
+    """Names in output are relative to it. For another revision it is a folder in a temporary copy."""
+    root: Path
+    """The repository's root, or without one the configuration's folder or `cwd`."""
+    exclude: Sequence[str] = ()
+    exclude_root: Path | None = None
+    """Where the `exclude` patterns start, if not at `root`."""
+    allow_remote: bool = False
+    use_cache: bool = False
+    overrides: Mapping[str, bytes] = field(default_factory=dict, compare=False)
+    """Contents to use in place of what is on disk, by name in output, so that an edit can be tried."""
+
+    def name(self, path: Path | str) -> str:
+        inside = str(path).removeprefix(f"{self.cwd}{os.sep}")
+        return (os.path.relpath(path, self.cwd) if os.path.isabs(inside) else inside).replace(os.sep, "/")
+
+
+def repository_root(folder: Path) -> Path | None:
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+
+
+def is_link_out(path: Path) -> bool:
+    """Whether an absolute path is a link in a repository, where a pull request can put one, to a place outside it."""
+    root = repository_root(path.parent) if path.is_symlink() else None
+    return root is not None and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+
+
+def read_text(path: Path | str) -> str:
+    """Raises `UnreadableError`."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe waits for a writer.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableError("it is not a regular file")
+            if status.st_size > MAX_FILE_BYTES:
+                raise _too_large(file.read(2**16))
+            return decode(file.read())
+    except OSError as error:
+        raise UnreadableError((error.strerror or str(error)).lower()) from None
+
+
+def read_pipe(path: Path | str) -> str:
+    """For a pipe that the user named, such as `<(kubectl get nodes -o yaml)`. Raises `UnreadableError`."""
+    try:
+        with open(path, "rb") as pipe:
+            return decode_within_limit(pipe.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise UnreadableError((error.strerror or str(error)).lower()) from None
+
+
+def decode_within_limit(content: bytes) -> str:
+    if len(content) > MAX_FILE_BYTES:
+        raise _too_large(content)
+    return decode(content)
+
+
+def _too_large(start: bytes) -> UnreadableError:
+    return UnreadableError(TOO_LARGE, start[: 2**16].decode(errors="replace"))
+
+
+def encoding_of(content: bytes) -> str:
+    return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def decode(content: bytes) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, as kubectl reads; every line ending becomes a line feed."""
+    encoding = encoding_of(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        problem = "it is not UTF-8, or UTF-16 with a byte-order mark"
+        raise UnreadableError(problem, content.decode(encoding, errors="replace"), line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

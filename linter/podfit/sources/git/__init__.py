@@ -1,0 +1,1 @@
+"""Git history: the base revision, and what has changed since."""

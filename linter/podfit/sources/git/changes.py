@@ -1,0 +1,122 @@
+"""How the work tree differs from an exported revision. Files go by their names in output."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from podfit.sources.files.walk import MANIFESTS, TEMPLATES, TERRAFORM, walk
+from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
+from podfit.sources.git.repository import Hunk, hunks_between
+
+_INPUTS = (*MANIFESTS, *TERRAFORM, *TEMPLATES, ".tfvars", ".env", "kustomization")
+_MOST_COMPARED = 250_000
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    name: str
+    old: Sequence[str]
+    new: Sequence[str]
+    hunks: Sequence[Hunk]
+
+    def adds(self, line: int) -> bool:
+        return any(line in hunk.added for hunk in self.hunks)
+
+    def removing(self, line: int) -> Hunk | None:
+        return next((hunk for hunk in self.hunks if line in hunk.removed), None)
+
+
+class Changes:
+    def __init__(self, workspace: Workspace, copy: Path, exported: Sequence[str], scratch: Path) -> None:
+        self.workspace, self._copy, self._scratch = workspace, copy, scratch
+        self._exported = [name for name in exported if name.lower().endswith(_INPUTS)]
+        self._diffs: dict[str, FileDiff] = {}
+
+    def at_base(self, path: Path) -> Path:
+        """What lies outside the repository is the same on both sides."""
+        root = self.workspace.root
+        return self._copy / path.relative_to(root) if path.is_relative_to(root) else path
+
+    def path(self, name: str) -> Path:
+        return Path(os.path.normpath(self.workspace.cwd / name))
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        """From today's name to the old one. Git would not see a file that is moved but not yet added."""
+        tracked = map(self._name, self._exported)
+        gone = {name: self._filled(self.at_base(self.path(name))) for name in tracked if self._is_gone(name)}
+        added = {name: self._filled(self.path(name)) for name in (self._added if gone else ())}
+        few = len(gone) * len(added) <= _MOST_COMPARED
+        alike: dict[object, list[str]] = {}
+        for name, lines in gone.items():
+            alike.setdefault(lines, []).append(name)
+        scored = [
+            (-_likeness(lines, gone[old]), os.path.basename(old) != os.path.basename(new), new, old)
+            for new, lines in added.items()
+            for old in (gone if few else alike.get(lines, ()))
+        ]
+        renames: dict[str, str] = {}
+        for score, other_name, new, old in sorted(scored):
+            if -score >= (0.5 if other_name else 0.2) and new not in renames and gone.pop(old, None) is not None:
+                renames[new] = old
+        return renames
+
+    def name_now(self, old: str) -> str | None:
+        """None for a file that is deleted."""
+        return self._new_names.get(old) if self._is_gone(old) else old
+
+    def diff(self, name: str) -> FileDiff:
+        if name not in self._diffs:
+            then = self.at_base(self.path(name))
+            if not then.exists() and name in self.renames:
+                then = self.at_base(self.path(self.renames[name]))
+            old, new = _read_lines(then), _read_lines(self.path(name))
+            self._diffs[name] = FileDiff(name, old, new, hunks_between(old, new, self._scratch) if old != new else [])
+        return self._diffs[name]
+
+    @cached_property
+    def edited(self) -> list[FileDiff]:
+        """The files that are on both sides, and differ."""
+        names = sorted(filter(None, (self.name_now(self._name(name)) for name in self._exported)))
+        return [diff for diff in map(self.diff, names) if diff.hunks]
+
+    @cached_property
+    def new(self) -> list[FileDiff]:
+        """The files that the base lacks under any name."""
+        folders = {self.path(self._name(name)).parent for name in self._exported if name.endswith(TERRAFORM)}
+        values = (file for folder in folders for file in folder.glob("*.tfvars") if not self.at_base(file).exists())
+        names = {*self._added, *(self.workspace.name(str(file)) for file in values)}
+        return [self.diff(name) for name in sorted(names - self.renames.keys())]
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        return {old: new for new, old in self.renames.items()}
+
+    @cached_property
+    def _added(self) -> list[str]:
+        files = walk(self.workspace, [self.workspace.root]).files
+        return [self.workspace.name(file) for file in files if not self.at_base(Path(file)).exists()]
+
+    def _name(self, from_root: str) -> str:
+        return self.workspace.name(os.path.join(self.workspace.root, from_root))
+
+    def _is_gone(self, name: str) -> bool:
+        return not os.path.lexists(self.path(name)) and self.at_base(self.path(name)).exists()
+
+    @staticmethod
+    def _filled(path: Path) -> frozenset[str]:
+        return frozenset(filter(None, map(str.strip, _read_lines(path))))
+
+
+def _likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / max(len(one), len(other)) if one != other else 1
+
+
+def _read_lines(path: Path) -> list[str]:
+    try:
+        text = read_text(path)
+    except UnreadableError as error:
+        text = error.text
+    return text.removesuffix("\n").split("\n") if text else []

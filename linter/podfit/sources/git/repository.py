@@ -1,0 +1,100 @@
+"""Asks git about history, in ways that run no hook, filter or diff driver and leave the index as it is."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from podfit.model.settings import UsageError
+
+_UNSHALLOW = "run `git fetch --unshallow` (`fetch-depth: 0` for actions/checkout, `GIT_DEPTH: 0` in GitLab)"
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+# A hook sets these for its own repository.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS")
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    may_fetch: bool = False
+    """Whether a partial clone may download what it lacks."""
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+        if not self.may_fetch:
+            environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+        command = ("git", "-c", "core.fsmonitor=", *arguments)
+        try:
+            return subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True)
+        except FileNotFoundError:
+            raise UsageError("--base needs git, which is not on PATH; install it, or use --baseline") from None
+
+    def read(self, *arguments: str) -> str:
+        """Raises `UsageError` with git's own words."""
+        done = self.run(*arguments)
+        if done.returncode:
+            raise UsageError(f"--base: git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        return os.fsdecode(done.stdout)
+
+    def commit(self, ref: str) -> str | None:
+        if ref.startswith("-") or "\0" in ref:
+            return None
+        return self.run("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").stdout.decode().strip() or None
+
+    def merge_base(self, ref: str) -> str:
+        """Raises `UsageError`, which says what to fetch."""
+        shallow = self.read("rev-parse", "--is-shallow-repository").strip() == "true"
+        if not ref:
+            raise UsageError("--base is empty; give it a branch or commit, such as origin/main")
+        if (head := self.commit("HEAD")) is None:
+            raise UsageError("--base needs a commit to compare with, and this branch has none yet")
+        if (target := self.commit(ref)) is None:
+            deepen = f". The clone is shallow, so also {_UNSHALLOW}" if shallow else ""
+            raise UsageError(f"--base: this repository has no revision {ref}; {self._how_to_get(ref)}{deepen}")
+        # During a merge the work tree already holds the other side.
+        heads = filter(None, (head, self.commit("MERGE_HEAD")))
+        if base := self.run("merge-base", target, *heads).stdout.decode().strip():
+            return base
+        if shallow:
+            raise UsageError(f"--base: this shallow clone does not reach the merge base with {ref}; {_UNSHALLOW}")
+        raise UsageError(f"--base: {ref} and HEAD share no history; name the branch that this one merges into")
+
+    def _how_to_get(self, ref: str) -> str:
+        remotes = self.read("remote").split()
+        if known := next((f"{remote}/{ref}" for remote in remotes if self.commit(f"{remote}/{ref}")), None):
+            return f"did you mean {known}?"
+        if re.search(r"[~^@:\s]|^-", ref):
+            return "check its spelling, and that `git fetch` has brought that much history"
+        remote = next((name for name in remotes if ref.startswith(f"{name}/")), "origin")
+        branch = ref.removeprefix(f"{remote}/")
+        if re.fullmatch(r"[0-9a-f]{40,64}", ref):
+            return f"run `git fetch {remote} {ref}`"
+        return f"run `git fetch {remote} {branch}:refs/remotes/{remote}/{branch}` and pass {remote}/{branch}"
+
+
+class Hunk(NamedTuple):
+    """Line numbers. An empty range starts at the line that follows the gap."""
+
+    removed: range
+    added: range
+
+
+def hunks_between(old: Sequence[str], new: Sequence[str], scratch: Path) -> list[Hunk]:
+    """By git, so that the changed lines are those that a code review shows. `scratch` is an empty folder."""
+    if not old:
+        return [Hunk(range(1, 1), range(1, len(new) + 1))]
+    for name, lines in (("old", old), ("new", new)):
+        (scratch / name).write_bytes("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+    options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--inter-hunk-context=0", "-U0")
+    output = Repository(scratch).run("-c", f"core.attributesFile={os.devnull}", "diff", *options, "old", "new").stdout
+    return [Hunk(_lines(*found[:2]), _lines(*found[2:])) for found in _HUNK.findall(output)]
+
+
+def _lines(start: bytes, length: bytes) -> range:
+    count = int(length or 1)
+    first = int(start) + (count == 0)
+    return range(first, first + count)

@@ -1,0 +1,138 @@
+"""Tells a build that fails because the repository is broken from one that podfit only cannot carry out."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from podfit.model.findings import Doubt, Finding
+from podfit.model.location import Ref, Span, ref_at
+from podfit.sources import placeholders, sniffing
+from podfit.sources.files.ignores import gitignore_in, is_ignored
+from podfit.sources.files.walk import is_within
+from podfit.sources.renderers.kustomize.patches import Patch
+from podfit.sources.renderers.shapes import text_at, written_at
+from podfit.sources.renderers.tree import RenderError, Tree
+from podfit.sources.yaml.composer import ParseError, compose
+
+_SCRIPTS = re.compile(
+    r"(?i:makefile|justfile|taskfile.*|tiltfile|jenkinsfile)|.*\.(?:sh|bash|mk|py|go|ps1)|\.gitlab-ci\.yml"
+)
+_SCRIPT_FOLDERS = (".", "hack", "scripts", "bin", os.path.join(".github", "workflows"))
+_TRAIL = re.compile(r"^kustomize failed: (?:.*(?:recursed accumulation of path '[^']*'|accumulating \w+): \"?)?")
+_DUMP = re.compile(r"(?:id resid\.ResId|&?\w*\.?\w*\{|map\[string\]).*")
+_NO_TARGET = re.compile(r"(?:matches for Id|strategic merge patch) \"?(\w+)\.[^/ ]*/(\S+)\.[^. ]+?[;\"]")
+_TEMPLATE_PLACE = re.compile(r"(?<![\w/.-])[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)(?::(\d+))?")
+_WHATEVER_THE_VALUES = re.compile(r"parse error (?:at|in) \((?!.*function \S+ not defined)|no template \S+ associated")
+_ASKS_THE_CLUSTER = re.compile(r"\blookup\b|\.Capabilities\b")
+
+
+class RepositoryError(RenderError):
+    """Any build of these files would fail."""
+
+    def __init__(self, problem: str, ref: Ref, doubt: str = "") -> None:
+        super().__init__(problem)
+        self.finding = _finding(problem, ref, doubt)
+
+
+def _finding(message: str, ref: Ref, doubt: str = "") -> Finding:
+    doubts = (Doubt("unresolved", doubt),) if doubt else ()
+    advice = "Mend the build: until then, nothing that it would deploy is checked."
+    return Finding(message, ref_at(ref.span()), label="the build stops here", advice=advice, doubts=doubts)
+
+
+def line_of(tree: Tree, path: str, line: int = 1) -> Ref:
+    lines = tree.plain.read(path).text.split("\n")
+    text = lines[line - 1] if 0 < line <= len(lines) else ""
+    start = len(text) - len(text.lstrip()) + 1
+    return ref_at(Span(tree.name(path), line, start, len(text) + 1, text))
+
+
+def unparsable(tree: Tree, path: str) -> RenderError | None:
+    """For a file of settings or values."""
+    text = tree.plain.read(path).text
+    try:
+        compose(text)
+    except ParseError as error:
+        problem = f"{tree.name(path)} cannot be read: {error.problem}"
+        is_excused = sniffing.is_template(text) or tree.plain.read(path).problem or tree.plain.load(path).unreadable
+        return RenderError(problem) if is_excused else RepositoryError(problem, line_of(tree, path, error.line + 1))
+    return None
+
+
+def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
+    """For a file that is named at `ref`. It may be absent by design, and be made or fetched before each build."""
+    name = tree.name(path)
+    problem = f"{ref.origin.file} needs {name}, which does not exist"
+    above = list(_folders_above(tree, path))
+    ignores = [layer for folder in reversed(above) for layer in gitignore_in(folder)]
+    if not isinstance(placeholders.mark(name), str):
+        return RenderError(f"{name} is not known")
+    if any(is_ignored(each, ignores) for each in (path, *(folder + os.sep for folder in (path, *above)))):
+        return RenderError(f"{name} is ignored by Git, and is not there")
+    if any(is_within(path, submodule) for submodule in _submodules(tree, above)):
+        return RenderError(f"{name} is in a Git submodule that is not checked out")
+    writer = next((each for each in _scripts(above) if os.path.basename(path) in tree.plain.read(each).text), None)
+    return RepositoryError(problem, ref, f"{tree.name(writer)} names it too, and may write it." if writer else "")
+
+
+def _folders_above(tree: Tree, path: str) -> Iterator[str]:
+    while (folder := os.path.dirname(path)) != path and tree.resolve(folder):
+        yield (path := folder)
+
+
+def _submodules(tree: Tree, folders: Sequence[str]) -> Iterator[str]:
+    for folder in folders:
+        for path in re.findall(r"^\s*path\s*=\s*(.+)", tree.plain.read(os.path.join(folder, ".gitmodules")).text, re.M):
+            if not os.path.lexists(os.path.join(folder, path.strip(), ".git")):
+                yield os.path.normpath(os.path.join(folder, path.strip()))
+
+
+def _scripts(above: Sequence[str]) -> Iterator[str]:
+    for folder in (os.path.normpath(os.path.join(each, inner)) for each in above for inner in _SCRIPT_FOLDERS):
+        with suppress(OSError):
+            names = (name for name in sorted(os.listdir(folder)) if "workflows" in folder or _SCRIPTS.fullmatch(name))
+            yield from (path for name in names if not os.path.islink(path := os.path.join(folder, name)))
+
+
+def of_kustomize(
+    tree: Tree, error: RenderError, kustomizations: Sequence[str], patches: Sequence[Patch], doubt: str
+) -> Finding:
+    """`kustomizations` are the files of the build, outermost last."""
+    said = str(error)
+    if unmatched := _NO_TARGET.search(said):
+        for patch in patches:
+            if (text_at(patch.data, "kind"), written_at(patch.data, "metadata", "name")) == unmatched.groups():
+                name = "/".join(filter(None, (written_at(patch.data, "metadata", "namespace"), unmatched[2])))
+                count = "more than one object" if "multiple matches" in said else "no object"
+                message = f"The patch for {unmatched[1]} {name} matches {count}, so its overlay does not build"
+                return _finding(message, patch.ref.child("metadata", "name"), doubt)
+    inner = re.findall(r"recursed accumulation of path '([^']+)'", said)[-1:]
+    files = [file for file in kustomizations if inner and os.path.dirname(file).endswith(os.sep + inner[0])]
+    file = (files or kustomizations)[-1]
+    cause = _DUMP.sub("", _TRAIL.sub("", said)).strip(" '\":") or said
+    named = re.findall(r"'\./([^']+)'", said)[-1:]
+    lines = enumerate(tree.plain.read(file).text.split("\n"), 1)
+    line = next((number for number, text in lines if named and named[0] in text), 1)
+    return _finding(f"{tree.name(os.path.dirname(file))} does not build: {cause}", line_of(tree, file, line), doubt)
+
+
+def of_helm(
+    tree: Tree, error: RenderError, release: str, sources: Mapping[str, str], doubt: str | None
+) -> Finding | None:
+    """`sources` are the chart's files, by the names that helm reports. `doubt` is None if values are missing."""
+    said = str(error).removeprefix("helm failed: ")
+    places = [(sources[name], int(line or 1)) for name, line in _TEMPLATE_PLACE.findall(said) if name in sources]
+    if not places:
+        return None
+    if _WHATEVER_THE_VALUES.search(said):
+        doubt = ""
+    elif doubt is None or any(_ASKS_THE_CLUSTER.search(tree.plain.read(path).text) for path, _ in places):
+        return None
+    elif "not defined" in said:
+        doubt = "Another version of helm may have this function."
+    return _finding(
+        f"The release {release} does not render: {said}",
+        line_of(tree, *next((each for each in reversed(places) if each[1] > 1), places[-1])),
+        doubt,
+    )

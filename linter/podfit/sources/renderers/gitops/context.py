@@ -1,0 +1,83 @@
+"""What Flux and Argo CD objects refer to: other objects, and repositories that may or may not be this one."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+
+from podfit.model.verdict import Unknown
+from podfit.sources import placeholders
+from podfit.sources.documents import Document
+from podfit.sources.renderers.layers import Layer
+from podfit.sources.renderers.shapes import at, list_at, text_at
+from podfit.sources.renderers.tree import Tree
+
+_REFERRED_TO = frozenset(("ConfigMap", "HelmRepository", "OCIRepository", "HelmChart"))
+_BOOTSTRAP = "GitRepository/flux-system"
+
+
+class Context:
+    def __init__(self, tree: Tree, is_fragment: Callable[[str], bool]) -> None:
+        self.tree = tree
+        self.is_fragment = is_fragment
+        """Whether a file is a patch or part of a chart."""
+        self._objects: dict[tuple[str, str], list[Document]] = {}
+        self._paths: set[tuple[str, str]] = set()
+        self._balance: Counter[str] = Counter({_repository(_BOOTSTRAP): 10**9})
+
+    def remember(self, documents: Iterable[Document]) -> None:
+        for document in documents:
+            if document.kind in _REFERRED_TO:
+                key = document.kind, text_at(document.data, "metadata", "name")
+                self._objects.setdefault(key, []).append(document)
+            elif document.kind == "ArtifactGenerator":
+                for artifact in list_at(document.data, "spec", "artifacts"):
+                    self._objects.setdefault(("ExternalArtifact", text_at(artifact, "name")), []).append(document)
+
+    def find(self, kind: str, name: str, user: Document) -> Document | None:
+        """The one nearest to `user`. None if there is none, or if the nearest ones disagree."""
+        namespace = at(user.data, "metadata", "namespace")
+
+        def nearness(document: Document) -> tuple[bool, bool, int, bool]:
+            steps = zip(document.ref.origin.file.split("/"), user.ref.origin.file.split("/"), strict=False)
+            shared = list(takewhile(lambda pair: pair[0] == pair[1], steps))
+            same_namespace = at(document.data, "metadata", "namespace") in (namespace, None)
+            return document.unit == user.unit, same_namespace, len(shared), document.unit.rendered
+
+        candidates = self._objects.get((kind, name), [])
+        best = max(map(nearness, candidates), default=None)
+        nearest = [each for each in candidates if nearness(each) == best]
+        agreed = all(each.data.get(key) == nearest[0].data.get(key) for each in nearest for key in ("data", "spec"))
+        return nearest[0] if nearest and agreed else None
+
+    def additions(self, folder: str, stated: Layer, fields: Iterable[str]) -> tuple[Layer, ...]:
+        """Those of a deployer's fields that it writes into the folder's kustomization."""
+        added = {key: stated.data[key] for key in fields if stated.data.get(key)}
+        if stated.data.get("ignoreMissingComponents") is True and "components" in added:
+            paths = ((each, self.tree.resolve(folder, str(each))) for each in list_at(added, "components"))
+            added["components"] = [
+                each for each, path in paths if isinstance(each, Unknown) or os.path.isdir(path or "")
+            ]
+        return (stated._replace(data=added),) if added else ()
+
+    def note_path(self, repository: str, path: str) -> None:
+        """A repository is taken to be this one if at least half of the paths that are given for it exist here.
+
+        Git's remotes cannot say: forks, mirrors and copies of another revision have different ones, or none.
+        """
+        key = _repository(repository), os.path.normpath(path).strip("/")
+        if key not in self._paths and key[1] not in ("", ".") and isinstance(placeholders.mark(path), str):
+            self._paths.add(key)
+            self._balance[key[0]] += 1 if self.tree.from_top(path) else -1
+
+    def local(self, repository: str, path: str) -> str | None:
+        """Where a path in a repository is, if that repository is this one."""
+        self.note_path(repository, path)
+        key = _repository(repository)
+        return self.tree.from_top(path) if key in self._balance and self._balance[key] >= 0 else None
+
+
+def _repository(address: str) -> str:
+    """The same for the SSH and HTTPS spellings."""
+    return re.sub(r"^(?:\w+://)?(?:[^@/]+@)?|(?:\.git)?/*$", "", address.lower()).replace(":", "/")

@@ -1,0 +1,254 @@
+"""Builds an overlay with kustomize, and ties each object to its base and patches."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
+from podfit.model.location import Ref
+from podfit.model.meta import Unit
+from podfit.sources import sniffing
+from podfit.sources.documents import Document, Loaded
+from podfit.sources.renderers.faults import missing, of_kustomize
+from podfit.sources.renderers.helm.values import values_file
+from podfit.sources.renderers.jobs import Folder, Plan, Release, parse_output
+from podfit.sources.renderers.kustomize.kustomization import Kustomization, read_kustomization, tolerant
+from podfit.sources.renderers.kustomize.merge_keys import merge_keys
+from podfit.sources.renderers.layers import Layer, LayeredOrigin
+from podfit.sources.renderers.process import INPUT, Command
+from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
+from podfit.sources.renderers.tree import BuildError, RenderError, Tree
+from podfit.sources.yaml.positions import YamlOrigin
+
+_ORIGIN = "config.kubernetes.io/origin"
+_ORIGIN_PATH = re.compile(r"""^(?:path|configuredIn): ["']?(.*?)["']?$""", re.MULTILINE)
+_MOST_LEVELS = 100
+_MERGE_KEYS = "podfit-merge-keys.json"
+_STAND_IN = re.compile(r"\$[{(A-Z]|\{\{|invalid map key")
+
+
+@dataclass
+class Closure:
+    """A kustomization and all that it uses."""
+
+    parts: list[Kustomization] = field(default_factory=list)
+    """Inner ones first, which is the order in which their patches apply."""
+    scopes: dict[str, set[str]] = field(default_factory=dict)
+    """For each kustomization file, the files whose objects its patches can reach."""
+    problems: list[RenderError] = field(default_factory=list)
+
+    @property
+    def files(self) -> set[str]:
+        return {file for part in self.parts for file in (part.file, *part.inputs, *part.resources, *part.patch_files)}
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(part.left_out or part.unapplied or part.charts for part in self.parts)
+
+    @property
+    def resources(self) -> list[str]:
+        return [file for part in self.parts for file in part.resources]
+
+
+class Overlays:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._read: dict[str, Kustomization] = {}
+
+    def read(self, file: str) -> Kustomization:
+        if file not in self._read:
+            self._read[file] = read_kustomization(self.tree, file)
+        return self._read[file]
+
+    def closure(self, job: Folder) -> Closure:
+        file = self.tree.kustomization_in(job.path) or os.path.join(job.path, "kustomization.yaml")
+        closure = Closure()
+        self._gather(read_kustomization(self.tree, file, *job.additions) if job.additions else self.read(file), closure)
+        return closure
+
+    def _gather(self, part: Kustomization, closure: Closure, outer: set[str] | None = None, level: int = 0) -> set[str]:
+        if part.file in closure.scopes:
+            return closure.scopes[part.file]
+        scope = closure.scopes[part.file] = set() if outer is None else outer
+        scope.update((part.file, *part.resources))
+        for folder in part.bases + part.components:
+            if level > _MOST_LEVELS:
+                closure.problems.append(RenderError(f"its bases are nested more than {_MOST_LEVELS} deep"))
+            elif file := self.tree.kustomization_in(folder):
+                shared = scope if folder in part.components else None
+                scope |= self._gather(self.read(file), closure, shared, level + 1)
+            else:
+                closure.problems.append(
+                    missing(self.tree, os.path.join(folder, "kustomization.yaml"), part.named_at[folder])
+                )
+        closure.parts.append(part)
+        closure.problems += part.problems
+        return scope
+
+    def plan(self, job: Folder) -> Plan:
+        closure, name = self.closure(job), self.tree.name(job.path)
+        top = closure.parts[-1]
+        plan = Plan(name, self.tree.name(top.file) if os.path.exists(top.file) else name, closure.files)
+        texts = [part.inputs.get(file, "") for part in closure.parts for file in part.resources]
+        plan.hides_pools = any(map(sniffing.mentions_pools, texts))
+        namespace = text_at(top.data, "namespace") or None
+        for part in closure.parts:
+            for reason in part.left_out + part.unapplied:
+                pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
+                plan.skipped.append(Skipped(self.tree.name(part.file), reason, pools, True, namespace))
+            if part.unapplied:
+                plan.provisional = f"{name} was built in part: {part.unapplied[0]}."
+            plan.releases += [self._release(part, chart, namespace or job.namespace) for chart in part.charts]
+        # Kustomize would fail on these too, but only after spending its time or memory on them.
+        broken = (found.message for file in closure.resources for found in self.tree.plain.load(file).unreadable)
+        plan.problem = next(chain(closure.problems, map(RenderError, broken)), None)
+        if not plan.problem and _is_worth_building(job, closure, texts):
+            plan.command, plan.finish = _command(closure, quick=True), partial(self._documents, closure)
+            plan.second_try, plan.blame = partial(_command, closure), partial(self._blame, job, closure)
+        return plan
+
+    def _blame(self, job: Folder, closure: Closure, error: BuildError) -> Finding | None:
+        """Nothing where the real build would start from other files than podfit's did."""
+        texts = [text for part in closure.parts for text in part.inputs.values()]
+        is_filled_in = any(self.tree.plain.load(file).skipped for file in closure.files) or _STAND_IN.search(str(error))
+        is_encrypted = any("ENC[AES" in text for text in texts)
+        if is_filled_in or is_encrypted or not closure.is_whole or any(part.lacks_data for part in closure.parts):
+            return None
+        doubt = ""
+        if not os.path.exists(closure.parts[-1].file):
+            doubt = "Flux lists this folder's files itself, and its source may leave some out."
+        elif not job.deployer and not {"base", "bases"}.isdisjoint(self.tree.name(job.path).split("/")):
+            doubt = "A base may build only as part of an overlay."
+        patches = [patch for part in closure.parts for patch in part.patches]
+        return of_kustomize(self.tree, error, [part.file for part in closure.parts], patches, doubt)
+
+    def _release(self, part: Kustomization, chart: Layer, namespace: str | None) -> Release:
+        """An entry of `helmCharts`."""
+        name, version, repository = (written_at(chart.data, key) for key in ("name", "version", "repo"))
+        homes = (
+            self.tree.resolve(part.folder, os.path.join(chart.data["home"], each))
+            for each in (name, f"{name}-{version}/{name}")
+        )
+        named = [text_at(chart.data, "valuesFile"), *list_at(chart.data, "additionalValuesFiles")]
+        files = [path for each in named if each and (path := self.tree.resolve(part.folder, str(each)))]
+        values = [values_file(self.tree, file) for file in files]
+        values.insert(bool(named[0]), Layer(mapping_at(chart.data, "valuesInline"), chart.ref.child("valuesInline")))
+        return Release(
+            text_at(chart.data, "releaseName") or name,
+            chart.ref,
+            namespace=text_at(chart.data, "namespace") or namespace,
+            chart=next((home for home in homes if home and self.tree.is_chart(home)), None),
+            chart_name=name,
+            download=Release.address(repository, name, version),
+            values=tuple(filter(None, values)),
+            provisional="The overlay's patches are not applied to a chart under helmCharts.",
+            uses=tuple(files),
+        )
+
+    def _documents(self, closure: Closure, output: str, unit: Unit, substitute: Callable[[str], str]) -> Loaded:
+        top = closure.parts[-1]
+        # These copy values about, so the file that seems to hold a value may not be its source.
+        editable = not any(
+            part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers")
+        )
+        objects = _SourceObjects(self.tree, closure)
+        loaded = Loaded()
+        for data, _ in parse_output(output, substitute):
+            annotations = mapping_at(data, "metadata", "annotations")
+            stated = _ORIGIN_PATH.search(str(annotations.pop(_ORIGIN, "")))
+            if not annotations:
+                mapping_at(data, "metadata").pop("annotations", None)
+            file = os.path.normpath(os.path.join(top.folder, stated[1])) if stated else top.file
+            base = objects.base(file, data)
+            first_name = written_at(base.data, "metadata", "name") or written_at(data, "metadata", "name")
+            layers = [base, *_layers(closure, file, data, first_name)]
+            loaded.documents.append(Document(data, Ref(LayeredOrigin(data, layers, editable=editable)), unit))
+        return loaded
+
+
+def _is_worth_building(job: Folder, closure: Closure, texts: list[str]) -> bool:
+    if any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, texts)):
+        return True
+    # Flux takes variables and values from ConfigMaps.
+    is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
+    generates = any(part.data.get("configMapGenerator") for part in closure.parts)
+    return is_flux and (generates or any("kind: ConfigMap" in text for text in texts))
+
+
+class _SourceObjects:
+    """Finds the object in a resource file that a built one came from."""
+
+    def __init__(self, tree: Tree, closure: Closure) -> None:
+        self.tree, self.closure, self.resources = tree, closure, set(closure.resources)
+        self._by_file: dict[str, dict[tuple[str, str], list[Document]]] = {}
+
+    def base(self, file: str, data: dict[Any, Any]) -> Layer:
+        if file in self.resources:
+            if file not in self._by_file:
+                self._by_file[file] = {}
+                for document in self.tree.plain.load(file).documents:
+                    key = document.kind, written_at(document.data, "metadata", "name")
+                    self._by_file[file].setdefault(key, []).append(document)
+            if found := _closest(self._by_file[file], data):
+                return Layer(found.data, found.ref)
+        elif file not in self.closure.scopes:
+            file = self.closure.parts[-1].file
+        return Layer(None, Ref(YamlOrigin(self.tree.name(file), self.tree.plain.read(file).text, editable=False)))
+
+
+def _closest(documents: dict[tuple[str, str], list[Document]], data: dict[Any, Any]) -> Document | None:
+    kind, name = text_at(data, "kind"), written_at(data, "metadata", "name")
+    same = documents.get((kind, name))
+    if same is None:
+        names = [other for other_kind, other in documents if other_kind == kind]
+        if not names:
+            return None
+        same = documents[kind, max(names, key=lambda other: (other in name, len(other)))]
+    namespace = at(data, "metadata", "namespace")
+    return next((each for each in same if at(each.data, "metadata", "namespace") == namespace), same[0])
+
+
+def _layers(closure: Closure, file: str, data: dict[Any, Any], first_name: str) -> Iterator[Layer]:
+    for part in closure.parts:
+        if data.get("kind") == "ConfigMap":
+            yield from (
+                layer._replace(data=at(data, *layer.prefix)) for owner, layer in part.generated if owner in first_name
+            )
+        if file in closure.scopes[part.file] or file not in closure.scopes[closure.parts[-1].file]:
+            for patch in part.patches:
+                yield from patch.layers(data, first_name)
+
+
+def _command(closure: Closure, *, quick: bool = False) -> Command:
+    top, is_whole = closure.parts[-1], closure.is_whole
+    texts = {file: text for part in closure.parts for file, text in part.inputs.items()}
+    for part in closure.parts:
+        data = part.data if is_whole else tolerant(part)
+        if part is top and quick and not any(each.data.get("openapi") or each.downloads for each in closure.parts):
+            data = {**data, "openapi": {"path": _MERGE_KEYS}}
+            texts[os.path.join(top.folder, _MERGE_KEYS)] = merge_keys()
+        # Kustomize refuses a kustomization that is left empty, unless it has this field.
+        texts[part.file] = as_yaml({**data, "buildMetadata": ["originAnnotations"]})
+    common = os.path.commonpath([os.path.dirname(file) for file in texts])
+    files = {os.path.relpath(file, common): text.encode() for file, text in sorted(texts.items())}
+    folder = os.path.join(INPUT, os.path.relpath(top.folder, common))
+    arguments = ("--load-restrictor=LoadRestrictionsNone", folder)
+    return Command("kustomize", arguments, files, any(part.downloads for part in closure.parts))
+
+
+def plan_plain(tree: Tree, job: Folder) -> Plan:
+    """A folder whose files are applied as they are."""
+
+    def finish(_: str, unit: Unit, substitute: Callable[[str], str]) -> Loaded:
+        loaded = Loaded()
+        for file in job.files or ():
+            loaded.add(tree.plain.load(file) if job.variables is None else tree.plain.load_with(file, substitute))
+        loaded.documents = [replace(document, unit=unit) for document in loaded.documents]
+        return loaded
+
+    return Plan(tree.name(job.path), tree.name(job.path), set(job.files or ()), finish=finish)

@@ -1,0 +1,160 @@
+"""Runs a renderer on a copy of its inputs, so that it can read nothing else, within limits of time and size."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, NamedTuple
+
+from podfit.sources import limits
+from podfit.sources.files.cache import cached
+from podfit.sources.files.workspace import Workspace
+from podfit.sources.renderers.tree import BuildError, RenderError
+from podfit.sources.yaml.splitting import split
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+INPUT = "input"
+"""The copy's folder, below the renderer's working directory."""
+
+_HOW_TO_GET = {
+    "kustomize": "install it or kubectl (https://kubectl.docs.kubernetes.io/installation/kustomize/)",
+    "helm": "install it (https://helm.sh/docs/intro/install/)",
+}
+_NOT_KEPT = re.compile(r"""^kind: *["']?(?:Secret|CustomResourceDefinition)["']? *$""", re.MULTILINE)
+_STARVED = re.compile(
+    r"out of memory|cannot allocate memory|failed to reserve|failed to create new OS thread|pthread_create failed"
+    r"|no space left on device|too many open files"
+)
+_MESSAGE_CHARACTERS = 400
+_POLL_SECONDS = 0.004
+
+
+@dataclass(frozen=True)
+class Command:
+    renderer: str
+    arguments: tuple[str, ...]
+    files: Mapping[str, bytes]
+    """By path below `INPUT`."""
+    downloads: bool = False
+
+
+class _Outcome(NamedTuple):
+    output: str = ""
+    refusal: str = ""
+
+
+def run(workspace: Workspace, command: Command, stop: Event) -> str:
+    """The renderer's output, without Secrets, which must not reach the cache. Raises `RenderError`."""
+    program = _program(command.renderer)
+    try:
+        if command.downloads:
+            return _run(program, command, stop).output
+        status = os.stat(program[0])
+        sizes = [(name, len(content)) for name, content in command.files.items()]
+        key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
+        key += b"".join(command.files.values())
+        outcome = cached(workspace, "render", key, lambda: _run(program, command, stop))
+    except (OSError, ValueError) as error:
+        raise RenderError(f"{command.renderer} could not be run: {getattr(error, 'strerror', error)}") from None
+    if outcome.refusal:
+        raise BuildError(outcome.refusal)
+    return outcome.output
+
+
+def _program(renderer: str) -> tuple[str, ...]:
+    if path := shutil.which(renderer):
+        return os.path.abspath(path), "build" if renderer == "kustomize" else "template"
+    if renderer == "kustomize" and (path := shutil.which("kubectl")):
+        return os.path.abspath(path), "kustomize"
+    raise RenderError(f"{renderer} is not on PATH, so this is unchecked: {_HOW_TO_GET[renderer]}")
+
+
+def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
+    """Raises what another run on the same inputs might not meet, so that it is not cached."""
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="podfit-", ignore_cleanup_errors=True) as temporary:
+        stage = Path(temporary).resolve()
+        for name, content in command.files.items():
+            path = stage / INPUT / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        output, errors = stage / "output", stage / "errors"
+        with output.open("wb") as stdout, errors.open("wb") as stderr:
+            process = subprocess.Popen(
+                [*program, *command.arguments],
+                cwd=stage,
+                env=_environment(stage),
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        try:
+            _watch(process, command.renderer, (output, errors), stop)
+        finally:
+            _end(process)
+        if process.returncode:
+            said = errors.read_text("utf-8", "replace")
+            message = f"{command.renderer} failed: {_message(said, stage) or f'exit status {process.returncode}'}"
+            if process.returncode < 0 or command.downloads or _STARVED.search(said):
+                raise RenderError(message)
+            return _Outcome(refusal=message)
+        parts = (part for part, _ in split(output.read_text("utf-8", "replace")))
+        return _Outcome("---\n".join(part for part in parts if not _NOT_KEPT.search(part)))
+
+
+def _environment(stage: Path) -> dict[str, str]:
+    nowhere = str(stage / "none")
+    unset = ("HELM_NAMESPACE", "HELM_DEBUG", "HELM_KUBEAPISERVER", "KUBERNETES_SERVICE_HOST")
+    kept = {name: value for name, value in os.environ.items() if name not in unset}
+    # Collecting garbage less often saves kustomize two fifths of its time.
+    return kept | {"GOGC": "400", "KUBECONFIG": nowhere, "HELM_PLUGINS": nowhere, "GIT_TERMINAL_PROMPT": "0"}
+
+
+def _watch(process: "Popen[bytes]", renderer: str, outputs: tuple[Path, ...], stop: Event) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError, ValueError):
+            resource.prlimit(process.pid, resource.RLIMIT_DATA, (limits.RENDER_MEMORY_BYTES,) * 2)
+    deadline = time.monotonic() + limits.RENDER_SECONDS
+    while True:
+        finished = process.poll() is not None
+        if any(path.stat().st_size > limits.RENDER_OUTPUT_BYTES for path in outputs):
+            raise RenderError(f"{renderer} wrote more than {limits.RENDER_OUTPUT_BYTES // 2**20} MiB")
+        if finished:
+            return
+        if stop.wait(_POLL_SECONDS) or time.monotonic() > deadline:
+            raise RenderError(f"{renderer} did not finish in {limits.RENDER_SECONDS} s")
+
+
+def _end(process: "Popen[bytes]") -> None:
+    """Also ends what it has started, which may outlive it."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _message(errors: str, stage: Path) -> str:
+    """One line, the same from run to run."""
+    for prefix in (f"{stage / INPUT}{os.sep}", str(stage / INPUT), str(stage)):
+        errors = errors.replace(prefix, "")
+    if start := re.search(r"^(?:[Ee]rror|fatal error|panic): ", errors, re.MULTILINE):
+        errors = errors[start.end() :].partition("\n\n")[0]
+    message = " ".join(errors.split())
+    # The cause comes last, after a long trail of what was being done.
+    return message if len(message) <= _MESSAGE_CHARACTERS else "..." + message[-_MESSAGE_CHARACTERS:]

@@ -1,0 +1,70 @@
+"""The files that rendering may reach: those inside the repository, each read once."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from podfit.sources.files.plain import PlainFiles
+from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, top_of, walk
+
+
+class RenderError(Exception):
+    """Why something could not be rendered, for the user."""
+
+
+class BuildError(RenderError):
+    """The renderer ran to its end, and refused what it was given."""
+
+
+class Tree:
+    def __init__(self, plain: PlainFiles, paths: Sequence[Path]) -> None:
+        self.plain, self.workspace, self.cluster = plain, plain.workspace, plain.cluster
+        self.root = str(self.workspace.root)
+        self._bounds = bounds_of(self.workspace, paths)
+        # A repository may also be checked as a folder of a larger one.
+        tops = (*(top_of(self.workspace, path) for path in paths), self.workspace.exclude_root, *paths)
+        self._tops = [str(top) for top in dict.fromkeys(tops) if top and top.is_dir()]
+        self._listings: dict[str, list[str]] = {}
+
+    def name(self, path: str) -> str:
+        return self.workspace.name(path)
+
+    def resolve(self, folder: str, reference: str = ".") -> str | None:
+        """Where a reference leads once links are followed, or None if that is outside the repository."""
+        if "\0" in reference:
+            return None
+        real = os.path.realpath(os.path.join(folder, reference))
+        if is_within(real, self._bounds[0]):
+            return os.path.normpath(os.path.join(self.root, os.path.relpath(real, self._bounds[0])))
+        return real if any(is_within(real, bound) for bound in self._bounds) else None
+
+    def from_top(self, reference: str) -> str | None:
+        """An existing path, given from the top of the repository."""
+        for top in self._tops:
+            path = self.resolve(top, reference.lstrip("/"))
+            if path and os.path.exists(path):
+                return path
+        return None
+
+    def files_under(self, folder: str) -> list[str]:
+        """Without those that are ignored or excluded."""
+        if folder not in self._listings:
+            self._listings[folder] = (
+                walk(self.workspace, [Path(folder)], asked=False).files if os.path.isdir(folder) else []
+            )
+        return self._listings[folder]
+
+    def kustomization_in(self, folder: str) -> str | None:
+        return next(filter(os.path.isfile, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
+
+    def is_chart(self, folder: str) -> bool:
+        return os.path.isfile(os.path.join(folder, "Chart.yaml"))
+
+    def text(self, path: str) -> str:
+        """Raises `RenderError`."""
+        if self.resolve(path) is None:
+            raise RenderError(f"{self.name(path)} is outside the repository")
+        read = self.plain.read(path, keep=True)
+        if read.problem:
+            raise RenderError(f"{self.name(path)} cannot be read: {read.problem}")
+        return read.text

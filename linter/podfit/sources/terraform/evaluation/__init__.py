@@ -1,0 +1,1 @@
+"""Works out the values of Terraform expressions."""

@@ -1,0 +1,101 @@
+"""Runs programs in a child process, so that a panic, a hang or a runaway value in tfparse costs one root module."""
+
+import json
+import os
+import sys
+import time
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from podfit.sources import limits
+from podfit.sources.files.cache import cached
+from podfit.sources.files.workspace import Workspace
+from podfit.sources.terraform.evaluation.program import read_description
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+
+class EvaluationError(Exception):
+    """The message completes "it cannot be evaluated: "."""
+
+
+@cache
+def _installed() -> str:
+    """Changes whenever tfparse is installed anew, and is quicker to find than its version."""
+    from importlib.util import find_spec
+
+    spec = find_spec("tfparse")
+    return f"{spec.origin} {os.stat(spec.origin).st_mtime_ns}" if spec and spec.origin else ""
+
+
+class Evaluator:
+    """The process starts with the first program that the cache does not have."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._results: dict[str, object] = {}
+        self._process: Popen[bytes] | None = None
+        self._cleanup = ExitStack()
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        self._deadline = time.monotonic() + limits.RENDER_SECONDS
+
+    def seconds_left(self) -> float:
+        """Raises once there are none."""
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise EvaluationError(f"it takes more than {limits.RENDER_SECONDS} seconds")
+        return left
+
+    def run(self, program: str) -> object:
+        """A program holds all of the repository that its result depends on."""
+        if program not in self._results:
+            key = f"{_installed()}\0{program}".encode()
+            self._results[program] = cached(self._workspace, "terraform", key, lambda: self._ask(program))
+        return self._results[program]
+
+    def close(self) -> None:
+        self._process = None
+        with suppress(OSError):
+            self._cleanup.close()
+
+    def _ask(self, program: str) -> object:
+        import threading
+
+        answer = b""
+        try:
+            process = self._process = self._process or self._start()
+        except OSError as error:
+            raise EvaluationError(f"tfparse does not start ({error.strerror})") from None
+        assert process.stdin and process.stdout
+        timer = threading.Timer(self.seconds_left(), process.kill)
+        timer.start()
+        try:
+            with suppress(OSError):
+                process.stdin.write(json.dumps(program).encode() + b"\n")
+                process.stdin.flush()
+                answer = process.stdout.readline(limits.MAX_FILE_BYTES)
+        finally:
+            timer.cancel()
+        if not answer.endswith(b"\n"):
+            self.close()
+            self.seconds_left()
+            raise EvaluationError("tfparse failed on it, or ran out of memory")
+        result = json.loads(answer)
+        return read_description(result[0] if isinstance(result, list) else None)
+
+    def _start(self) -> "Popen[bytes]":
+        from subprocess import DEVNULL, PIPE, Popen
+        from tempfile import TemporaryDirectory
+
+        folder = self._cleanup.enter_context(TemporaryDirectory(prefix="podfit-"))
+        command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), folder, str(limits.RENDER_SECONDS)]
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_VAR_")}
+        process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, cwd=folder, env=environment)
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process

@@ -1,0 +1,144 @@
+"""What Terraform adds to HCL (variables, locals, modules, resources, files), each rewritten as an expression."""
+
+import os
+from collections.abc import Callable
+
+from podfit.sources.terraform import catalog
+from podfit.sources.terraform.evaluation.copies import Copies, Copy, Evaluate
+from podfit.sources.terraform.evaluation.files import FILE_FUNCTIONS, call_file_function
+from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term, Typed
+from podfit.sources.terraform.hcl.syntax import (
+    Block,
+    Call,
+    Conditional,
+    Entry,
+    Get,
+    Literal,
+    Name,
+    Node,
+    Object,
+    Opaque,
+    Operation,
+    Tuple,
+    attribute,
+    string_of,
+)
+from podfit.sources.terraform.modules import Module
+
+ADDRESS_MARK = "\ue0ff"
+"""Starts the stand-in for a resource's id, which is its address. It comes back from evaluation as `Unknown`."""
+
+_LINKED_TYPES = {target for target, _ in catalog.LINKS.values()}
+_AS_CONFIGURED = ("name", "location", "node_locations", "node_group_name")
+"""Attributes that read back as they were set. A provider may fill in or change any other."""
+
+
+class References:
+    """For one root module."""
+
+    def __init__(self, root: Module, evaluate: Evaluate) -> None:
+        self.root, self.evaluate = root, evaluate
+        self.copies = Copies(evaluate)
+        self._known: dict[tuple[object, ...], Node] = {}
+
+    def expand(self, node: Node, scope: Scope) -> Node | None:
+        """What a reference or a call of a file function stands for; None for any other node."""
+        if isinstance(node, Call) and node.name in FILE_FUNCTIONS:
+            return self._once((node, scope), lambda: call_file_function(node, scope, self.root, self.evaluate))
+        keys: list[Node] = []
+        target = node
+        while isinstance(target, Get):
+            keys.append(target.key)
+            target = target.target
+        keys.reverse()
+        if not isinstance(target, Name):
+            return None
+        head, instance = target.name, scope.instance
+        if head in scope.names:
+            return None if keys else scope.names[head]
+        if scope.template_variables:
+            return None if keys else Get(scope.template_variables, Literal(head))
+        name = string_of(keys[0]) if keys else None
+        if name is not None and head in ("var", "local", "path"):
+            return None if keys[1:] else self._once((instance, head, name), lambda: self._named(head, name, instance))
+        block = instance.module.blocks.get((head, name or "") if head == "module" else ("resource", head, name or ""))
+        unknown = Opaque(".".join((head, *filter(None, map(string_of, keys)))))
+        if block is None or (head == "module" and instance.module.callee(block) is None):
+            return unknown
+        return self._member(block, keys[1:], instance, unknown)
+
+    def _once(self, key: tuple[object, ...], make: Callable[[], Node]) -> Node:
+        if key not in self._known:
+            self._known[key] = Opaque("a value that depends on itself")
+            self._known[key] = make()
+        return self._known[key]
+
+    def _named(self, head: str, name: str, instance: Instance) -> Node:
+        module, top = instance.module, Scope(instance)
+        if head == "path":
+            relative = os.path.relpath(module.folder, self.root.folder) if name == "module" else "."
+            return Literal(relative.replace(os.sep, "/"))
+        if head == "local":
+            return top.term(module.locals[name]) if name in module.locals else Opaque(f"local.{name}")
+        block = module.blocks.get(("variable", name))
+        if block is None or _is(block, "sensitive", True):
+            return Opaque(f"var.{name}")
+        stated = block.body.named
+        default = top.term(stated["default"]) if "default" in stated else None
+        value = instance.inputs.get(name) or default
+        if value is None:
+            return Opaque(f"var.{name}")
+        if default and value is not default and _is(block, "nullable", False):
+            # Indexing, unlike a conditional, does not ask that the two have one type.
+            choice = Conditional(Operation([value, "==", Literal(None)]), Literal(1), Literal(0))
+            value = Term(Get(Tuple([Entry(value, block.place), Entry(default, block.place)]), choice), top)
+        return Term(Typed(value, stated["type"].value), top) if "type" in stated else value
+
+    def _member(self, block: Block, keys: list[Node], instance: Instance, unknown: Opaque) -> Node | None:
+        """Only the attribute that is asked for is built, so that the others are not evaluated."""
+        depth = 2 if "count" in block.body.named or "for_each" in block.body.named else 1
+        if len(keys) > depth:
+            return None
+        name = string_of(keys[-1]) if len(keys) == depth else None
+        if block.type == "resource" and name not in ("id", *_AS_CONFIGURED):
+            return unknown
+        node = self._once((instance, block.body, name), lambda: self._instances(block, instance, name, unknown))
+        for key in keys:
+            node = Get(node, key)
+        return node
+
+    def _instances(self, block: Block, instance: Instance, name: str | None, unknown: Opaque) -> Node:
+        copies = self.copies.of(block, instance)
+        if any(copy.doubt for copy in copies):
+            return unknown
+        entries = [
+            Entry(self._attributes(block, copy, name, unknown), block.place, Literal(copy.key)) for copy in copies
+        ]
+        if "count" in block.body.named:
+            return Term(Tuple(entries), Scope(instance))
+        if "for_each" in block.body.named:
+            return Term(Object(entries), Scope(instance))
+        return entries[0].value if entries else Literal(None)
+
+    def _attributes(self, block: Block, copy: Copy, name: str | None, unknown: Opaque) -> Node:
+        if block.type == "resource":
+            value: Node = unknown
+            if name in block.body.named:
+                value = copy.scope.term(block.body.named[name])
+            elif block.labels[0] in _LINKED_TYPES and name in ("id", "name"):
+                value = Literal(ADDRESS_MARK + copy.address)
+            return Object([attribute(name or "", value, block.place)])
+        callee = self.copies.called(block, copy)
+        if callee is None:
+            return unknown
+        outputs = [
+            attribute(output.labels[0], Scope(callee).term(output.body.named["value"]), output.place)
+            for output in callee.module.of_type("output", 1)
+            if name in (None, output.labels[0]) and "value" in output.body.named
+        ]
+        return unknown if callee.module.problems.skipped and not (name and outputs) else Object(outputs)
+
+
+def _is(block: Block, name: str, value: bool) -> bool:
+    entry = block.body.named.get(name)
+    return entry is not None and isinstance(entry.value, Literal) and entry.value.value is value

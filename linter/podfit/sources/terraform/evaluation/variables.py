@@ -1,0 +1,130 @@
+"""The values that variable files give a root module."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from podfit.model.coverage import Skipped
+from podfit.model.location import Span
+from podfit.model.wording import listed
+from podfit.sources.files.workspace import UnreadableError
+from podfit.sources.terraform.hcl.json_syntax import parse_json_values
+from podfit.sources.terraform.hcl.parser import parse_file
+from podfit.sources.terraform.hcl.syntax import Entry, HclError, Object, Opaque, string_of
+from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
+
+_SUFFIXES = (".tfvars", ".tfvars.json")
+_SAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template)s?(?![a-z])", re.IGNORECASE)
+_TO_FILL_IN = re.compile(r"\A(?:<[\w .:/#-]+>|__[A-Z0-9_]+__|%[A-Z0-9_]{3,}%|#\{[\w.]+\}#?)\Z")
+_SEARCH_DEPTH = 2
+
+
+@dataclass
+class Variables:
+    values: dict[str, Entry] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
+    """In Terraform's order of precedence. A variable that an unchosen file would change is unknown."""
+    automatic, others = _automatic(module), _others(module)
+    chosen = [path for path in chosen if _applies(module, path)]
+    variables = Variables()
+    for path in automatic:
+        variables.values |= _read(module, path, variables)
+    if set(others).isdisjoint(chosen):
+        _weigh(module, [_read(module, path, variables) for path in others], variables)
+    for path in chosen:
+        variables.values |= _read(module, path, variables)
+    for block in module.of_type("variable", 1):
+        name = block.labels[0]
+        entry = variables.values.get(name) or block.body.named.get("default")
+        if entry and _TO_FILL_IN.search(string_of(entry.value) or ""):
+            variables.values[name] = Entry(Opaque(f"var.{name} (to be filled in)"), entry.place)
+    return variables
+
+
+def optional_files(module: Module) -> list[Path]:
+    """The variable files nearby that Terraform does not load by itself, and that set one of the module's variables."""
+    declared = {block.labels[0] for block in module.of_type("variable", 1)}
+    found = []
+    for path in _others(module):
+        variables = Variables()
+        if not declared.isdisjoint(_read(module, path, variables)) and not variables.skipped:
+            found.append(path)
+    return found
+
+
+def _automatic(module: Module) -> list[Path]:
+    names = module.repository.names_in(module.folder)
+    first = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
+    later = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return [module.folder / name for name in first + later]
+
+
+def _others(module: Module) -> list[Path]:
+    automatic = _automatic(module)
+    return [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
+
+
+def _applies(module: Module, path: Path) -> bool:
+    """A file in or below another root module's folder is for that one."""
+    apart = (folder for folder in path.parents if not module.folder.is_relative_to(folder))
+    return path.is_relative_to(module.folder) or not any(
+        _holds_code(module.repository.names_in(each)) for each in apart
+    )
+
+
+def _holds_code(names: list[str]) -> bool:
+    return any(name.endswith(CODE_SUFFIXES) for name in names)
+
+
+def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
+    names = module.repository.names_in(folder)
+    if folder != module.folder and _holds_code(names):
+        return
+    for name in names:
+        if name.startswith(".") or _SAMPLE.search(name):
+            continue
+        if name.endswith(_SUFFIXES):
+            yield folder / name
+        elif depth and os.path.isdir(folder / name):
+            yield from _nearby(module, folder / name, depth - 1)
+
+
+def _read(module: Module, path: Path, variables: Variables) -> dict[str, Entry]:
+    """A file that cannot be read may set any variable."""
+    try:
+        source = module.repository.read(path)
+        return Object(parse_json_values(source) if path.suffix == ".json" else parse_file(source)[0]).named
+    except UnreadableError as error:
+        span, problem = Span(module.repository.workspace.name(path), error.line), str(error)
+    except HclError as error:
+        span, problem = error.place.span(), str(error)
+    variables.skipped.append(Skipped(span.file, f"line {span.line}: {problem}", hides_pools=True))
+    blocks = module.of_type("variable", 1)
+    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]}"), block.place) for block in blocks}
+
+
+def _weigh(module: Module, files: list[dict[str, Entry]], variables: Variables) -> None:
+    for block in module.of_type("variable", 1):
+        name = block.labels[0]
+        stated = [file[name] for file in files if name in file]
+        if not stated:
+            continue
+        base = variables.values.get(name) or block.body.named.get("default")
+        if len({_spelling(entry) for entry in (*stated, base) if entry}) == 1 and (base or len(stated) == len(files)):
+            variables.values[name] = base or stated[0]
+        else:
+            where = listed(sorted({entry.place.source.file for entry in stated}), 3, "or")
+            text = f"var.{name} (set in {where}: choose with varFiles)"
+            variables.values[name] = Entry(Opaque(text), stated[0].place)
+
+
+def _spelling(entry: Entry) -> object:
+    """Equal for two values only if they are written alike."""
+    if entry.place.source.file.endswith(".json"):
+        return getattr(entry.value, "value", entry.value)
+    return entry.place.text.partition("=")[2].strip()

@@ -1,0 +1,118 @@
+import pickle
+import subprocess
+
+import pytest
+
+from podfit.model.settings import ClusterSettings
+from tests.sources.renderers.support import POD, chart, deployment, loaded, names, of_kind, place, pod, reasons
+from tests.support.repository import write
+
+pytestmark = pytest.mark.usefixtures("renderers")
+
+REMOTE = "dependencies: [{name: redis, version: 1.0.0, repository: '%s', condition: redis.enabled}]"
+
+
+def test_a_chart_with_only_its_defaults_is_provisional(tmp_path):
+    result = loaded(tmp_path, chart())
+    (document,) = result.documents
+    assert (document.unit.name, document.unit.rendered, result.skipped) == ("charts/web", True, [])
+    assert "defaults" in document.unit.provisional
+
+
+def test_a_field_is_located_in_the_values_that_set_it_or_else_the_template(tmp_path):
+    files = {**chart(), "prod.yaml": "resources:\n  requests:\n    memory: 1Gi\nnodeSelector:\n  pool: gpu\n"}
+    cluster = ClusterSettings(helm_values={tmp_path / "charts/web": (tmp_path / "prod.yaml",)})
+    result = loaded(tmp_path, files, cluster=cluster)
+    (document,) = pickle.loads(pickle.dumps(result.documents))
+    requests = (*POD, "containers", 0, "resources", "requests")
+    assert (document.unit.provisional, result.skipped) == ("", [])
+    assert place(document, *POD, "nodeSelector", "pool") == "prod.yaml:5"
+    assert place(document, *requests, "memory") == "prod.yaml:3"
+    assert place(document, *requests, "cpu") == "charts/web/values.yaml:4"
+    assert place(document, "spec", "replicas") == "charts/web/values.yaml:1"
+    assert place(document, *POD, "priorityClassName") == "charts/web/templates/deployment.yaml:12"
+    assert place(document, *POD, "tolerations") == "charts/web/templates/deployment.yaml:11"
+    assert document.ref.origin.literal((*POD, "priorityClassName")) is None
+
+
+def test_values_that_a_helper_copies_are_found(tmp_path):
+    files = {
+        **chart(),
+        "charts/web/values.yaml": "worker:\n  nodeSelector:\n    pool: gpu\n",
+        "charts/web/templates/_pod.tpl": '{{- define "pod" }}nodeSelector: {{ toJson .nodeSelector }}{{ end }}',
+        "charts/web/templates/deployment.yaml": deployment(pod='{{ include "pod" .Values.worker }}'),
+    }
+    (document,) = loaded(tmp_path, files).documents
+    assert place(document, *POD, "nodeSelector", "pool") == "charts/web/values.yaml:3"
+
+
+def test_a_local_dependency_is_rendered_with_its_parent_and_not_alone(tmp_path):
+    files = {
+        **chart(),
+        "charts/all/Chart.yaml": "apiVersion: v2\nname: all\nversion: 1.0.0\ndependencies:\n"
+        "  - {name: web, alias: front, version: 1.0.0, repository: 'file://../web'}",
+        "charts/all/values.yaml": "front:\n  nodeSelector:\n    pool: edge\n",
+        "charts/lib/Chart.yaml": "apiVersion: v2\nname: lib\nversion: 1.0.0\ntype: library",
+    }
+    result = loaded(tmp_path, files)
+    (document,) = result.documents
+    assert (document.unit.name, result.skipped) == ("charts/all", [])
+    assert place(document, *POD, "nodeSelector", "pool") == "charts/all/values.yaml:3"
+    assert place(document, "spec", "replicas") == "charts/web/values.yaml:1"
+    assert place(document, *POD, "priorityClassName") == "charts/web/templates/deployment.yaml:12"
+
+
+def test_a_remote_dependency_is_fetched_only_when_allowed(tmp_path, server):
+    write(server.folder, chart("redis"))
+    for arguments in (["package", "redis"], ["repo", "index", "."]):
+        subprocess.run(["helm", *arguments], cwd=server.folder, check=True, capture_output=True)
+    files = chart(extra=REMOTE % server.url)
+    files["charts/web/values.yaml"] += "redis:\n  nodeSelector: {pool: cache}\n"
+    files["charts/web/templates/deployment.yaml"] = deployment("own")
+    files["charts/web/values.schema.json"] = f'{{"$ref": "{server.url}/schema.json"}}'
+    result = loaded(tmp_path, files)
+    assert [each.data["metadata"]["name"] for each in result.documents] == ["web.redis", "own"]
+    assert "dependency redis" in reasons(result)["charts/web/Chart.yaml"]
+    assert server.requests == []
+    result = loaded(tmp_path, files, allow_remote=True)
+    assert (names(result), result.skipped) == (["own", "web"], [])
+    fetched = next(each for each in of_kind(result) if "nodeSelector" in pod(each))
+    assert place(fetched, *POD, "nodeSelector") == "charts/web/values.yaml:7"
+
+    application = f"""
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {{name: cache}}
+        spec:
+          source: {{repoURL: "{server.url}", chart: redis, targetRevision: 1.0.0}}
+        """
+    assert names(loaded(tmp_path / "other", {"app.yaml": application}, allow_remote=True)) == ["cache"]
+
+
+def test_a_dependency_that_is_off_hides_nothing(tmp_path):
+    files = chart(extra=REMOTE % "oci://example.com/charts")
+    files["charts/web/values.yaml"] += "redis: {enabled: false}"
+    assert loaded(tmp_path, files).skipped == []
+
+
+def test_a_failed_chart_is_listed_with_helms_message(tmp_path):
+    result = loaded(tmp_path, {**chart(), "charts/web/templates/x.yaml": '{{ required "give a host" .Values.host }}'})
+    assert (result.documents, result.unreadable) == ([], [])
+    assert "give a host" in reasons(result)["charts/web/Chart.yaml"]
+
+
+def test_a_chart_cannot_read_through_a_link(tmp_path):
+    write(tmp_path, {"secret": "leaked", **chart("repo/web")})
+    (tmp_path / "repo/web/data").symlink_to("../../secret")
+    assert "leaves the repository" in reasons(loaded(tmp_path / "repo", {}))["web/Chart.yaml"]
+
+
+def test_a_template_given_alone_stands_for_its_chart(tmp_path):
+    assert names(loaded(tmp_path, chart(), "charts/web/templates/deployment.yaml")) == ["web"]
+
+
+def test_without_helm_a_chart_is_unchecked(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = loaded(tmp_path, chart())
+    assert result.documents == []
+    assert "helm is not on PATH" in reasons(result)["charts/web/Chart.yaml"]
