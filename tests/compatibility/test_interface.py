@@ -9,6 +9,7 @@ from podfit.cli import COMMANDS, group
 from podfit.sources.schemas import load_schema
 from podfit_rules import RULES
 
+PROMISED = Path(__file__).with_name("interface.txt")
 SCHEMAS = ("baseline", "check-output", "config", "graph-output", "policy-input", "pools-output", "simulate-output")
 
 
@@ -33,6 +34,10 @@ def interface():
 
 
 def test_the_interface_only_grows():
-    promised, present = set(Path(__file__).with_name("interface.txt").read_text().splitlines()), set(interface())
+    promised, present = set(PROMISED.read_text().splitlines()), set(interface())
     assert sorted(promised - present) == [], "these were released, and must keep working"
-    assert sorted(present - promised) == [], "add these to interface.txt"
+    assert sorted(present - promised) == [], "add these to interface.txt: python -m tests.compatibility.test_interface"
+
+
+if __name__ == "__main__":
+    PROMISED.write_text("".join(f"{line}\n" for line in sorted({*PROMISED.read_text().splitlines(), *interface()})))

@@ -27,6 +27,7 @@ def inputs(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--cluster", metavar="NAME", help="Only this cluster of the configuration.")
     @click.option("--config", type=FILE, help="The configuration. Default: the nearest .podfit.yaml.")
     @click.option("--allow-remote", is_flag=True, help="Let Kustomize and Helm download remote bases and charts.")
+    @click.option("--allow-exec", is_flag=True, help="Run the configuration's `render:` commands.")
     @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
     @wraps(function)
     def with_request(
@@ -34,12 +35,15 @@ def inputs(function: Callable[..., None]) -> Callable[..., None]:
         cluster: str | None,
         config: Path | None,
         allow_remote: bool,
+        allow_exec: bool,
         no_cache: bool,
         **rest: Any,
     ) -> None:
         files = tuple(Path(path) for path in paths or (".",) if path != "-")
         stdin = _read_stdin() if "-" in paths else None
-        function(request=Request(files, stdin, cluster, config, allow_remote, not no_cache), **rest)
+        function(
+            request=Request(files, stdin, cluster, config, allow_remote, not no_cache, allow_exec=allow_exec), **rest
+        )
 
     return with_request
 

@@ -27,6 +27,7 @@ class Request:
     cwd: Path = field(default_factory=Path.cwd)
     overrides: Mapping[str, bytes] = field(default_factory=dict)
     """Other content for some files, by their names in output."""
+    allow_exec: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,14 @@ def read_project(request: Request, settings: Settings) -> Project:
     paths = tuple(Path(os.path.abspath(cwd / path)) for path in request.paths)
     root = repository_root(cwd) or (settings.root if cwd.is_relative_to(settings.root) else cwd)
     workspace = Workspace(
-        cwd, root, settings.exclude, settings.root, request.allow_remote, request.use_cache, request.overrides
+        cwd,
+        root,
+        settings.exclude,
+        settings.root,
+        request.allow_remote,
+        request.use_cache,
+        request.overrides,
+        request.allow_exec,
     )
     graphs = []
     for cluster in _chosen(settings.clusters, request):

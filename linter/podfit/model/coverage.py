@@ -4,6 +4,20 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """Why input went unchecked, where the user can mend it. Files with the same `key` share one finding."""
+
+    key: str
+    """A name for the cause that stays the same from run to run, such as `helm-missing`. Baselines rest on it."""
+    problem: str
+    """A clause: "helm is not installed"."""
+    advice: str
+    """Whole sentences."""
+    fails_strict: bool = False
+    """The fault is in the machine or its downloads, not in the repository, so `--strict` exits 2."""
+
+
+@dataclass(frozen=True)
 class Skipped:
     file: str
     reason: str
@@ -13,3 +27,4 @@ class Skipped:
     """It may define workloads or other objects, which withholds claims that something is absent."""
     namespace: str | None = None
     """Where what it hides would go, if that is known."""
+    remedy: Remedy | None = None

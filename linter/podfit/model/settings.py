@@ -85,6 +85,14 @@ class ClusterSettings:
     """Terraform variable files, beyond those that Terraform loads by itself."""
     taint_purposes: Mapping[str, str] = field(default_factory=dict)
     """By `key` or `key=value`."""
+    kubernetes_version: str | None = None
+    """Such as `1.31`, for where no pool states it."""
+    chart_folders: tuple[Path, ...] = ()
+    """Folders of pulled charts, packed or not."""
+    render: Stated | None = None
+    """Its `command` is a list of arguments, and its `folder` is where that runs. It prints manifests."""
+    guessed: bool = False
+    """`podfit init` paired these workloads with these pools, and nobody has confirmed it."""
     in_part: bool = False
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
 
@@ -101,5 +109,7 @@ class Settings:
     kinds: tuple[CustomKind, ...] = ()
     policies: tuple[Stated, ...] = ()
     """Those in the configuration itself, then those in `policyFiles`."""
+    strict: bool = False
+    baseline: Path | None = None
     rule_refs: tuple[tuple[str, Ref], ...] = ()
     """Every mention of a rule id, to be checked once the rule packs are loaded."""

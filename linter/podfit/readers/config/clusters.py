@@ -26,6 +26,10 @@ def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
         helm_values={**defaults.helm_values, **own.helm_values},
         var_files=defaults.var_files + own.var_files,
         taint_purposes={**defaults.taint_purposes, **own.taint_purposes},
+        kubernetes_version=own.kubernetes_version or defaults.kubernetes_version,
+        chart_folders=defaults.chart_folders + own.chart_folders,
+        render=own.render or defaults.render,
+        guessed=own.guessed,
     )
 
 
@@ -47,7 +51,17 @@ def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSetting
         },
         var_files=reading.paths(section["varFiles"]),
         taint_purposes={taint: purpose.value for taint, purpose in entries(section["taintPurposes"])},
+        kubernetes_version=as_written(section["kubernetesVersion"]) if section["kubernetesVersion"] else None,
+        chart_folders=reading.paths(section["chartFolders"]),
+        render=_render(section["render"], reading) if section["render"] else None,
+        guessed=bool(section["guessed"].value),
     )
+
+
+def _render(command: Field, reading: Reading) -> Stated:
+    """A single string is a shell command, as in a CI step."""
+    arguments = ("sh", "-c", command.value) if isinstance(command.value, str) else command.strings()
+    return Stated({"command": arguments, "folder": reading.root}, command.ref)
 
 
 def _pool(pool: Field, reading: Reading) -> Stated:

@@ -38,6 +38,8 @@ def read_config(path: Path, cwd: Path) -> Settings:
         clusters=read_clusters(top, reading),
         kinds=tuple(map(_custom_kind, top["kinds"])),
         policies=tuple(map(stated, policies)),
+        strict=bool(top["strict"].value),
+        baseline=path.parent / top["baseline"].value if top["baseline"] else None,
         rule_refs=(
             *((rule, level.ref) for rule, level in levels),
             *((waiver["rule"].value, waiver["rule"].ref) for waiver in top["ignore"]),

@@ -35,6 +35,7 @@ class Workspace:
     use_cache: bool = False
     overrides: Mapping[str, bytes] = field(default_factory=dict, compare=False)
     """Contents to use in place of what is on disk, by name in output, so that an edit can be tried."""
+    allow_exec: bool = False
 
     def name(self, path: Path | str) -> str:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")

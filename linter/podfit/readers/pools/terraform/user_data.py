@@ -4,7 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from podfit.model.labels.taints import Taint
 from podfit.model.verdict import Unknown
