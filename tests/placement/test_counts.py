@@ -97,7 +97,7 @@ def test_alike_workloads_with_other_terms_do_not_share_a_count():
 def test_a_drain_finds_the_one_node_of_a_zone_among_many():
     nodes = [node(number, {ZONE: "ab"[number % 2] if number < 40 else "c"}) for number in range(41)]
     graph, item = analysed(*nodes, web(tied("podAntiAffinity", pod_term("web", ZONE)), 3))
-    assert str(worst_drain(graph, item, 3).site) == "node node-40"
+    assert str(worst_drain(graph, item, 3).node_set) == "node node-40"
     assert worst_drain(graph, item, 2) is None
 
 

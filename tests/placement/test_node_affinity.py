@@ -14,7 +14,7 @@ from podfit.model.pools import Label, Pool
 from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.placement.filters.node_affinity import NO_MATCH, clauses_of, match_any, to_blame
 from podfit.placement.node_set_index import NodeSetIndex
-from podfit.placement.node_sets import sites_of
+from podfit.placement.node_sets import node_sets_of
 from tests.model.naive import OPERATORS, WORDS, draw_values, holds
 
 PAIRS = list(product(OPERATORS, repeat=2))
@@ -73,13 +73,13 @@ def test_a_pool_matches_if_one_of_its_nodes_does(operators):
 
 
 @pytest.mark.parametrize("operators", PAIRS, ids="-".join)
-def test_the_index_answers_as_each_site_would(operators):
+def test_the_index_answers_as_each_node_set_would(operators):
     dice = Random(str(operators))
-    sites = sites_of([pool(draw_pool(dice), known=dice.random() < 0.8) for _ in range(25)])
-    index = NodeSetIndex(sites)
+    node_sets = node_sets_of([pool(draw_pool(dice), known=dice.random() < 0.8) for _ in range(25)])
+    index = NodeSetIndex(node_sets)
     for every_node in (False, True) * 3:
         clauses = clauses_of(draw_pod(dice, operators))
-        each = {site: match_any(clauses, site.shape, every_node=every_node) for site in sites}
+        each = {node_set: match_any(clauses, node_set.shape, every_node=every_node) for node_set in node_sets}
         assert index.matches(clauses, every_node=every_node) == {s: m for s, m in each.items() if m != NO_MATCH}
 
 

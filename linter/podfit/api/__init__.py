@@ -1,6 +1,6 @@
 """The public API for rule packs. A pack lists its `Rule`s under the entry point group `podfit.rules`."""
 
-from podfit.api.aliases import Budget, Foreign, Leftovers, Site, company
+from podfit.api.aliases import Budget, Foreign, Leftovers, Site, company, refusals
 from podfit.api.rule import Review, Rule, WaiverUse, describe
 from podfit.model.cluster import (
     EXTENDED_RESOURCE_TOLERATION,
@@ -55,7 +55,6 @@ from podfit.placement.explain.evidence import (
     Shortage,
     refusal_lines,
     refusal_places,
-    refusals,
     shortage,
     shortened,
     size_ref,

@@ -48,14 +48,14 @@ def _why_undecided(graph: Graph, workload: Workload) -> str | None:
             return gap.reason
         if not graph.is_judged(workload):
             return "no node pool is in sight"
-        site = next(fit.site for fit in graph.reach(workload) if fit.possible)
-        blocker = next(iter(graph.blockers(workload, site)), None)
+        node_set = next(fit.node_set for fit in graph.reach(workload) if fit.possible)
+        blocker = next(iter(graph.blockers(workload, node_set)), None)
         return (
-            f"on {site}, {blocker.message}"
+            f"on {node_set}, {blocker.message}"
             if blocker and blocker.kind != "gap"
             else blocker.message
             if blocker
-            else f"{site} may take it"
+            else f"{node_set} may take it"
         )
     if verdict is not YES or workload.is_daemon:
         return None

@@ -11,7 +11,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.admission.mutation import Admission
 from podfit.placement.admission.rejections import Rejection, rejections
 from podfit.placement.capacity.count import Capacity, Count
-from podfit.placement.capacity.ordinals import count_ordinals, sites_for
+from podfit.placement.capacity.ordinals import count_ordinals, node_sets_for
 from podfit.placement.explain.blockers import Blocker, blockers_on
 from podfit.placement.filters.pinning import KnownLabels
 from podfit.placement.filters.placements import Placement
@@ -20,7 +20,7 @@ from podfit.placement.filters.reach import Filters, Fit, Reach
 from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.filters.volumes import bound_ordinals
 from podfit.placement.links import Directory, PodIndex
-from podfit.placement.node_sets import NodeSet, sites_of
+from podfit.placement.node_sets import NodeSet, node_sets_of
 
 if TYPE_CHECKING:
     import networkx
@@ -33,22 +33,22 @@ class Graph:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.pools = cluster.inventory.pools
-        self.sites = sites_of(self.pools)
+        self.node_sets = node_sets_of(self.pools)
         self.directory = Directory(cluster)
         self.admission = Admission(self.directory)
         self.workloads = tuple(map(self.admission.admit, cluster.all(Workload)))
         """As admission leaves them. Use these, not the cluster's."""
         self.pod_index = PodIndex(self.workloads)
         self.peers = Peers(self.directory, self.pod_index)
-        self.known_labels = KnownLabels(self.sites)
+        self.known_labels = KnownLabels(self.node_sets)
         self.rejections: dict[Workload, tuple[Rejection, ...]] = {
             workload: found
             for workload in self.workloads
             if (found := tuple(rejections(self.directory, self.admission, workload)))
         }
         daemons = [workload for workload in self.workloads if workload.is_daemon and workload not in self.rejections]
-        self.filters = Filters(self.sites, daemons, self.directory.scope, self.peers)
-        self.capacity = Capacity(self.filters, self.peers, self.sites)
+        self.filters = Filters(self.node_sets, daemons, self.directory.scope, self.peers)
+        self.capacity = Capacity(self.filters, self.peers, self.node_sets)
         self._counts: dict[tuple[Workload, int], Count | None] = {}
         self._placements: dict[Reach, tuple[Placement, ...]] = {}
 
@@ -83,40 +83,40 @@ class Graph:
         return reach.verdict if pool is None else reach.pools.get(pool, NO)
 
     @cached_property
-    def sites_by_pool(self) -> dict[Pool, list[NodeSet]]:
+    def node_sets_by_pool(self) -> dict[Pool, list[NodeSet]]:
         grouped: dict[Pool, list[NodeSet]] = {}
-        for site in self.sites:
-            grouped.setdefault(site.pool, []).append(site)
+        for node_set in self.node_sets:
+            grouped.setdefault(node_set.pool, []).append(node_set)
         return grouped
 
-    def blockers(self, workload: Workload, site: NodeSet) -> list[Blocker]:
-        """Every reason why the site refuses the pod, or may."""
+    def blockers(self, workload: Workload, node_set: NodeSet) -> list[Blocker]:
+        """Every reason why the node set refuses the pod, or may."""
         if workload in self.rejections:
             return [Blocker("admission", NO, item.reason, item.at, item.other) for item in self.rejections[workload]]
         if workload.pod.has_gap("placement"):
             return [
                 Blocker("gap", UNKNOWN, gap.reason, gap.ref) for gap in workload.pod.gaps if gap.aspect == "placement"
             ]
-        if site.pool in self.filters.hidden_from(workload):
+        if node_set.pool in self.filters.hidden_from(workload):
             return [
-                Blocker("size", NO, f"it belongs to {site.pool.meta.unit.name}, which is not deployed with the pod")
+                Blocker("size", NO, f"it belongs to {node_set.pool.meta.unit.name}, which is not deployed with the pod")
             ]
         reach = self.reach(workload)
-        return [] if reach.on(site).sure else list(blockers_on(site, workload, reach))
+        return [] if reach.on(node_set).sure else list(blockers_on(node_set, workload, reach))
 
     def reasons(self, workload: Workload, pool: Pool) -> list[str]:
         """The blockers of a pool that does not surely take the pod, in words."""
         if self.verdict(workload, pool) is YES:
             return []
-        sites = self.sites_by_pool[pool]
+        node_sets = self.node_sets_by_pool[pool]
         places: dict[str, list[NodeSet]] = {}
-        for site in sites:
-            for blocker in self.blockers(workload, site):
-                places.setdefault(blocker.message, []).append(site)
+        for node_set in node_sets:
+            for blocker in self.blockers(workload, node_set):
+                places.setdefault(blocker.message, []).append(node_set)
         return [
-            message if len(where) == len(sites) else f"{site if site.is_node else 'a new node'}: {message}"
+            message if len(where) == len(node_sets) else f"{node_set if node_set.is_node else 'a new node'}: {message}"
             for message, where in places.items()
-            for site in (where[:1] if len(where) == len(sites) else where)
+            for node_set in (where[:1] if len(where) == len(node_sets) else where)
         ]
 
     def obstacle(self, workload: Workload) -> Obstacle | None:
@@ -127,10 +127,13 @@ class Graph:
         selected = self.reach(workload).selection.matches
         if not selected:
             return "volumes" if self.filters.selection(workload, volumes=False).matches else "labels"
-        open_sites = [site for site in selected if not self.shut_by_taints(workload, site)]
-        if not open_sites:
+        open_node_sets = [node_set for node_set in selected if not self.shut_by_taints(workload, node_set)]
+        if not open_node_sets:
             return "taints"
-        kinds = [{item.kind for item in self.blockers(workload, site) if item.verdict is NO} for site in open_sites]
+        kinds = [
+            {item.kind for item in self.blockers(workload, node_set) if item.verdict is NO}
+            for node_set in open_node_sets
+        ]
         usable = [found for found in kinds if not found & {"cordon", "size", "port"}] or kinds
         if all(found & {"topology", "daemon"} for found in kinds):
             return "topology"
@@ -142,9 +145,11 @@ class Graph:
         """The workloads that can land nowhere."""
         return {workload: found for workload in self.workloads if (found := self.obstacle(workload))}
 
-    def shut_by_taints(self, workload: Workload, site: NodeSet) -> bool:
+    def shut_by_taints(self, workload: Workload, node_set: NodeSet) -> bool:
         """Whether a taint other than a cordon surely keeps the pod out."""
-        return any(verdict is NO and not taint.is_cordon for taint, verdict in untolerated(workload.pod, site.barriers))
+        return any(
+            verdict is NO and not taint.is_cordon for taint, verdict in untolerated(workload.pod, node_set.barriers)
+        )
 
     def count(self, workload: Workload, replicas: int | None = None) -> Count | None:
         """How many of `replicas`, by default its floor, land. None for a DaemonSet, or if there is no telling."""
@@ -156,15 +161,15 @@ class Graph:
                 count: Count | None = Count(wanted, 0, 0, 0, 0)
             else:
                 count = self.capacity.count(workload, wanted) if self.is_judged(workload) else None
-            if count and count.most and workload.claim_templates and (sites := self.ordinal_sites(workload)):
-                count = count_ordinals(self.capacity, workload, count, sites)
+            if count and count.most and workload.claim_templates and (node_sets := self.ordinal_node_sets(workload)):
+                count = count_ordinals(self.capacity, workload, count, node_sets)
             self._counts[workload, wanted] = count
         return self._counts[workload, wanted]
 
-    def ordinal_sites(self, workload: Workload) -> dict[int, set[NodeSet]]:
+    def ordinal_node_sets(self, workload: Workload) -> dict[int, set[NodeSet]]:
         """Where each replica of a StatefulSet that is tied to volumes of its own can land."""
         bound = bound_ordinals(self.directory, workload)
-        return {ordinal: sites_for(workload, self.reach(workload), volumes) for ordinal, volumes in bound.items()}
+        return {ordinal: node_sets_for(workload, self.reach(workload), volumes) for ordinal, volumes in bound.items()}
 
     def placements(self, workload: Workload) -> tuple[Placement, ...]:
         """One for each pool that takes it, or may. Workloads with the same constraints get the same tuple."""
@@ -175,7 +180,7 @@ class Graph:
             fits: dict[Pool, list[Fit]] = {}
             for fit in reach:
                 if fit.possible:
-                    fits.setdefault(fit.site.pool, []).append(fit)
+                    fits.setdefault(fit.node_set.pool, []).append(fit)
             self._placements[reach] = tuple(
                 Placement(pool, reach.pools[pool], on_pool, reach.selection.clauses) for pool, on_pool in fits.items()
             )

@@ -1,4 +1,4 @@
-"""Splits each pool into sites: each known Node, and the nodes that the pool may still add."""
+"""Splits each pool into node sets: each known Node, and the nodes that the pool may still add."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -61,9 +61,9 @@ class NodeSet:
         return str(self.shape)
 
 
-def sites_of(pools: Sequence[Pool]) -> tuple[NodeSet, ...]:
-    sites = (site for pool in pools for site in _split(pool))
-    return tuple(replace(site, index=index) for index, site in enumerate(sites))
+def node_sets_of(pools: Sequence[Pool]) -> tuple[NodeSet, ...]:
+    node_sets = (node_set for pool in pools for node_set in _split(pool))
+    return tuple(replace(node_set, index=index) for index, node_set in enumerate(node_sets))
 
 
 def _split(pool: Pool) -> Iterator[NodeSet]:

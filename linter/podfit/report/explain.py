@@ -45,9 +45,9 @@ def explain_workload(graph: Graph, workload: Workload, name_cluster: bool) -> st
     pools = graph.pools_seen_by(workload)
     for pool in sorted(pools, key=lambda pool: -graph.verdict(workload, pool)):
         lines.append(f"  {graph.verdict(workload, pool)!s:<8}{pool}{_where(pool.ref)}")
-        for site in graph.sites_by_pool[pool]:
-            prefix = f"{site if site.is_node else 'a new node'}: " if pool.nodes else ""
-            lines += [f"{'':<12}{prefix}{line}" for line in _on_site(graph, workload, site)]
+        for node_set in graph.node_sets_by_pool[pool]:
+            prefix = f"{node_set if node_set.is_node else 'a new node'}: " if pool.nodes else ""
+            lines += [f"{'':<12}{prefix}{line}" for line in _on_node_set(graph, workload, node_set)]
     if not graph.cluster.inventory.complete:
         lines.append(f"  There may be more pools: {listed(graph.cluster.inventory.gaps, 3)}.")
     return "".join(f"{for_terminal(line)}\n" for line in lines)
@@ -136,16 +136,16 @@ def _pressure(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     yield "preempted by", listed(preemptors, _MOST_NAMES) or nobody
 
 
-def _on_site(graph: Graph, workload: Workload, site: NodeSet) -> Iterator[str]:
-    blockers = graph.blockers(workload, site)
+def _on_node_set(graph: Graph, workload: Workload, node_set: NodeSet) -> Iterator[str]:
+    blockers = graph.blockers(workload, node_set)
     for blocker in blockers:
         yield f"{blocker.message}{_where(blocker.other)}"
-    if not blockers and graph.is_judged(workload) and graph.reach(workload).on(site).sure:
+    if not blockers and graph.is_judged(workload) and graph.reach(workload).on(node_set).sure:
         reach = graph.reach(workload)
         fitting = [
             (room, machine)
-            for room in reach.rooms(site)
-            for machine in room.machines.pick(room.mask & reach.on(site).sure)
+            for room in reach.rooms(node_set)
+            for machine in room.machines.pick(room.mask & reach.on(node_set).sure)
         ]
         room, smallest = min(
             fitting, key=lambda pair: (pair[1].offers(CPU) or 0, pair[1].offers(MEMORY) or 0, pair[1].name)

@@ -15,8 +15,11 @@ _MOST_LISTED = 12
 def look_up(simulator: Simulator, script: Script) -> Events:
     """Raises `BadNameError`, with the nearest name."""
     nodes = [host.name for host in simulator.fleet.hosts]
-    sites = simulator.cast.sites if script.stockouts else ()
-    types = {SPOT, *(machine.name for site in sites for machine in site.shape.machines.types if machine.name)}
+    node_sets = simulator.cast.node_sets if script.stockouts else ()
+    types = {
+        SPOT,
+        *(machine.name for node_set in node_sets for machine in node_set.shape.machines.types if machine.name),
+    }
     taints = map(parse_taint, script.taints)
     return Events(
         tuple(dict.fromkeys(one_of(name, "node", nodes) for name in script.drain_nodes)),
@@ -38,7 +41,11 @@ def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> st
 
 
 def _zone(simulator: Simulator, name: Name) -> str:
-    unsaid = [site.pool for site in simulator.cast.sites if not site.is_node and not site.shape.label(ZONE).known]
+    unsaid = [
+        node_set.pool
+        for node_set in simulator.cast.node_sets
+        if not node_set.is_node and not node_set.shape.label(ZONE).known
+    ]
     doubt = f"No file states the zones of {listed(unsaid, 2)}. A Node list would." if unsaid else ""
     return one_of(name, "zone", simulator.zones, doubt)
 

@@ -97,10 +97,10 @@ def _strays(
     for item in residents:
         if graph.directory.scope.meets(item.meta, namespace.meta):
             alike.setdefault(graph.reach(item), []).append(item)
-    ruled_out = cache(lambda site: not clause.match(site.shape).possible)
+    ruled_out = cache(lambda node_set: not clause.match(node_set.shape).possible)
     strays: dict[Pool, list[Workload]] = {}
     for reach, items in alike.items():
-        for pool in dict.fromkeys(fit.site.pool for fit in reach if fit.possible and ruled_out(fit.site)):
+        for pool in dict.fromkeys(fit.node_set.pool for fit in reach if fit.possible and ruled_out(fit.node_set)):
             strays.setdefault(pool, []).extend(items)
     return strays
 

@@ -66,11 +66,11 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 
 def _by_place(found: list[Cut]) -> list[list[Cut]]:
-    """Cuts that share a site are one finding, with the first cut of each resource."""
+    """Cuts that share a node set are one finding, with the first cut of each resource."""
     groups: list[list[Cut]] = []
     group_of: dict[NodeSet, list[Cut]] = {}
     for cut in found:
-        group = next((group_of[site] for site in cut.supplies if site in group_of), [])
+        group = next((group_of[node_set] for node_set in cut.supplies if node_set in group_of), [])
         if not group:
             groups.append(group)
         if all(other.resource != cut.resource for other in group):
@@ -89,8 +89,8 @@ def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
 
     members = sorted(cut.demands, key=lambda item: (-cut.demands[item], item.meta.id.sort_key))
     held: dict[Pool, int] = {}
-    for site, supply in cut.supplies.items():
-        held[site.pool] = held.get(site.pool, 0) + supply
+    for node_set, supply in cut.supplies.items():
+        held[node_set.pool] = held.get(node_set.pool, 0) + supply
     pools = list(held)
     largest, first = members[0], min(pools, key=lambda pool: pool.name)
     needs = [

@@ -58,7 +58,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         obstacle, count = graph.stranded.get(item), graph.count(item)
         if obstacle == "capacity" and item.floor != 0:
             yield _none_land(graph, item)
-        elif obstacle or count is None or not all(graph.ordinal_sites(item).values()):
+        elif obstacle or count is None or not all(graph.ordinal_node_sets(item).values()):
             continue
         elif count.fewest < count.wanted:
             yield _too_few(graph, item, count, at_ceiling=False)
@@ -70,10 +70,10 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 def _none_land(graph: Graph, item: Workload) -> Finding:
     refused = refusals(graph, item, graph.reach(item).selection.matches)
-    found = [(site, blocker) for site, blockers in refused.items() for blocker in blockers]
-    site, blocker = min(found, key=lambda pair: pair[1].kind not in _REMEDIES)
+    found = [(node_set, blocker) for node_set, blockers in refused.items() for blocker in blockers]
+    node_set, blocker = min(found, key=lambda pair: pair[1].kind not in _REMEDIES)
     return Finding(
-        f"No pod of {item} can land: on {site}, {blocker.message}",
+        f"No pod of {item} can land: on {node_set}, {blocker.message}",
         blocker.at if blocker.kind == "port" else item.floor_ref,
         item.meta,
         label="none can land",
@@ -88,10 +88,10 @@ def _none_land(graph: Graph, item: Workload) -> Finding:
 
 def _too_few(graph: Graph, item: Workload, count: Count, *, at_ceiling: bool) -> Finding:
     why = shortage(graph, item, count.wanted)
-    lost = [(site, blocker) for site, blockers in why.lost.items() for blocker in blockers if blocker.taint]
+    lost = [(node_set, blocker) for node_set, blockers in why.lost.items() for blocker in blockers if blocker.taint]
     losses = dict.fromkeys(
-        f"{site} is cordoned" if blocker.kind == "cordon" else f"{site} has the taint {blocker.taint}"
-        for site, blocker in lost
+        f"{node_set} is cordoned" if blocker.kind == "cordon" else f"{node_set} has the taint {blocker.taint}"
+        for node_set, blocker in lost
     )
     cause = why.cause if why.binding else _lack_of_room(graph, item)
     certain = count.most < count.wanted

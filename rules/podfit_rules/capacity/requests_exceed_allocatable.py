@@ -56,8 +56,10 @@ def _finding(graph: Graph, item: Workload) -> Finding:
         return len(entry[1]) - len(lacks), sum(1 - lack.free / lack.requested for lack in lacks)
 
     refused = dict(sorted(refused.items(), key=distance))
-    site, lacks = next(
-        (site, found) for site, blockers in refused.items() if (found := [b.shortfall for b in blockers if b.shortfall])
+    node_set, lacks = next(
+        (node_set, found)
+        for node_set, blockers in refused.items()
+        if (found := [b.shortfall for b in blockers if b.shortfall])
     )
     asked = listed(amount_of(lack.resource, lack.requested) for lack in lacks)
     free = listed(amount_of(lack.resource, lack.free) for lack in lacks)
@@ -66,7 +68,7 @@ def _finding(graph: Graph, item: Workload) -> Finding:
     if total := _free_in_all(graph, item, lacks[0].resource):
         evidence += (total,)
     return Finding(
-        f"{item} requests {asked}, which fits on no node that it can reach; {site} comes nearest, with {free} free",
+        f"{item} requests {asked}, which fits on no node that it can reach; {node_set} comes nearest, with {free} free",
         item.pod.request_ref(lacks[0].resource),
         item.meta,
         label="no single node holds this",
@@ -82,16 +84,16 @@ def _finding(graph: Graph, item: Workload) -> Finding:
 def _free_in_all(graph: Graph, item: Workload, resource: str) -> str | None:
     """Where the nodes have enough between them, says so: that is what makes a Pending pod puzzling."""
     reach = graph.reach(item)
-    sites = [fit.site for fit in reach]
-    if len(sites) < 2 and not any((site.maximum or 0) > 1 for site in sites):
+    node_sets = [fit.node_set for fit in reach]
+    if len(node_sets) < 2 and not any((node_set.maximum or 0) > 1 for node_set in node_sets):
         return None
     free = allocatable = nodes = 0
-    for site in sites:
-        rooms, machines = reach.rooms(site), site.shape.machines.types
-        if site.maximum is None or len(machines) != 1 or (offered := machines[0].offers(resource)) is None:
+    for node_set in node_sets:
+        rooms, machines = reach.rooms(node_set), node_set.shape.machines.types
+        if node_set.maximum is None or len(machines) != 1 or (offered := machines[0].offers(resource)) is None:
             return None
-        free += site.maximum * max(0, offered - rooms[0].used().get(resource, 0))
-        allocatable, nodes = allocatable + site.maximum * offered, nodes + site.maximum
+        free += node_set.maximum * max(0, offered - rooms[0].used().get(resource, 0))
+        allocatable, nodes = allocatable + node_set.maximum * offered, nodes + node_set.maximum
     if free < item.pod.requests[resource]:
         return None
     share = f"{format_quantity(resource, free)} free between them ({100 * free // allocatable}% of allocatable)"

@@ -65,8 +65,8 @@ def check(graph: Graph) -> Iterator[Finding]:
 def _finding(
     graph: Graph, item: PodDisruptionBudget, member: Workload, drain: Drain, allowed: int, short: Workload | None
 ) -> Finding:
-    site = drain.site
-    where = str(site) if site.is_node else f"a node of {site.pool}"
+    node_set = drain.node_set
+    where = str(node_set) if node_set.is_node else f"a node of {node_set.pool}"
     # Another pool is no help to pods that must share a node.
     on_one_node = any(term.topology_key == keys.HOSTNAME for term in graph.capacity.constraints(member).together)
     doubts = () if on_one_node else pool_doubts(graph, member)
@@ -87,7 +87,7 @@ def _finding(
 
 
 def _both_sides(graph: Graph, member: Workload, drain: Drain) -> tuple[Related, ...]:
-    constraints, pool = graph.capacity.constraints(member), drain.site.pool
+    constraints, pool = graph.capacity.constraints(member), drain.node_set.pool
     if drain.anchored:
         return (
             Related(size_ref(pool), f"all its pods may start in one domain of {pool}"),

@@ -105,12 +105,12 @@ def _surging_daemon(graph: Graph, item: Workload, update: RollingUpdate) -> Iter
             Related(port.ref, "only one pod on a node can hold this port"),
         )
     elif graph.is_judged(item) and (tight := _too_small_for_two(graph, item)):
-        site, estimated = tight
+        node_set, estimated = tight
         reason, other = (
-            f"{site} cannot hold a new pod beside the old one",
-            Related(site.shape.ref, f"{site} holds one such pod"),
+            f"{node_set} cannot hold a new pod beside the old one",
+            Related(node_set.shape.ref, f"{node_set} holds one such pod"),
         )
-        doubts = mixing_doubts(graph, (item.meta, site.pool.meta)) + (ESTIMATE,) * estimated
+        doubts = mixing_doubts(graph, (item.meta, node_set.pool.meta)) + (ESTIMATE,) * estimated
     else:
         return
     edits = Edit("set", update.ref.child("maxSurge"), 0), Edit("set", update.ref.child("maxUnavailable"), 1)
@@ -127,14 +127,14 @@ def _surging_daemon(graph: Graph, item: Workload, update: RollingUpdate) -> Iter
 
 
 def _too_small_for_two(graph: Graph, item: Workload) -> tuple[NodeSet, bool] | None:
-    """A site on whose every machine the second pod has no place, and whether that rests on an estimate."""
+    """A node set on whose every machine the second pod has no place, and whether that rests on an estimate."""
     reach = graph.reach(item)
     twice = {name: 2 * amount for name, amount in item.pod.requests.items()}
     repels_itself = bool(graph.capacity.constraints(item, across_revisions=True).apart)
     for fit in reach:
-        rooms = reach.rooms(fit.site)
+        rooms = reach.rooms(fit.node_set)
         if fit.sure and (repels_itself or not any(room.holding(twice).possible & fit.possible for room in rooms)):
-            return fit.site, not repels_itself and any(
+            return fit.node_set, not repels_itself and any(
                 room.holding(twice, at_best=True).possible & fit.possible for room in rooms
             )
     return None

@@ -12,7 +12,7 @@ def blame(graph: Graph, item: Workload, clause: Clause) -> list[tuple[Requiremen
     if len(clause.requirements) == 1:
         return [clause.requirements]
     hidden = graph.filters.hidden_from(item)
-    return to_blame(clause, [site.shape for site in graph.sites if site.pool not in hidden])
+    return to_blame(clause, [node_set.shape for node_set in graph.node_sets if node_set.pool not in hidden])
 
 
 def unmet(group: tuple[Requirement, ...]) -> str:

@@ -19,7 +19,7 @@ def count_nodes(graph: Graph, item: Workload, most: int) -> int:
     nodes = 0
     for fit in graph.reach(item):
         if fit.at_best:
-            nodes += most if fit.site.maximum is None else fit.site.maximum
+            nodes += most if fit.node_set.maximum is None else fit.node_set.maximum
         if nodes >= most:
             return most
     return nodes

@@ -8,8 +8,10 @@ _MOST_PLACES = 4
 def distinct_places(refused: dict[NodeSet, list[Blocker]]) -> tuple[Related, ...]:
     """One Node stands for all that refuse the pod for the same reasons."""
     alike: dict[object, list[NodeSet]] = {}
-    for site, blockers in refused.items():
-        alike.setdefault(tuple(blocker.message for blocker in blockers) if site.is_node else site, []).append(site)
+    for node_set, blockers in refused.items():
+        alike.setdefault(tuple(blocker.message for blocker in blockers) if node_set.is_node else node_set, []).append(
+            node_set
+        )
     places: dict[object, Related] = {}
     for first, *rest in list(alike.values())[:_MOST_PLACES]:
         for ref, caption in refusal_places({first: refused[first]}):

@@ -18,12 +18,14 @@ class Suggestion:
     edits: tuple[Edit, ...]
     plain: bool
     """It is the only near miss, and plainly a slip."""
-    site: NodeSet | None
+    node_set: NodeSet | None
     """One that has the label."""
 
     @property
     def related(self) -> tuple[Related, ...]:
-        return (Related(label_ref(self.site.shape, self.key), f"{self.site} has {self}"),) if self.site else ()
+        return (
+            (Related(label_ref(self.node_set.shape, self.key), f"{self.node_set} has {self}"),) if self.node_set else ()
+        )
 
     @property
     def fix(self) -> Fix | None:
@@ -40,11 +42,11 @@ class Suggester:
 
     @cached_property
     def _labels(self) -> dict[str, dict[str, NodeSet]]:
-        """Each key's values on the known pools, with a site that has it."""
+        """Each key's values on the known pools, with a node set that has it."""
         labels: dict[str, dict[str, NodeSet]] = {}
         fleets = set()
-        for site in self._graph.sites:
-            shape = site.shape
+        for node_set in self._graph.node_sets:
+            shape = node_set.shape
             stated = {
                 key: set(label.values.values)
                 for key, label in shape.labels.items()
@@ -55,7 +57,7 @@ class Suggester:
             fleets.add(shape.machines)
             for key, values in stated.items():
                 for value in values:
-                    labels.setdefault(key, {}).setdefault(value, site)
+                    labels.setdefault(key, {}).setdefault(value, node_set)
         return labels
 
     @cached_property

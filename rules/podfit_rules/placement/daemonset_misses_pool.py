@@ -47,22 +47,22 @@ _VENDORS = {"nvidia.com/": "nvidia", "amd.com/": "amd", "aws.amazon.com/neuron":
 def check(graph: Graph) -> Iterator[Finding]:
     daemons = [item for item in graph.judged if item.is_daemon]
     starved = _starved_pools(graph, daemons)
-    everywhere = {taint for site in graph.sites for taint in site.barriers}
+    everywhere = {taint for node_set in graph.node_sets for taint in node_set.barriers}
     for item in daemons:
         for pool, user in starved.get(item, {}).items():
             yield _plugin_missing(graph, item, pool, user)
         if item in graph.stranded:
             continue
         shut: dict[Pool, list[Taint]] = {}
-        for site, match in graph.reach(item).selection.matches.items():
-            taints = [taint for taint, verdict in untolerated(item.pod, site.barriers) if verdict is NO]
+        for node_set, match in graph.reach(item).selection.matches.items():
+            taints = [taint for taint, verdict in untolerated(item.pod, node_set.barriers) if verdict is NO]
             if (
                 taints
                 and match.sure
-                and graph.verdict(item, site.pool) is NO
-                and site.pool not in starved.get(item, ())
+                and graph.verdict(item, node_set.pool) is NO
+                and node_set.pool not in starved.get(item, ())
             ):
-                shut.setdefault(site.pool, taints)
+                shut.setdefault(node_set.pool, taints)
         yield from _shut_out(graph, item, shut, everywhere)
 
 
@@ -127,7 +127,7 @@ def _starved_pools(graph: Graph, daemons: list[Workload]) -> dict[Workload, dict
 
 
 def _plugin_missing(graph: Graph, item: Workload, pool: Pool, user: Workload) -> Finding:
-    refused = refusals(graph, item, graph.sites_by_pool[pool])
+    refused = refusals(graph, item, graph.node_sets_by_pool[pool])
     blockers = [blocker for found in refused.values() for blocker in found]
     taints = list(dict.fromkeys(blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"))
     return Finding(

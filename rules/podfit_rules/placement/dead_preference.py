@@ -94,7 +94,7 @@ def _out_of_reach(graph: Graph, item: Workload, requirements: tuple[Requirement,
     if item.is_daemon or item.meta.unit.provisional or item in graph.stranded:
         return None
     preferred = graph.filters.select((Clause(requirements),), graph.filters.hidden_from(item)).matches
-    if any(graph.reach(item).on(site).at_best for site in preferred):
+    if any(graph.reach(item).on(node_set).at_best for node_set in preferred):
         return None
     refused = refusals(graph, item, islice(preferred, 20))
     return Finding(

@@ -55,7 +55,7 @@ def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.judged:
         if graph.stranded.get(item) == "taints":
             refused = refusals(graph, item, graph.reach(item).selection.matches)
-            pools = list(dict.fromkeys(site.pool for site in refused))
+            pools = list(dict.fromkeys(node_set.pool for node_set in refused))
             where = (
                 f"{pools[0]}, the only one that it can select"
                 if len(pools) == 1
@@ -64,13 +64,13 @@ def check(graph: Graph) -> Iterator[Finding]:
             yield _finding(graph, item, refused, where, partly=False)
         elif shut := _shut_pools(graph, item):
             refused = refusals(graph, item, shut)
-            closed = listed(dict.fromkeys(site.pool for site in shut), 3)
+            closed = listed(dict.fromkeys(node_set.pool for node_set in shut), 3)
             where = f"{closed}, so it reaches only some of the pools that it selects"
             yield _finding(graph, item, refused, where, partly=True)
 
 
 def _shut_pools(graph: Graph, item: Workload) -> list[NodeSet]:
-    """The sites of the pools that its custom label names but whose taints shut it out."""
+    """The node sets of the pools that its custom label names but whose taints shut it out."""
     reach = graph.reach(item)
     if item.is_daemon or item in graph.stranded or not reach.is_ever_refused_by_taints:
         return []
@@ -84,17 +84,17 @@ def _shut_pools(graph: Graph, item: Workload) -> list[NodeSet]:
     count = graph.count(item)
     if not all(named) or (count and count.most < count.wanted):
         return []
-    selected = {site: match.verdict for site, match in reach.selection.matches.items()}
-    shut = [site for site, verdict in selected.items() if verdict is YES and _is_shut(graph, item, site)]
-    still_open = {site.pool for site in selected.keys() - shut}
-    return [site for site in shut if site.pool not in still_open]
+    selected = {node_set: match.verdict for node_set, match in reach.selection.matches.items()}
+    shut = [node_set for node_set, verdict in selected.items() if verdict is YES and _is_shut(graph, item, node_set)]
+    still_open = {node_set.pool for node_set in selected.keys() - shut}
+    return [node_set for node_set in shut if node_set.pool not in still_open]
 
 
-def _is_shut(graph: Graph, item: Workload, site: NodeSet) -> bool:
+def _is_shut(graph: Graph, item: Workload, node_set: NodeSet) -> bool:
     for_devices = (
-        is_extended(str(taint.key)) and "gpu" in str(taint.key) for taint, _ in untolerated(item.pod, site.barriers)
+        is_extended(str(taint.key)) and "gpu" in str(taint.key) for taint, _ in untolerated(item.pod, node_set.barriers)
     )
-    return graph.shut_by_taints(item, site) and not any(for_devices)
+    return graph.shut_by_taints(item, node_set) and not any(for_devices)
 
 
 def _finding(
@@ -102,12 +102,12 @@ def _finding(
 ) -> Finding:
     pod = item.pod
 
-    def effort(site: NodeSet) -> tuple[int, bool, int]:
-        taints = _taints(refused[site])
-        return len(refused[site]) - len(taints), not any(near_miss(pod, taint) for taint in taints), len(taints)
+    def effort(node_set: NodeSet) -> tuple[int, bool, int]:
+        taints = _taints(refused[node_set])
+        return len(refused[node_set]) - len(taints), not any(near_miss(pod, taint) for taint in taints), len(taints)
 
     # The advice is for the pool that the smallest change opens.
-    refused = {site: refused[site] for site in sorted(refused, key=effort)}
+    refused = {node_set: refused[node_set] for node_set in sorted(refused, key=effort)}
     taints = _taints(next(iter(refused.values())))
     miss = next(filter(None, (near_miss(pod, taint) for taint in taints)), None)
     own = [
@@ -121,7 +121,9 @@ def _finding(
     misplaced = pool.karpenter is not None and all(taint.is_transient for taint in taints)
     all_taints = list(dict.fromkeys(taint for blockers in refused.values() for taint in _taints(blockers)))
     doubts = (
-        mixing_doubts(graph, (item.meta, *(site.pool.meta for site in refused))) if partly else pool_doubts(graph, item)
+        mixing_doubts(graph, (item.meta, *(node_set.pool.meta for node_set in refused)))
+        if partly
+        else pool_doubts(graph, item)
     )
     return Finding(
         f"{item} does not tolerate {listed(all_taints, 3)} on {where}",

@@ -43,32 +43,32 @@ _NOT_DEDICATION = ("spot", "preemptible", "criticaladdonsonly", "kubernetes.io/"
 
 def check(graph: Graph) -> Iterator[Finding]:
     by_key: dict[object, list[tuple[NodeSet, Taint]]] = {}
-    for site in graph.sites:
-        for taint in site.barriers:
-            by_key.setdefault(taint.key, []).append((site, taint))
-    untainted = [site for site in graph.sites if not site.barriers]
+    for node_set in graph.node_sets:
+        for taint in node_set.barriers:
+            by_key.setdefault(taint.key, []).append((node_set, taint))
+    untainted = [node_set for node_set in graph.node_sets if not node_set.barriers]
     for item in graph.judged if by_key and untainted else ():
         own = [toleration for toleration in item.pod.tolerations if _dedicates(toleration)]
         if not own or item.is_daemon or item.fragment or item.floor == 0 or _is_drawn(graph, item):
             continue
         reach = graph.reach(item)
         tolerated = (
-            (site, taint, toleration)
+            (node_set, taint, toleration)
             for toleration in own
-            for site, taint in by_key.get(toleration.key, ())
-            if toleration.tolerates(taint) is YES and reach.on(site).possible
+            for node_set, taint in by_key.get(toleration.key, ())
+            if toleration.tolerates(taint) is YES and reach.on(node_set).possible
         )
         if (found := next(tolerated, None)) is None or _prefers(item, found[0]):
             continue
-        site, taint, toleration = found
+        node_set, taint, toleration = found
         if other := next((other for other in untainted if reach.on(other).possible), None):
             yield Finding(
-                f"{item} tolerates the taint of {site.pool}, but nothing draws it there: "
+                f"{item} tolerates the taint of {node_set.pool}, but nothing draws it there: "
                 f"it can also land on {other.pool}",
                 toleration.ref,
                 item.meta,
                 label="permits, but does not attract",
-                related=(Related(taint.ref, f"{site.pool} has the taint {taint}"),),
+                related=(Related(taint.ref, f"{node_set.pool} has the taint {taint}"),),
                 advice="Select or prefer that pool's label, or drop the toleration.",
             )
 
@@ -82,12 +82,14 @@ def _dedicates(toleration: Toleration) -> bool:
 
 def _is_drawn(graph: Graph, item: Workload) -> bool:
     """A label that every pool has draws nothing."""
-    narrowed = len(graph.reach(item).selection.matches) < len(graph.sites)
+    narrowed = len(graph.reach(item).selection.matches) < len(graph.node_sets)
     return bool(item.pod.affinity or (narrowed and pin(item.pod))) or any(map(is_extended, item.pod.requests))
 
 
-def _prefers(item: Workload, site: NodeSet) -> bool:
-    return any(Clause(preference.term.requirements).match(site.shape).possible for preference in item.pod.preferences)
+def _prefers(item: Workload, node_set: NodeSet) -> bool:
+    return any(
+        Clause(preference.term.requirements).match(node_set.shape).possible for preference in item.pod.preferences
+    )
 
 
 RULE = Rule(TEXT, check)

@@ -108,7 +108,7 @@ def _no_machine(graph: Graph, item: Workload, pool: Pool) -> Finding:
 
 def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Clause]) -> Finding:
     hidden = graph.filters.hidden_from(item)
-    sites = [site for site in graph.sites if site.pool not in hidden]
+    node_sets = [node_set for node_set in graph.node_sets if node_set.pool not in hidden]
     blamed = list(dict.fromkeys(group for clause in clauses for group in blame(graph, item, clause)))
     guesses = {group: labels.suggest(group[0]) if len(group) == 1 else None for group in blamed}
     first = max(blamed, key=lambda group: bool((guess := guesses[group]) and guess.plain))
@@ -125,9 +125,9 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
         label="no pool matches this",
         related=(
             *(Related(other.ref, f"it also needs {other}") for other in others),
-            *(guess.related if guess else (_nearest_pool(sites, first),)),
+            *(guess.related if guess else (_nearest_pool(node_sets, first),)),
         ),
-        evidence=shortened([line for group in blamed for line in _evidence(labels, sites, group, len(blamed) > 1)]),
+        evidence=shortened([line for group in blamed for line in _evidence(labels, node_sets, group, len(blamed) > 1)]),
         advice=f"Select {guess}, or give a pool the label."
         if guess and lead.key != keys.NODE_NAME
         else "Change the selector, or add a pool that meets it.",
@@ -137,22 +137,26 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
     )
 
 
-def _nearest_pool(sites: list[NodeSet], group: tuple[Requirement, ...]) -> Related:
+def _nearest_pool(node_sets: list[NodeSet], group: tuple[Requirement, ...]) -> Related:
     key = str(group[-1].key)
-    meeting = _meeting(sites, group[0]) if len(group) > 1 else sites
-    site = next((site for site in meeting if key in site.shape.labels), (meeting or sites)[0])
-    return Related(label_ref(site.shape, key), f"{site}, for the label {key}: {describe_label(site.shape, key)}")
+    meeting = _meeting(node_sets, group[0]) if len(group) > 1 else node_sets
+    node_set = next((node_set for node_set in meeting if key in node_set.shape.labels), (meeting or node_sets)[0])
+    return Related(
+        label_ref(node_set.shape, key), f"{node_set}, for the label {key}: {describe_label(node_set.shape, key)}"
+    )
 
 
-def _meeting(sites: list[NodeSet], requirement: Requirement) -> list[NodeSet]:
+def _meeting(node_sets: list[NodeSet], requirement: Requirement) -> list[NodeSet]:
     clause = Clause((requirement,))
-    return [site for site in sites if clause.match(site.shape).possible]
+    return [node_set for node_set in node_sets if clause.match(node_set.shape).possible]
 
 
-def _evidence(labels: Suggester, sites: list[NodeSet], group: tuple[Requirement, ...], several: bool) -> Iterator[str]:
+def _evidence(
+    labels: Suggester, node_sets: list[NodeSet], group: tuple[Requirement, ...], several: bool
+) -> Iterator[str]:
     for requirement in group:
         if len(group) > 1:
-            meeting = dict.fromkeys(site.pool.name for site in _meeting(sites, requirement))
+            meeting = dict.fromkeys(node_set.pool.name for node_set in _meeting(node_sets, requirement))
             yield f"{requirement} holds only on {listed(meeting)}"
             continue
         key = str(requirement.key)

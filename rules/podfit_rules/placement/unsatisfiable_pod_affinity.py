@@ -79,14 +79,14 @@ def _is_scheduled(item: Workload) -> bool:
 
 def _no_such_domain(graph: Graph, item: Workload) -> Finding:
     refused = refusals(graph, item, graph.reach(item).selection.matches)
-    site, blocker = next(
-        (site, b) for site, blockers in refused.items() for b in blockers if b.kind in ("topology", "daemon")
+    node_set, blocker = next(
+        (node_set, b) for node_set, blockers in refused.items() for b in blockers if b.kind in ("topology", "daemon")
     )
     key = next((term.topology_key for term in item.pod.keyed_terms if term.ref == blocker.at.parent), "")
     known = (*graph.known_labels.values, keys.HOSTNAME, keys.ZONE, keys.REGION)
     guess = nearest(key, known, 0.8) if key and key not in known else None
     return Finding(
-        f"No pod of {item} can land: on {site}, {blocker.message}" + (f"; did you mean {guess}?" if guess else ""),
+        f"No pod of {item} can land: on {node_set}, {blocker.message}" + (f"; did you mean {guess}?" if guess else ""),
         blocker.at,
         item.meta,
         label="no eligible node meets this",

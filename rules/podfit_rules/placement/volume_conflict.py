@@ -96,7 +96,10 @@ def check(graph: Graph) -> Iterator[Finding]:
         if graph.is_judged(item) and item not in graph.stranded:
             bound = bound_ordinals(graph.directory, item)
             stuck = [
-                volume for ordinal, sites in graph.ordinal_sites(item).items() if not sites for volume in bound[ordinal]
+                volume
+                for ordinal, node_sets in graph.ordinal_node_sets(item).items()
+                if not node_sets
+                for volume in bound[ordinal]
             ]
             if stuck:
                 yield _out_of_reach(graph, item, stuck)

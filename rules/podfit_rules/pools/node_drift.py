@@ -43,8 +43,8 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     members = {member.meta: member for pool in graph.pools for member in pool.nodes}
     outages = _Outages(graph)
-    for site in graph.sites:
-        pool, member = site.pool, members.get(site.shape.meta)
+    for node_set in graph.node_sets:
+        pool, member = node_set.pool, members.get(node_set.shape.meta)
         if member is None:
             continue
         explained = (*pool.taints, *(pool.karpenter.startup_taints if pool.karpenter else ()))
@@ -58,7 +58,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                     related=(Related(pool.ref, f"{pool} is defined here"),),
                     advice=f"Add it to the definition, or remove it: kubectl taint node {member.name} {taint.key}-",
                     key=f"taint {taint.key}",
-                    cause=outages.on(site),
+                    cause=outages.on(node_set),
                 )
         yield from _missing_labels(pool, member)
 
@@ -76,11 +76,11 @@ class _Outages:
     def _short(self) -> list[Workload]:
         return [item for item in self._graph.judged if (count := self._graph.count(item)) and count.most < count.wanted]
 
-    def on(self, site: NodeSet) -> tuple[str, Meta] | None:
-        """The finding that already tells of the site's taint, if it keeps replicas from landing."""
+    def on(self, node_set: NodeSet) -> tuple[str, Meta] | None:
+        """The finding that already tells of the node set's taint, if it keeps replicas from landing."""
         graph = self._graph
         for item in self._short:
-            if site in graph.reach(item).selection.matches and graph.shut_by_taints(item, site):
+            if node_set in graph.reach(item).selection.matches and graph.shut_by_taints(item, node_set):
                 return "missing-toleration" if item in graph.stranded else "replicas-exceed-capacity", item.meta
         return None
 

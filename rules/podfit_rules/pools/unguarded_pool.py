@@ -51,16 +51,17 @@ def check(graph: Graph) -> Iterator[Finding]:
     residents: dict[Pool, list[Reach]] = {}
     for reach in pinned if roaming else ():
         # A label that every pool has pins nothing.
-        for pool in reach.pools if len(reach.selection.matches) < len(graph.sites) else ():
+        for pool in reach.pools if len(reach.selection.matches) < len(graph.node_sets) else ():
             if not pool.taints:
                 residents.setdefault(pool, []).append(reach)
     told: set[tuple[Reach, ...]] = set()
     for pool, reaches in residents.items():
-        sites = [site for site in graph.sites_by_pool[pool] if not site.barriers]
+        node_sets = [node_set for node_set in graph.node_sets_by_pool[pool] if not node_set.barriers]
         visitors = (
             found[0]
             for reach, found in roaming.items()
-            if not mixing_doubts(graph, (pool.meta, found[0].meta)) and any(reach.on(site).sure for site in sites)
+            if not mixing_doubts(graph, (pool.meta, found[0].meta))
+            and any(reach.on(node_set).sure for node_set in node_sets)
         )
         # The Nodes that one label picks are one pool to their owner.
         if not (pool.is_node and tuple(reaches) in told) and (visitor := next(visitors, None)):

@@ -31,7 +31,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         return
     reaches = dict.fromkeys(graph.reach(item) for item in graph.judged if not item.is_daemon)
     for pool in idle:
-        if not any(reach.on(site).possible for reach in reaches for site in graph.sites_by_pool[pool]):
+        if not any(reach.on(node_set).possible for reach in reaches for node_set in graph.node_sets_by_pool[pool]):
             yield Finding(
                 f"No known workload can land on {pool}, which always runs {counted(pool.size.minimum, 'node')}",
                 pool.ref,

@@ -87,15 +87,15 @@ class _Users:
         graph, sight = self._graph, self._graph.directory.scope.sight(item.meta)
         key = (graph.reach(item), sight)
         if key not in self._strongest:
-            sites = {fit.site for fit in graph.reach(item) if fit.possible}
+            node_sets = {fit.node_set for fit in graph.reach(item) if fit.possible}
             self._strongest[key] = next(
                 (
                     other
                     for other in self.all
                     if other.meta.unit.name not in sight
                     if any(
-                        graph.reach(other).on(site).possible
-                        for site in sites & graph.reach(other).selection.matches.keys()
+                        graph.reach(other).on(node_set).possible
+                        for node_set in node_sets & graph.reach(other).selection.matches.keys()
                     )
                 ),
                 None,

@@ -28,12 +28,12 @@ def check(graph: Graph) -> Iterator[Finding]:
         sharing = _must_share(graph, item)
         if not any(_holds(fit, limit * sharing) for fit in graph.reach(item)):
             machines = (
-                (fit.site, machine)
+                (fit.node_set, machine)
                 for fit in graph.reach(item)
-                for machine in fit.site.shape.machines.pick(fit.possible)
+                for machine in fit.node_set.shape.machines.pick(fit.possible)
             )
-            site, largest = max(
-                ((site, machine.offers(MEMORY) or 0) for site, machine in machines), key=lambda pair: pair[1]
+            node_set, largest = max(
+                ((node_set, machine.offers(MEMORY) or 0) for node_set, machine in machines), key=lambda pair: pair[1]
             )
             whose = f"{sharing} replicas of {item} must share a node and" if sharing > 1 else f"A pod of {item}"
             container = max(item.pod.containers, key=lambda container: container.limits.get(MEMORY, 0), default=None)
@@ -45,7 +45,9 @@ def check(graph: Graph) -> Iterator[Finding]:
                 ),
                 item.meta,
                 label="the node runs out first",
-                related=(Related(site.shape.ref, f"{site} has {format_quantity(MEMORY, largest)} allocatable"),),
+                related=(
+                    Related(node_set.shape.ref, f"{node_set} has {format_quantity(MEMORY, largest)} allocatable"),
+                ),
                 advice="Lower the limit, or use larger nodes.",
             )
 
@@ -60,7 +62,7 @@ def _must_share(graph: Graph, item: Workload) -> int:
 
 
 def _holds(fit: Fit, memory: int) -> bool:
-    enough, unknown = fit.site.shape.machines.offering(MEMORY, memory)
+    enough, unknown = fit.node_set.shape.machines.offering(MEMORY, memory)
     return bool(fit.possible & (enough | unknown))
 
 

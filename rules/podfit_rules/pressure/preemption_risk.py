@@ -110,13 +110,13 @@ def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iter
             continue
         if squeeze := leftovers.squeeze(item, item.floor or 0):
             reported.add(item)
-            pools = _pools(squeeze.sites)
+            pools = _pools(squeeze.node_sets)
             left = f"what is left on {listed(pools, 3)} holds {counted(squeeze.fitting, 'pod')} of {item.floor}"
             yield _Crowd(graph, {other: peaks[other] for other in squeeze.others}).preempts(item, pools, left)
 
 
-def _pools(sites: Iterable[NodeSet]) -> list[Pool]:
-    return sorted({site.pool for site in sites}, key=lambda pool: pool.name)
+def _pools(node_sets: Iterable[NodeSet]) -> list[Pool]:
+    return sorted({node_set.pool for node_set in node_sets}, key=lambda pool: pool.name)
 
 
 class _Crowd:

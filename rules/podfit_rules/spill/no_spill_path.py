@@ -74,8 +74,8 @@ def _plainly_wide(reach: Reach) -> bool:
     """Stops at the first sign, since most workloads reach many pools."""
     places = set()
     for fit in reach:
-        shape = fit.site.shape
-        if fit.possible and keys.SPOT not in shape.capacity_types | fit.site.pool.capacity_types:
+        shape = fit.node_set.shape
+        if fit.possible and keys.SPOT not in shape.capacity_types | fit.node_set.pool.capacity_types:
             names = [machine.name for machine in islice(shape.machines.pick(fit.possible), 2)]
             places.update(names)
             if len(places) > 1 or "" in places:

@@ -47,7 +47,9 @@ _KEY = "podfit/spot"
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
     candidates = {pool for pool in graph.pools if keys.SPOT in pool.capacity_types or not pool.capacity_types}
-    any_spot = any(keys.SPOT in site.shape.capacity_types | site.pool.capacity_types for site in graph.sites)
+    any_spot = any(
+        keys.SPOT in node_set.shape.capacity_types | node_set.pool.capacity_types for node_set in graph.node_sets
+    )
     for item in graph.workloads:
         wishes = stated(graph, item, _KEY)
         forbidden = next((ref for value, ref in wishes if value == "forbidden"), None)

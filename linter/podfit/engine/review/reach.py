@@ -76,7 +76,7 @@ def _new_evicting_taints(old: Pool, new: Pool) -> list[tuple[Pool, Taint]]:
 
 
 def _eviction(workload: Workload, placement: Placement, holder: Pool, taint: Taint) -> str | None:
-    if holder.is_node and all(fit.site.shape.name != holder.name for fit in placement.fits):
+    if holder.is_node and all(fit.node_set.shape.name != holder.name for fit in placement.fits):
         return None
     # Karpenter leaves its nodes' taints alone, and replaces the nodes as drifted.
     if tolerates(workload.pod, taint) is NO:

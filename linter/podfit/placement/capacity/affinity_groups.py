@@ -72,7 +72,9 @@ def domains_of(graph: Graph, workload: Workload, key: str) -> frozenset[str] | N
     """The values of a label on the nodes where it can land; None if unknown, or if some lack the label."""
     placements = graph.placements(workload)
     found = [placement.values(key) for placement in placements]
-    labelled = all(fit.site.shape.label(key).values <= PRESENT for placement in placements for fit in placement.fits)
+    labelled = all(
+        fit.node_set.shape.label(key).values <= PRESENT for placement in placements for fit in placement.fits
+    )
     return None if None in found or not labelled else frozenset[str]().union(*filter(None, found))
 
 
@@ -86,9 +88,9 @@ def may_share(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
     if any(ours.collides(theirs) for ours in one.pod.host_ports for theirs in other.pod.host_ports):
         return False
     return any(
-        room.holding(together, at_best=True).possible & fit.at_best & graph.reach(other).on(fit.site).at_best
+        room.holding(together, at_best=True).possible & fit.at_best & graph.reach(other).on(fit.node_set).at_best
         for fit in reach
-        for room in reach.rooms(fit.site)
+        for room in reach.rooms(fit.node_set)
     )
 
 
@@ -102,10 +104,10 @@ def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int 
     if key != HOSTNAME:
         found = [domains_of(graph, workload, key) for workload in workloads]
         return None if None in found else len(frozenset[str]().union(*filter(None, found)))
-    sites = {fit.site for workload in workloads for fit in graph.reach(workload) if fit.at_best}
-    if any(site.maximum is None or not site.shape.label(key).values <= PRESENT for site in sites):
+    node_sets = {fit.node_set for workload in workloads for fit in graph.reach(workload) if fit.at_best}
+    if any(node_set.maximum is None or not node_set.shape.label(key).values <= PRESENT for node_set in node_sets):
         return None
-    return sum(site.maximum or 0 for site in sites)
+    return sum(node_set.maximum or 0 for node_set in node_sets)
 
 
 def groups(graph: Graph) -> Iterator[list[Workload]]:
@@ -161,8 +163,8 @@ def crowding(graph: Graph, group: Sequence[Workload]) -> Crowding | None:
     if not complete or not all(scope.meets(a.meta, b.meta) for a in group for b in group):
         return None
     wanted = {PodRevision(workload): workload.floor or 0 for workload in group}
-    board = graph.capacity.board(list(wanted))
-    ends = None if board is None else outcomes(board, wanted)
+    snapshot = graph.capacity.snapshot(list(wanted))
+    ends = None if snapshot is None else outcomes(snapshot, wanted)
     goal = tuple(wanted.values())
     if ends is None or ends == {goal}:
         return None

@@ -56,7 +56,7 @@ class Bound:
     topology: Callable[[Spread], Topology]
     wanted: int
     outlook: Outlook
-    sites: Sequence[NodeSet]
+    node_sets: Sequence[NodeSet]
     """Those that it may use."""
     cordoned: NodeSet | None = None
     sparse: bool = False
@@ -67,41 +67,41 @@ class Bound:
         reach, requests, outlook = self.reach, self.pod.requests, self.outlook
         return [
             Supply(
-                site,
-                reach.rooms(site),
+                node_set,
+                reach.rooms(node_set),
                 machines,
                 requests,
                 self.wanted,
                 outlook,
-                site is self.cordoned,
-                self._zones(site, machines),
+                node_set is self.cordoned,
+                self._zones(node_set, machines),
             )
-            for site in self.sites
-            if (machines := outlook.machines(reach.on(site)))
+            for node_set in self.node_sets
+            if (machines := outlook.machines(reach.on(node_set)))
         ]
 
-    def _zones(self, site: NodeSet, machines: int) -> int | None:
+    def _zones(self, node_set: NodeSet, machines: int) -> int | None:
         clauses = self.reach.selection.clauses
-        if site.balanced_over == 1 or all(clause.allowed(site.shape, ZONE) is ANYTHING for clause in clauses):
+        if node_set.balanced_over == 1 or all(clause.allowed(node_set.shape, ZONE) is ANYTHING for clause in clauses):
             return None
-        return len(remaining(clauses, site.shape, ZONE, machines)[0].values) or None
+        return len(remaining(clauses, node_set.shape, ZONE, machines)[0].values) or None
 
     def samples(self, offset: int = 0) -> Iterator["Bound"]:
-        """The same on ever more of its sites. Offsets 0 and 1 give samples of one size no site in common."""
+        """The same on ever more of its node sets. Offsets 0 and 1 give samples of one size no node set in common."""
         for size in _SAMPLE_SIZES:
-            # A stride that neither 2 nor 3 divides stays out of step with sites that take turns among zones.
-            stride = len(self.sites) // size
+            # A stride that neither 2 nor 3 divides stays out of step with node sets that take turns among zones.
+            stride = len(self.node_sets) // size
             stride -= (1, 0, 1, 2, 3, 0)[stride % 6]
             if stride > 1:
-                yield replace(self, sites=self.sites[offset::stride])
+                yield replace(self, node_sets=self.node_sets[offset::stride])
 
     def most(self, constraints: Constraints) -> int:
-        """More sites never hold fewer, so most workloads are settled by a few."""
-        if any(sample.most_on_its_sites(constraints) == self.wanted for sample in self.samples()):
+        """More node sets never hold fewer, so most workloads are settled by a few."""
+        if any(sample.most_on_its_node_sets(constraints) == self.wanted for sample in self.samples()):
             return self.wanted
-        return self.most_on_its_sites(constraints)
+        return self.most_on_its_node_sets(constraints)
 
-    def most_on_its_sites(self, constraints: Constraints) -> int:
+    def most_on_its_node_sets(self, constraints: Constraints) -> int:
         limits = self._limits(constraints)
         caps = _caps(limits)
         limits = {supply: limits[supply] for supply in caps}
@@ -130,11 +130,11 @@ class Bound:
         return boundless and domains >= self.standing_domains(spread) and len(domains) >= spread.min_domains
 
     def caps(self, constraints: Constraints) -> dict[Supply, int]:
-        """What each site holds, once every limit on a single node is applied."""
+        """What each node set holds, once every limit on a single node is applied."""
         return _caps(self._limits(constraints))
 
     def _limits(self, constraints: Constraints) -> dict[Supply, int]:
-        """The most pods that the constraints allow on one node of each site."""
+        """The most pods that the constraints allow on one node of each node set."""
         limits = {supply: self._per_node(supply, constraints) for supply in self.supplies}
         for spread in constraints.spreads:
             if spread.topology_key == HOSTNAME:
@@ -144,7 +144,7 @@ class Bound:
 
     def _per_node(self, supply: Supply, constraints: Constraints) -> int:
         least = UNKNOWN if self.outlook is Outlook.WORST else YES
-        keyed = (supply.site.shape.label(term.topology_key).admits(PRESENT) >= least for term in constraints.apart)
+        keyed = (supply.node_set.shape.label(term.topology_key).admits(PRESENT) >= least for term in constraints.apart)
         return 1 if constraints.ports or any(keyed) else self.wanted
 
     def standing(self, spread: Spread) -> list[NodeSet]:
@@ -154,10 +154,10 @@ class Bound:
         return self.topology(spread).domains(self.outlook, self.cordoned)
 
     def _emptiest_node(self, spread: Spread, limits: dict[Supply, int]) -> int:
-        by_site = {supply.site: supply for supply in limits}
+        by_node_set = {supply.node_set: supply for supply in limits}
         levels = []
-        for site in self.standing(spread):
-            supply = by_site.get(site)
+        for node_set in self.standing(spread):
+            supply = by_node_set.get(node_set)
             if supply is None or (supply.cordoned and not spread.honours_taints):
                 return 0
             levels.append(min(limits[supply], supply.per_node))
@@ -167,7 +167,7 @@ class Bound:
 
     def domains(self, supply: Supply, key: str) -> frozenset[str] | None:
         """The values that its nodes may have; None if that is unknown."""
-        values, known = remaining(self.reach.selection.clauses, supply.site.shape, key, supply.machines)
+        values, known = remaining(self.reach.selection.clauses, supply.node_set.shape, key, supply.machines)
         if not known and self.outlook is Outlook.WORST:
             return _ONE_UNKNOWN_DOMAIN
         return None if values.complement or (values.absent and values.values) else values.values
@@ -204,7 +204,7 @@ class Bound:
 
     def _count_standing(self, spread: Spread) -> int:
         if spread.topology_key == HOSTNAME:
-            return sum(site.minimum for site in self.standing(spread))
+            return sum(node_set.minimum for node_set in self.standing(spread))
         return len(self.standing_domains(spread))
 
     def _spread(self, spread: Spread, caps: dict[Supply, int], limits: dict[Supply, int]) -> int:
@@ -240,7 +240,7 @@ class Bound:
                 dealer = deal if supply.within_one(key) is supply else deal_evenly
                 capacity = dealer(capacity, domains, *supply.of_one_type(limits[supply], len(domains)))
             return total(capacity, capacity)
-        # Two ways to overstate them: each site whole in each of its domains, or each node as free and large as any.
+        # Two ways to overstate them: each node set whole in each of its domains, or each node as free and large as any.
         whole = Counter(capacity) + Counter(self._by_domain(key, {item: limits[item] for item in roaming})[0])
         reached = frozenset[str]().union(*roaming.values())
         alike = sum(item.nodes for item in roaming), max(min(item.per_node, limits[item]) for item in roaming)
@@ -253,7 +253,7 @@ def _caps(limits: dict[Supply, int]) -> dict[Supply, int]:
     caps = {supply: supply.holds(limit) for supply, limit in limits.items()}
     totals: dict[object, dict[object, int]] = {}
     for supply, cap in caps.items():
-        versions = totals.setdefault(supply.site.pool.meta.id, {})
-        versions[supply.site.pool] = versions.get(supply.site.pool, 0) + cap
+        versions = totals.setdefault(supply.node_set.pool.meta.id, {})
+        versions[supply.node_set.pool] = versions.get(supply.node_set.pool, 0) + cap
     kept: Iterable[object] = {max(versions, key=versions.__getitem__) for versions in totals.values()}
-    return {supply: cap for supply, cap in caps.items() if supply.site.pool in kept}
+    return {supply: cap for supply, cap in caps.items() if supply.node_set.pool in kept}

@@ -8,7 +8,7 @@ from podfit.model.pods import Spread
 from podfit.model.verdict import UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
-from podfit.placement.capacity.orders import MOST_NODES, MOST_PODS, fixed_board, one_outcome, outcomes
+from podfit.placement.capacity.orders import MOST_NODES, MOST_PODS, fixed_snapshot, one_outcome, outcomes
 from podfit.placement.capacity.supply import Outlook
 from podfit.placement.filters.domains import Topologies
 from podfit.placement.filters.pod_affinity import Constraint, Peers
@@ -40,8 +40,8 @@ class Count:
 
 
 class Capacity:
-    def __init__(self, filters: Filters, peers: Peers, sites: Sequence[NodeSet]) -> None:
-        self._filters, self._peers, self._sites = filters, peers, sites
+    def __init__(self, filters: Filters, peers: Peers, node_sets: Sequence[NodeSet]) -> None:
+        self._filters, self._peers, self._node_sets = filters, peers, node_sets
         self._topologies = Topologies(filters)
         self._likeness: dict[Workload, Hashable] = {}
         self._answers: dict[Hashable, Any] = {}
@@ -66,7 +66,9 @@ class Capacity:
 
     def bound(self, workload: Workload, wanted: int, outlook: Outlook) -> Bound:
         reach, topologies = self._filters.reach(workload), self._topologies
-        return Bound(workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, outlook, reach.sites)
+        return Bound(
+            workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, outlook, reach.node_sets
+        )
 
     def count(self, workload: Workload, wanted: int, *, across_revisions: bool = False) -> Count:
         count = self.shared(
@@ -84,9 +86,9 @@ class Capacity:
         if pods > MOST_PODS or not self.is_small([workload]):
             return None
         room = tuple(
-            reach.rooms(site)[0].pods_on(site.shape.machines.types[0], requests, pods)
-            for site in reach.sites
-            if site.is_node
+            reach.rooms(node_set)[0].pods_on(node_set.shape.machines.types[0], requests, pods)
+            for node_set in reach.node_sets
+            if node_set.is_node
         )
         return self._once((self._like(workload), room, question), search)
 
@@ -94,28 +96,30 @@ class Capacity:
         """Whether they reach few enough Nodes for every order to be tried."""
         nodes = set[NodeSet]()
         for workload in workloads:
-            for site in self._filters.reach(workload).sites:
-                if site.is_node:
-                    nodes.add(site)
-                elif self._filters.reach(workload).on(site).at_best:
+            for node_set in self._filters.reach(workload).node_sets:
+                if node_set.is_node:
+                    nodes.add(node_set)
+                elif self._filters.reach(workload).on(node_set).at_best:
                     return False
                 if len(nodes) > MOST_NODES:
                     return False
         return True
 
-    def board(self, kinds: Sequence[PodRevision]) -> ClusterSnapshot | None:
+    def snapshot(self, kinds: Sequence[PodRevision]) -> ClusterSnapshot | None:
         if any(kind.workload.pod.gaps for kind in kinds):
             return None
-        return fixed_board(self._filters, self._peers, self._sites_of([kind.workload for kind in kinds]), kinds)
+        return fixed_snapshot(self._filters, self._peers, self._node_sets_of([kind.workload for kind in kinds]), kinds)
 
-    def _sites_of(self, workloads: Sequence[Workload]) -> Sequence[NodeSet]:
+    def _node_sets_of(self, workloads: Sequence[Workload]) -> Sequence[NodeSet]:
         """Those that they select, or all where a node that they do not select can bear on them."""
         hidden = self._filters.hidden_from(workloads[0])
-        sites = self._sites
+        node_sets = self._node_sets
         if not any(self._minds_daemons(item) or _counts_any_node(item) for item in workloads):
-            selected = {site for item in workloads for site in self._filters.selection(item, volumes=False).matches}
-            sites = sorted(selected, key=lambda site: site.index)
-        return [site for site in sites if site.pool not in hidden]
+            selected = {
+                node_set for item in workloads for node_set in self._filters.selection(item, volumes=False).matches
+            }
+            node_sets = sorted(selected, key=lambda node_set: node_set.index)
+        return [node_set for node_set in node_sets if node_set.pool not in hidden]
 
     def _minds_daemons(self, workload: Workload) -> bool:
         pod = workload.pod
@@ -170,7 +174,11 @@ class Capacity:
             ends := self.searched(workload, count.most, count.most, lambda: self._ends(workload, count.most))
         ):
             most = max(ends)
-            machines = (site.shape.machines.types[0] for site in self._filters.reach(workload).sites if site.is_node)
+            machines = (
+                node_set.shape.machines.types[0]
+                for node_set in self._filters.reach(workload).node_sets
+                if node_set.is_node
+            )
             return Count(wanted, most, most if all(m.measured for m in machines) else count.at_best, most, min(ends))
         reached = self.bound(workload, count.most, Outlook.WORST).is_reached(feared) or (
             exact and self._one_order_places(workload, count.most)
@@ -187,13 +195,13 @@ class Capacity:
         return Count(wanted, most, at_best, placed, placed)
 
     def _ends(self, workload: Workload, pods: int) -> set[int]:
-        board = self.board([PodRevision(workload)])
-        ends = None if board is None else outcomes(board, {PodRevision(workload): pods})
+        snapshot = self.snapshot([PodRevision(workload)])
+        ends = None if snapshot is None else outcomes(snapshot, {PodRevision(workload): pods})
         return {placed for (placed,) in ends or ()}
 
     def _one_order_places(self, workload: Workload, pods: int) -> bool:
-        board = self.board([PodRevision(workload)]) if pods <= _MOST_TRIED_PODS else None
-        return board is not None and one_outcome(board, PodRevision(workload), pods) == pods
+        snapshot = self.snapshot([PodRevision(workload)]) if pods <= _MOST_TRIED_PODS else None
+        return snapshot is not None and one_outcome(snapshot, PodRevision(workload), pods) == pods
 
 
 def _counts_any_node(workload: Workload) -> bool:

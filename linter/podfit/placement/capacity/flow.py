@@ -1,4 +1,4 @@
-"""Contention between workloads, as a flow of one resource from workloads to sites. The minimum cut is the evidence."""
+"""Whether workloads that share nodes fit in sum: a flow of one resource, whose minimum cut is the evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ Holder = TypeVar("Holder")
 
 @dataclass(frozen=True)
 class Cut:
-    """Workloads that need more of a resource than all the sites that they can reach may ever hold."""
+    """Workloads that need more of a resource than all the node sets that they can reach may ever hold."""
 
     resource: str
     demands: dict[Workload, int]
@@ -88,47 +88,49 @@ class _Network:
             return
         alike: dict[tuple[NodeSet, ...], dict[Workload, int]] = {}
         for reach, members in groups.items():
-            sites = tuple(self._sites(reach))
-            if all(self._supplies[site] is not None for site in sites):
-                alike.setdefault(sites, {}).update(members)
-        supplies = {site: supply or 0 for site, supply in self._supplies.items()}
-        totals = {sites: sum(members.values()) for sites, members in alike.items()}
-        for short in minimum_cuts(totals, {sites: sites for sites in alike}, supplies):
-            reached = sorted({site for sites in short for site in sites}, key=lambda site: site.index)
-            members = {workload: amount for sites in short for workload, amount in alike[sites].items()}
-            yield Cut(self._resource, members, {site: supplies[site] for site in reached})
+            node_sets = tuple(self._node_sets(reach))
+            if all(self._supplies[node_set] is not None for node_set in node_sets):
+                alike.setdefault(node_sets, {}).update(members)
+        supplies = {node_set: supply or 0 for node_set, supply in self._supplies.items()}
+        totals = {node_sets: sum(members.values()) for node_sets, members in alike.items()}
+        for short in minimum_cuts(totals, {node_sets: node_sets for node_sets in alike}, supplies):
+            reached = sorted(
+                {node_set for node_sets in short for node_set in node_sets}, key=lambda node_set: node_set.index
+            )
+            members = {workload: amount for node_sets in short for workload, amount in alike[node_sets].items()}
+            yield Cut(self._resource, members, {node_set: supplies[node_set] for node_set in reached})
 
-    def _sites(self, reach: Reach) -> Iterator[NodeSet]:
+    def _node_sets(self, reach: Reach) -> Iterator[NodeSet]:
         for fit in reach:
             if fit.at_best if self._at_best else fit.possible:
-                if fit.site not in self._supplies:
-                    self._supplies[fit.site] = self._supply(reach, fit.site)
-                yield fit.site
+                if fit.node_set not in self._supplies:
+                    self._supplies[fit.node_set] = self._supply(reach, fit.node_set)
+                yield fit.node_set
 
-    def _supply(self, reach: Reach, site: NodeSet) -> int | None:
-        """The most that the site's nodes can ever have free; None if that has no known bound."""
+    def _supply(self, reach: Reach, node_set: NodeSet) -> int | None:
+        """The most that the node set's nodes can ever have free; None if that has no known bound."""
         resource, at_best = self._resource, self._at_best
-        bounds = [site.limits[resource]] if resource in site.limits else []
-        if site.maximum is not None:
+        bounds = [node_set.limits[resource]] if resource in node_set.limits else []
+        if node_set.maximum is not None:
             free = [
                 None
                 if (offered := machine.offers(resource, at_best)) is None
                 else offered - room.used(at_best).get(resource, 0)
-                for room in reach.rooms(site)
+                for room in reach.rooms(node_set)
                 for machine in room.machines.pick(room.mask)
             ]
             if None not in free:
-                bounds.append(site.maximum * max([0, *(amount or 0 for amount in free)]))
+                bounds.append(node_set.maximum * max([0, *(amount or 0 for amount in free)]))
         return min(bounds, default=None)
 
     def _fit_in_turn(self, needs: Mapping[Reach, int]) -> bool:
-        """Most clusters pass this, and so never judge every site, nor load networkx."""
+        """Most clusters pass this, and so never judge every node set, nor load networkx."""
         used: dict[NodeSet, int] = {}
         for reach, need in sorted(needs.items(), key=lambda item: len(item[0].selection.matches)):
-            for site in self._sites(reach):
-                supply = self._supplies[site]
-                taken = need if supply is None else min(need, supply - used.get(site, 0))
-                used[site] = used.get(site, 0) + taken
+            for node_set in self._node_sets(reach):
+                supply = self._supplies[node_set]
+                taken = need if supply is None else min(need, supply - used.get(node_set, 0))
+                used[node_set] = used.get(node_set, 0) + taken
                 if not (need := need - taken):
                     break
             if need:

@@ -20,7 +20,7 @@ class Squeeze:
     fitting: int
     """The most of its pods that do."""
     others: tuple[Workload, ...]
-    sites: tuple[NodeSet, ...]
+    node_sets: tuple[NodeSet, ...]
 
 
 class Fragmentation:
@@ -30,57 +30,57 @@ class Fragmentation:
         self._graph = graph
         self._forced: dict[NodeSet, dict[Workload, dict[Machine, int]]] = {}
         for workload, pods in replicas.items():
-            for site, least in self._least_on_each(workload, pods).items():
-                self._forced.setdefault(site, {})[workload] = least
+            for node_set, least in self._least_on_each(workload, pods).items():
+                self._forced.setdefault(node_set, {})[workload] = least
 
     def squeeze(self, workload: Workload, replicas: int) -> Squeeze | None:
         """Beside those that can preempt it."""
         if not self._forced:
             return None
-        fitting, sites, others = 0, [], dict[Workload, None]()
+        fitting, node_sets, others = 0, [], dict[Workload, None]()
         for fit in self._graph.reach(workload):
             if not fit.possible:
                 continue
-            if fit.site.maximum is None:
+            if fit.node_set.maximum is None:
                 return None
-            there = self._forced.get(fit.site, {})
+            there = self._forced.get(fit.node_set, {})
             forced = {other: least for other, least in there.items() if can_preempt(other.pod, workload.pod)}
             each = (
                 _beside(room, machine, forced).pods_on(machine, workload.pod.requests, replicas)
                 for room, machine in self._machines(workload, fit)
             )
-            if (fitting := fitting + fit.site.maximum * max(each, default=0)) >= replicas:
+            if (fitting := fitting + fit.node_set.maximum * max(each, default=0)) >= replicas:
                 return None
-            sites.append(fit.site)
+            node_sets.append(fit.node_set)
             others |= dict.fromkeys(forced)
-        return Squeeze(fitting, tuple(others), tuple(sites)) if others else None
+        return Squeeze(fitting, tuple(others), tuple(node_sets)) if others else None
 
     def _least_on_each(self, workload: Workload, pods: int) -> dict[NodeSet, dict[Machine, int]]:
         """What a node holds of it when all the others are full."""
         holds: dict[NodeSet, dict[Machine, int]] = {}
         places = largest = 0
         for fit in self._graph.reach(workload):
-            if not fit.possible or fit.site.maximum == 0:
+            if not fit.possible or fit.node_set.maximum == 0:
                 continue
-            if fit.site.maximum is None:
+            if fit.node_set.maximum is None:
                 return {}
-            holds[fit.site] = {
+            holds[fit.node_set] = {
                 machine: room.pods_on(machine, workload.pod.requests, pods)
                 for room, machine in self._machines(workload, fit)
             }
-            most = max(holds[fit.site].values(), default=0)
-            places, largest = places + most * fit.site.maximum, max(largest, most)
+            most = max(holds[fit.node_set].values(), default=0)
+            places, largest = places + most * fit.node_set.maximum, max(largest, most)
             if places - largest >= pods:
                 return {}
         spare = max(places - pods, 0)
         least = {
-            site: {machine: most - spare for machine, most in machines.items() if most > spare}
-            for site, machines in holds.items()
+            node_set: {machine: most - spare for machine, most in machines.items() if most > spare}
+            for node_set, machines in holds.items()
         }
-        return {site: machines for site, machines in least.items() if machines}
+        return {node_set: machines for node_set, machines in least.items() if machines}
 
     def _machines(self, workload: Workload, fit: Fit) -> Iterator[tuple[Room, Machine]]:
-        for room in self._graph.reach(workload).rooms(fit.site):
+        for room in self._graph.reach(workload).rooms(fit.node_set):
             yield from ((room, machine) for machine in room.machines.pick(room.mask & fit.possible))
 
 

@@ -23,32 +23,32 @@ class TooManyOrdersError(Exception):
     pass
 
 
-def fixed_board(
-    filters: Filters, peers: Peers, sites: Iterable[NodeSet], kinds: Sequence[PodRevision]
+def fixed_snapshot(
+    filters: Filters, peers: Peers, node_sets: Iterable[NodeSet], kinds: Sequence[PodRevision]
 ) -> ClusterSnapshot | None:
     """The Nodes with their DaemonSets; None unless they are all that matters and all about them is known."""
     workloads = list(dict.fromkeys(kind.workload for kind in kinds))
     reaches = [filters.reach(workload) for workload in workloads]
     spreading = any(workload.pod.hard_spreads for workload in workloads)
     daemons: dict[NodeSet, tuple[Workload, ...]] = {}
-    for site in sites:
-        fits = [reach.on(site) for reach in reaches]
-        rooms = reaches[0].rooms(site)
-        if not site.is_node:
-            if any(fit.at_best for fit in fits) or (spreading and site.minimum):
+    for node_set in node_sets:
+        fits = [reach.on(node_set) for reach in reaches]
+        rooms = reaches[0].rooms(node_set)
+        if not node_set.is_node:
+            if any(fit.at_best for fit in fits) or (spreading and node_set.minimum):
                 return None
         elif any(fit.verdict is UNKNOWN or fit.at_best != fit.possible for fit in fits):
             return None
         else:
-            daemons[site] = rooms[0].daemons
+            daemons[node_set] = rooms[0].daemons
     running = dict.fromkeys(PodRevision(daemon) for on_node in daemons.values() for daemon in on_node)
-    board = ClusterSnapshot(filters, peers, (*kinds, *running))
-    for site, on_node in daemons.items():
-        node = Node.empty(site.shape.name, site, board.resources)
-        board.add_node(node)
+    snapshot = ClusterSnapshot(filters, peers, (*kinds, *running))
+    for node_set, on_node in daemons.items():
+        node = Node.empty(node_set.shape.name, node_set, snapshot.resources)
+        snapshot.add_node(node)
         for daemon in on_node:
-            board.place(PodRevision(daemon), node)
-    return board
+            snapshot.place(PodRevision(daemon), node)
+    return snapshot
 
 
 class Explorer:
@@ -56,16 +56,18 @@ class Explorer:
 
     def __init__(
         self,
-        board: ClusterSnapshot,
+        snapshot: ClusterSnapshot,
         kinds: Sequence[PodRevision],
         pods: int,
         mark: Callable[[Node], Hashable] = lambda _: None,
     ) -> None:
         """At most `pods` are ever placed. `mark` is anything else that tells nodes apart."""
-        self.board, self.kinds, self._pods = board, kinds, pods
+        self.snapshot, self.kinds, self._pods = snapshot, kinds, pods
         self.totals = dict.fromkeys(kinds, 0)
-        self.nodes = [node for node in board.nodes if any(board.suits(kind.workload, node.site) for kind in kinds)]
-        sizes = [Counter(tally.nodes.values()) for tally in board.tallies]
+        self.nodes = [
+            node for node in snapshot.nodes if any(snapshot.suits(kind.workload, node.node_set) for kind in kinds)
+        ]
+        sizes = [Counter(tally.nodes.values()) for tally in snapshot.tallies]
         classes: dict[Hashable, int] = {}
         self._class = {
             node: classes.setdefault((self._signature(node, sizes), mark(node)), len(classes)) for node in self.nodes
@@ -73,11 +75,11 @@ class Explorer:
         self._states = 0
 
     def _signature(self, node: Node, sizes: Sequence[Counter[str]]) -> Hashable:
-        domains = (tally.nodes.get(node) for tally in self.board.tallies)
+        domains = (tally.nodes.get(node) for tally in self.snapshot.tallies)
         shared = tuple(
             domain if domain is None or size[domain] > 1 else True for domain, size in zip(domains, sizes, strict=True)
         )
-        suits = tuple(self.board.suits(kind.workload, node.site) for kind in self.kinds)
+        suits = tuple(self.snapshot.suits(kind.workload, node.node_set) for kind in self.kinds)
         return shared, suits, self._room(node), frozenset(node.pods.items())
 
     def _room(self, node: Node) -> Hashable:
@@ -94,13 +96,13 @@ class Explorer:
         return {self._state_of(node): node for node in self.nodes}.values()
 
     def additions(self, kind: PodRevision) -> Iterator[Move]:
-        return ((kind, node, 1) for node in self.distinct_nodes() if self.board.accepts(kind, node))
+        return ((kind, node, 1) for node in self.distinct_nodes() if self.snapshot.accepts(kind, node))
 
     def removals(self, kind: PodRevision) -> Iterator[Move]:
         return ((kind, node, -1) for node in self.distinct_nodes() if node.pods[kind])
 
     def apply(self, kind: PodRevision, node: Node, count: int) -> None:
-        self.board.place(kind, node, count)
+        self.snapshot.place(kind, node, count)
         self.totals[kind] += count
 
     def ends(self, moves: Callable[[], Iterable[Move]], seen: set[Hashable] | None = None) -> Iterator[Totals]:
@@ -131,22 +133,23 @@ class Explorer:
         return len(self.nodes) <= MOST_NODES and self._pods <= MOST_PODS
 
 
-def outcomes(board: ClusterSnapshot, wanted: Mapping[PodRevision, int]) -> set[Totals] | None:
+def outcomes(snapshot: ClusterSnapshot, wanted: Mapping[PodRevision, int]) -> set[Totals] | None:
     """Every way in which scheduling these pods can end; None if there are too many to try."""
-    explorer = Explorer(board, list(wanted), sum(wanted.values()))
+    explorer = Explorer(snapshot, list(wanted), sum(wanted.values()))
     try:
         return set(explorer.ends(explorer.filling(wanted))) if explorer.is_small else None
     except TooManyOrdersError:
         return None
 
 
-def one_outcome(board: ClusterSnapshot, kind: PodRevision, wanted: int) -> int:
+def one_outcome(snapshot: ClusterSnapshot, kind: PodRevision, wanted: int) -> int:
     """How many land if each pod takes the emptiest node that accepts it."""
     for placed in range(wanted):
         node = next(
-            (node for node in sorted(board.nodes, key=lambda node: node.pods[kind]) if board.accepts(kind, node)), None
+            (node for node in sorted(snapshot.nodes, key=lambda node: node.pods[kind]) if snapshot.accepts(kind, node)),
+            None,
         )
         if node is None:
             return placed
-        board.place(kind, node)
+        snapshot.place(kind, node)
     return wanted

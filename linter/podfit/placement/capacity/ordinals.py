@@ -16,18 +16,18 @@ from podfit.placement.node_sets import NodeSet
 _MOST_REPLICAS = 7
 
 
-def sites_for(workload: Workload, reach: Reach, volumes: list[Attachment]) -> set[NodeSet]:
+def node_sets_for(workload: Workload, reach: Reach, volumes: list[Attachment]) -> set[NodeSet]:
     """Where the replica that has these volumes can land."""
     own = tuple(volume.topology for volume in volumes if volume.topology is not None)
     clauses = clauses_of(replace(workload.pod, volume_affinity=workload.pod.volume_affinity + own))
-    return {fit.site for fit in reach if match_any(clauses, fit.site.shape).possible & fit.at_best}
+    return {fit.node_set for fit in reach if match_any(clauses, fit.node_set.shape).possible & fit.at_best}
 
 
-def count_ordinals(capacity: Capacity, workload: Workload, alike: Count, sites: dict[int, set[NodeSet]]) -> Count:
-    """`alike` is the count without the volumes, and `sites` where each replica that has some can land."""
-    stuck = [ordinal for ordinal, found in sorted(sites.items()) if not found and ordinal < alike.wanted]
+def count_ordinals(capacity: Capacity, workload: Workload, alike: Count, node_sets: dict[int, set[NodeSet]]) -> Count:
+    """`alike` is the count without the volumes, and `node_sets` where each replica that has some can land."""
+    stuck = [ordinal for ordinal, found in sorted(node_sets.items()) if not found and ordinal < alike.wanted]
     bound = stuck[0] if stuck and workload.starts_in_order else alike.wanted - len(stuck)
-    ends = None if alike.placed is None else _ends(capacity, workload, alike.wanted, sites)
+    ends = None if alike.placed is None else _ends(capacity, workload, alike.wanted, node_sets)
     if ends:
         return Count(
             alike.wanted,
@@ -41,20 +41,24 @@ def count_ordinals(capacity: Capacity, workload: Workload, alike: Count, sites: 
     )
 
 
-def _ends(capacity: Capacity, workload: Workload, replicas: int, sites: dict[int, set[NodeSet]]) -> set[int] | None:
+def _ends(capacity: Capacity, workload: Workload, replicas: int, node_sets: dict[int, set[NodeSet]]) -> set[int] | None:
     if tells_revisions_apart(workload) or replicas > _MOST_REPLICAS or not capacity.is_small([workload]):
         return None
     kinds = [PodRevision(workload, ordinal) for ordinal in range(replicas)]
-    board = capacity.board(kinds)
-    if board is None:
+    snapshot = capacity.snapshot(kinds)
+    if snapshot is None:
         return None
-    explorer = Explorer(board, kinds, replicas, lambda node: tuple(node.site in found for found in sites.values()))
+    explorer = Explorer(
+        snapshot, kinds, replicas, lambda node: tuple(node.node_set in found for found in node_sets.values())
+    )
 
     def moves() -> Iterator[Move]:
         waiting = [kind for kind in kinds if not explorer.totals[kind]]
         for kind in waiting[:1] if workload.starts_in_order else waiting:
             yield from (
-                move for move in explorer.additions(kind) if move[1].site in sites.get(kind.revision, (move[1].site,))
+                move
+                for move in explorer.additions(kind)
+                if move[1].node_set in node_sets.get(kind.revision, (move[1].node_set,))
             )
 
     try:

@@ -1,4 +1,4 @@
-"""How many pods of one workload a site holds, within its size and its limits."""
+"""How many pods of one workload a node set holds, within its size and its limits."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -28,24 +28,24 @@ class Outlook(Enum):
 class Supply:
     """Every figure stops at `wanted`, so that no cost depends on a pool's maximum."""
 
-    site: NodeSet
+    node_set: NodeSet
     rooms: tuple[Room, ...]
     machines: int
     requests: Resources
     wanted: int
     outlook: Outlook
     cordoned: bool = False
-    """One node counts toward the site's size but takes no pod."""
+    """One node counts toward the node set's size but takes no pod."""
     zones: int | None = None
-    """How many of the site's zones the pods may use, if not all."""
+    """How many of the node set's zones the pods may use, if not all."""
 
     @cached_property
     def _most_nodes(self) -> int:
-        site = self.site
-        unsure = self.outlook is Outlook.WORST and not site.is_node and not site.pool.size.known
-        maximum = max(site.minimum, 1) if unsure else site.maximum
+        node_set = self.node_set
+        unsure = self.outlook is Outlook.WORST and not node_set.is_node and not node_set.pool.size.known
+        maximum = max(node_set.minimum, 1) if unsure else node_set.maximum
         if maximum is not None and self.zones is not None and self.outlook is not Outlook.BEST:
-            rounds, rest = divmod(maximum, site.balanced_over)
+            rounds, rest = divmod(maximum, node_set.balanced_over)
             maximum = rounds * self.zones + min(rest, self.zones)
         return self.wanted if maximum is None else max(0, min(maximum - self.cordoned, self.wanted))
 
@@ -54,7 +54,7 @@ class Supply:
         """Pods to a node, with what that node takes from each limit."""
         at_best = self.outlook is Outlook.BEST
         return {
-            (pods, tuple(machine.capacity.get(name, 0) for name in self.site.limits))
+            (pods, tuple(machine.capacity.get(name, 0) for name in self.node_set.limits))
             for room in self.rooms
             for machine in room.machines.pick(room.mask & self.machines)
             if (pods := room.pods_on(machine, self.requests, self.wanted, at_best))
@@ -71,17 +71,17 @@ class Supply:
     @cached_property
     def is_boundless(self) -> bool:
         """Whether it can give each pod a node of its own."""
-        return self._most_nodes == self.wanted and bool(self.machines & self.site.affordable(max(self.wanted, 1)))
+        return self._most_nodes == self.wanted and bool(self.machines & self.node_set.affordable(max(self.wanted, 1)))
 
     def within_one(self, key: str) -> "Supply":
         """What it can give one of its domains."""
-        by_zone = self.site.balanced_over > 1 and self.site.shape.canonical(key) == ZONE
+        by_zone = self.node_set.balanced_over > 1 and self.node_set.shape.canonical(key) == ZONE
         return replace(self, zones=1) if by_zone else self
 
     def of_one_type(self, per_node: int, domains: int) -> tuple[int, int]:
         """Nodes that it can surely run at once, if possible one for each domain, and the pods on each."""
         options = (
-            (_affordable(costs, self.site.limits.values(), self._most_nodes), min(pods, per_node))
+            (_affordable(costs, self.node_set.limits.values(), self._most_nodes), min(pods, per_node))
             for pods, costs in self._shapes
         )
         return max(options, key=lambda item: (min(item[0], domains), item[0] * item[1], item), default=(0, 0))
@@ -91,11 +91,11 @@ class Supply:
         if self.is_boundless:
             return self.wanted
         by_size = min(self.wanted, self._most_nodes * min(per_node, self.per_node))
-        if not self.site.limits or not by_size:
+        if not self.node_set.limits or not by_size:
             return by_size
         shapes = [(min(pods, per_node), costs) for pods, costs in self._shapes]
-        limits = list(self.site.limits.values())
-        if self.outlook is Outlook.WORST and (len(limits) > 1 or self.site.maximum is not None):
+        limits = list(self.node_set.limits.values())
+        if self.outlook is Outlook.WORST and (len(limits) > 1 or self.node_set.maximum is not None):
             return min(by_size, _greedy(shapes, limits, self._most_nodes))
         within = (
             _knapsack(frozenset((pods, costs[index]) for pods, costs in shapes), limit)

@@ -15,7 +15,7 @@ _MOST_SITES_TRIED = 12
 
 @dataclass(frozen=True)
 class Drain:
-    site: NodeSet
+    node_set: NodeSet
     evicted: int
     """The most of its pods that one node there may hold."""
     homeless: int
@@ -36,7 +36,7 @@ def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | Non
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
     if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
         return None
-    if not across_nodes and any(fit.site.maximum is None and fit.possible for fit in graph.reach(workload)):
+    if not across_nodes and any(fit.node_set.maximum is None and fit.possible for fit in graph.reach(workload)):
         return None
     bound = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE)
     caps = bound.caps(constraints)
@@ -52,8 +52,8 @@ def _worst_of(drains: Iterable[Drain]) -> Drain | None:
 
 def _drain(bound: Bound, constraints: Constraints, supply: Supply, cap: int, nodes: int) -> Drain:
     evicted = min(cap, supply.per_node, _most_on_a_node(constraints, bound.wanted, nodes))
-    left = replace(bound, cordoned=supply.site).most(constraints)
-    return Drain(supply.site, evicted, min(evicted, bound.wanted - left))
+    left = replace(bound, cordoned=supply.node_set).most(constraints)
+    return Drain(supply.node_set, evicted, min(evicted, bound.wanted - left))
 
 
 def _anchored_drains(bound: Bound, constraints: Constraints) -> Iterator[Drain]:
@@ -61,13 +61,17 @@ def _anchored_drains(bound: Bound, constraints: Constraints) -> Iterator[Drain]:
     keys, replicas = {term.topology_key for term in constraints.together}, bound.wanted
     caps = bound.caps(constraints)
     if HOSTNAME in keys:
-        yield from (Drain(each.site, replicas, replicas, anchored=True) for each in caps if each.per_node >= replicas)
+        yield from (
+            Drain(each.node_set, replicas, replicas, anchored=True) for each in caps if each.per_node >= replicas
+        )
         return
     domains = {supply: [bound.domains(supply, key) for key in sorted(keys)] for supply in caps}
     for supply in _likeliest(bound, constraints, caps):
-        near = replace(bound, sites=[other.site for other in caps if _may_share(domains[supply], domains[other])])
+        near = replace(
+            bound, node_sets=[other.node_set for other in caps if _may_share(domains[supply], domains[other])]
+        )
         if near.most(constraints) == replicas:
-            yield replace(_drain(near, constraints, supply, caps[supply], len(near.sites)), anchored=True)
+            yield replace(_drain(near, constraints, supply, caps[supply], len(near.node_sets)), anchored=True)
 
 
 def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset[str] | None]) -> bool:
@@ -75,20 +79,22 @@ def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset
 
 
 def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
-    """Whether two sets of sites each hold all its pods, so that any one drain leaves a set whole."""
+    """Whether two sets of node sets each hold all its pods, so that any one drain leaves a set whole."""
     sparse = replace(bound, sparse=True)
     return any(
-        all(home.most_on_its_sites(constraints) == bound.wanted for home in homes)
+        all(home.most_on_its_node_sets(constraints) == bound.wanted for home in homes)
         for homes in zip(sparse.samples(0), sparse.samples(1), strict=True)
     )
 
 
 def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
-    """Of sites with a maximum: the largest of each set of domains, the hardest to replace first; then other large."""
+    """Of node sets with a maximum: first the largest in each set of domains, hardest to replace; then other large."""
     terms = constraints.apart + constraints.together + constraints.spreads
     keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
     alike: dict[object, list[Supply]] = {}
-    largest = sorted((supply for supply in caps if supply.site.maximum is not None), key=lambda supply: -caps[supply])
+    largest = sorted(
+        (supply for supply in caps if supply.node_set.maximum is not None), key=lambda supply: -caps[supply]
+    )
     for supply in largest:
         alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
     firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]

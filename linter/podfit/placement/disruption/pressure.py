@@ -39,12 +39,12 @@ def neighbours(graph: Graph, workload: Workload) -> list[Workload]:
     """The other workloads that can land on a node that it can."""
     if not graph.is_judged(workload):
         return []
-    sites = [fit.site for fit in graph.reach(workload) if fit.possible]
+    node_sets = [fit.node_set for fit in graph.reach(workload) if fit.possible]
     return [
         other
         for other in graph.judged
         if other is not workload and not other.fragment and graph.directory.scope.meets(workload.meta, other.meta)
-        if any(graph.reach(other).on(site).possible for site in sites)
+        if any(graph.reach(other).on(node_set).possible for node_set in node_sets)
     ]
 
 

@@ -55,10 +55,10 @@ def tells_revisions_apart(workload: Workload) -> bool:
 def _ends(capacity: Capacity, workload: Workload, replicas: int, surge: int, unavailable: int) -> set[int]:
     """How many new pods run when the Deployment controller and the scheduler have nothing left to do."""
     old, new = PodRevision(workload, 0), PodRevision(workload, 1)
-    board = capacity.board([old, new])
-    if board is None:
+    snapshot = capacity.snapshot([old, new])
+    if snapshot is None:
         return set()
-    explorer = Explorer(board, [old, new], 2 * replicas)
+    explorer = Explorer(snapshot, [old, new], 2 * replicas)
 
     def moves() -> Iterator[Move]:
         running = explorer.totals[old] + explorer.totals[new]

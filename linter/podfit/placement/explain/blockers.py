@@ -1,4 +1,4 @@
-"""Why a site refuses a pod, or may: every reason, as data, worked out only when one is to be shown."""
+"""Why a node set refuses a pod, or may: every reason, as data, worked out only when one is to be shown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -64,14 +64,14 @@ class Blocker:
     shortfall: Shortfall | None = None
 
 
-def blockers_on(site: NodeSet, workload: Workload, reach: Reach) -> Iterator[Blocker]:
-    pod, shape = workload.pod, site.shape
+def blockers_on(node_set: NodeSet, workload: Workload, reach: Reach) -> Iterator[Blocker]:
+    pod, shape = workload.pod, node_set.shape
     # The shared selection has the positions of whichever workload came first.
     clauses = clauses_of(pod)
     match = match_any(clauses, shape)
     if match.verdict is not YES:
         yield from dict.fromkeys(_label_blockers(clauses, shape, match.verdict, pod.ref))
-    for taint, verdict in untolerated(pod, site.barriers):
+    for taint, verdict in untolerated(pod, node_set.barriers):
         yield _taint_blocker(taint, verdict, pod.ref.child("tolerations"))
     for term in pod.keyed_terms:
         verdict = shape.label(term.topology_key).admits(PRESENT)
@@ -81,9 +81,9 @@ def blockers_on(site: NodeSet, workload: Workload, reach: Reach) -> Iterator[Blo
             )
             yield Blocker("topology", verdict, message, term.ref.child("topologyKey"), shape.ref)
     wanted = match.possible or shape.machines.all
-    if not wanted & site.launchable:
-        yield _size_blocker(site)
-    yield from _room_blockers(site, workload, reach, wanted & site.launchable or wanted)
+    if not wanted & node_set.launchable:
+        yield _size_blocker(node_set)
+    yield from _room_blockers(node_set, workload, reach, wanted & node_set.launchable or wanted)
     for gap in pod.gaps:
         if gap.aspect == "resources":
             yield Blocker("gap", UNKNOWN, gap.reason, gap.ref)
@@ -145,9 +145,9 @@ def _taint_blocker(taint: Taint, verdict: Verdict, at: Ref) -> Blocker:
     return Blocker("taint", verdict, message, at, taint.ref, taint)
 
 
-def _size_blocker(site: NodeSet) -> Blocker:
-    pool = site.pool
-    if site.maximum == 0:
+def _size_blocker(node_set: NodeSet) -> Blocker:
+    pool = node_set.pool
+    if node_set.maximum == 0:
         return Blocker("size", NO, "its maximum size is 0", other=pool.size.ref)
     if not pool.machines.types or pool.karpenter is None:
         return Blocker("size", NO, "no machine type meets its requirements", other=pool.ref)
@@ -155,35 +155,35 @@ def _size_blocker(site: NodeSet) -> Blocker:
     return Blocker("size", NO, message, other=pool.karpenter.limits_ref)
 
 
-def _room_blockers(site: NodeSet, workload: Workload, reach: Reach, machines: int) -> Iterator[Blocker]:
+def _room_blockers(node_set: NodeSet, workload: Workload, reach: Reach, machines: int) -> Iterator[Blocker]:
     pod = workload.pod
-    rooms = [room for room in reach.rooms(site) if room.mask & machines]
-    friendly = [room for room in rooms if not room.port_clashes(pod.host_ports) and not reach.repellers(site, room)]
+    rooms = [room for room in reach.rooms(node_set) if room.mask & machines]
+    friendly = [room for room in rooms if not room.port_clashes(pod.host_ports) and not reach.repellers(node_set, room)]
     if rooms and not friendly:
         for port, daemon, theirs in rooms[0].port_clashes(pod.host_ports):
             yield Blocker("port", NO, f"{daemon} holds host port {port}", port.ref, theirs.ref)
-        for daemon, domain in sorted(reach.repellers(site, rooms[0]), key=lambda item: (str(item[0]), item[1])):
+        for daemon, domain in sorted(reach.repellers(node_set, rooms[0]), key=lambda item: (str(item[0]), item[1])):
             who = "it" if daemon in rooms[0].daemons else f"another node of its {domain}"
             message = f"{who} runs {daemon}, from which anti-affinity keeps the pod"
             yield Blocker("daemon", NO, message, pod.ref.child("affinity", "podAntiAffinity"), daemon.meta.name_ref)
     rooms = friendly or rooms
     holding = [room.holding(pod.requests) for room in rooms]
     possible = sum(match.possible for match in holding) & machines
-    where = site.shape.ref if site.shape.machines_ref is NOWHERE else site.shape.machines_ref
+    where = node_set.shape.ref if node_set.shape.machines_ref is NOWHERE else node_set.shape.machines_ref
     if rooms and not possible:
         for shortfall in shortfalls(workload, rooms, machines):
-            on = f"{shortfall.machine.name}, " if shortfall.machine.name and not site.is_node else ""
+            on = f"{shortfall.machine.name}, " if shortfall.machine.name and not node_set.is_node else ""
             yield Blocker(
                 "room", NO, on + shortfall.sums(), pod.request_ref(shortfall.resource), where, shortfall=shortfall
             )
     elif rooms and not any(match.sure & machines for match in holding):
-        machine = next(site.shape.machines.pick(possible))
+        machine = next(node_set.shape.machines.pick(possible))
         unknown = [name for name in pod.requests if name != PODS and machine.offers(name) is None]
         of_type = f" on {machine.name}" if machine.name and not machine.described else ""
         yield Blocker("room", UNKNOWN, f"its {listed(unknown)}{of_type} is unknown", pod.request_ref(unknown[0]), where)
-    if key := too_few_types(site.shape, possible):
+    if key := too_few_types(node_set.shape, possible):
         yield Blocker(
-            "size", NO, f"the pod leaves fewer values of {key} than its minValues", other=label_ref(site.shape, key)
+            "size", NO, f"the pod leaves fewer values of {key} than its minValues", other=label_ref(node_set.shape, key)
         )
 
 

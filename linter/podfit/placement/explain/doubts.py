@@ -53,7 +53,7 @@ def values_doubts(objects: Iterable[HasMeta]) -> tuple[Doubt, ...]:
 
 def _brings_its_pools(graph: Graph, workload: Workload) -> bool:
     selected = graph.reach(workload).selection.matches
-    return bool(selected) and all(site.pool.meta.unit.name == workload.meta.unit.name for site in selected)
+    return bool(selected) and all(node_set.pool.meta.unit.name == workload.meta.unit.name for node_set in selected)
 
 
 def count_doubts(graph: Graph, workload: Workload, count: Count, needed: int) -> tuple[Doubt, ...]:

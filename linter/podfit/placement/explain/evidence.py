@@ -22,10 +22,12 @@ MOST_LINES = 8
 MOST_PLACES = 4
 
 
-def refusals(graph: Graph, workload: Workload, sites: Iterable[NodeSet]) -> dict[NodeSet, list[Blocker]]:
-    """Of these sites, those that surely refuse the pod, each with every reason."""
-    found = {site: [item for item in graph.blockers(workload, site) if item.verdict is NO] for site in sites}
-    return {site: blockers for site, blockers in found.items() if blockers}
+def refusals(graph: Graph, workload: Workload, node_sets: Iterable[NodeSet]) -> dict[NodeSet, list[Blocker]]:
+    """Of these node sets, those that surely refuse the pod, each with every reason."""
+    found = {
+        node_set: [item for item in graph.blockers(workload, node_set) if item.verdict is NO] for node_set in node_sets
+    }
+    return {node_set: blockers for node_set, blockers in found.items() if blockers}
 
 
 def refusal_lines(refused: dict[NodeSet, list[Blocker]]) -> tuple[str, ...]:
@@ -36,29 +38,29 @@ def refusal_lines(refused: dict[NodeSet, list[Blocker]]) -> tuple[str, ...]:
 
 def _lines(refused: dict[NodeSet, list[Blocker]]) -> tuple[str, ...]:
     by_message: dict[str, list[NodeSet]] = {}
-    for site, blockers in refused.items():
+    for node_set, blockers in refused.items():
         for blocker in blockers:
-            by_message.setdefault(blocker.message, []).append(site)
-    return shortened([f"{listed(sites, 3)}: {message}" for message, sites in by_message.items()])
+            by_message.setdefault(blocker.message, []).append(node_set)
+    return shortened([f"{listed(node_sets, 3)}: {message}" for message, node_sets in by_message.items()])
 
 
 def refusal_places(refused: dict[NodeSet, list[Blocker]]) -> tuple[Related, ...]:
     places: dict[Ref, Related] = {}
-    for site, blockers in refused.items():
+    for node_set, blockers in refused.items():
         for blocker in blockers:
             if blocker.other is not NOWHERE:
-                places.setdefault(blocker.other, Related(blocker.other, _caption(site, blocker)))
+                places.setdefault(blocker.other, Related(blocker.other, _caption(node_set, blocker)))
     return tuple(places.values())[:MOST_PLACES]
 
 
-def _caption(site: NodeSet, blocker: Blocker) -> str:
+def _caption(node_set: NodeSet, blocker: Blocker) -> str:
     if blocker.kind == "cordon":
-        return f"{site} is cordoned"
+        return f"{node_set} is cordoned"
     if blocker.taint is not None:
-        return f"{site.pool if blocker.taint in site.pool.taints else site} has the taint {blocker.taint}"
+        return f"{node_set.pool if blocker.taint in node_set.pool.taints else node_set} has the taint {blocker.taint}"
     if blocker.shortfall is not None:
-        return f"{site} has {format_resources({blocker.shortfall.resource: blocker.shortfall.free})} free on a node"
-    return f"{site}: {blocker.message}"
+        return f"{node_set} has {format_resources({blocker.shortfall.resource: blocker.shortfall.free})} free on a node"
+    return f"{node_set}: {blocker.message}"
 
 
 def shortened(lines: list[str]) -> tuple[str, ...]:
@@ -76,7 +78,7 @@ class Shortage:
     cause: str
     """In a few words."""
     lost: dict[NodeSet, list[Blocker]]
-    """The sites that it selects but cannot use."""
+    """The node sets that it selects but cannot use."""
     lines: tuple[str, ...]
     places: tuple[Related, ...]
 
@@ -92,7 +94,7 @@ def shortage(graph: Graph, workload: Workload, wanted: int, *, across_revisions:
     lost = refusals(graph, workload, graph.reach(workload).selection.matches)
     lines = [_constraint_line(item, constraints, bound, caps) for item in binding]
     lines += shortened([_supply_line(supply, cap) for supply, cap in caps.items()])
-    places = [*refusal_places(lost), *filter(None, (_size_place(supply.site) for supply in caps))]
+    places = [*refusal_places(lost), *filter(None, (_size_place(supply.node_set) for supply in caps))]
     words = [_name(item, constraints) for item in binding] or ["room"]
     return Shortage(
         binding,
@@ -129,8 +131,8 @@ def _constraint_line(
             if name == "anti-affinity"
             else f"{name} keeps all pods in one {domain}"
         )
-    usable = {supply.site for supply in caps}
-    closed = [str(site) for site in bound.standing(item) if site not in usable]
+    usable = {supply.node_set for supply in caps}
+    closed = [str(node_set) for node_set in bound.standing(item) if node_set not in usable]
     empty = closed if key == HOSTNAME else sorted(bound.standing_domains(item) - set(reached))
     line = f"{name} keeps each {domain} within {item.max_skew} of the emptiest{where}"
     if empty:
@@ -141,23 +143,27 @@ def _constraint_line(
 
 
 def _supply_line(supply: Supply, cap: int) -> str:
-    site = supply.site
-    if site.is_node:
-        return f"{site} takes {cap}" + (
+    node_set = supply.node_set
+    if node_set.is_node:
+        return f"{node_set} takes {cap}" + (
             f" (it has room for {supply.per_node})"
             if 0 < supply.per_node < supply.wanted and supply.per_node != cap
             else ""
         )
     bounds = (
-        [] if site.maximum is None else [f"at most {counted(site.maximum, 'more node' if site.pool.nodes else 'node')}"]
+        []
+        if node_set.maximum is None
+        else [f"at most {counted(node_set.maximum, 'more node' if node_set.pool.nodes else 'node')}"]
     )
-    bounds += [f"limits of {format_resources(site.limits)}"] if site.limits else []
+    bounds += [f"limits of {format_resources(node_set.limits)}"] if node_set.limits else []
     bounds += [f"room for {supply.per_node} on each node"] if supply.per_node < supply.wanted else []
-    return f"{site} takes {cap if cap < supply.wanted else 'them all'}" + (f": {', '.join(bounds)}" if bounds else "")
+    return f"{node_set} takes {cap if cap < supply.wanted else 'them all'}" + (
+        f": {', '.join(bounds)}" if bounds else ""
+    )
 
 
-def _size_place(site: NodeSet) -> Related | None:
-    pool = site.pool
+def _size_place(node_set: NodeSet) -> Related | None:
+    pool = node_set.pool
     if pool.karpenter and pool.karpenter.limits:
         return Related(size_ref(pool), f"{pool} is limited to {format_resources(pool.karpenter.limits)}")
     if pool.is_node or pool.size.maximum is None:

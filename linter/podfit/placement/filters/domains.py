@@ -14,18 +14,18 @@ from podfit.placement.node_set_index import Twins
 from podfit.placement.node_sets import NodeSet
 
 
-def counts_toward(spread: Spread, pod: Pod, selection: Selection, site: NodeSet) -> Verdict:
-    """Whether the site's nodes are among the spread's domains. `selection` is without the pod's volumes."""
-    verdict = min(site.shape.label(other.topology_key).admits(PRESENT) for other in pod.hard_spreads)
+def counts_toward(spread: Spread, pod: Pod, selection: Selection, node_set: NodeSet) -> Verdict:
+    """Whether the node set's nodes are among the spread's domains. `selection` is without the pod's volumes."""
+    verdict = min(node_set.shape.label(other.topology_key).admits(PRESENT) for other in pod.hard_spreads)
     if spread.honours_affinity:
-        verdict = min(verdict, match_any(selection.clauses, site.shape, every_node=True).verdict)
+        verdict = min(verdict, match_any(selection.clauses, node_set.shape, every_node=True).verdict)
     if spread.honours_taints:
-        verdict = min(verdict, tolerates_all(pod, site.stated_barriers))
+        verdict = min(verdict, tolerates_all(pod, node_set.stated_barriers))
     return verdict
 
 
 class Topology:
-    """The sites that count toward a spread, or may."""
+    """The node sets that count toward a spread, or may."""
 
     def __init__(self, spread: Spread, counting: Mapping[NodeSet, Verdict], twins: Twins) -> None:
         self._spread, self._counting, self._twins = spread, counting, twins
@@ -38,18 +38,22 @@ class Topology:
             worst = outlook is Outlook.WORST
             lifted = cordoned if cordoned and cordoned.is_node and self._spread.honours_taints else None
             self._standing[outlook, cordoned] = [
-                site
-                for site, verdict in self._counting.items()
-                if site.minimum or site is cordoned or (worst and site.maximum != 0 and not site.pool.karpenter)
-                if site is not lifted and (worst or verdict is YES)
+                node_set
+                for node_set, verdict in self._counting.items()
+                if node_set.minimum
+                or node_set is cordoned
+                or (worst and node_set.maximum != 0 and not node_set.pool.karpenter)
+                if node_set is not lifted and (worst or verdict is YES)
             ]
         return self._standing[outlook, cordoned]
 
     def domains(self, outlook: Outlook, cordoned: NodeSet | None) -> frozenset[str]:
-        """The domains of the standing sites."""
+        """The domains of the standing node sets."""
         if (outlook, cordoned) not in self._domains:
             domains: set[str] = set()
-            for twin, minimum in {(self._twins[site.index], site.minimum) for site in self.standing(outlook, cordoned)}:
+            for twin, minimum in {
+                (self._twins[node_set.index], node_set.minimum) for node_set in self.standing(outlook, cordoned)
+            }:
                 label = twin.shape.label(self._spread.topology_key)
                 values = label.values.values
                 # A group spreads its nodes over its zones as a rule, but nothing makes it.
@@ -61,7 +65,7 @@ class Topology:
 
 
 class Topologies:
-    """`counts_toward` for all of a cluster's sites. Spreads that count the same sites share one answer."""
+    """`counts_toward` for all of a cluster's node sets. Spreads that count the same node sets share one answer."""
 
     def __init__(self, filters: Filters) -> None:
         self._filters = filters
@@ -83,13 +87,13 @@ class Topologies:
         index, pod, hidden = self._filters.index, workload.pod, self._filters.hidden_from(workload)
         if spread.honours_affinity:
             matches = index.matches(self._filters.selection(workload, volumes=False).clauses, every_node=True)
-            verdicts = {site: match.verdict for site, match in matches.items() if site.pool not in hidden}
+            verdicts = {node_set: match.verdict for node_set, match in matches.items() if node_set.pool not in hidden}
         else:
-            verdicts = {site: YES for site in index.sites if site.pool not in hidden}
+            verdicts = {node_set: YES for node_set in index.node_sets if node_set.pool not in hidden}
         keyed = index.having([other.topology_key for other in pod.hard_spreads], verdicts)
         tolerated = index.tolerated(pod, verdicts, stated_only=True) if spread.honours_taints else keyed
         return {
-            site: least
-            for site, verdict in verdicts.items()
-            if (least := min(verdict, keyed[site], tolerated[site])) is not NO
+            node_set: least
+            for node_set, verdict in verdicts.items()
+            if (least := min(verdict, keyed[node_set], tolerated[node_set])) is not NO
         }

@@ -16,7 +16,7 @@ from podfit.placement.node_sets import NodeSet
 
 @dataclass(frozen=True)
 class Room:
-    """Those machines of a site that run the same DaemonSets."""
+    """Those machines of a node set that run the same DaemonSets."""
 
     machines: Machines
     mask: int
@@ -94,24 +94,24 @@ class SizeClasses:
         return self._steps[resource]
 
 
-def wanted_by(daemon: Workload, clauses: Sequence[Clause], site: NodeSet) -> int:
+def wanted_by(daemon: Workload, clauses: Sequence[Clause], node_set: NodeSet) -> int:
     """The machines on whose every node a DaemonSet surely wants to run. Only there is it counted."""
-    if daemon.pod.has_gap("placement") or tolerates_all(daemon.pod, site.barriers) is not YES:
+    if daemon.pod.has_gap("placement") or tolerates_all(daemon.pod, node_set.barriers) is not YES:
         return 0
-    return match_any(clauses, site.shape, every_node=True).sure
+    return match_any(clauses, node_set.shape, every_node=True).sure
 
 
-def rooms_of(site: NodeSet, daemons: Iterable[tuple[Workload, Sequence[Clause]]]) -> tuple[Room, ...]:
-    return rooms_beside(site, ((daemon, wanted_by(daemon, clauses, site)) for daemon, clauses in daemons))
+def rooms_of(node_set: NodeSet, daemons: Iterable[tuple[Workload, Sequence[Clause]]]) -> tuple[Room, ...]:
+    return rooms_beside(node_set, ((daemon, wanted_by(daemon, clauses, node_set)) for daemon, clauses in daemons))
 
 
-def rooms_beside(site: NodeSet, daemons: Iterable[tuple[Workload, int]]) -> tuple[Room, ...]:
+def rooms_beside(node_set: NodeSet, daemons: Iterable[tuple[Workload, int]]) -> tuple[Room, ...]:
     """Each DaemonSet comes with the machines on which it wants to run."""
-    machines = site.shape.machines
+    machines = node_set.shape.machines
     rooms = [Room(machines, machines.all)]
     for daemon, selected in daemons:
         if selected:
-            rooms = [part for room in rooms for part in _divide(room, daemon, selected, bool(site.shape.karpenter))]
+            rooms = [part for room in rooms for part in _divide(room, daemon, selected, bool(node_set.shape.karpenter))]
     return tuple(rooms)
 
 

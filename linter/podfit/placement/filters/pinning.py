@@ -33,15 +33,15 @@ def _pins(requirement: Requirement) -> bool:
 
 
 class KnownLabels:
-    def __init__(self, sites: Iterable[NodeSet]) -> None:
-        self._sites = sites
+    def __init__(self, node_sets: Iterable[NodeSet]) -> None:
+        self._node_sets = node_sets
 
     @cached_property
     def values(self) -> dict[str, set[str]]:
         """Each label that a definition or Node states, with its values."""
         known: dict[str, set[str]] = {}
-        for site in self._sites:
-            for key, label in site.shape.labels.items():
+        for node_set in self._node_sets:
+            for key, label in node_set.shape.labels.items():
                 if label.known and not label.values.complement and label.values.values:
                     known.setdefault(key, set()).update(label.values.values)
         return known

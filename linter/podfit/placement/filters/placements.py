@@ -24,7 +24,7 @@ class Placement:
 
     def values(self, key: str) -> frozenset[str] | None:
         """The values that a label may have on the nodes where it lands."""
-        found = [remaining(self.clauses, fit.site.shape, key, fit.possible) for fit in self.fits]
+        found = [remaining(self.clauses, fit.node_set.shape, key, fit.possible) for fit in self.fits]
         return _union(values.values if known else None for values, known in found)
 
     @cached_property
@@ -41,7 +41,7 @@ class Placement:
 
     @property
     def machines(self) -> list[Machine]:
-        return [machine for fit in self.fits for machine in fit.site.shape.machines.pick(fit.possible)]
+        return [machine for fit in self.fits for machine in fit.node_set.shape.machines.pick(fit.possible)]
 
     @cached_property
     def machine_types(self) -> frozenset[str] | None:
@@ -53,7 +53,7 @@ class Placement:
         return _union(self._capacity_types(fit) for fit in self.fits)
 
     def _capacity_types(self, fit: Fit) -> frozenset[str] | None:
-        shape = fit.site.shape
+        shape = fit.node_set.shape
         offered = shape.capacity_types or self.pool.capacity_types
         for key, meaning_spot in SPOT_VALUES.items() if len(offered) > 1 else ():
             if key in shape.labels:

@@ -1,4 +1,4 @@
-"""Runs the filters for one pod on an empty node of each site. Pods with the same constraints share each stage."""
+"""Runs the filters for one pod on an empty node of each node set. Pods with the same constraints share each stage."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,16 +21,16 @@ from podfit.placement.scope import Scope, Sight
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The sites that a pod's constraints on labels accept, or may."""
+    """The node sets that a pod's constraints on labels accept, or may."""
 
     clauses: tuple[Clause, ...]
     matches: dict[NodeSet, Match]
 
 
 class Fit(NamedTuple):
-    """One pod on one site that it selects. The masks are over the site's machines."""
+    """One pod on one node set that it selects. The masks are over the node set's machines."""
 
-    site: NodeSet
+    node_set: NodeSet
     tolerated: Verdict
     sure: int
     possible: int
@@ -56,7 +56,7 @@ def topology_keys(pod: Pod) -> tuple[str, ...]:
 
 
 class Reach:
-    """Where pods with one set of constraints can land. Its sites are judged only as far as someone asks.
+    """Where pods with one set of constraints can land. Its node sets are judged only as far as someone asks.
 
     Pods whose requests differ share one too, if the same machines hold them.
     """
@@ -71,49 +71,51 @@ class Reach:
         self._judged = judged
 
     def __iter__(self) -> Iterator[Fit]:
-        """The sites that it selects and whose taints do not stop it."""
-        return map(self.on, self.sites)
+        """The node sets that it selects and whose taints do not stop it."""
+        return map(self.on, self.node_sets)
 
     @cached_property
-    def sites(self) -> list[NodeSet]:
+    def node_sets(self) -> list[NodeSet]:
         """The same, without judging them."""
-        return [site for site, tolerated in self._tolerance.items() if tolerated is not NO]
+        return [node_set for node_set, tolerated in self._tolerance.items() if tolerated is not NO]
 
-    def on(self, site: NodeSet) -> Fit:
-        fit = self._fits.get(site)
+    def on(self, node_set: NodeSet) -> Fit:
+        fit = self._fits.get(node_set)
         if fit is None:
-            tolerated = self._tolerance.get(site, NO)
+            tolerated = self._tolerance.get(node_set, NO)
             if tolerated is NO:
-                return Fit(site, NO, 0, 0, 0)
-            case = (site, self.selection.matches[site], tolerated)
-            fit = self._fits[site] = self._judged.get(case) or self._judged.setdefault(case, self._judge(*case))
+                return Fit(node_set, NO, 0, 0, 0)
+            case = (node_set, self.selection.matches[node_set], tolerated)
+            fit = self._fits[node_set] = self._judged.get(case) or self._judged.setdefault(case, self._judge(*case))
         return fit
 
-    def repellers(self, site: NodeSet, room: Room) -> list[tuple[Workload, str]]:
+    def repellers(self, node_set: NodeSet, room: Room) -> list[tuple[Workload, str]]:
         """Those of `hostile` that run on such a node or in its domain. A node that lacks the key is in no domain."""
         return [
             (daemon, key)
             for daemon, key in self.hostile
-            if (values := site.shape.label(key).values) <= PRESENT
+            if (values := node_set.shape.label(key).values) <= PRESENT
             if daemon in room.daemons or (key != HOSTNAME and values.single in self._taken[daemon, key])
         ]
 
     @cached_property
     def _taken(self) -> dict[tuple[Workload, str], set[str]]:
         hidden = self._filters.hidden_from(self._workload)
-        standing = [site for site in self._filters.index.sites if site.minimum and site.pool not in hidden]
+        standing = [
+            node_set for node_set in self._filters.index.node_sets if node_set.minimum and node_set.pool not in hidden
+        ]
         return {
             (daemon, key): {
                 domain
-                for site in standing
-                if (domain := site.shape.label(key).values.single) is not None
-                if (rooms := self.rooms(site)) and all(daemon in room.daemons for room in rooms)
+                for node_set in standing
+                if (domain := node_set.shape.label(key).values.single) is not None
+                if (rooms := self.rooms(node_set)) and all(daemon in room.daemons for room in rooms)
             }
             for daemon, key in self.hostile
         }
 
-    def rooms(self, site: NodeSet) -> tuple[Room, ...]:
-        return self._filters.rooms(site, self._workload)
+    def rooms(self, node_set: NodeSet) -> tuple[Room, ...]:
+        return self._filters.rooms(node_set, self._workload)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -135,26 +137,26 @@ class Reach:
         verdicts: dict[Pool, Verdict] = {}
         for fit in self:
             if fit.possible:
-                verdicts[fit.site.pool] = max(verdicts.get(fit.site.pool, NO), fit.verdict)
+                verdicts[fit.node_set.pool] = max(verdicts.get(fit.node_set.pool, NO), fit.verdict)
         return verdicts
 
-    def _judge(self, site: NodeSet, match: Match, tolerated: Verdict) -> Fit:
+    def _judge(self, node_set: NodeSet, match: Match, tolerated: Verdict) -> Fit:
         pod = self._pod
-        sure, possible, at_best = self._room_on(site)
+        sure, possible, at_best = self._room_on(node_set)
         certainty = tolerated
         for key in topology_keys(pod):
-            certainty = min(certainty, site.shape.label(key).admits(PRESENT))
-        allowed = match.possible & site.launchable if certainty is not NO else 0
+            certainty = min(certainty, node_set.shape.label(key).admits(PRESENT))
+        allowed = match.possible & node_set.launchable if certainty is not NO else 0
         if certainty is not YES or (pod.gaps and pod.has_gap("resources")):
             sure = 0
-        if site.shape.karpenter and too_few_types(site.shape, possible & allowed):
+        if node_set.shape.karpenter and too_few_types(node_set.shape, possible & allowed):
             possible = 0
-        return Fit(site, tolerated, sure & match.sure & possible & allowed, possible & allowed, at_best & allowed)
+        return Fit(node_set, tolerated, sure & match.sure & possible & allowed, possible & allowed, at_best & allowed)
 
-    def _room_on(self, site: NodeSet) -> tuple[int, int, int]:
+    def _room_on(self, node_set: NodeSet) -> tuple[int, int, int]:
         sure = possible = at_best = 0
-        for room in self.rooms(site):
-            if not self.repellers(site, room) and not room.port_clashes(self._pod.host_ports):
+        for room in self.rooms(node_set):
+            if not self.repellers(node_set, room) and not room.port_clashes(self._pod.host_ports):
                 holding = room.holding(self._pod.requests)
                 sure, possible = sure | holding.sure, possible | holding.possible
                 at_best |= room.holding(self._pod.requests, at_best=True).possible
@@ -171,11 +173,11 @@ def too_few_types(pool: Pool, machines: int) -> str | None:
 
 
 class Filters:
-    def __init__(self, sites: Sequence[NodeSet], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
-        self.index, self.daemons, self._scope, self._peers = NodeSetIndex(sites), daemons, scope, peers
+    def __init__(self, node_sets: Sequence[NodeSet], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
+        self.index, self.daemons, self._scope, self._peers = NodeSetIndex(node_sets), daemons, scope, peers
         self._repelling = [daemon for daemon in daemons if daemon.pod.anti_affinity]
         self._versions: dict[object, list[Pool]] = {}
-        for pool in dict.fromkeys(site.pool for site in sites):
+        for pool in dict.fromkeys(node_set.pool for node_set in node_sets):
             self._versions.setdefault(pool.meta.id, []).append(pool)
         self._has_versions = any(len(pools) > 1 for pools in self._versions.values())
         self._views: dict[Hashable, frozenset[Pool]] = {}
@@ -214,7 +216,7 @@ class Filters:
 
     def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
         matches = self.index.matches(clauses)
-        return Selection(clauses, {site: matches[site] for site in matches if site.pool not in hidden})
+        return Selection(clauses, {node_set: matches[node_set] for node_set in matches if node_set.pool not in hidden})
 
     def tolerance(self, pod: Pod, selection: Selection) -> dict[NodeSet, Verdict]:
         key = (selection, self.index.tolerations_of(pod), pod.has_gap("tolerations"))
@@ -250,23 +252,25 @@ class Filters:
             return None
         sight = self._scope.sight(workload.meta)
         if sight not in self._size_classes:
-            sites = (site for site in self.index.sites if site.pool.meta.unit.name not in sight)
-            self._size_classes[sight] = SizeClasses(room for site in sites for room in self.rooms(site, workload))
+            node_sets = (node_set for node_set in self.index.node_sets if node_set.pool.meta.unit.name not in sight)
+            self._size_classes[sight] = SizeClasses(
+                room for node_set in node_sets for room in self.rooms(node_set, workload)
+            )
         return self._size_classes[sight].of(workload.pod.requests)
 
-    def rooms(self, site: NodeSet, workload: Workload) -> tuple[Room, ...]:
+    def rooms(self, node_set: NodeSet, workload: Workload) -> tuple[Room, ...]:
         viewpoint = self._viewpoint(workload)
-        if (site, viewpoint) not in self._rooms:
+        if (node_set, viewpoint) not in self._rooms:
             if viewpoint not in self._neighbours:
                 self._neighbours[viewpoint] = self._daemons_beside(workload)
-            running = ((daemon, self._wanted_by(daemon, site)) for daemon in self._neighbours[viewpoint])
-            self._rooms[site, viewpoint] = rooms_beside(site, running)
-        return self._rooms[site, viewpoint]
+            running = ((daemon, self._wanted_by(daemon, node_set)) for daemon in self._neighbours[viewpoint])
+            self._rooms[node_set, viewpoint] = rooms_beside(node_set, running)
+        return self._rooms[node_set, viewpoint]
 
-    def _wanted_by(self, daemon: Workload, site: NodeSet) -> int:
-        if (daemon, site) not in self._wanted:
-            self._wanted[daemon, site] = wanted_by(daemon, self._clauses[daemon], site)
-        return self._wanted[daemon, site]
+    def _wanted_by(self, daemon: Workload, node_set: NodeSet) -> int:
+        if (daemon, node_set) not in self._wanted:
+            self._wanted[daemon, node_set] = wanted_by(daemon, self._clauses[daemon], node_set)
+        return self._wanted[daemon, node_set]
 
     def _viewpoint(self, workload: Workload) -> tuple[Sight, Workload | None]:
         return self._scope.sight(workload.meta), workload if workload.is_daemon else None

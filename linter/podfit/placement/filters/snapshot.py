@@ -26,24 +26,26 @@ class PodRevision(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
-    """`site.shape` has one machine, and one value for each label that is known."""
+    """`node set.shape` has one machine, and one value for each label that is known."""
 
     name: str
-    site: NodeSet
+    node_set: NodeSet
     free: dict[str, int]
     """A resource that is not listed is unknown, and does not bind."""
     pods: Counter[PodRevision] = field(default_factory=Counter)
     ports: list[HostPort] = field(default_factory=list)
     labels: Mapping[str, str] = field(default_factory=dict)
-    """Its domains for the keys that its site leaves unknown, such as the hostname of a node yet to be made."""
+    """Its domains for the keys that its node set leaves unknown, such as the hostname of a node yet to be made."""
 
     @staticmethod
-    def empty(name: str, site: NodeSet, resources: Iterable[str]) -> "Node":
-        machine = site.shape.machines.types[0]
-        return Node(name, site, {item: offered for item in resources if (offered := machine.offers(item)) is not None})
+    def empty(name: str, node_set: NodeSet, resources: Iterable[str]) -> "Node":
+        machine = node_set.shape.machines.types[0]
+        return Node(
+            name, node_set, {item: offered for item in resources if (offered := machine.offers(item)) is not None}
+        )
 
     def domain(self, key: str) -> str | None:
-        shape = self.site.shape
+        shape = self.node_set.shape
         key = shape.canonical(key)
         if key in self.labels:
             return self.labels[key]
@@ -59,7 +61,7 @@ class _Topology:
         self.sizes: dict[str, int] = {}
 
     def add(self, node: Node) -> None:
-        if self._counts(node.site) and (domain := node.domain(self.key)) is not None:
+        if self._counts(node.node_set) and (domain := node.domain(self.key)) is not None:
             self.nodes[node] = domain
             _bump(self.sizes, domain, 1)
 
@@ -140,7 +142,7 @@ class ClusterSnapshot:
         self._tally(node, node.pods.items(), 1)
 
     def remove_node(self, node: Node) -> None:
-        """It keeps its pods, so that it can be given another site, with more taints, and added again."""
+        """It keeps its pods, so that it can be given another node set, with more taints, and added again."""
         self._tally(node, node.pods.items(), -1)
         for topology in self._topologies.values():
             topology.remove(node)
@@ -160,26 +162,26 @@ class ClusterSnapshot:
         self._tally(node, ((kind, count),), 1)
 
     def twin(self, workload: Workload) -> Workload:
-        """One workload that stands for all whom the same sites suit."""
+        """One workload that stands for all whom the same node sets suit."""
         if workload not in self._twins:
             pod = workload.pod
             key = (self._filters.selection(workload), pod.tolerations, pod.has_gap("tolerations"))
             self._twins[workload] = self._first_with.setdefault(key, workload)
         return self._twins[workload]
 
-    def suits(self, workload: Workload, site: NodeSet) -> bool:
+    def suits(self, workload: Workload, node_set: NodeSet) -> bool:
         """The filters that do not depend on other pods. What is unknown goes the pod's way."""
         workload = self.twin(workload)
-        if (workload, site) not in self._suits:
+        if (workload, node_set) not in self._suits:
             pod = workload.pod
-            self._suits[workload, site] = (
-                bool(match_any(self._filters.selection(workload).clauses, site.shape).possible)
-                and tolerates_all(pod, site.barriers) is not NO
+            self._suits[workload, node_set] = (
+                bool(match_any(self._filters.selection(workload).clauses, node_set.shape).possible)
+                and tolerates_all(pod, node_set.barriers) is not NO
             )
-        return self._suits[workload, site]
+        return self._suits[workload, node_set]
 
     def accepts(self, kind: PodRevision, node: Node) -> bool:
-        return self.suits(kind.workload, node.site) and next(self.objections(kind, node), None) is None
+        return self.suits(kind.workload, node.node_set) and next(self.objections(kind, node), None) is None
 
     def objections(self, kind: PodRevision, node: Node) -> Iterator[str | HostPort | Constraint]:
         """What stands in the way on a node that suits it: a resource's name, a port, a term or a spread."""
@@ -233,7 +235,9 @@ class ClusterSnapshot:
         if key not in self._topologies:
             self._topologies[key] = _Topology(
                 term.topology_key,
-                lambda site: not isinstance(term, Spread) or counts_toward(term, pod, selection, site) is not NO,
+                lambda node_set: (
+                    not isinstance(term, Spread) or counts_toward(term, pod, selection, node_set) is not NO
+                ),
             )
         return self._topologies[key]
 

@@ -20,7 +20,7 @@ from podfit.placement.node_sets import NodeSet
 
 class Reason(NamedTuple):
     text: str
-    site: NodeSet
+    node_set: NodeSet
     blocker: Blocker
     """Its `at` may be another workload's field: see `own_fields`."""
 
@@ -50,9 +50,9 @@ def own_fields(graph: Graph, workload: Workload, row: Row) -> dict[Ref, Ref]:
     """The workload's own field for each `at` in its row, in the order of their first mention."""
     fields: dict[Ref, Ref] = {}
     for cell in row:
-        for _, site, shared in cell.reasons:
+        for _, node_set, shared in cell.reasons:
             if shared.at not in fields:
-                own = graph.blockers(workload, site)
+                own = graph.blockers(workload, node_set)
                 fields[shared.at] = next(blocker.at for blocker in own if blocker.message == shared.message)
     return fields
 
@@ -85,8 +85,10 @@ class _Family:
         for index, pool in enumerate(graph.pools):
             if alone or pool in graph.filters.hidden_from(first):
                 if (verdict := graph.verdict(first, pool)) is not YES:
-                    sites = graph.sites_by_pool[pool]
-                    cell = Cell(verdict, _reasons({site: graph.blockers(first, site) for site in sites}))
+                    node_sets = graph.node_sets_by_pool[pool]
+                    cell = Cell(
+                        verdict, _reasons({node_set: graph.blockers(first, node_set) for node_set in node_sets})
+                    )
                     for row in cells.values():
                         row[index] = cell
                 continue
@@ -106,7 +108,9 @@ class _Family:
     ) -> list[tuple[tuple[Workload, ...], tuple[Reason, ...]]]:
         """Halves the members until their requests play no part, or are the same."""
         largest, reach = self._largest(members), self._graph.reach(self._first)
-        found = {site: list(blockers_on(site, largest, reach)) for site in self._graph.sites_by_pool[pool]}
+        found = {
+            node_set: list(blockers_on(node_set, largest, reach)) for node_set in self._graph.node_sets_by_pool[pool]
+        }
         by_size = any(blocker.kind in ("room", "size") for blockers in found.values() for blocker in blockers)
         if not by_size or members[0].pod.requests == members[-1].pod.requests:
             return [(members, _reasons(found))]
@@ -126,16 +130,16 @@ class _Family:
 def _reasons(blockers: dict[NodeSet, list[Blocker]]) -> tuple[Reason, ...]:
     """One that holds for only some of a pool's nodes names them."""
     places: dict[str, dict[NodeSet, Blocker]] = {}
-    for site, on_site in blockers.items():
-        for blocker in on_site:
-            places.setdefault(blocker.message, {}).setdefault(site, blocker)
+    for node_set, on_node_set in blockers.items():
+        for blocker in on_node_set:
+            places.setdefault(blocker.message, {}).setdefault(node_set, blocker)
     reasons = []
     for message, where in places.items():
         if len(where) == len(blockers):
             reasons.append(Reason(message, *next(iter(where.items()))))
         else:
             reasons += [
-                Reason(f"{site if site.is_node else 'a new node'}: {message}", site, blocker)
-                for site, blocker in where.items()
+                Reason(f"{node_set if node_set.is_node else 'a new node'}: {message}", node_set, blocker)
+                for node_set, blocker in where.items()
             ]
     return tuple(reasons)

@@ -45,17 +45,17 @@ class Demand:
 
 def start(fleet: SimulatedCluster) -> None:
     """The known Nodes, then what each pool lacks of its minimum, or without known Nodes of its desired size."""
-    for site in fleet.cast.sites:
-        if site.is_node:
-            fleet.add(fleet.factory.known(site))
+    for node_set in fleet.cast.node_sets:
+        if node_set.is_node:
+            fleet.add(fleet.factory.known(node_set))
             continue
-        pool, machines = site.pool, site.shape.machines
+        pool, machines = node_set.pool, node_set.shape.machines
         size, kinds = pool.size, capacity_types(pool)
         wanted = size.minimum if pool.nodes else max(size.minimum, size.desired or 0)
         for turn in range(
             len(pool.nodes), min(wanted, wanted if size.maximum is None else size.maximum) if machines.all else 0
         ):
-            variant = fleet.factory.nth(site, kinds[turn % len(kinds)], turn)
+            variant = fleet.factory.nth(node_set, kinds[turn % len(kinds)], turn)
             index = cheapest(machines, machines.all) if pool.karpenter else 0
             name = own_name(variant)
             taken = name is None or any(host.name == name for host in fleet.by_pool[pool])
@@ -105,12 +105,12 @@ class Growth:
             return Closed(why, workload.pod.ref.child("priorityClassName"))
         if choice.capacity_type == SPOT and SPOT in self._events.stockouts:
             return Closed("spot is out of stock")
-        mask = choice.machines & self._stocked(choice.site)
+        mask = choice.machines & self._stocked(choice.node_set)
         if not mask:
             return Closed("each machine type that holds the pod is out of stock", pool.machines_ref)
         if pool.karpenter and pool.karpenter.limits:
             left = {name: limit - fleet.capacity[pool][name] for name, limit in pool.karpenter.limits.items()}
-            mask &= replace(choice.site, limits=left).affordable(1)
+            mask &= replace(choice.node_set, limits=left).affordable(1)
             why = "its limits ({}) leave room for no more such nodes"
             return mask or Closed(why.format(format_resources(pool.karpenter.limits)), pool.karpenter.limits_ref)
         return mask
@@ -129,20 +129,20 @@ class Growth:
         fleet, pool = self._fleet, choice.pool
         varied = tuple(BETA_KEYS.get(key, key) for key in topology_keys(workload.pod))
         for clause in choice.clauses:
-            variants = fleet.factory.variants(choice.site, choice.capacity_type, clause, varied)
+            variants = fleet.factory.variants(choice.node_set, choice.capacity_type, clause, varied)
             for variant in sorted(
                 variants, key=lambda item: (in_zone.get(item.zone, 0), fleet.by_zone[pool, item.zone])
             ):
                 if variant.zone not in self._events.lose_zones:
-                    rooms = self._cast.filters.rooms(variant.site, workload)
+                    rooms = self._cast.filters.rooms(variant.node_set, workload)
                     holding = sum(room.holding(workload.pod.requests).possible for room in rooms)
-                    if machines := mask & holding & clause.match(variant.site.shape).possible:
+                    if machines := mask & holding & clause.match(variant.node_set.shape).possible:
                         yield variant, machines
 
     def _open_choices(self, workload: Workload, pods: int) -> Iterator[tuple[SpillChoice, int]]:
         def by_waste(item: tuple[SpillChoice, int]) -> tuple[float, int]:
             choice, mask = item
-            machine = next(choice.site.shape.machines.pick(mask))
+            machine = next(choice.node_set.shape.machines.pick(mask))
             return round(waste(machine, workload.pod.requests, pods), 6), len(self._fleet.by_pool[choice.pool])
 
         order = self._cast.spill.order(workload)
@@ -154,18 +154,18 @@ class Growth:
 
     def _is_shunned(self, workload: Workload, choice: SpillChoice) -> bool:
         """Karpenter tries a pool with a PreferNoSchedule taint last."""
-        site = self._fleet.factory.tainted(choice.site, self._events.taints_on(choice.pool))
-        return bool(choice.pool.karpenter and soft_taints(workload.pod, site.shape))
+        node_set = self._fleet.factory.tainted(choice.node_set, self._events.taints_on(choice.pool))
+        return bool(choice.pool.karpenter and soft_taints(workload.pod, node_set.shape))
 
     def _machine(self, demand: Demand, choice: SpillChoice, variant: Variant, mask: int) -> int:
         """A node group makes the first of its types. Karpenter and GKE size a node for the pods that wait."""
         if not (choice.pool.karpenter or choice.pool.spill_steps) or mask.bit_count() == 1:
             return next(bits(mask))
         batch = (item for part in ([(demand.workload, demand.pods)], demand.others(choice)) for item in part)
-        return cheapest(variant.site.shape.machines, sized_for(self._fleet, variant, mask, batch))
+        return cheapest(variant.node_set.shape.machines, sized_for(self._fleet, variant, mask, batch))
 
-    def _stocked(self, site: NodeSet) -> int:
-        if site not in self._in_stock:
-            types, gone = site.shape.machines.types, self._events.stockouts
-            self._in_stock[site] = ~sum(1 << index for index, machine in enumerate(types) if machine.name in gone)
-        return self._in_stock[site]
+    def _stocked(self, node_set: NodeSet) -> int:
+        if node_set not in self._in_stock:
+            types, gone = node_set.shape.machines.types, self._events.stockouts
+            self._in_stock[node_set] = ~sum(1 << index for index, machine in enumerate(types) if machine.name in gone)
+        return self._in_stock[node_set]

@@ -21,11 +21,11 @@ _ACCELERATORS = ("gpu", "neuron", "tpu", "gaudi")
 
 def sized_for(fleet: SimulatedCluster, variant: Variant, mask: int, batch: Iterable[tuple[Workload, int]]) -> int:
     """The machines that hold as much of the batch as any does. Karpenter narrows a node's types so, pod by pod."""
-    filters, shape = fleet.cast.filters, variant.site.shape
+    filters, shape = fleet.cast.filters, variant.node_set.shape
     used: Resources = {}
     misses = 0
     for workload, pods in islice(batch, _LOOK_AHEAD):
-        rooms = filters.rooms(variant.site, workload)
+        rooms = filters.rooms(variant.node_set, workload)
         usable = mask & match_any(filters.selection(workload).clauses, shape).possible
         fitting, most = 0, _to_one_node(workload, pods) if usable else 0
         while fitting < most:

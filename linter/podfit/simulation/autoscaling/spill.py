@@ -29,7 +29,7 @@ _COMPUTE_CLASS = "cloud.google.com/compute-class"
 
 @dataclass(frozen=True)
 class SpillChoice:
-    site: NodeSet
+    node_set: NodeSet
     capacity_type: str | None
     """None if unknown."""
     basis: Basis
@@ -38,7 +38,7 @@ class SpillChoice:
     ref: Ref
     """Where that is set, or would be."""
     machines: int
-    """A mask over the site's machines."""
+    """A mask over the node set's machines."""
     clauses: tuple[Clause, ...]
     """What the new node's labels are chosen to meet, best first."""
     rank: int = 0
@@ -46,7 +46,7 @@ class SpillChoice:
 
     @property
     def pool(self) -> Pool:
-        return self.site.pool
+        return self.node_set.pool
 
     @property
     def why(self) -> str:
@@ -79,23 +79,23 @@ class Spill:
         reach, pod = self._filters.reach(workload), workload.pod
         key = (reach, workload if pod.preferences else None)
         if key not in self._orders:
-            fits = [fit for fit in reach if fit.possible and not fit.site.is_node]
+            fits = [fit for fit in reach if fit.possible and not fit.node_set.is_node]
             keyed = sorted(self._choices(pod, reach.selection.clauses, fits), key=lambda item: item[0])
             ties = enumerate(groupby(keyed, key=lambda item: item[0]), 1)
             self._orders[key] = [replace(choice, rank=rank) for rank, (_, tied) in ties for _, choice in tied]
         return self._orders[key]
 
-    def shape(self, site: NodeSet, capacity_type: str | None) -> Pool:
-        if (site, capacity_type) not in self._shapes:
-            self._shapes[site, capacity_type] = _bought_as(site.shape, capacity_type)
-        return self._shapes[site, capacity_type]
+    def shape(self, node_set: NodeSet, capacity_type: str | None) -> Pool:
+        if (node_set, capacity_type) not in self._shapes:
+            self._shapes[node_set, capacity_type] = _bought_as(node_set.shape, capacity_type)
+        return self._shapes[node_set, capacity_type]
 
     def _choices(self, pod: Pod, clauses: tuple[Clause, ...], fits: Sequence[Fit]) -> Iterator[_Keyed]:
         offers = [
-            SpillChoice(fit.site, capacity_type, "least-waste", None, fit.site.pool.ref, machines, clauses)
+            SpillChoice(fit.node_set, capacity_type, "least-waste", None, fit.node_set.pool.ref, machines, clauses)
             for fit in fits
-            for capacity_type in capacity_types(fit.site.pool)
-            if (machines := fit.possible & match_any(clauses, self.shape(fit.site, capacity_type)).possible)
+            for capacity_type in capacity_types(fit.node_set.pool)
+            if (machines := fit.possible & match_any(clauses, self.shape(fit.node_set, capacity_type)).possible)
         ]
         stepped: set[Pool] = set()
         for owner in dict.fromkeys(offer.pool for offer in offers if offer.pool.spill_steps):
@@ -113,7 +113,7 @@ class Spill:
 
     def _for_karpenter(self, pod: Pod, offer: SpillChoice, weight: int) -> _Keyed:
         """It holds a pod to its first term and its heaviest preference, and relaxes PreferNoSchedule last."""
-        pool, shape = offer.pool, self.shape(offer.site, offer.capacity_type)
+        pool, shape = offer.pool, self.shape(offer.node_set, offer.capacity_type)
         offer = replace(offer, basis="weight", value=weight, ref=pool.meta.ref.child("spec", "weight"))
         term = next(index for index, item in enumerate(offer.clauses) if item.match(shape).possible & offer.machines)
         preferred = 0
@@ -188,6 +188,6 @@ def _for_step(owner: Pool, step: SpillStep, offers: Sequence[SpillChoice]) -> It
             if offer.machines & step.machines:
                 yield replace(offer, machines=offer.machines & step.machines, capacity_type=step.capacity_type)
         elif offer.pool.label(_COMPUTE_CLASS).values.single == owner.meta.name and any(
-            machine.name in names for machine in offer.site.shape.machines.pick(offer.machines)
+            machine.name in names for machine in offer.node_set.shape.machines.pick(offer.machines)
         ):
             yield offer

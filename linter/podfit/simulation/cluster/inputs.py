@@ -15,7 +15,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.disruption.pressure import is_placeholder
 from podfit.placement.filters.reach import Filters
 from podfit.placement.graph import Graph
-from podfit.placement.node_sets import NodeSet, sites_of
+from podfit.placement.node_sets import NodeSet, node_sets_of
 from podfit.placement.scope import T
 from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
 from podfit.simulation.autoscaling.spill import Spill
@@ -33,9 +33,9 @@ class SimulationInput:
         """The overlays and releases that another stands for."""
         playing = [item for item in deployed if item not in self.left_out]
         self.daemons = sorted((item for item in playing if item.is_daemon), key=_by_priority)
-        self.sites = _sites(graph, self.pools)
+        self.node_sets = _node_sets(graph, self.pools)
         """Each known Node, and for each pool the nodes that it would make, whatever its bounds."""
-        self.filters = Filters(self.sites, self.daemons, graph.directory.scope, graph.peers)
+        self.filters = Filters(self.node_sets, self.daemons, graph.directory.scope, graph.peers)
         self.autoscaler = ClusterAutoscaler(graph.cluster)
         self.spill = Spill(self.filters, self.pools, self.autoscaler)
         self.queue = self._in_order([item for item in playing if not item.is_daemon])
@@ -106,17 +106,17 @@ def _rivals_of_chosen_units(graph: Graph) -> set[str]:
     return rivals
 
 
-def _sites(graph: Graph, pools: list[Pool]) -> list[NodeSet]:
-    nodes = [site for pool in pools for site in graph.sites_by_pool[pool] if site.is_node]
-    names = {site.shape.name for site in nodes} | {
-        name for site in nodes for name in site.shape.label(HOSTNAME).values.values
+def _node_sets(graph: Graph, pools: list[Pool]) -> list[NodeSet]:
+    nodes = [node_set for pool in pools for node_set in graph.node_sets_by_pool[pool] if node_set.is_node]
+    names = {node_set.shape.name for node_set in nodes} | {
+        name for node_set in nodes for name in node_set.shape.label(HOSTNAME).values.values
     }
     # A pod that is tied to a known Node cannot follow it to a new one.
     another = Label(ValueSet(frozenset(names), complement=True), known=False)
-    sites = list(nodes)
+    node_sets = list(nodes)
     for pool in pools:
         if not pool.is_node:
-            shape = sites_of([replace(pool, size=Size())])[-1].shape
+            shape = node_sets_of([replace(pool, size=Size())])[-1].shape
             unnamed = {key: another for key in (HOSTNAME, NODE_NAME) if not shape.label(key).known}
-            sites.append(NodeSet(0, pool, replace(shape, labels={**shape.labels, **unnamed}), 0, None))
-    return [replace(site, index=index) for index, site in enumerate(sites)]
+            node_sets.append(NodeSet(0, pool, replace(shape, labels={**shape.labels, **unnamed}), 0, None))
+    return [replace(node_set, index=index) for index, node_set in enumerate(node_sets)]

@@ -27,15 +27,15 @@ class Variant:
     """A pool's nodes of one capacity type, with a value chosen for each label. The machine is still open."""
 
     source: NodeSet
-    """One of the cast's sites."""
-    site: NodeSet
+    """One of the cast's node sets."""
+    node_set: NodeSet
     capacity_type: str | None
     guessed: frozenset[str] = frozenset()
     """The topology keys whose values no file states."""
 
     @property
     def zone(self) -> str | None:
-        return _stated(self.site.shape, ZONE)
+        return _stated(self.node_set.shape, ZONE)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -58,7 +58,7 @@ class SimulatedNode(Node):
 
     @property
     def region(self) -> str | None:
-        return _stated(self.site.shape, REGION)
+        return _stated(self.node_set.shape, REGION)
 
 
 def _stated(shape: Pool, key: str) -> str | None:
@@ -73,19 +73,21 @@ class Factory:
         self._topology_keys = sorted(
             {BETA_KEYS.get(term.topology_key, term.topology_key) for term in terms} - {HOSTNAME, ZONE}
         )
-        self.stated_zones = sorted({zone for site in cast.sites for zone in _zones(site.shape)})
+        self.stated_zones = sorted({zone for node_set in cast.node_sets for zone in _zones(node_set.shape)})
         self._asked = _zones_asked_for(cast)
         named = sorted({*self.stated_zones, *(zone for zones in self._asked.values() for zone in zones)})
         self.guessed_zones = named if self.stated_zones else [*named, *STAND_IN_ZONES[len(named) :]]
         """For the pools whose zones no file states."""
         self._variants: dict[Hashable, Variant] = {}
         self._choices: dict[Hashable, list[Variant]] = {}
-        self._sites: dict[tuple[Variant, int], NodeSet] = {}
+        self._node_sets: dict[tuple[Variant, int], NodeSet] = {}
         self._tainted: dict[tuple[NodeSet, tuple[Taint, ...]], NodeSet] = {}
 
-    def known(self, site: NodeSet) -> SimulatedNode:
-        offered = site.shape.capacity_types or site.pool.capacity_types
-        return self.build(site.shape.name, Variant(site, site, min(offered) if len(offered) == 1 else None), 0)
+    def known(self, node_set: NodeSet) -> SimulatedNode:
+        offered = node_set.shape.capacity_types or node_set.pool.capacity_types
+        return self.build(
+            node_set.shape.name, Variant(node_set, node_set, min(offered) if len(offered) == 1 else None), 0
+        )
 
     def nth(self, source: NodeSet, capacity_type: str | None, turn: int) -> Variant:
         """For the nodes that a pool starts with, which take its zones and other values in turn."""
@@ -110,32 +112,36 @@ class Factory:
 
     def build(self, name: str, variant: Variant, index: int, taints: tuple[Taint, ...] = ()) -> SimulatedNode:
         """An empty node, with the variant's machine of that index."""
-        shape = variant.site.shape
+        shape = variant.node_set.shape
         machine = shape.machines.types[index]
-        if (variant, index) not in self._sites:
+        if (variant, index) not in self._node_sets:
             only = replace(shape, machines=Machines([machine], shape.machines.keys))
-            self._sites[variant, index] = variant.site if shape.is_node else replace(variant.site, shape=only)
-        site = self.tainted(self._sites[variant, index], taints)
+            self._node_sets[variant, index] = (
+                variant.node_set if shape.is_node else replace(variant.node_set, shape=only)
+            )
+        node_set = self.tainted(self._node_sets[variant, index], taints)
         labels = dict.fromkeys(variant.guessed - {ZONE}, _SOME_VALUE)
         if not shape.is_node:
             labels[HOSTNAME] = name
-        free = Node.empty(name, site, self._resources).free
+        free = Node.empty(name, node_set, self._resources).free
         return SimulatedNode(
             name,
-            site,
+            node_set,
             free,
             labels=labels,
             variant=variant,
             bit=1 << index,
-            pool=site.pool,
+            pool=node_set.pool,
             machine=machine,
             zone=variant.zone,
         )
 
-    def tainted(self, site: NodeSet, taints: tuple[Taint, ...]) -> NodeSet:
-        if taints and (site, taints) not in self._tainted:
-            self._tainted[site, taints] = replace(site, shape=replace(site.shape, taints=site.shape.taints + taints))
-        return self._tainted[site, taints] if taints else site
+    def tainted(self, node_set: NodeSet, taints: tuple[Taint, ...]) -> NodeSet:
+        if taints and (node_set, taints) not in self._tainted:
+            self._tainted[node_set, taints] = replace(
+                node_set, shape=replace(node_set.shape, taints=node_set.shape.taints + taints)
+            )
+        return self._tainted[node_set, taints] if taints else node_set
 
     def _options(self, source: NodeSet, capacity_type: str | None, clause: Clause) -> dict[str, Sequence[str | None]]:
         """For each label that is still open, the values that it may be given. None leaves it off."""
@@ -160,23 +166,23 @@ class Factory:
             shape = self._cast.spill.shape(source, capacity_type)
             guessed = [name for name in (ZONE, *self._topology_keys) if _is_unknown(shape, name)]
             chosen = {name: Label(ABSENT if value is None else ValueSet.of(value)) for name, value in values.items()}
-            site = replace(source, shape=replace(shape, labels={**shape.labels, **chosen}))
-            self._variants[key] = Variant(source, site, capacity_type, frozenset(guessed))
+            node_set = replace(source, shape=replace(shape, labels={**shape.labels, **chosen}))
+            self._variants[key] = Variant(source, node_set, capacity_type, frozenset(guessed))
         return self._variants[key]
 
 
 def _zones_asked_for(cast: SimulationInput) -> dict[NodeSet, list[str]]:
     """A pool whose zones are unknown is taken to be where the pods that select it need it to be."""
-    unsaid = [site for site in cast.sites if not site.is_node and not site.shape.label(ZONE).known]
-    asked: dict[NodeSet, dict[str, None]] = {site: {} for site in unsaid}
+    unsaid = [node_set for node_set in cast.node_sets if not node_set.is_node and not node_set.shape.label(ZONE).known]
+    asked: dict[NodeSet, dict[str, None]] = {node_set: {} for node_set in unsaid}
     for workload in cast.queue if unsaid else ():
         selection = cast.filters.selection(workload)
         tied = [tie[1] for tie in cast.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
-        for site in filter(selection.matches.__contains__, unsaid) if tied or selects_zones(cast, workload) else ():
-            allowed = (clause.allowed(site.shape, ZONE) for clause in selection.clauses)
+        for node_set in filter(selection.matches.__contains__, unsaid) if tied or selects_zones(cast, workload) else ():
+            allowed = (clause.allowed(node_set.shape, ZONE) for clause in selection.clauses)
             named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))
-            asked[site].update(dict.fromkeys((*named, *tied)))
-    return {site: list(zones) for site, zones in asked.items()}
+            asked[node_set].update(dict.fromkeys((*named, *tied)))
+    return {node_set: list(zones) for node_set, zones in asked.items()}
 
 
 def selects_zones(cast: SimulationInput, workload: Workload) -> bool:
@@ -186,7 +192,7 @@ def selects_zones(cast: SimulationInput, workload: Workload) -> bool:
 
 def own_name(variant: Variant) -> str | None:
     """A definition of single machines names them itself."""
-    return next(filter(None, (variant.site.shape.label(key).values.single for key in (NODE_NAME, HOSTNAME))), None)
+    return next(filter(None, (variant.node_set.shape.label(key).values.single for key in (NODE_NAME, HOSTNAME))), None)
 
 
 def _is_unknown(shape: Pool, key: str) -> bool:

@@ -51,7 +51,7 @@ class SimulatedCluster:
         self.pods = 0
         self._numbered = 0
         self._serials: Counter[str] = Counter()
-        self._taken = {site.shape.name for site in cast.sites if site.is_node}
+        self._taken = {node_set.shape.name for node_set in cast.node_sets if node_set.is_node}
         self._suiting: dict[Workload, tuple[list[SimulatedNode], int]] = {}
         self._daemons: dict[NodeSet, list[Workload]] = {}
 
@@ -74,7 +74,7 @@ class SimulatedCluster:
             self.board.remove_node(host)
             return False
         self._numbered += 1
-        self._serials[host.pool.meta.name] += not host.site.is_node
+        self._serials[host.pool.meta.name] += not host.node_set.is_node
         host.number = self._numbered
         self._enrol(host, 1)
         return True
@@ -86,7 +86,7 @@ class SimulatedCluster:
         self._suiting.clear()
 
     def taint(self, host: SimulatedNode, taints: tuple[Taint, ...]) -> None:
-        self._move_to(host, self.factory.tainted(host.site, taints))
+        self._move_to(host, self.factory.tainted(host.node_set, taints))
 
     def place(self, workload: Workload, host: SimulatedNode, count: int = 1) -> None:
         """A negative count removes pods."""
@@ -116,36 +116,36 @@ class SimulatedCluster:
         if seen < len(self.hosts):
             sources = filters.tolerance(twin.pod, filters.selection(twin))
             likely = (host for host in self.hosts[seen:] if sources.get(host.variant.source, NO) is not NO)
-            hosts.extend(host for host in likely if self.board.suits(twin, host.site))
+            hosts.extend(host for host in likely if self.board.suits(twin, host.node_set))
             self._suiting[twin] = hosts, len(self.hosts)
         return hosts
 
     def daemons_of(self, host: SimulatedNode) -> list[Workload]:
         """Those that surely want a pod on it, as for `check`."""
-        site = host.site
-        if site not in self._daemons:
-            self._daemons[site] = [
+        node_set = host.node_set
+        if node_set not in self._daemons:
+            self._daemons[node_set] = [
                 daemon
                 for daemon in self.cast.daemons
-                if tolerates_all(daemon.pod, site.barriers) is YES
-                and match_any(self.cast.filters.selection(daemon).clauses, site.shape).sure
+                if tolerates_all(daemon.pod, node_set.barriers) is YES
+                and match_any(self.cast.filters.selection(daemon).clauses, node_set.shape).sure
             ]
-        return self._daemons[site]
+        return self._daemons[node_set]
 
     def snapshot(self) -> Snapshot:
-        hosts = {host: (host.site, dict(host.pods)) for host in self.hosts}
+        hosts = {host: (host.node_set, dict(host.pods)) for host in self.hosts}
         return Snapshot(hosts, {item: dict(where) for item, where in self.where.items()}, self._serials.copy())
 
     def restore(self, snapshot: Snapshot) -> None:
         present = set(self.hosts)
         for host in [host for host in self.hosts if host not in snapshot.hosts]:
             self.remove(host)
-        for host, (site, pods) in snapshot.hosts.items():
+        for host, (node_set, pods) in snapshot.hosts.items():
             if host not in present:
                 self.board.add_node(host)
                 self._enrol(host, 1)
-            if host.site is not site:
-                self._move_to(host, site)
+            if host.node_set is not node_set:
+                self._move_to(host, node_set)
             if dict(host.pods) != pods:
                 self._empty(host)
                 for kind, count in pods.items():
@@ -155,9 +155,9 @@ class SimulatedCluster:
         self._serials = snapshot.serials.copy()
         self._suiting.clear()
 
-    def _move_to(self, host: SimulatedNode, site: NodeSet) -> None:
+    def _move_to(self, host: SimulatedNode, node_set: NodeSet) -> None:
         self.board.remove_node(host)
-        host.site = site
+        host.node_set = node_set
         self.board.add_node(host)
         self._suiting.clear()
 

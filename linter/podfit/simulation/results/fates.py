@@ -94,7 +94,7 @@ class Fates:
     def _place(self, workload: Workload, variant: Variant) -> Place:
         if (workload, variant) not in self._places:
             first = workload.is_daemon or self._is_first_choice(workload, variant)
-            self._places[workload, variant] = Place(variant.site.pool, variant.capacity_type, variant.zone, first)
+            self._places[workload, variant] = Place(variant.node_set.pool, variant.capacity_type, variant.zone, first)
         return self._places[workload, variant]
 
     def _is_first_choice(self, workload: Workload, variant: Variant) -> bool:
@@ -103,13 +103,13 @@ class Fates:
         if pod.preferences:
             key = (reach, pod.preferences)
             if key not in self._best:
-                self._best[key] = max((preferred(pod, fit.site.shape) for fit in reach if fit.possible), default=0)
+                self._best[key] = max((preferred(pod, fit.node_set.shape) for fit in reach if fit.possible), default=0)
             if self._best[key]:
-                return self._best[key] <= preferred(pod, variant.site.shape)
+                return self._best[key] <= preferred(pod, variant.node_set.shape)
         ranks = [
             choice.rank
             for choice in self._cast.spill.order(workload)
-            if choice.pool is variant.site.pool and variant.capacity_type in (None, choice.capacity_type)
+            if choice.pool is variant.node_set.pool and variant.capacity_type in (None, choice.capacity_type)
         ]
         return min(ranks, default=1) == 1
 

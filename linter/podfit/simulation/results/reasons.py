@@ -91,8 +91,8 @@ def _nodes(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reaso
     events = scheduler.events
     barred: dict[str, list[SimulatedNode]] = defaultdict(list)
     for host in fleet.hosts if events.taints or events.drain_nodes else ():
-        if fleet.board.suits(workload, host.variant.site):
-            for taint in (taint for taint, verdict in untolerated(pod, host.site.barriers) if verdict is NO):
+        if fleet.board.suits(workload, host.variant.node_set):
+            for taint in (taint for taint, verdict in untolerated(pod, host.node_set.barriers) if verdict is NO):
                 barred["cordoned" if taint.is_cordon else f"the pod does not tolerate {taint}"].append(host)
     yield from (Reason(f"{_some_nodes(where)}: {text}") for text, where in barred.items())
 
@@ -103,10 +103,12 @@ def _some_nodes(hosts: list[SimulatedNode]) -> str:
     return f"{counted(len(hosts), 'node')} of {listed(dict.fromkeys(host.pool.name for host in hosts), 3)}"
 
 
-def _some_sites(sites: list[NodeSet]) -> str:
-    if len(sites) == 1 or len({site.is_node for site in sites}) > 1:
-        return listed(sites, 3)
-    return f"{'nodes' if sites[0].is_node else 'pools'} {listed((site.shape.name for site in sites), 3)}"
+def _some_node_sets(node_sets: list[NodeSet]) -> str:
+    if len(node_sets) == 1 or len({node_set.is_node for node_set in node_sets}) > 1:
+        return listed(node_sets, 3)
+    return (
+        f"{'nodes' if node_sets[0].is_node else 'pools'} {listed((node_set.shape.name for node_set in node_sets), 3)}"
+    )
 
 
 def _conflict(workload: Workload, objection: HostPort | Constraint) -> str:
@@ -171,27 +173,29 @@ def _refusals(scheduler: Scheduler, workload: Workload) -> Iterator[Reason]:
     selected = reach.selection.matches
     refused: dict[str, dict[str, dict[NodeSet, Blocker]]] = defaultdict(lambda: defaultdict(dict))
     lost = []
-    for site in selected or cast.sites:
-        if not reach.on(site).possible:
-            blockers = [item for item in blockers_on(site, workload, reach) if item.verdict is NO]
+    for node_set in selected or cast.node_sets:
+        if not reach.on(node_set).possible:
+            blockers = [item for item in blockers_on(node_set, workload, reach) if item.verdict is NO]
             for blocker in [item for item in blockers if item.kind in ("label", "taint")] or blockers:
-                refused[blocker.kind][blocker.message][site] = blocker
-        elif site.is_node and (
-            site.pool in events.lose_pools or site.shape.label(ZONE).values.single in events.lose_zones
+                refused[blocker.kind][blocker.message][node_set] = blocker
+        elif node_set.is_node and (
+            node_set.pool in events.lose_pools or node_set.shape.label(ZONE).values.single in events.lose_zones
         ):
-            lost.append(site)
+            lost.append(node_set)
     if lost:
-        yield Reason(f"{_some_sites(lost)}: lost")
+        yield Reason(f"{_some_node_sets(lost)}: lost")
     for kind in sorted(refused, key=lambda kind: (kind == "taint", kind == "label")):
         alike = refused[kind]
         if len(alike) > _MOST_ALIKE and kind in _IN_SHORT:
-            merged = {site: blocker for where in alike.values() for site, blocker in where.items()}
+            merged = {node_set: blocker for where in alike.values() for node_set, blocker in where.items()}
             needs = f" ({listed(workload.pod.requirements, 3)})" if kind == "label" else ""
             alike = {_IN_SHORT[kind] + needs: merged}
         for message, where in alike.items():
-            places = _places(*((blocker.other, f"{site}: {blocker.message}") for site, blocker in where.items()))
-            yield Reason(f"{_some_sites(list(where))}: {message}", places)
-    chosen = {site.pool for site in selected}
+            places = _places(
+                *((blocker.other, f"{node_set}: {blocker.message}") for node_set, blocker in where.items())
+            )
+            yield Reason(f"{_some_node_sets(list(where))}: {message}", places)
+    chosen = {node_set.pool for node_set in selected}
     if selected and (others := [pool.name for pool in cast.pools if pool not in chosen]):
         requirements = workload.pod.requirements
         text = f"its {'node selector or affinity rules' if requirements else 'volumes rule'} out {listed(others, 3)}"

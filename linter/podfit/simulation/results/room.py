@@ -28,7 +28,7 @@ def pool_fates(scheduler: Scheduler, before: Snapshot, stalls: Sequence[Stall]) 
         fate = NodeFate(
             host.name,
             state,
-            host.site.is_node,
+            host.node_set.is_node,
             host.machine.name,
             host.capacity_type,
             host.zone,
@@ -38,9 +38,9 @@ def pool_fates(scheduler: Scheduler, before: Snapshot, stalls: Sequence[Stall]) 
         nodes[host.pool].append(fate)
     waiting = sorted(filter(scheduler.waiting, fleet.cast.queue), key=_size)
     for pool in sorted(nodes, key=lambda pool: pool.name):
-        hosts = [host for host in fleet.by_pool[pool] if not any(taint.is_cordon for taint in host.site.barriers)]
-        sites = {host.site for host in hosts}
-        suited = (item for item in waiting if any(fleet.board.suits(item, site) for site in sites))
+        hosts = [host for host in fleet.by_pool[pool] if not any(taint.is_cordon for taint in host.node_set.barriers)]
+        node_sets = {host.node_set for host in hosts}
+        suited = (item for item in waiting if any(fleet.board.suits(item, node_set) for node_set in node_sets))
         yardstick = next(suited, None) or _median(fleet, hosts)
         requests = yardstick.pod.requests if yardstick else {}
         cramped = [

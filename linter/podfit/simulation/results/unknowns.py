@@ -22,18 +22,22 @@ from podfit.simulation.scheduling.scheduler import Scheduler
 def assumptions(fleet: SimulatedCluster) -> list[str]:
     cast = fleet.cast
     cluster = cast.graph.cluster
-    sources = [site for site in cast.sites if not site.is_node]
-    machines = [(site.pool.name, machine) for site in cast.sites for machine in site.shape.machines.types[:1]]
+    sources = [node_set for node_set in cast.node_sets if not node_set.is_node]
+    machines = [
+        (node_set.pool.name, machine) for node_set in cast.node_sets for machine in node_set.shape.machines.types[:1]
+    ]
     zones = listed(fleet.factory.guessed_zones)
-    ranked = any(cast.autoscaler.priority(site.pool) is not None for site in sources if not site.pool.karpenter)
+    ranked = any(
+        cast.autoscaler.priority(node_set.pool) is not None for node_set in sources if not node_set.pool.karpenter
+    )
     named = {
         "the cluster autoscaler is taken to manage {}": [
-            site.pool.name
-            for site in sources
-            if not (site.pool.karpenter or site.pool.spill_steps or is_fixed(site.pool))
+            node_set.pool.name
+            for node_set in sources
+            if not (node_set.pool.karpenter or node_set.pool.spill_steps or is_fixed(node_set.pool))
         ],
         f"no file states the zones of {{}}; they are taken to be {zones}": [
-            site.pool.name for site in sources if not site.shape.label(ZONE).known
+            node_set.pool.name for node_set in sources if not node_set.shape.label(ZONE).known
         ],
         "the node size of {} is unknown, so room never runs out there": [
             name for name, machine in machines if CPU not in machine.allocatable
@@ -70,7 +74,7 @@ class Doubts:
 
     def __init__(self, cast: SimulationInput) -> None:
         self._cast = cast
-        self._on_site: dict[tuple[Workload, NodeSet], str] = {}
+        self._on_node_set: dict[tuple[Workload, NodeSet], str] = {}
 
     def of(self, scheduler: Scheduler, before: Snapshot, workload: Workload) -> tuple[str, ...]:
         hosts = scheduler.fleet.where[workload]
@@ -99,7 +103,7 @@ class Doubts:
     def _shortage(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
         reach = self._cast.filters.reach(workload)
         if selects_zones(self._cast, workload) or any(tie and tie[0] == ZONE for tie in scheduler.ties(workload)):
-            unsaid = [fit.site.pool for fit in reach if fit.possible and not fit.site.shape.label(ZONE).known]
+            unsaid = [fit.node_set.pool for fit in reach if fit.possible and not fit.node_set.shape.label(ZONE).known]
             yield from (f"no file says which zones {pool} is in" for pool in unsaid[:1])
         elif reach.verdict is UNKNOWN:
             yield "no pool is known to take it"
@@ -116,14 +120,14 @@ class Doubts:
             if grown and len(scheduler.fleet.by_pool[pool]) > max(pool.size.minimum, pool.size.desired or 0):
                 yield f"the maximum size of {pool} is unknown"
 
-    def _unsure(self, workload: Workload, site: NodeSet) -> str:
-        if (workload, site) not in self._on_site:
-            blockers = blockers_on(site, workload, self._cast.filters.reach(workload))
+    def _unsure(self, workload: Workload, node_set: NodeSet) -> str:
+        if (workload, node_set) not in self._on_node_set:
+            blockers = blockers_on(node_set, workload, self._cast.filters.reach(workload))
             why = next(
                 (item.message for item in blockers if item.verdict is UNKNOWN), "its machine is not known to suit"
             )
-            self._on_site[workload, site] = f"{site} may not take it: {why}"
-        return self._on_site[workload, site]
+            self._on_node_set[workload, node_set] = f"{node_set} may not take it: {why}"
+        return self._on_node_set[workload, node_set]
 
     def _events(self, scheduler: Scheduler, hosts: list[SimulatedNode]) -> Iterator[str]:
         events = scheduler.events

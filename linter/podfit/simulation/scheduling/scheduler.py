@@ -231,7 +231,7 @@ class _Batches:
             turn = self._scheduler.cast.turn
             later = (
                 item
-                for item in self._grouped().get((choice.site, choice.capacity_type), ())
+                for item in self._grouped().get((choice.node_set, choice.capacity_type), ())
                 if turn[item] > turn[workload]
             )
             return ((item, pods) for item in later if (pods := self._scheduler.waiting(item)))
@@ -243,5 +243,5 @@ class _Batches:
             self._by_choice = {}
             for item in self._scheduler.cast.queue:
                 if self._scheduler.waiting(item) and (choice := self._scheduler.growth.first_choice(item)):
-                    self._by_choice.setdefault((choice.site, choice.capacity_type), []).append(item)
+                    self._by_choice.setdefault((choice.node_set, choice.capacity_type), []).append(item)
         return self._by_choice

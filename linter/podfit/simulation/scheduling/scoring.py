@@ -24,13 +24,13 @@ def preferred(pod: Pod, shape: Pool) -> int:
 
 
 class Tiers(dict[NodeSet, tuple[int, int]]):
-    """How little a pod likes each site: first by PreferNoSchedule taints, then by preferred affinity."""
+    """How little a pod likes each node set: first by PreferNoSchedule taints, then by preferred affinity."""
 
     def __init__(self, pod: Pod) -> None:
         self._pod = pod
 
-    def __missing__(self, site: NodeSet) -> tuple[int, int]:
-        tier = self[site] = soft_taints(self._pod, site.shape), -preferred(self._pod, site.shape)
+    def __missing__(self, node_set: NodeSet) -> tuple[int, int]:
+        tier = self[node_set] = soft_taints(self._pod, node_set.shape), -preferred(self._pod, node_set.shape)
         return tier
 
 
@@ -79,7 +79,7 @@ class Picker:
         heappush(self._by_zone.setdefault(host.zone, []), self._entry(host))
 
     def _entry(self, host: SimulatedNode) -> _Entry:
-        return self._tiers[host.site], self._own.get(host, 0), host.load, host.number, host
+        return self._tiers[host.node_set], self._own.get(host, 0), host.load, host.number, host
 
     def _rank(self, heap: list[_Entry]) -> tuple[object, ...]:
         tier, own, load, number, host = heap[0]

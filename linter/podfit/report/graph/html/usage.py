@@ -66,15 +66,15 @@ def _usage(graph: Graph, pool: Pool, visitors: Sequence[Workload], requests: Map
     wanted = {name: asked.get(name, 0) for name in names}
     chosen: list[_Nodes] = []
     phrases = []
-    for site in graph.sites_by_pool[pool]:
-        options = list(_options(site, _rooms(graph, site, visitors), wanted))
+    for node_set in graph.node_sets_by_pool[pool]:
+        options = list(_options(node_set, _rooms(graph, node_set, visitors), wanted))
         if not options:
             continue
-        nodes = max(options, key=lambda option: _merit(site, option, wanted))
+        nodes = max(options, key=lambda option: _merit(node_set, option, wanted))
         wanted = {name: max(0, amount - nodes.free(name)) for name, amount in wanted.items()}
         chosen.append(nodes)
-        if not site.is_node:
-            phrases.append(_phrase(site, nodes))
+        if not node_set.is_node:
+            phrases.append(_phrase(node_set, nodes))
     if not chosen:
         sized = any(_is_sized(machine) for machine in pool.machines.types)
         return Usage("It can run no node." if sized or not pool.machines.types else "Its machine size is unknown.")
@@ -85,50 +85,52 @@ def _usage(graph: Graph, pool: Pool, visitors: Sequence[Workload], requests: Map
     return Usage(f"{' and '.join(phrases)}.{estimate}", tuple(bar for bar in bars if bar.capacity))
 
 
-def _rooms(graph: Graph, site: NodeSet, visitors: Sequence[Workload]) -> tuple[Room, ...]:
+def _rooms(graph: Graph, node_set: NodeSet, visitors: Sequence[Workload]) -> tuple[Room, ...]:
     if visitors:
-        return graph.filters.rooms(site, visitors[0])
-    daemons = {item.meta.id: item for item in graph.judged if item.is_daemon and site.pool in graph.reach(item).pools}
-    return rooms_of(site, ((daemon, clauses_of(daemon.pod)) for daemon in daemons.values()))
+        return graph.filters.rooms(node_set, visitors[0])
+    daemons = {
+        item.meta.id: item for item in graph.judged if item.is_daemon and node_set.pool in graph.reach(item).pools
+    }
+    return rooms_of(node_set, ((daemon, clauses_of(daemon.pod)) for daemon in daemons.values()))
 
 
 def _is_sized(machine: Machine) -> bool:
     return bool(machine.allocatable.get(CPU) or machine.allocatable.get(MEMORY))
 
 
-def _is_bounded(site: NodeSet) -> bool:
-    return site.maximum is not None or CPU in site.limits or MEMORY in site.limits
+def _is_bounded(node_set: NodeSet) -> bool:
+    return node_set.maximum is not None or CPU in node_set.limits or MEMORY in node_set.limits
 
 
-def _options(site: NodeSet, rooms: Sequence[Room], wanted: Resources) -> Iterator[_Nodes]:
-    """Of each machine type, as many as the site allows; without a bound, as many as the requests add up to."""
+def _options(node_set: NodeSet, rooms: Sequence[Room], wanted: Resources) -> Iterator[_Nodes]:
+    """Of each machine type, as many as the node set allows; without a bound, as many as the requests add up to."""
     for room in rooms:
-        for machine in filter(_is_sized, room.machines.pick(room.mask & site.launchable)):
-            bounds = [limit // size for name, limit in site.limits.items() if (size := machine.capacity.get(name))]
-            if site.maximum is not None:
-                bounds.append(site.maximum)
-            if not bounds or not _is_bounded(site):
+        for machine in filter(_is_sized, room.machines.pick(room.mask & node_set.launchable)):
+            bounds = [limit // size for name, limit in node_set.limits.items() if (size := machine.capacity.get(name))]
+            if node_set.maximum is not None:
+                bounds.append(node_set.maximum)
+            if not bounds or not _is_bounded(node_set):
                 one = _Nodes(1, machine, room)
                 needed = (-(-amount // free) for name, amount in wanted.items() if (free := one.free(name)))
-                bounds.append(max(1, site.minimum, *needed))
+                bounds.append(max(1, node_set.minimum, *needed))
             yield _Nodes(min(bounds), machine, room)
 
 
-def _merit(site: NodeSet, nodes: _Nodes, wanted: Resources) -> tuple[float, ...]:
+def _merit(node_set: NodeSet, nodes: _Nodes, wanted: Resources) -> tuple[float, ...]:
     """First that they hold the requests; then the most room under a bound, and the least without one."""
     held = min((nodes.free(name) / amount for name, amount in wanted.items() if amount), default=1)
     # A pool that admits every type is seldom meant for the ones with accelerators.
     unasked = sum(is_extended(name) and name not in wanted for name in nodes.machine.allocatable)
-    if _is_bounded(site):
+    if _is_bounded(node_set):
         return min(held, 1), -unasked, nodes.free(CPU), nodes.free(MEMORY)
     return min(held, 1), -unasked, -nodes.number, -nodes.free(CPU), -nodes.free(MEMORY)
 
 
-def _phrase(site: NodeSet, nodes: _Nodes) -> str:
+def _phrase(node_set: NodeSet, nodes: _Nodes) -> str:
     what = counted(nodes.number, f"{nodes.machine.name} node".lstrip())
-    if _is_bounded(site):
-        return f"{what}, the most that its {'limits allow' if site.limits else 'size allows'}"
-    return f"{what}, as an example: {'it has no maximum' if site.pool.size.known else 'its maximum is unknown'}"
+    if _is_bounded(node_set):
+        return f"{what}, the most that its {'limits allow' if node_set.limits else 'size allows'}"
+    return f"{what}, as an example: {'it has no maximum' if node_set.pool.size.known else 'its maximum is unknown'}"
 
 
 def _bar(name: str, chosen: Sequence[_Nodes], pinned: Resources, shared: Resources) -> Bar:
