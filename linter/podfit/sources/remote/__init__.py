@@ -1,0 +1,1 @@
+"""What lives outside the repository: its addresses, the store that keeps it, and the downloads that fill that."""

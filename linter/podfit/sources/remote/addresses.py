@@ -1,0 +1,117 @@
+"""Where a chart or a Kustomize base is downloaded from. An address prints without its credentials."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^\s?])\?[^\s\"']*=[^\s\"']*")
+_GIT_HOSTS = re.compile(r"(?:https?://)?(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org)[/:]", re.IGNORECASE)
+_HOST = re.compile(r"[a-z][a-z0-9+.-]*://[^/]+/|[^/:]+[:/]", re.IGNORECASE)
+
+
+def without_credentials(text: str) -> str:
+    """Drops the user, password and query string of each URL in the text."""
+    return _CREDENTIALS.sub("", text)
+
+
+@dataclass(frozen=True)
+class ChartAddress:
+    """A packed chart in an index repository or an OCI registry."""
+
+    repository: str
+    """`https://HOST/PATH`, or `oci://HOST/PATH` without the chart's name."""
+    name: str
+    version: str = ""
+    """A version, a tag or a semver range. Empty is the newest."""
+    digest: str = ""
+    """Of the OCI manifest. It outranks `version`."""
+    insecure: bool = False
+    """The registry speaks plain HTTP."""
+
+    @property
+    def is_oci(self) -> bool:
+        return self.repository.startswith("oci://")
+
+    @property
+    def location(self) -> str:
+        return f"{without_credentials(self.repository)}/{self.name}"
+
+    def __str__(self) -> str:
+        return f"{self.location} {self.digest or self.version}".strip()
+
+
+@dataclass(frozen=True)
+class GitAddress:
+    """A folder or file in a Git repository."""
+
+    repository: str
+    revision: str = ""
+    """A branch, tag, commit or semver range of tags. Empty is the default branch."""
+    path: str = ""
+
+    @property
+    def location(self) -> str:
+        return without_credentials(self.repository)
+
+    def __str__(self) -> str:
+        return f"{self.location}{f'//{self.path}' if self.path else ''} {self.revision}".strip()
+
+
+@dataclass(frozen=True)
+class FileAddress:
+    """One file on a web server."""
+
+    url: str
+
+    @property
+    def location(self) -> str:
+        return without_credentials(self.url)
+
+    def __str__(self) -> str:
+        return self.location
+
+
+Address = ChartAddress | GitAddress | FileAddress
+
+
+def chart_address(
+    repository: str, name: str = "", version: str = "", *, digest: str = "", insecure: bool = False
+) -> ChartAddress | None:
+    """None if helm could not download it. A repository without a scheme is an OCI registry, as in Argo CD.
+
+    Without a `name`, an OCI repository's last part is the chart.
+    """
+    repository = repository.rstrip("/")
+    if not repository or re.search(r"\$[{(]|\{\{|\s", repository + name) or repository.startswith(("@", "alias:")):
+        return None
+    if repository.startswith(("http://", "https://")):
+        return ChartAddress(repository, name, version) if name else None
+    registry = repository.removeprefix("oci://")
+    if version.startswith("sha256:"):
+        version, digest = "", version
+    whole, _, pinned = f"{registry}/{name}".rstrip("/").partition("@sha256:")
+    folder, _, last = whole.rpartition("/")
+    if "://" in registry or not folder:
+        return None
+    name, _, tag = last.partition(":")
+    return ChartAddress(f"oci://{folder}", name, version or tag, digest or (pinned and f"sha256:{pinned}"), insecure)
+
+
+def base_address(entry: str) -> GitAddress | FileAddress:
+    """A remote entry of a kustomization, split as kustomize splits it."""
+    url, _, query = entry.removeprefix("git::").partition("?")
+    options = parse_qs(query)
+    revision = next(iter(options.get("ref") or options.get("version") or ()), "")
+    host = match[0] if (match := _HOST.match(url)) else ""
+    rest = url.removeprefix(host)
+    is_marked = "//" in rest or re.search(r"\.git(?:/|$)|_git/", rest) or revision or entry.startswith("git::")
+    if url.startswith(("http://", "https://")) and not is_marked:
+        # Kustomize asks the server first. Without doing so, the name has to tell.
+        is_file = rest.endswith((".yaml", ".yml", ".json")) or "/releases/" in rest
+        if is_file or not _GIT_HOSTS.match(url):
+            return FileAddress(entry)
+    parts = re.fullmatch(r"(.*?_git/[^/]+)/*(.*)|(.*?)//(.*)|(.*?\.git)(?:/(.*))?|([^/]+/[^/]+)/?(.*)|(.*)", rest)
+    repository, path, *_ = (*(each for each in (parts.groups() if parts else ()) if each is not None), "", "")
+    if "://" not in host and "@" not in host:
+        host = f"https://{host[:-1]}/"
+    return GitAddress(host + repository, revision, path.strip("/"))
