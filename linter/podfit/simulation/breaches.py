@@ -12,7 +12,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.explain.doubts import pool_doubts
 from podfit.simulation.autoscaling.spill import CAPACITY_ORDER, SpillChoice
 from podfit.simulation.cluster.inputs import priority
-from podfit.simulation.results.outcome import Fate, Outcome, Place, Stall
+from podfit.simulation.results.outcome import Outcome, Place, Stall, WorkloadOutcome
 from podfit.simulation.results.reasons import priority_place
 from podfit.simulation.simulator import Simulator
 
@@ -29,21 +29,21 @@ class Expectation:
     avoided: Mapping[str, Ref]
     pools: Mapping[str, Sequence[Pool]]
 
-    def covers(self, fate: Fate) -> bool:
+    def covers(self, result: WorkloadOutcome) -> bool:
         if self.named:
-            return fate.workload in self.named
-        return not fate.placeholder and fate.status != "already-short"
+            return result.workload in self.named
+        return not result.placeholder and result.status != "already-short"
 
     def forbids(self, place: Place | SpillChoice) -> str | None:
         """The entry of `avoid` that the place falls under."""
         names = (name for name in self.avoided if name == place.capacity_type or place.pool in self.pools.get(name, ()))
         return next(names, None)
 
-    def unknowns(self, fate: Fate) -> list[str]:
-        unsaid = [place.pool for place in fate.after if place.capacity_type is None]
-        if unsaid and not fate.workload.is_daemon and not self.avoided.keys().isdisjoint(CAPACITY_ORDER):
-            return [*fate.doubts, f"no file states the capacity type of {unsaid[0]}"]
-        return list(fate.doubts)
+    def unknowns(self, result: WorkloadOutcome) -> list[str]:
+        unsaid = [place.pool for place in result.after if place.capacity_type is None]
+        if unsaid and not result.workload.is_daemon and not self.avoided.keys().isdisjoint(CAPACITY_ORDER):
+            return [*result.doubts, f"no file states the capacity type of {unsaid[0]}"]
+        return list(result.doubts)
 
 
 def command_for(drill: str) -> str:
@@ -54,77 +54,81 @@ def breaches(simulator: Simulator, expected: Expectation, outcome: Outcome) -> I
     """One for each workload, since the first fault brings the others."""
     for stall in outcome.stalls:
         yield _stalled(expected, stall)
-    for fate in filter(expected.covers, outcome.fates):
-        strays = {} if fate.workload.is_daemon else {key: n for key, n in fate.after.items() if expected.forbids(key)}
-        if fate.running < fate.wanted:
-            yield _short(simulator, expected, outcome, fate)
+    for result in filter(expected.covers, outcome.workloads):
+        strays = (
+            {} if result.workload.is_daemon else {key: n for key, n in result.after.items() if expected.forbids(key)}
+        )
+        if result.running < result.wanted:
+            yield _short(simulator, expected, outcome, result)
         elif strays:
-            yield _strayed(simulator, expected, outcome, fate, strays)
-        elif expected.immediately and fate.landed("new-node"):
-            yield _waited(simulator, expected, outcome, fate)
+            yield _strayed(simulator, expected, outcome, result, strays)
+        elif expected.immediately and result.landed("new-node"):
+            yield _waited(simulator, expected, outcome, result)
 
 
-def _short(simulator: Simulator, expected: Expectation, outcome: Outcome, fate: Fate) -> Finding:
-    share = f"{fate.running} of {fate.wanted}"
-    before = " even before the events" if fate.status == "already-short" else ""
-    at = expected.named.get(fate.workload, expected.ref.child("name"))
-    problem = f"{fate.workload} runs {share} pods{before}"
-    return _finding(simulator, expected, outcome, fate, problem, at, f"{share} run")
+def _short(simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome) -> Finding:
+    share = f"{result.running} of {result.wanted}"
+    before = " even before the events" if result.status == "already-short" else ""
+    at = expected.named.get(result.workload, expected.ref.child("name"))
+    problem = f"{result.workload} runs {share} pods{before}"
+    return _finding(simulator, expected, outcome, result, problem, at, f"{share} run")
 
 
-def _waited(simulator: Simulator, expected: Expectation, outcome: Outcome, fate: Fate) -> Finding:
-    pods = fate.landed("new-node")
-    problem = f"{counted(pods, 'pod')} of {fate.workload} must wait for a new node"
-    return _finding(simulator, expected, outcome, fate, problem, expected.ref.child("immediately"), f"{pods} must wait")
+def _waited(simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome) -> Finding:
+    pods = result.landed("new-node")
+    problem = f"{counted(pods, 'pod')} of {result.workload} must wait for a new node"
+    return _finding(
+        simulator, expected, outcome, result, problem, expected.ref.child("immediately"), f"{pods} must wait"
+    )
 
 
 def _strayed(
-    simulator: Simulator, expected: Expectation, outcome: Outcome, fate: Fate, strays: Mapping[Place, int]
+    simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome, strays: Mapping[Place, int]
 ) -> Finding:
     name = expected.forbids(next(iter(strays))) or ""
     pools = listed(dict.fromkeys(place.pool.name for place in strays))
     where = f"pool {pools}" if name in expected.pools else f"{name} capacity, in {pools}"
-    problem = f"{fate.workload} has {counted(sum(strays.values()), 'pod')} on {where}"
+    problem = f"{result.workload} has {counted(sum(strays.values()), 'pod')} on {where}"
     # The first choice that it must avoid, and the first acceptable one that loses to it.
-    later = next((fate.spill[index:] for index, choice in enumerate(fate.spill) if expected.forbids(choice)), ())
+    later = next((result.spill[index:] for index, choice in enumerate(result.spill) if expected.forbids(choice)), ())
     rivals = [*later[:1], *[choice for choice in later if not expected.forbids(choice)][:1]]
     turns = zip(rivals, ("is tried first", "is tried later") if len(rivals) > 1 else ("is tried",), strict=False)
     places = [Related(choice.ref, f"{choice} {turn}: {choice.why}") for choice, turn in turns]
-    return _finding(simulator, expected, outcome, fate, problem, expected.avoided[name], "it lands here", places)
+    return _finding(simulator, expected, outcome, result, problem, expected.avoided[name], "it lands here", places)
 
 
 def _finding(
     simulator: Simulator,
     expected: Expectation,
     outcome: Outcome,
-    fate: Fate,
+    result: WorkloadOutcome,
     problem: str,
     at: Ref,
     label: str,
     places: Iterable[Related] = (),
 ) -> Finding:
-    graph, workload = simulator.graph, fate.workload
+    graph, workload = simulator.graph, result.workload
     lines, related = [f"events: {listed(outcome.events) or 'none'}"], list(places)
-    if fate.preempted_by:
-        stronger = (f"{item.meta.name} (priority {priority(item)})" for item in fate.preempted_by)
-        pods = counted(sum(fate.preempted_by.values()), "pod")
+    if result.preempted_by:
+        stronger = (f"{item.meta.name} (priority {priority(item)})" for item in result.preempted_by)
+        pods = counted(sum(result.preempted_by.values()), "pod")
         lines.append(f"{listed(stronger, 3)} preempts {pods} of it (priority {priority(workload)})")
         related.append(priority_place(graph, workload))
     # Placeholders hold room for nothing if they outrank those whom they should make room for, or spare.
-    pools = {place.pool for place in fate.before}
-    for other in outcome.fates:
+    pools = {place.pool for place in result.before}
+    for other in outcome.workloads:
         outranks = other.placeholder and priority(other.workload) >= priority(workload)
-        if outranks and other is not fate and any(place.pool in pools for place in other.after):
+        if outranks and other is not result and any(place.pool in pools for place in other.after):
             lines.append(f"the placeholder {other.workload} is not below it, at priority {priority(other.workload)}")
             related.append(priority_place(graph, other.workload))
-    lines += (reason.text for reason in fate.reasons)
-    related += (place for reason in fate.reasons for place in reason.places)
+    lines += (reason.text for reason in result.reasons)
+    related += (place for reason in result.reasons for place in reason.places)
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1} more"]
-    if len(fate.spill) > 1:
-        lines.append(f"new nodes are tried in this order: {listed(f'{item} by {item.why}' for item in fate.spill)}")
+    if len(result.spill) > 1:
+        lines.append(f"new nodes are tried in this order: {listed(f'{item} by {item.why}' for item in result.spill)}")
     by_ref = {place.ref: place for place in reversed(related) if place.ref is not NOWHERE}
-    doubts = (Doubt("unresolved", f"It is not certain: {why}.") for why in fate.doubts[:2])
+    doubts = (Doubt("unresolved", f"It is not certain: {why}.") for why in result.doubts[:2])
     return Finding(
         f"The drill {expected.drill} fails: {problem}",
         at,

@@ -90,12 +90,12 @@ def run_drill(simulator: Simulator, drill: Drill) -> DrillResult:
     pools = pool_names(simulator)
     avoided = {one_of(name, "pool or capacity type", [*pools, *CAPACITY_ORDER]): name.ref for name in drill.avoid}
     expected = Expectation(drill.name, drill.ref, named, drill.immediately, avoided, pools)
-    outcome = simulator.run(events, named or (simulator.cast.turn if drill.immediately or avoided else ()))
-    fates = [fate for fate in outcome.fates if expected.covers(fate)]
+    outcome = simulator.run(events, named or (simulator.inputs.turn if drill.immediately or avoided else ()))
+    results = [result for result in outcome.workloads if expected.covers(result)]
     findings = [replace(item, level=drill.level, owner=drill.owner) for item in breaches(simulator, expected, outcome)]
     failed = {finding.subject for finding in findings}
-    unsure = [(fate.workload, why) for fate in fates for why in expected.unknowns(fate)[:1]]
-    unsure += [(item, why) for item in named or simulator.cast.left_out if (why := why_absent(simulator, item))]
+    unsure = [(result.workload, why) for result in results for why in expected.unknowns(result)[:1]]
+    unsure += [(item, why) for item in named or simulator.inputs.left_out if (why := why_absent(simulator, item))]
     unknowns: list[tuple[ObjectId | None, str]] = [
         (item.meta.id, why) for item, why in unsure if item.meta not in failed
     ]

@@ -14,8 +14,8 @@ _MOST_LISTED = 12
 
 def look_up(simulator: Simulator, script: Script) -> Events:
     """Raises `BadNameError`, with the nearest name."""
-    nodes = [host.name for host in simulator.fleet.hosts]
-    node_sets = simulator.cast.node_sets if script.stockouts else ()
+    nodes = [node.name for node in simulator.cluster.nodes]
+    node_sets = simulator.inputs.node_sets if script.stockouts else ()
     types = {
         SPOT,
         *(machine.name for node_set in node_sets for machine in node_set.shape.machines.types if machine.name),
@@ -43,7 +43,7 @@ def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> st
 def _zone(simulator: Simulator, name: Name) -> str:
     unsaid = [
         node_set.pool
-        for node_set in simulator.cast.node_sets
+        for node_set in simulator.inputs.node_sets
         if not node_set.is_node and not node_set.shape.label(ZONE).known
     ]
     doubt = f"No file states the zones of {listed(unsaid, 2)}. A Node list would." if unsaid else ""
@@ -53,7 +53,7 @@ def _zone(simulator: Simulator, name: Name) -> str:
 def pool_names(simulator: Simulator) -> dict[str, list[Pool]]:
     """Nodes that no file defines a pool for also go by the group that their labels name."""
     named: dict[str, list[Pool]] = {}
-    for pool in simulator.cast.pools:
+    for pool in simulator.inputs.pools:
         groups = (pool.label(key).values.single for key in POOL_NAME_KEYS if pool.is_node)
         for name in dict.fromkeys(filter(None, (pool.name, pool.meta.name, *groups))):
             named.setdefault(name, []).append(pool)
@@ -72,7 +72,7 @@ def workloads_named(simulator: Simulator, name: Name) -> list[Workload]:
     found = list(dict.fromkeys(item for spelling, item in named if spelling == name.text))
     if not found:
         one_of(name, "workload", {spelling for spelling, _ in named if _form(spelling) == _form(name.text)})
-    return [item for item in found if item in simulator.cast.turn or item in simulator.cast.left_out] or found
+    return [item for item in found if item in simulator.inputs.turn or item in simulator.inputs.left_out] or found
 
 
 def _form(spelling: str) -> int:
@@ -80,9 +80,9 @@ def _form(spelling: str) -> int:
 
 
 def why_absent(simulator: Simulator, workload: Workload) -> str | None:
-    if workload in simulator.cast.turn:
+    if workload in simulator.inputs.turn:
         return None
-    return simulator.cast.left_out.get(
+    return simulator.inputs.left_out.get(
         workload, f"it is in {workload.meta.unit.name}, for which another overlay stands"
     )
 

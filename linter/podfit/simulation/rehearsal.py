@@ -24,44 +24,46 @@ def replicas_of(workload: Workload, events: Events) -> int:
     return max(floor, workload.ceiling or 0) if events.peak else floor
 
 
-def rehearse(fleet: SimulatedCluster, events: Events, tick: Callable[[], None]) -> tuple[Scheduler, list[Stall]]:
+def rehearse(cluster: SimulatedCluster, events: Events, tick: Callable[[], None]) -> tuple[Scheduler, list[Stall]]:
     """All but the drains happen at one moment. Then all the nodes to drain are cordoned, and drained in turn."""
-    wanted = {workload: replicas_of(workload, events) for workload in fleet.cast.queue}
-    scheduler = Scheduler(fleet, events, wanted, tick)
+    wanted = {workload: replicas_of(workload, events) for workload in cluster.inputs.queue}
+    scheduler = Scheduler(cluster, events, wanted, tick)
     _scale(scheduler, wanted)
-    drained = {host.name: host for host in fleet.hosts if host.name in events.drain_nodes}
-    for host in list(fleet.hosts):
-        if _is_lost(host, events):
-            _evict(scheduler, host, lambda _: True)
-            fleet.remove(host)
-            drained.pop(host.name, None)
-        elif taints := events.taints_on(host.pool):
-            fleet.taint(host, taints)
-            _evict(scheduler, host, _intolerant_of(taints))
+    drained = {node.name: node for node in cluster.nodes if node.name in events.drain_nodes}
+    for node in list(cluster.nodes):
+        if _is_lost(node, events):
+            _evict(scheduler, node, lambda _: True)
+            cluster.remove(node)
+            drained.pop(node.name, None)
+        elif taints := events.taints_on(node.pool):
+            cluster.taint(node, taints)
+            _evict(scheduler, node, _intolerant_of(taints))
     scheduler.settle()
-    for host in drained.values():
-        fleet.taint(host, _CORDON)
+    for node in drained.values():
+        cluster.taint(node, _CORDON)
     return scheduler, [
         stall for name in events.drain_nodes if name in drained for stall in _drain(scheduler, drained[name])
     ]
 
 
 def _scale(scheduler: Scheduler, wanted: Mapping[Workload, int]) -> None:
-    fleet = scheduler.fleet
+    cluster = scheduler.cluster
     for workload, replicas in wanted.items():
-        if replicas > fleet.running[workload]:
+        if replicas > cluster.running[workload]:
             scheduler.ask_for(workload)
-        elif replicas < fleet.running[workload]:
+        elif replicas < cluster.running[workload]:
             # The ReplicaSet controller thins out the nodes that have most of its pods.
-            pods = [(-nth, -host.number, host) for host, count in fleet.where[workload].items() for nth in range(count)]
-            for *_, host in sorted(pods)[: len(pods) - replicas]:
-                fleet.place(workload, host, -1)
+            pods = [
+                (-nth, -node.number, node) for node, count in cluster.where[workload].items() for nth in range(count)
+            ]
+            for *_, node in sorted(pods)[: len(pods) - replicas]:
+                cluster.place(workload, node, -1)
 
 
-def _is_lost(host: SimulatedNode, events: Events) -> bool:
+def _is_lost(node: SimulatedNode, events: Events) -> bool:
     """What is out of stock is taken back from those who have it as spot. On-demand nodes stay."""
-    reclaimed = host.capacity_type == SPOT and not {SPOT, host.machine.name}.isdisjoint(events.stockouts)
-    return reclaimed or host.pool in events.lose_pools or host.zone in events.lose_zones
+    reclaimed = node.capacity_type == SPOT and not {SPOT, node.machine.name}.isdisjoint(events.stockouts)
+    return reclaimed or node.pool in events.lose_pools or node.zone in events.lose_zones
 
 
 def _intolerant_of(taints: tuple[Taint, ...]) -> Callable[[Workload], bool]:
@@ -73,28 +75,28 @@ def _intolerant_of(taints: tuple[Taint, ...]) -> Callable[[Workload], bool]:
     return lambda workload: any(must_go(workload, taint) for taint in taints if taint.effect == NO_EXECUTE)
 
 
-def _evict(scheduler: Scheduler, host: SimulatedNode, chosen: Callable[[Workload], bool]) -> None:
-    for workload, count in scheduler.fleet.pods_on(host):
+def _evict(scheduler: Scheduler, node: SimulatedNode, chosen: Callable[[Workload], bool]) -> None:
+    for workload, count in scheduler.cluster.pods_on(node):
         for _ in range(count if chosen(workload) else 0):
-            scheduler.evict(workload, host)
+            scheduler.evict(workload, node)
 
 
-def _drain(scheduler: Scheduler, host: SimulatedNode) -> list[Stall]:
+def _drain(scheduler: Scheduler, node: SimulatedNode) -> list[Stall]:
     """As `kubectl drain --ignore-daemonsets --force`: it evicts what the budgets allow, waits, and tries again."""
-    fleet, budgets = scheduler.fleet, scheduler.budgets
-    left = {workload: count for workload, count in fleet.pods_on(host) if not workload.is_daemon}
+    cluster, budgets = scheduler.cluster, scheduler.budgets
+    left = {workload: count for workload, count in cluster.pods_on(node) if not workload.is_daemon}
     while True:
-        left = {item: min(count, fleet.where[item].get(host, 0)) for item, count in left.items()}
+        left = {item: min(count, cluster.where[item].get(node, 0)) for item, count in left.items()}
         before = sum(left.values())
         for workload in left:
             while left[workload] and budgets.refusal(workload) is None:
-                scheduler.evict(workload, host)
+                scheduler.evict(workload, node)
                 left[workload] -= 1
         if sum(left.values()) == before:
             break
         scheduler.settle()
     return [
-        Stall(host.name, workload, count, tuple(budgets.of(workload)), budgets.refusal(workload) or "")
+        Stall(node.name, workload, count, tuple(budgets.of(workload)), budgets.refusal(workload) or "")
         for workload, count in left.items()
         if count
     ]

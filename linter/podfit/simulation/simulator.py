@@ -12,8 +12,8 @@ from podfit.simulation.cluster.state import SimulatedCluster
 from podfit.simulation.events import Events
 from podfit.simulation.rehearsal import rehearse, replicas_of
 from podfit.simulation.results import room, unknowns
-from podfit.simulation.results.fates import Fates
 from podfit.simulation.results.outcome import Outcome
+from podfit.simulation.results.reader import OutcomeReader
 from podfit.simulation.scheduling.scheduler import Scheduler
 
 Progress = Callable[[str, int, int], None]
@@ -29,18 +29,19 @@ class Simulator:
         """Raises `UsageError` if the cluster has no pools, or is too large."""
         if not graph.pools:
             raise UsageError(f"nothing to simulate: the cluster {graph.name} has no node pool and no Node")
-        self.graph, self.cast = graph, SimulationInput(graph)
-        self.fleet = fleet = SimulatedCluster(self.cast)
-        growth.start(fleet)
-        wanted = {workload: replicas_of(workload, Events()) for workload in self.cast.queue}
-        scheduler = Scheduler(fleet, Events(), wanted, self._ticker(progress, "Packing", Events()))
+        self.graph, self.inputs = graph, SimulationInput(graph)
+        self.cast = self.inputs
+        self.cluster = cluster = SimulatedCluster(self.inputs)
+        growth.start(cluster)
+        wanted = {workload: replicas_of(workload, Events()) for workload in self.inputs.queue}
+        scheduler = Scheduler(cluster, Events(), wanted, self._ticker(progress, "Packing", Events()))
         for workload in wanted:
             scheduler.ask_for(workload)
         # A cluster at rest has grown for its pods. Only those that are still Pending then push others out.
         scheduler.settle(preempting=False)
         scheduler.settle()
-        self._packed = fleet.snapshot()
-        self._fates = Fates(scheduler, self._packed)
+        self._packed = cluster.checkpoint()
+        self._reader = OutcomeReader(scheduler, self._packed)
 
     def run(self, events: Events, explain: Collection[Workload] = (), progress: Progress = silent) -> Outcome:
         """There are reasons for each workload that lacks pods, and for those in `explain`."""
@@ -52,26 +53,28 @@ class Simulator:
 
     def _run(self, events: Events, explain: Collection[Workload] | None, progress: Progress) -> Outcome:
         try:
-            scheduler, stalls = rehearse(self.fleet, events, self._ticker(progress, "Rescheduling", events))
-            pools = () if explain is None else tuple(room.pool_fates(scheduler, self._packed, stalls))
-            return Outcome(events, self._fates.read(scheduler, explain), tuple(stalls), pools, bool(self.cast.left_out))
+            scheduler, stalls = rehearse(self.cluster, events, self._ticker(progress, "Rescheduling", events))
+            pools = () if explain is None else tuple(room.pool_outcomes(scheduler, self._packed, stalls))
+            return Outcome(
+                events, self._reader.read(scheduler, explain), tuple(stalls), pools, bool(self.inputs.left_out)
+            )
         finally:
-            self.fleet.restore(self._packed)
+            self.cluster.restore(self._packed)
 
     def _ticker(self, progress: Progress, task: str, events: Events) -> Callable[[], None]:
-        total = sum(replicas_of(workload, events) for workload in self.cast.queue)
-        running, daemons = self.fleet.running, self.cast.daemons
-        return lambda: progress(task, self.fleet.pods - sum(running[daemon] for daemon in daemons), total)
+        total = sum(replicas_of(workload, events) for workload in self.inputs.queue)
+        running, daemons = self.cluster.running, self.inputs.daemons
+        return lambda: progress(task, self.cluster.pods - sum(running[daemon] for daemon in daemons), total)
 
     @cached_property
     def zones(self) -> list[str]:
         """Those that a file states, and those that a node was taken to be in."""
-        return sorted({*self.fleet.factory.stated_zones, *filter(None, (host.zone for host in self.fleet.hosts))})
+        return sorted({*self.cluster.factory.stated_zones, *filter(None, (node.zone for node in self.cluster.nodes))})
 
     @cached_property
     def assumptions(self) -> list[str]:
-        return unknowns.assumptions(self.fleet)
+        return unknowns.assumptions(self.cluster)
 
     @cached_property
     def headroom(self) -> dict[Workload, int]:
-        return room.headroom(self.fleet)
+        return room.headroom(self.cluster)

@@ -9,7 +9,7 @@ from podfit.model.quantity import Resources, format_quantity
 from podfit.report.escaping import to_json
 from podfit.report.simulation import NOTICE
 from podfit.simulation.drills import DrillResult
-from podfit.simulation.results.outcome import AT_ONCE, Fate, Landing, NodeFate, Place, PoolFate, Stall
+from podfit.simulation.results.outcome import AT_ONCE, Landing, NodeOutcome, Place, PoolOutcome, Stall, WorkloadOutcome
 
 Json = dict[str, object]
 
@@ -24,12 +24,12 @@ def render(result: Rehearsals) -> str:
 
 def _cluster(rehearsal: Rehearsal) -> Json:
     simulator, outcome = rehearsal.simulator, rehearsal.outcome
-    left_out = sorted(simulator.cast.left_out.items(), key=lambda item: item[0].meta.id.sort_key)
+    left_out = sorted(simulator.inputs.left_out.items(), key=lambda item: item[0].meta.id.sort_key)
     return {
         "name": simulator.graph.name,
         "holds": str(rehearsal.holds),
         "events": list(outcome.events),
-        "workloads": [_workload(fate, simulator.headroom.get(fate.workload, 0)) for fate in outcome.fates],
+        "workloads": [_workload(result, simulator.headroom.get(result.workload, 0)) for result in outcome.workloads],
         "pools": [_pool(pool) for pool in outcome.pools],
         "stalls": [_stall(stall) for stall in outcome.stalls],
         "absorbed": outcome.absorbed,
@@ -44,35 +44,35 @@ def _object(meta: Meta) -> Json:
     return {"kind": meta.kind, "namespace": meta.namespace, "name": meta.name}
 
 
-def _workload(fate: Fate, headroom: int) -> Json:
+def _workload(result: WorkloadOutcome, headroom: int) -> Json:
     return {
-        **_object(fate.workload.meta),
-        "status": fate.status,
-        "placeholder": fate.placeholder,
-        "floor": fate.floor,
-        "wanted": fate.wanted,
-        "running": fate.running,
-        "pending": fate.pending,
-        "displaced": fate.displaced,
-        "preempted": sum(fate.preempted_by.values()),
-        "preemptedBy": [{**_object(item.meta), "pods": pods} for item, pods in fate.preempted_by.items()],
-        "atOnce": fate.landed(*AT_ONCE),
-        "waiting": fate.landed("new-node"),
+        **_object(result.workload.meta),
+        "status": result.status,
+        "placeholder": result.placeholder,
+        "floor": result.floor,
+        "wanted": result.wanted,
+        "running": result.running,
+        "pending": result.pending,
+        "displaced": result.displaced,
+        "preempted": sum(result.preempted_by.values()),
+        "preemptedBy": [{**_object(item.meta), "pods": pods} for item, pods in result.preempted_by.items()],
+        "atOnce": result.landed(*AT_ONCE),
+        "waiting": result.landed("new-node"),
         "headroom": headroom,
-        "before": [{**_place(place), "pods": pods} for place, pods in fate.before.items()],
-        "after": [{**_place(place), "pods": pods} for place, pods in fate.after.items()],
-        "landings": [_landing(landing) for landing in fate.landings],
+        "before": [{**_place(place), "pods": pods} for place, pods in result.before.items()],
+        "after": [{**_place(place), "pods": pods} for place, pods in result.after.items()],
+        "landings": [_landing(landing) for landing in result.landings],
         "spillOrder": [
             {"rank": item.rank, "pool": item.pool.name, "capacityType": item.capacity_type, "why": item.why}
-            for item in fate.spill
+            for item in result.spill
         ],
         "reasons": [
             {"message": reason.text, "related": _related(reason.places)}
-            for reason in fate.reasons
-            if fate.running < fate.wanted
+            for reason in result.reasons
+            if result.running < result.wanted
         ],
-        "doubts": fate.doubts,
-        "notes": fate.notes,
+        "doubts": result.doubts,
+        "notes": result.notes,
     }
 
 
@@ -106,20 +106,20 @@ def _amounts(resources: Resources) -> dict[str, str]:
     return {name: format_quantity(name, amount) for name, amount in resources.items()}
 
 
-def _pool(fate: PoolFate) -> Json:
+def _pool(result: PoolOutcome) -> Json:
     return {
-        "name": fate.pool.name,
-        "nodesBefore": fate.before,
-        "nodesAfter": fate.after,
-        "maximum": fate.pool.size.maximum,
-        "free": _amounts(fate.free),
-        "fragmented": _amounts(fate.fragmented),
-        "yardstick": fate.yardstick and _object(fate.yardstick.meta),
-        "nodes": [_node(node) for node in fate.nodes],
+        "name": result.pool.name,
+        "nodesBefore": result.before,
+        "nodesAfter": result.after,
+        "maximum": result.pool.size.maximum,
+        "free": _amounts(result.free),
+        "fragmented": _amounts(result.fragmented),
+        "yardstick": result.yardstick and _object(result.yardstick.meta),
+        "nodes": [_node(node) for node in result.nodes],
     }
 
 
-def _node(node: NodeFate) -> Json:
+def _node(node: NodeOutcome) -> Json:
     return {
         "name": node.name,
         "state": node.state,
@@ -152,8 +152,13 @@ def _loss(loss: Loss) -> Json:
         "atOnce": outcome.landed(*AT_ONCE),
         "waiting": outcome.landed("new-node"),
         "workloads": [
-            {**_object(fate.workload.meta), "status": fate.status, "running": fate.running, "wanted": fate.wanted}
-            for fate in outcome.having("short", "already-short", "degraded", "unknown")
+            {
+                **_object(result.workload.meta),
+                "status": result.status,
+                "running": result.running,
+                "wanted": result.wanted,
+            }
+            for result in outcome.having("short", "already-short", "degraded", "unknown")
         ],
         "stalls": [_stall(stall) for stall in outcome.stalls],
     }

@@ -11,7 +11,7 @@ from podfit.report.check.details import position
 from podfit.report.simulation import NOTICE, workloads
 from podfit.report.simulation.layout import Line, folded, heading, more, table
 from podfit.simulation.drills import DrillResult
-from podfit.simulation.results.outcome import AT_ONCE, NodeFate, Outcome, PoolFate, Status
+from podfit.simulation.results.outcome import AT_ONCE, NodeOutcome, Outcome, PoolOutcome, Status
 from podfit.simulation.simulator import Simulator
 
 _MOST_NODES = 10
@@ -33,9 +33,11 @@ def render(result: Rehearsals, *, whole: bool = False, colour: bool = False) -> 
 
 def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
     simulator, outcome = rehearsal.simulator, rehearsal.outcome
-    fleet = simulator.fleet
-    size = f"{counted(fleet.pods, 'pod')} of {counted(len(outcome.fates), 'workload')}"
-    yield Line(f"Cluster {simulator.graph.name}", f": {size}, packed on {counted(len(fleet.hosts), 'node')}", "strong")
+    cluster = simulator.cluster
+    size = f"{counted(cluster.pods, 'pod')} of {counted(len(outcome.workloads), 'workload')}"
+    yield Line(
+        f"Cluster {simulator.graph.name}", f": {size}, packed on {counted(len(cluster.nodes), 'node')}", "strong"
+    )
     if outcome.events:
         yield Line("Events", f": {'; '.join(outcome.events)}", "strong")
     if rehearsal.losses:
@@ -62,7 +64,7 @@ def _stalls(outcome: Outcome, whole: bool) -> Iterator[Line]:
 
 
 def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterator[Line]:
-    if not simulator.cast.placeholders:
+    if not simulator.inputs.placeholders:
         return
     yield from heading("Placeholders")
     if outcome.events:
@@ -88,7 +90,7 @@ def _pools(outcome: Outcome, whole: bool) -> Iterator[Line]:
         yield from more(hidden)
 
 
-def _size(pool: PoolFate) -> str:
+def _size(pool: PoolOutcome) -> str:
     states = Counter(node.state for node in pool.nodes if node.state != "running")
     changes = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
     maximum = "" if pool.pool.is_node or pool.pool.size.maximum is None else f" of {pool.pool.size.maximum}"
@@ -99,13 +101,13 @@ def _room(amounts: Resources) -> str:
     return format_resources(amounts) or "unknown"
 
 
-def _fragments(pool: PoolFate) -> str:
+def _fragments(pool: PoolOutcome) -> str:
     if pool.yardstick is None or not any(pool.fragmented.values()):
         return "-"
     return f"{'all' if pool.fragmented == pool.free else _room(pool.fragmented)}, for {pool.yardstick.meta.name}"
 
 
-def _node(pool: PoolFate, node: NodeFate) -> tuple[str, ...]:
+def _node(pool: PoolOutcome, node: NodeOutcome) -> tuple[str, ...]:
     machine = " ".join(filter(None, (node.machine, node.capacity_type))) or "-"
     pods = listed((f"{count} {item.meta.name}" for item, count in node.pods if not item.is_daemon), 4)
     return node.name, node.state, "-" if pool.pool.is_node else pool.pool.name, machine, node.zone or "-", pods or "-"
@@ -115,7 +117,9 @@ def _survival(losses: tuple[Loss, ...], whole: bool) -> Iterator[Line]:
     yield from heading("Survival")
     rows = [_loss(loss, whole) for loss in sorted(losses, key=lambda loss: (loss.kind == "pool", loss.outcome.holds))]
     yield from table(("losing", "result", "survive", "pods at once", "pods waiting", "who does not"), rows, whole)
-    untouched = {fate.workload: fate for loss in losses for fate in loss.outcome.fates if not fate.is_touched}
+    untouched = {
+        result.workload: result for loss in losses for result in loss.outcome.workloads if not result.is_touched
+    }
     yield from workloads.as_before(list(untouched.values()), whole)
 
 
@@ -123,8 +127,8 @@ def _loss(loss: Loss, whole: bool) -> tuple[str, ...]:
     outcome = loss.outcome
     lacking = [*outcome.having("short"), *outcome.having("degraded")]
     who = [f"the drain of {node} stalls" for node in dict.fromkeys(stall.node for stall in outcome.stalls)]
-    who += (f"{fate.workload.meta.name} ({fate.running} of {fate.wanted})" for fate in lacking)
-    who += (f"{fate.workload.meta.name} (unknown)" for fate in outcome.having("unknown") if fate.is_touched)
+    who += (f"{result.workload.meta.name} ({result.running} of {result.wanted})" for result in lacking)
+    who += (f"{result.workload.meta.name} (unknown)" for result in outcome.having("unknown") if result.is_touched)
     survive = len(outcome.having("survives"))
     return (
         f"{loss.kind} {loss.name}",
@@ -140,9 +144,9 @@ def _caveats(simulator: Simulator, whole: bool) -> Iterator[Line]:
     if simulator.assumptions:
         yield from heading("Assumed")
         yield from (Line(f"  {text}") for text in simulator.assumptions)
-    if simulator.cast.left_out:
+    if simulator.inputs.left_out:
         alike: dict[str, list[str]] = {}
-        for item, why in simulator.cast.left_out.items():
+        for item, why in simulator.inputs.left_out.items():
             alike.setdefault(why, []).append(str(item))
         shown, hidden = folded(sorted(alike.items()), whole)
         yield from heading("Left out")
@@ -157,7 +161,7 @@ def _summary(rehearsal: Rehearsal) -> Line:
         noun = counted(len(rehearsal.losses), "loss", "losses")
     else:
         counts = {words: len(rehearsal.outcome.having(status)) for status, words in _TOTALS.items()}
-        counts["left out"] = len(rehearsal.simulator.cast.left_out)
+        counts["left out"] = len(rehearsal.simulator.inputs.left_out)
         noun = counted(sum(counts.values()), "workload")
     text = f": of {noun}, {listed((f'{count} {words}' for words, count in counts.items() if count), 6) or 'none'}"
     if stalled := {stall.node for stall in rehearsal.outcome.stalls}:

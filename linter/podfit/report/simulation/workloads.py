@@ -7,7 +7,7 @@ from podfit.model.labels.keys import SPOT
 from podfit.model.wording import counted, listed
 from podfit.report.check.details import position
 from podfit.report.simulation.layout import Line, folded, heading, more
-from podfit.simulation.results.outcome import Fate, Landing, Outcome, Place
+from podfit.simulation.results.outcome import Landing, Outcome, Place, WorkloadOutcome
 
 WORDS = {
     "short": ("under its floor", "bad"),
@@ -29,16 +29,16 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
     """The worst first. After events, only those that they touch, or may."""
     order = list(WORDS)
     stalled = {stall.workload for stall in outcome.stalls}
-    told: list[Fate] = []
-    rest: list[Fate] = []
-    for fate in outcome.fates:
-        matters = fate.is_touched or fate.workload in stalled if outcome.events else fate.wanted
-        (told if whole or matters else rest).append(fate)
-    told.sort(key=lambda fate: (order.index("survives" if fate.placeholder else fate.status), fate.placeholder))
+    told: list[WorkloadOutcome] = []
+    rest: list[WorkloadOutcome] = []
+    for result in outcome.workloads:
+        matters = result.is_touched or result.workload in stalled if outcome.events else result.wanted
+        (told if whole or matters else rest).append(result)
+    told.sort(key=lambda result: (order.index("survives" if result.placeholder else result.status), result.placeholder))
     shown, hidden = folded(told, whole)
-    yield from heading("Workloads") if outcome.fates else ()
-    for fate in shown:
-        yield from _workload(fate, bool(outcome.events), whole)
+    yield from heading("Workloads") if outcome.workloads else ()
+    for result in shown:
+        yield from _workload(result, bool(outcome.events), whole)
     yield from more(hidden)
     if rest:
         why = "not touched" if outcome.events else "no pods wanted"
@@ -46,50 +46,50 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
         yield from as_before(rest, whole)
 
 
-def as_before(fates: Sequence[Fate], whole: bool) -> Iterator[Line]:
+def as_before(results: Sequence[WorkloadOutcome], whole: bool) -> Iterator[Line]:
     """Those whose trouble owes nothing to the events."""
     for status in ("already-short", "unknown"):
-        names = [fate.workload.meta.name for fate in fates if fate.status == status and not fate.placeholder]
+        names = [result.workload.meta.name for result in results if result.status == status and not result.placeholder]
         if names:
             words = "short" if status == "already-short" else "not certain"
             yield Line(f"  {words} with no event too: {listed(names, len(names) if whole else 3)}")
 
 
-def _workload(fate: Fate, after_events: bool, whole: bool) -> Iterator[Line]:
-    word, style = WORDS[fate.status]
-    if fate.placeholder:
-        word, style = "gives way" if fate.preempted_by else "placeholder", "strong"
-    elif fate.status == "survives" and not after_events:
+def _workload(result: WorkloadOutcome, after_events: bool, whole: bool) -> Iterator[Line]:
+    word, style = WORDS[result.status]
+    if result.placeholder:
+        word, style = "gives way" if result.preempted_by else "placeholder", "strong"
+    elif result.status == "survives" and not after_events:
         word = "runs"
-    where = f", on {_places(fate.after)}" if fate.after else ""
-    yield Line(f"  {word}", f": {fate.workload}: {fate.running} of {fate.wanted} running{where}", style)
-    details, hidden = folded(list(_details(fate)), whole, 2 * _MOST_DETAILS)
+    where = f", on {_places(result.after)}" if result.after else ""
+    yield Line(f"  {word}", f": {result.workload}: {result.running} of {result.wanted} running{where}", style)
+    details, hidden = folded(list(_details(result)), whole, 2 * _MOST_DETAILS)
     yield from (Line(f"      {detail}") for detail in details)
     yield from more(hidden, "      ")
 
 
-def _details(fate: Fate) -> Iterator[str]:
-    preempted = sum(fate.preempted_by.values())
-    if fate.displaced > preempted:
-        yield f"{counted(fate.displaced - preempted, 'pod')} displaced from {_places(fate.before)}"
+def _details(result: WorkloadOutcome) -> Iterator[str]:
+    preempted = sum(result.preempted_by.values())
+    if result.displaced > preempted:
+        yield f"{counted(result.displaced - preempted, 'pod')} displaced from {_places(result.before)}"
     if preempted:
-        yield f"{counted(preempted, 'pod')} preempted by {listed((item.meta.name for item in fate.preempted_by), 3)}"
+        yield f"{counted(preempted, 'pod')} preempted by {listed((item.meta.name for item in result.preempted_by), 3)}"
     alike: dict[tuple[object, ...], list[Landing]] = {}
-    for landing in fate.landings:
+    for landing in result.landings:
         alike.setdefault((landing.place._replace(zone=None), landing.how), []).append(landing)
     yield from map(_landings, alike.values())
-    if fate.running < fate.wanted:
-        lacking = fate.wanted - fate.running
-        yield f"{lacking} {'Pending' if fate.pending else 'gone'}:"
-        for reason in fate.reasons[:_MOST_DETAILS]:
+    if result.running < result.wanted:
+        lacking = result.wanted - result.running
+        yield f"{lacking} {'Pending' if result.pending else 'gone'}:"
+        for reason in result.reasons[:_MOST_DETAILS]:
             span = reason.places[0].ref.span() if reason.places else None
             yield f"  {reason.text}" + (f" ({position(span)})" if span and span.file else "")
-        if len(fate.reasons) > _MOST_DETAILS:
-            yield f"  and {len(fate.reasons) - _MOST_DETAILS} more, in --format json"
-    if len(fate.spill) > 1 and (fate.pending or fate.landed("new-node")):
-        yield f"spill order: {listed((f'{choice} by {choice.why}' for choice in fate.spill), 4, 'then')}"
-    yield from (f"not certain: {doubt}" for doubt in fate.doubts)
-    yield from fate.notes
+        if len(result.reasons) > _MOST_DETAILS:
+            yield f"  and {len(result.reasons) - _MOST_DETAILS} more, in --format json"
+    if len(result.spill) > 1 and (result.pending or result.landed("new-node")):
+        yield f"spill order: {listed((f'{choice} by {choice.why}' for choice in result.spill), 4, 'then')}"
+    yield from (f"not certain: {doubt}" for doubt in result.doubts)
+    yield from result.notes
 
 
 def _landings(landings: list[Landing]) -> str:

@@ -12,12 +12,12 @@ _UNSCALABLE = ("DaemonSet", "Job", "CronJob")
 
 
 class Budgets:
-    def __init__(self, fleet: SimulatedCluster, wanted: Mapping[Workload, int]) -> None:
-        self._cast, self._running, self._wanted = fleet.cast, fleet.running, wanted
+    def __init__(self, cluster: SimulatedCluster, wanted: Mapping[Workload, int]) -> None:
+        self._inputs, self._running, self._wanted = cluster.inputs, cluster.running, wanted
 
     def of(self, workload: Workload) -> list[PodDisruptionBudget]:
         """One that does not resolve stops nothing."""
-        return [budget for budget in self._cast.budgets.get(workload, ()) if budget.resolved]
+        return [budget for budget in self._inputs.budgets.get(workload, ()) if budget.resolved]
 
     def allows(self, budget: PodDisruptionBudget) -> int:
         return 0 if self._unscalable(budget) else budget.allows(*self._sums(budget))
@@ -37,7 +37,7 @@ class Budgets:
         return f"{budget.meta} allows no eviction: {needs}"
 
     def _sums(self, budget: PodDisruptionBudget) -> tuple[int, int]:
-        members = self._cast.members[budget]
+        members = self._inputs.members[budget]
         # A bare pod has no scale, and one that is gone is not expected back.
         counted_on = (
             item for item in members if not (is_bare(item) and (budget.needs_scale or not self._running[item]))
@@ -46,7 +46,7 @@ class Budgets:
         return expected, sum(self._running[item] for item in members)
 
     def _unscalable(self, budget: PodDisruptionBudget) -> list[Workload]:
-        members = self._cast.members[budget] if budget.needs_scale else ()
+        members = self._inputs.members[budget] if budget.needs_scale else ()
         return [
             item for item in members if item.meta.kind in _UNSCALABLE and self._wanted.get(item, self._running[item])
         ]

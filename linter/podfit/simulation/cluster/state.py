@@ -29,29 +29,29 @@ class TooLargeError(UsageError):
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    hosts: dict[SimulatedNode, tuple[NodeSet, dict[PodRevision, int]]]
+class Checkpoint:
+    nodes: dict[SimulatedNode, tuple[NodeSet, dict[PodRevision, int]]]
     where: dict[Workload, dict[SimulatedNode, int]]
     serials: Counter[str]
 
 
 class SimulatedCluster:
-    def __init__(self, cast: SimulationInput) -> None:
-        self.cast = cast
-        self.kinds = {workload: PodRevision(workload) for workload in cast.turn}
-        self.board = ClusterSnapshot(cast.filters, cast.graph.peers, self.kinds.values())
-        self.factory = Factory(cast, dict.fromkeys((CPU, MEMORY, *self.board.resources)))
-        self.hosts: list[SimulatedNode] = []
-        self.by_pool: dict[Pool, list[SimulatedNode]] = {pool: [] for pool in cast.pools}
+    def __init__(self, inputs: SimulationInput) -> None:
+        self.inputs = self.cast = inputs
+        self.revisions = {workload: PodRevision(workload) for workload in inputs.turn}
+        self.snapshot = ClusterSnapshot(inputs.filters, inputs.graph.peers, self.revisions.values())
+        self.factory = Factory(inputs, dict.fromkeys((CPU, MEMORY, *self.snapshot.resources)))
+        self.nodes: list[SimulatedNode] = []
+        self.by_pool: dict[Pool, list[SimulatedNode]] = {pool: [] for pool in inputs.pools}
         self.by_zone: Counter[tuple[Pool, str | None]] = Counter()
-        self.capacity: dict[Pool, Counter[str]] = {pool: Counter() for pool in cast.pools}
+        self.capacity: dict[Pool, Counter[str]] = {pool: Counter() for pool in inputs.pools}
         """Summed over each pool's nodes, as Karpenter's limits are."""
-        self.where: dict[Workload, dict[SimulatedNode, int]] = {workload: {} for workload in cast.turn}
-        self.running = dict.fromkeys(cast.turn, 0)
+        self.where: dict[Workload, dict[SimulatedNode, int]] = {workload: {} for workload in inputs.turn}
+        self.running = dict.fromkeys(inputs.turn, 0)
         self.pods = 0
         self._numbered = 0
         self._serials: Counter[str] = Counter()
-        self._taken = {node_set.shape.name for node_set in cast.node_sets if node_set.is_node}
+        self._taken = {node_set.shape.name for node_set in inputs.node_sets if node_set.is_node}
         self._suiting: dict[Workload, tuple[list[SimulatedNode], int]] = {}
         self._daemons: dict[NodeSet, list[Workload]] = {}
 
@@ -61,113 +61,114 @@ class SimulatedCluster:
             self._serials[stem] += 1
         return name
 
-    def add(self, host: SimulatedNode, needed_by: Workload | None = None) -> bool:
+    def add(self, node: SimulatedNode, needed_by: Workload | None = None) -> bool:
         """With its DaemonSets. With `needed_by`, only if it then takes a pod of that workload."""
-        if len(self.hosts) >= MOST_NODES:
-            raise TooLargeError(f"{MOST_NODES:,} nodes", needed_by or host.pool)
-        self.board.add_node(host)
-        for daemon in self.daemons_of(host):
-            if self.board.accepts(self.kinds[daemon], host):
-                self.place(daemon, host)
-        if needed_by and not self.board.accepts(self.kinds[needed_by], host):
-            self._empty(host)
-            self.board.remove_node(host)
+        if len(self.nodes) >= MOST_NODES:
+            raise TooLargeError(f"{MOST_NODES:,} nodes", needed_by or node.pool)
+        self.snapshot.add_node(node)
+        for daemon in self.daemons_of(node):
+            if self.snapshot.accepts(self.revisions[daemon], node):
+                self.place(daemon, node)
+        if needed_by and not self.snapshot.accepts(self.revisions[needed_by], node):
+            self._empty(node)
+            self.snapshot.remove_node(node)
             return False
         self._numbered += 1
-        self._serials[host.pool.meta.name] += not host.node_set.is_node
-        host.number = self._numbered
-        self._enrol(host, 1)
+        self._serials[node.pool.meta.name] += not node.node_set.is_node
+        node.number = self._numbered
+        self._enrol(node, 1)
         return True
 
-    def remove(self, host: SimulatedNode) -> None:
-        self._empty(host)
-        self.board.remove_node(host)
-        self._enrol(host, -1)
+    def remove(self, node: SimulatedNode) -> None:
+        self._empty(node)
+        self.snapshot.remove_node(node)
+        self._enrol(node, -1)
         self._suiting.clear()
 
-    def taint(self, host: SimulatedNode, taints: tuple[Taint, ...]) -> None:
-        self._move_to(host, self.factory.tainted(host.node_set, taints))
+    def taint(self, node: SimulatedNode, taints: tuple[Taint, ...]) -> None:
+        self._move_to(node, self.factory.tainted(node.node_set, taints))
 
-    def place(self, workload: Workload, host: SimulatedNode, count: int = 1) -> None:
+    def place(self, workload: Workload, node: SimulatedNode, count: int = 1) -> None:
         """A negative count removes pods."""
-        self.board.place(self.kinds[workload], host, count)
+        self.snapshot.place(self.revisions[workload], node, count)
         self.running[workload] += count
         self.pods += count
         where = self.where[workload]
-        where[host] = where.get(host, 0) + count
-        if where[host]:
-            host.lowest = min(host.lowest, priority(workload))
+        where[node] = where.get(node, 0) + count
+        if where[node]:
+            node.lowest = min(node.lowest, priority(workload))
         else:
-            del where[host]
-            host.lowest = min((priority(kind.workload) for kind in host.pods), default=NO_PODS)
-        offered = host.machine.allocatable
-        host.load = -sum(host.free[name] / offered[name] for name in (CPU, MEMORY) if offered.get(name))
+            del where[node]
+            node.lowest = min((priority(revision.workload) for revision in node.pods), default=NO_PODS)
+        offered = node.machine.allocatable
+        node.load = -sum(node.free[name] / offered[name] for name in (CPU, MEMORY) if offered.get(name))
 
-    def pods_on(self, host: SimulatedNode) -> list[tuple[Workload, int]]:
+    def pods_on(self, node: SimulatedNode) -> list[tuple[Workload, int]]:
         """DaemonSets first, then by falling priority."""
         return sorted(
-            ((kind.workload, count) for kind, count in host.pods.items()), key=lambda item: self.cast.turn[item[0]]
+            ((revision.workload, count) for revision, count in node.pods.items()),
+            key=lambda item: self.inputs.turn[item[0]],
         )
 
     def suiting(self, workload: Workload) -> list[SimulatedNode]:
         """The nodes whose labels and taints let it in."""
-        twin, filters = self.board.twin(workload), self.cast.filters
-        hosts, seen = self._suiting.get(twin, ([], 0))
-        if seen < len(self.hosts):
+        twin, filters = self.snapshot.twin(workload), self.inputs.filters
+        nodes, seen = self._suiting.get(twin, ([], 0))
+        if seen < len(self.nodes):
             sources = filters.tolerance(twin.pod, filters.selection(twin))
-            likely = (host for host in self.hosts[seen:] if sources.get(host.variant.source, NO) is not NO)
-            hosts.extend(host for host in likely if self.board.suits(twin, host.node_set))
-            self._suiting[twin] = hosts, len(self.hosts)
-        return hosts
+            likely = (node for node in self.nodes[seen:] if sources.get(node.variant.source, NO) is not NO)
+            nodes.extend(node for node in likely if self.snapshot.suits(twin, node.node_set))
+            self._suiting[twin] = nodes, len(self.nodes)
+        return nodes
 
-    def daemons_of(self, host: SimulatedNode) -> list[Workload]:
+    def daemons_of(self, node: SimulatedNode) -> list[Workload]:
         """Those that surely want a pod on it, as for `check`."""
-        node_set = host.node_set
+        node_set = node.node_set
         if node_set not in self._daemons:
             self._daemons[node_set] = [
                 daemon
-                for daemon in self.cast.daemons
+                for daemon in self.inputs.daemons
                 if tolerates_all(daemon.pod, node_set.barriers) is YES
-                and match_any(self.cast.filters.selection(daemon).clauses, node_set.shape).sure
+                and match_any(self.inputs.filters.selection(daemon).clauses, node_set.shape).sure
             ]
         return self._daemons[node_set]
 
-    def snapshot(self) -> Snapshot:
-        hosts = {host: (host.node_set, dict(host.pods)) for host in self.hosts}
-        return Snapshot(hosts, {item: dict(where) for item, where in self.where.items()}, self._serials.copy())
+    def checkpoint(self) -> Checkpoint:
+        nodes = {node: (node.node_set, dict(node.pods)) for node in self.nodes}
+        return Checkpoint(nodes, {item: dict(where) for item, where in self.where.items()}, self._serials.copy())
 
-    def restore(self, snapshot: Snapshot) -> None:
-        present = set(self.hosts)
-        for host in [host for host in self.hosts if host not in snapshot.hosts]:
-            self.remove(host)
-        for host, (node_set, pods) in snapshot.hosts.items():
-            if host not in present:
-                self.board.add_node(host)
-                self._enrol(host, 1)
-            if host.node_set is not node_set:
-                self._move_to(host, node_set)
-            if dict(host.pods) != pods:
-                self._empty(host)
-                for kind, count in pods.items():
-                    self.place(kind.workload, host, count)
-        for hosts in (self.hosts, *self.by_pool.values()):
-            hosts.sort(key=lambda host: host.number)
-        self._serials = snapshot.serials.copy()
+    def restore(self, checkpoint: Checkpoint) -> None:
+        present = set(self.nodes)
+        for node in [node for node in self.nodes if node not in checkpoint.nodes]:
+            self.remove(node)
+        for node, (node_set, pods) in checkpoint.nodes.items():
+            if node not in present:
+                self.snapshot.add_node(node)
+                self._enrol(node, 1)
+            if node.node_set is not node_set:
+                self._move_to(node, node_set)
+            if dict(node.pods) != pods:
+                self._empty(node)
+                for revision, count in pods.items():
+                    self.place(revision.workload, node, count)
+        for nodes in (self.nodes, *self.by_pool.values()):
+            nodes.sort(key=lambda node: node.number)
+        self._serials = checkpoint.serials.copy()
         self._suiting.clear()
 
-    def _move_to(self, host: SimulatedNode, node_set: NodeSet) -> None:
-        self.board.remove_node(host)
-        host.node_set = node_set
-        self.board.add_node(host)
+    def _move_to(self, node: SimulatedNode, node_set: NodeSet) -> None:
+        self.snapshot.remove_node(node)
+        node.node_set = node_set
+        self.snapshot.add_node(node)
         self._suiting.clear()
 
-    def _empty(self, host: SimulatedNode) -> None:
-        for kind, count in list(host.pods.items()):
-            self.place(kind.workload, host, -count)
+    def _empty(self, node: SimulatedNode) -> None:
+        for revision, count in list(node.pods.items()):
+            self.place(revision.workload, node, -count)
 
-    def _enrol(self, host: SimulatedNode, sign: int) -> None:
-        for hosts in (self.hosts, self.by_pool[host.pool]):
-            (hosts.append if sign > 0 else hosts.remove)(host)
-        self.by_zone[host.pool, host.zone] += sign
-        for name, amount in host.machine.capacity.items():
-            self.capacity[host.pool][name] += sign * amount
+    def _enrol(self, node: SimulatedNode, sign: int) -> None:
+        for nodes in (self.nodes, self.by_pool[node.pool]):
+            (nodes.append if sign > 0 else nodes.remove)(node)
+        self.by_zone[node.pool, node.zone] += sign
+        for name, amount in node.machine.capacity.items():
+            self.capacity[node.pool][name] += sign * amount

@@ -47,7 +47,7 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class Fate:
+class WorkloadOutcome:
     """What becomes of one workload."""
 
     workload: Workload
@@ -95,7 +95,7 @@ class Stall:
 
 
 @dataclass(frozen=True)
-class NodeFate:
+class NodeOutcome:
     name: str
     state: NodeState
     known: bool
@@ -108,9 +108,9 @@ class NodeFate:
 
 
 @dataclass(frozen=True)
-class PoolFate:
+class PoolOutcome:
     pool: Pool
-    nodes: tuple[NodeFate, ...]
+    nodes: tuple[NodeOutcome, ...]
     free: Resources
     """CPU and memory, on the nodes that still take pods. One that is unknown is left out."""
     fragmented: Resources
@@ -130,9 +130,9 @@ class PoolFate:
 @dataclass(frozen=True)
 class Outcome:
     events: Events
-    fates: tuple[Fate, ...]
+    workloads: tuple[WorkloadOutcome, ...]
     stalls: tuple[Stall, ...]
-    pools: tuple[PoolFate, ...]
+    pools: tuple[PoolOutcome, ...]
     leaves_out: bool
     """Some workloads could not be simulated."""
 
@@ -140,7 +140,7 @@ class Outcome:
     def holds(self) -> Verdict:
         if self.stalls or self.having("short"):
             return NO
-        return UNKNOWN if self.leaves_out or any(fate.doubts for fate in self.fates) else YES
+        return UNKNOWN if self.leaves_out or any(result.doubts for result in self.workloads) else YES
 
     @property
     def absorbed(self) -> int:
@@ -148,8 +148,8 @@ class Outcome:
         return self.landed("placeholder")
 
     def landed(self, *hows: How) -> int:
-        return sum(fate.landed(*hows) for fate in self.fates if not fate.placeholder)
+        return sum(result.landed(*hows) for result in self.workloads if not result.placeholder)
 
-    def having(self, *statuses: Status) -> list[Fate]:
+    def having(self, *statuses: Status) -> list[WorkloadOutcome]:
         """Without the placeholders, whose part is to give way."""
-        return [fate for fate in self.fates if fate.status in statuses and not fate.placeholder]
+        return [result for result in self.workloads if result.status in statuses and not result.placeholder]

@@ -66,41 +66,41 @@ def _tie(workload: Workload, tie: Tie) -> Iterator[Reason]:
 
 def _nodes(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
     """The nodes that it selects. For a workload with nothing Pending, those that were there before the events."""
-    fleet, pod = scheduler.fleet, workload.pod
+    cluster, pod = scheduler.cluster, workload.pod
     ignored = set() if scheduler.waiting(workload) else scheduler.added
-    reach = scheduler.cast.filters.reach(workload)
-    hosts = [
-        host
-        for host in scheduler.hosts_for(workload, tie)
-        if host not in ignored and reach.on(host.variant.source).possible
+    reach = scheduler.inputs.filters.reach(workload)
+    nodes = [
+        node
+        for node in scheduler.nodes_for(workload, tie)
+        if node not in ignored and reach.on(node.variant.source).possible
     ]
     refusing: dict[str | HostPort | Constraint, list[SimulatedNode]] = defaultdict(list)
-    for host in hosts:
-        if (objection := next(fleet.board.objections(fleet.kinds[workload], host), None)) is not None:
-            refusing[objection].append(host)
+    for node in nodes:
+        if (objection := next(cluster.snapshot.objections(cluster.revisions[workload], node), None)) is not None:
+            refusing[objection].append(node)
     for objection, where in refusing.items():
         if isinstance(objection, str):
-            most = format_quantity(objection, max(0, *(host.free[objection] for host in where)))
+            most = format_quantity(objection, max(0, *(node.free[objection] for node in where)))
             asked = format_quantity(objection, pod.requests[objection])
             text, ref = f"too little {objection}: {asked} requested, at most {most} free", pod.request_ref(objection)
         else:
             text, ref = _conflict(workload, objection), objection.ref
         yield Reason(f"{_some_nodes(where)}: {text}", _places((ref, text)))
     if any(isinstance(objection, str) for objection in refusing):
-        yield _preemption(scheduler, workload, hosts)
+        yield _preemption(scheduler, workload, nodes)
     events = scheduler.events
     barred: dict[str, list[SimulatedNode]] = defaultdict(list)
-    for host in fleet.hosts if events.taints or events.drain_nodes else ():
-        if fleet.board.suits(workload, host.variant.node_set):
-            for taint in (taint for taint, verdict in untolerated(pod, host.node_set.barriers) if verdict is NO):
-                barred["cordoned" if taint.is_cordon else f"the pod does not tolerate {taint}"].append(host)
+    for node in cluster.nodes if events.taints or events.drain_nodes else ():
+        if cluster.snapshot.suits(workload, node.variant.node_set):
+            for taint in (taint for taint, verdict in untolerated(pod, node.node_set.barriers) if verdict is NO):
+                barred["cordoned" if taint.is_cordon else f"the pod does not tolerate {taint}"].append(node)
     yield from (Reason(f"{_some_nodes(where)}: {text}") for text, where in barred.items())
 
 
-def _some_nodes(hosts: list[SimulatedNode]) -> str:
-    if len(hosts) == 1 or all(host.pool.is_node for host in hosts):
-        return f"{'node' if len(hosts) == 1 else 'nodes'} {listed((host.name for host in hosts), 3)}"
-    return f"{counted(len(hosts), 'node')} of {listed(dict.fromkeys(host.pool.name for host in hosts), 3)}"
+def _some_nodes(nodes: list[SimulatedNode]) -> str:
+    if len(nodes) == 1 or all(node.pool.is_node for node in nodes):
+        return f"{'node' if len(nodes) == 1 else 'nodes'} {listed((node.name for node in nodes), 3)}"
+    return f"{counted(len(nodes), 'node')} of {listed(dict.fromkeys(node.pool.name for node in nodes), 3)}"
 
 
 def _some_node_sets(node_sets: list[NodeSet]) -> str:
@@ -123,21 +123,21 @@ def _conflict(workload: Workload, objection: HostPort | Constraint) -> str:
     return f"{whose} anti-affinity on {key} keeps it out"
 
 
-def _preemption(scheduler: Scheduler, workload: Workload, hosts: list[SimulatedNode]) -> Reason:
-    graph, own = scheduler.cast.graph, priority(workload)
+def _preemption(scheduler: Scheduler, workload: Workload, nodes: list[SimulatedNode]) -> Reason:
+    graph, own = scheduler.inputs.graph, priority(workload)
     places = [priority_place(graph, workload)] if workload.pod.priority_class else []
     if workload.pod.node_name:
         return Reason("it preempts nothing, since nodeName passes the scheduler by")
     if not workload.pod.preempts:
         return Reason("it preempts nothing, since its preemptionPolicy is Never", tuple(places))
-    if any(host.lowest < own for host in hosts):
+    if any(node.lowest < own for node in nodes):
         return Reason(f"preempting the pods below its priority of {own} would not make room", tuple(places))
     return Reason(f"it preempts nothing, since no pod there is below its priority of {own}", tuple(places))
 
 
 def _growth(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
     closed: dict[str, dict[Pool, Ref]] = defaultdict(dict)
-    for choice in scheduler.cast.spill.order(workload):
+    for choice in scheduler.inputs.spill.order(workload):
         supply = scheduler.growth.supply(workload, choice)
         if isinstance(supply, int) and scheduler.waiting(workload):
             supply = _no_use(scheduler, workload, choice, supply, tie)
@@ -168,12 +168,12 @@ def _no_use(scheduler: Scheduler, workload: Workload, choice: SpillChoice, mask:
 
 def _refusals(scheduler: Scheduler, workload: Workload) -> Iterator[Reason]:
     """The pools and Nodes that would refuse it whatever else ran."""
-    cast, events = scheduler.cast, scheduler.events
-    reach = cast.filters.reach(workload)
+    inputs, events = scheduler.inputs, scheduler.events
+    reach = inputs.filters.reach(workload)
     selected = reach.selection.matches
     refused: dict[str, dict[str, dict[NodeSet, Blocker]]] = defaultdict(lambda: defaultdict(dict))
     lost = []
-    for node_set in selected or cast.node_sets:
+    for node_set in selected or inputs.node_sets:
         if not reach.on(node_set).possible:
             blockers = [item for item in blockers_on(node_set, workload, reach) if item.verdict is NO]
             for blocker in [item for item in blockers if item.kind in ("label", "taint")] or blockers:
@@ -196,7 +196,7 @@ def _refusals(scheduler: Scheduler, workload: Workload) -> Iterator[Reason]:
             )
             yield Reason(f"{_some_node_sets(list(where))}: {message}", places)
     chosen = {node_set.pool for node_set in selected}
-    if selected and (others := [pool.name for pool in cast.pools if pool not in chosen]):
+    if selected and (others := [pool.name for pool in inputs.pools if pool not in chosen]):
         requirements = workload.pod.requirements
         text = f"its {'node selector or affinity rules' if requirements else 'volumes rule'} out {listed(others, 3)}"
         yield Reason(text, _places(*((item.ref, f"the pod needs {item}") for item in requirements[:1])))

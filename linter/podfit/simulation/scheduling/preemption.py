@@ -18,7 +18,7 @@ _ENOUGH_CANDIDATES = 16
 class Candidate(NamedTuple):
     cost: tuple[int, ...]
     """Budgets broken, the highest priority, the sum of priorities and the number of victims."""
-    host: SimulatedNode
+    node: SimulatedNode
     victims: list[Workload]
 
 
@@ -36,42 +36,42 @@ class Preemptor:
     """For one workload's pods, one after another."""
 
     def __init__(
-        self, fleet: SimulatedCluster, budgets: Budgets, workload: Workload, hosts: Iterable[SimulatedNode]
+        self, cluster: SimulatedCluster, budgets: Budgets, workload: Workload, nodes: Iterable[SimulatedNode]
     ) -> None:
-        self._fleet, self._budgets, self._kind = fleet, budgets, fleet.kinds[workload]
+        self._cluster, self._budgets, self._revision = cluster, budgets, cluster.revisions[workload]
         self._priority, self._requests = priority(workload), workload.pod.requests
-        self._constrained = fleet.board.is_constrained(self._kind)
-        lower = (host for host in hosts if host.lowest < self._priority)
-        self._hosts = {host: host.lowest for host in sorted(lower, key=lambda host: (host.lowest, host.number))}
+        self._constrained = cluster.snapshot.is_constrained(self._revision)
+        lower = (node for node in nodes if node.lowest < self._priority)
+        self._nodes = {node: node.lowest for node in sorted(lower, key=lambda node: (node.lowest, node.number))}
         """Each with its lowest priority at the start, which can only rise."""
 
     def choose(self) -> Candidate | None:
         best: Candidate | None = None
         hopeless, seen = [], 0
         allowed: dict[PodDisruptionBudget, int] = {}
-        for host, lowest in self._hosts.items():
+        for node, lowest in self._nodes.items():
             if best and not best.cost[0] and (seen >= _ENOUGH_CANDIDATES or _is_unbeatable(best, lowest, 1)):
                 break
-            lower = [(item, count) for item, count in self._fleet.pods_on(host) if priority(item) < self._priority]
+            lower = [(item, count) for item, count in self._cluster.pods_on(node) if priority(item) < self._priority]
             spare = {
-                name: host.free[name] - amount + sum(item.pod.requests.get(name, 0) * count for item, count in lower)
+                name: node.free[name] - amount + sum(item.pod.requests.get(name, 0) * count for item, count in lower)
                 for name, amount in self._requests.items()
-                if name in host.free
+                if name in node.free
             }
             if not lower or min(spare.values(), default=0) < 0:
-                hopeless.append(host)
-            elif best and _is_unbeatable(best, lowest, self._fewest_victims(host, lower)):
+                hopeless.append(node)
+            elif best and _is_unbeatable(best, lowest, self._fewest_victims(node, lower)):
                 seen += 1
-            elif candidate := self._dry_run(host, lower, spare, allowed):
+            elif candidate := self._dry_run(node, lower, spare, allowed):
                 best = best if best and best.cost <= candidate.cost else candidate
                 seen += 1
-        for host in hopeless:
-            del self._hosts[host]
+        for node in hopeless:
+            del self._nodes[node]
         return best
 
-    def _fewest_victims(self, host: SimulatedNode, lower: list[tuple[Workload, int]]) -> int:
+    def _fewest_victims(self, node: SimulatedNode, lower: list[tuple[Workload, int]]) -> int:
         """At least this many must go, were each as large as the largest."""
-        lacking = ((name, amount - host.free.get(name, amount)) for name, amount in self._requests.items())
+        lacking = ((name, amount - node.free.get(name, amount)) for name, amount in self._requests.items())
         needed = (
             -(-gap // max(item.pod.requests.get(name, 0) for item, _ in lower)) for name, gap in lacking if gap > 0
         )
@@ -79,30 +79,32 @@ class Preemptor:
 
     def _dry_run(
         self,
-        host: SimulatedNode,
+        node: SimulatedNode,
         lower: list[tuple[Workload, int]],
         spare: dict[str, int],
         allowed: dict[PodDisruptionBudget, int],
     ) -> Candidate | None:
         """Takes all pods of lower priority off, then gives back as many as it can, the protected ones first."""
-        board, kinds = self._fleet.board, self._fleet.kinds
+        snapshot, revisions = self._cluster.snapshot, self._cluster.revisions
         entangled = {
-            item: count for item, count in lower if self._constrained and board.bears_on(kinds[item], self._kind)
+            item: count
+            for item, count in lower
+            if self._constrained and snapshot.bears_on(revisions[item], self._revision)
         }
         for item, count in entangled.items():
-            board.place(kinds[item], host, -count)
-        if self._has_conflict(host):
+            snapshot.place(revisions[item], node, -count)
+        if self._has_conflict(node):
             for item, count in entangled.items():
-                board.place(kinds[item], host, count)
+                snapshot.place(revisions[item], node, count)
             return None
         victims, broken = [], 0
         for protected, item in self._in_order_of_reprieve(lower, allowed):
             requests = item.pod.requests
             stays = all(requests.get(name, 0) <= left for name, left in spare.items())
             if stays and item in entangled:
-                board.place(kinds[item], host)
-                if self._has_conflict(host):
-                    board.place(kinds[item], host, -1)
+                snapshot.place(revisions[item], node)
+                if self._has_conflict(node):
+                    snapshot.place(revisions[item], node, -1)
                     stays = False
             if stays:
                 spare = {name: left - requests.get(name, 0) for name, left in spare.items()}
@@ -111,14 +113,14 @@ class Preemptor:
                 broken += protected
         for item in victims:
             if item in entangled:
-                board.place(kinds[item], host)
+                snapshot.place(revisions[item], node)
         priorities = [priority(item) for item in victims]
         # The offset makes each victim count, though its priority be negative.
         summed = sum(priorities) + len(victims) * 2**31
-        return Candidate((broken, max(priorities), summed, len(victims)), host, victims) if victims else None
+        return Candidate((broken, max(priorities), summed, len(victims)), node, victims) if victims else None
 
-    def _has_conflict(self, host: SimulatedNode) -> bool:
-        return self._constrained and next(self._fleet.board.conflicts(self._kind, host), None) is not None
+    def _has_conflict(self, node: SimulatedNode) -> bool:
+        return self._constrained and next(self._cluster.snapshot.conflicts(self._revision, node), None) is not None
 
     def _in_order_of_reprieve(
         self, lower: list[tuple[Workload, int]], allowed: dict[PodDisruptionBudget, int]

@@ -31,18 +31,18 @@ class Arrival:
 
 class Scheduler:
     def __init__(
-        self, fleet: SimulatedCluster, events: Events, wanted: Mapping[Workload, int], tick: Callable[[], None]
+        self, cluster: SimulatedCluster, events: Events, wanted: Mapping[Workload, int], tick: Callable[[], None]
     ) -> None:
-        self.fleet, self.cast, self.events, self._tick = fleet, fleet.cast, events, tick
+        self.cluster, self.inputs, self.events, self._tick = cluster, cluster.inputs, events, tick
         self.wanted = wanted
-        self.growth, self.budgets = Growth(fleet, events), Budgets(fleet, wanted)
+        self.growth, self.budgets = Growth(cluster, events), Budgets(cluster, wanted)
         self.pending: dict[Workload, dict[Tie, Origins]] = defaultdict(lambda: defaultdict(Counter))
         self.arrivals: dict[Workload, dict[SimulatedNode, list[Arrival]]] = defaultdict(lambda: defaultdict(list))
         self.displaced: Counter[Workload] = Counter()
         self.preempted: dict[Workload, Counter[Workload]] = defaultdict(Counter)
         """For each victim, how many of its pods each other workload took."""
         self.added: set[SimulatedNode] = set()
-        self._lacking = [gap for host in fleet.hosts for gap in self._gaps(host)]
+        self._lacking = [gap for node in cluster.nodes for gap in self._gaps(node)]
         self._lent: dict[SimulatedNode, Counter[str]] = defaultdict(Counter)
         self._tiers: dict[Hashable, Tiers] = {}
         self._moves = 0
@@ -54,10 +54,10 @@ class Scheduler:
 
     def ask_for(self, workload: Workload) -> None:
         """Makes the pods that it lacks. Those of a StatefulSet's replicas that have a volume are tied to it."""
-        lacking = self.wanted[workload] - self.fleet.running[workload]
-        ties = Counter(tie for nth, tie in self.cast.ties.get(workload, {}).items() if nth < self.wanted[workload])
+        lacking = self.wanted[workload] - self.cluster.running[workload]
+        ties = Counter(tie for nth, tie in self.inputs.ties.get(workload, {}).items() if nth < self.wanted[workload])
         for tie in filter(None, ties):
-            there = sum(pods for host, pods in self.fleet.where[workload].items() if _holds(host, tie))
+            there = sum(pods for node, pods in self.cluster.where[workload].items() if _holds(node, tie))
             if (pods := min(lacking, ties[tie] - there)) > 0:
                 self.pending[workload][tie][None] += pods
                 lacking -= pods
@@ -69,24 +69,24 @@ class Scheduler:
         ties = (tie for tie, origins in self.pending.get(workload, {}).items() if origins)
         return sorted(ties, key=lambda tie: tie is None)
 
-    def evict(self, workload: Workload, host: SimulatedNode, by: Workload | None = None) -> None:
+    def evict(self, workload: Workload, node: SimulatedNode, by: Workload | None = None) -> None:
         """Takes one pod off. Its controller makes another."""
-        self.fleet.place(workload, host, -1)
-        arrived = self.arrivals[workload][host]
-        origin = arrived.pop().origin if arrived else host
+        self.cluster.place(workload, node, -1)
+        arrived = self.arrivals[workload][node]
+        origin = arrived.pop().origin if arrived else node
         if by is not None:
             self.preempted[workload][by] += 1
         if workload.is_daemon:
-            self._lacking.append((workload, host))
+            self._lacking.append((workload, node))
             return
-        self.displaced[workload] += origin is host
+        self.displaced[workload] += origin is node
         if not is_bare(workload):
-            self.pending[workload][self._tie_to(workload, host)][origin] += 1
+            self.pending[workload][self._tie_to(workload, node)][origin] += 1
 
-    def _tie_to(self, workload: Workload, host: SimulatedNode) -> Tie:
-        key = tying_key(self.cast.graph.directory, workload)
-        own = (tie for tie in self.cast.ties.get(workload, {}).values() if tie and _holds(host, tie))
-        return next(own, (key, host.domain(key)) if key else None)
+    def _tie_to(self, workload: Workload, node: SimulatedNode) -> Tie:
+        key = tying_key(self.inputs.graph.directory, workload)
+        own = (tie for tie in self.inputs.ties.get(workload, {}).values() if tie and _holds(node, tie))
+        return next(own, (key, node.domain(key)) if key else None)
 
     def settle(self, *, preempting: bool = True) -> None:
         """Until nothing more can be done. The scheduler acts in seconds and a node takes minutes, so it goes first."""
@@ -99,18 +99,18 @@ class Scheduler:
             if moves == self._moves:
                 self._grow()
 
-    def picker(self, workload: Workload, hosts: list[SimulatedNode]) -> Picker:
+    def picker(self, workload: Workload, nodes: list[SimulatedNode]) -> Picker:
         key = (workload.pod.preferences, workload.pod.tolerations)
         if key not in self._tiers:
             self._tiers[key] = Tiers(workload.pod)
-        return Picker(self.fleet, workload, self._tiers[key], hosts)
+        return Picker(self.cluster, workload, self._tiers[key], nodes)
 
-    def hosts_for(self, workload: Workload, tie: Tie) -> list[SimulatedNode]:
-        hosts = self.fleet.suiting(workload)
-        return hosts if tie is None else [host for host in hosts if _holds(host, tie)]
+    def nodes_for(self, workload: Workload, tie: Tie) -> list[SimulatedNode]:
+        nodes = self.cluster.suiting(workload)
+        return nodes if tie is None else [node for node in nodes if _holds(node, tie)]
 
     def _queue(self) -> Iterator[tuple[Workload, Tie, Origins]]:
-        for workload in self.cast.queue:
+        for workload in self.inputs.queue:
             for tie in self.ties(workload) if workload in self.pending else ():
                 self._tick()
                 yield workload, tie, self.pending[workload][tie]
@@ -118,19 +118,19 @@ class Scheduler:
                     break
 
     def _use_room(self, workload: Workload, tie: Tie, origins: Origins, preempting: bool) -> None:
-        hosts = self.hosts_for(workload, tie)
-        picker, preemptor = self.picker(workload, hosts), None
+        nodes = self.nodes_for(workload, tie)
+        picker, preemptor = self.picker(workload, nodes), None
         while origins:
-            host, victims = picker.take(), []
-            if host is None:
+            node, victims = picker.take(), []
+            if node is None:
                 if not (preempting and may_preempt(workload)):
                     return
-                preemptor = preemptor or Preemptor(self.fleet, self.budgets, workload, hosts)
+                preemptor = preemptor or Preemptor(self.cluster, self.budgets, workload, nodes)
                 if (candidate := preemptor.choose()) is None:
                     return
-                host, victims = candidate.host, self._preempt(workload, candidate)
-            self._land(workload, host, origins, victims)
-            picker.placed(host)
+                node, victims = candidate.node, self._preempt(workload, candidate)
+            self._land(workload, node, origins, victims)
+            picker.placed(node)
 
     def _grow(self) -> None:
         batches = _Batches(self)
@@ -138,81 +138,81 @@ class Scheduler:
             self._use_new_nodes(workload, tie, origins, batches)
 
     def _use_new_nodes(self, workload: Workload, tie: Tie, origins: Origins, batches: "_Batches") -> None:
-        hosts = self.hosts_for(workload, tie)
-        picker = self.picker(workload, hosts)
+        nodes = self.nodes_for(workload, tie)
+        picker = self.picker(workload, nodes)
 
         def demand(zone_ok: Callable[[str | None], bool]) -> Demand:
             return Demand(workload, origins.total(), picker.in_zone, zone_ok, batches.after(workload))
 
         if tie is None and spreads_over_zones(workload):
             # Karpenter spreads over every zone that it could use, not only over those that have nodes.
-            used = {host.zone for host in hosts}
-            while origins and (host := self._launch(demand(lambda zone: zone not in used), karpenter_only=True)):
-                used.add(host.zone)
-                self._land(workload, host, origins, [])
-                picker.placed(host)
-        while origins and (host := picker.take() or self._launch(demand(lambda zone: tie in (None, (ZONE, zone))))):
-            self._land(workload, host, origins, [])
-            picker.placed(host)
+            used = {node.zone for node in nodes}
+            while origins and (node := self._launch(demand(lambda zone: zone not in used), karpenter_only=True)):
+                used.add(node.zone)
+                self._land(workload, node, origins, [])
+                picker.placed(node)
+        while origins and (node := picker.take() or self._launch(demand(lambda zone: tie in (None, (ZONE, zone))))):
+            self._land(workload, node, origins, [])
+            picker.placed(node)
 
     def _launch(self, demand: Demand, *, karpenter_only: bool = False) -> SimulatedNode | None:
-        host = self.growth.launch(demand, karpenter_only=karpenter_only)
-        if host is not None:
-            self.added.add(host)
-            self._lacking += self._gaps(host)
+        node = self.growth.launch(demand, karpenter_only=karpenter_only)
+        if node is not None:
+            self.added.add(node)
+            self._lacking += self._gaps(node)
             self._tick()
-        return host
+        return node
 
     def _preempt(self, workload: Workload, candidate: Candidate) -> list[Workload]:
         for victim in candidate.victims:
-            self.evict(victim, candidate.host, workload)
-            if victim in self.cast.placeholders:
-                self._lent[candidate.host].update(victim.pod.requests)
+            self.evict(victim, candidate.node, workload)
+            if victim in self.inputs.placeholders:
+                self._lent[candidate.node].update(victim.pod.requests)
         return candidate.victims
 
-    def _land(self, workload: Workload, host: SimulatedNode, origins: Origins, victims: list[Workload]) -> None:
-        if self.fleet.pods >= MOST_PODS:
+    def _land(self, workload: Workload, node: SimulatedNode, origins: Origins, victims: list[Workload]) -> None:
+        if self.cluster.pods >= MOST_PODS:
             raise TooLargeError(f"{MOST_PODS:,} pods", workload)
         origin = next(iter(origins))
         origins[origin] -= 1
         if not origins[origin]:
             del origins[origin]
-        self.fleet.place(workload, host)
-        self.arrivals[workload][host].append(Arrival(origin, self._how(workload, host, victims)))
+        self.cluster.place(workload, node)
+        self.arrivals[workload][node].append(Arrival(origin, self._how(workload, node, victims)))
         self._moves += 1
 
-    def _how(self, workload: Workload, host: SimulatedNode, victims: list[Workload]) -> How:
-        if host in self.added:
+    def _how(self, workload: Workload, node: SimulatedNode, victims: list[Workload]) -> How:
+        if node in self.added:
             return "new-node"
-        if not self.cast.placeholders.issuperset(victims):
+        if not self.inputs.placeholders.issuperset(victims):
             return "preemption"
         # One large placeholder makes room for several pods.
-        lent = self._lent.get(host, Counter()) if workload not in self.cast.placeholders else Counter()
-        borrows = any(host.free.get(name, amount) < amount for name, amount in lent.items())
+        lent = self._lent.get(node, Counter()) if workload not in self.inputs.placeholders else Counter()
+        borrows = any(node.free.get(name, amount) < amount for name, amount in lent.items())
         return "placeholder" if victims or borrows else "free-room"
 
-    def _gaps(self, host: SimulatedNode) -> list[tuple[Workload, SimulatedNode]]:
-        return [(daemon, host) for daemon in self.fleet.daemons_of(host) if host not in self.fleet.where[daemon]]
+    def _gaps(self, node: SimulatedNode) -> list[tuple[Workload, SimulatedNode]]:
+        return [(daemon, node) for daemon in self.cluster.daemons_of(node) if node not in self.cluster.where[daemon]]
 
     def _still_lacking(self) -> list[tuple[Workload, SimulatedNode]]:
-        present = set(self.fleet.hosts) if self._lacking else ()
+        present = set(self.cluster.nodes) if self._lacking else ()
         return [gap for gap in dict.fromkeys(self._lacking) if gap[1] in present and gap in self._gaps(gap[1])]
 
     def _restore_daemons(self, preempting: bool) -> None:
         self._lacking = self._still_lacking()
-        for daemon, host in list(self._lacking):
-            fits = self.fleet.board.accepts(self.fleet.kinds[daemon], host)
+        for daemon, node in list(self._lacking):
+            fits = self.cluster.snapshot.accepts(self.cluster.revisions[daemon], node)
             may = preempting and may_preempt(daemon) and not fits
-            candidate = Preemptor(self.fleet, self.budgets, daemon, [host]).choose() if may else None
+            candidate = Preemptor(self.cluster, self.budgets, daemon, [node]).choose() if may else None
             if candidate:
                 self._preempt(daemon, candidate)
             if fits or candidate:
-                self.fleet.place(daemon, host)
+                self.cluster.place(daemon, node)
                 self._moves += 1
 
 
-def _holds(host: SimulatedNode, tie: tuple[str, str | None]) -> bool:
-    return (host.zone if tie[0] == ZONE else host.domain(tie[0])) == tie[1]
+def _holds(node: SimulatedNode, tie: tuple[str, str | None]) -> bool:
+    return (node.zone if tie[0] == ZONE else node.domain(tie[0])) == tie[1]
 
 
 def spreads_over_zones(workload: Workload) -> bool:
@@ -228,7 +228,7 @@ class _Batches:
 
     def after(self, workload: Workload) -> Callable[[SpillChoice], Iterator[tuple[Workload, int]]]:
         def batch(choice: SpillChoice) -> Iterator[tuple[Workload, int]]:
-            turn = self._scheduler.cast.turn
+            turn = self._scheduler.inputs.turn
             later = (
                 item
                 for item in self._grouped().get((choice.node_set, choice.capacity_type), ())
@@ -241,7 +241,7 @@ class _Batches:
     def _grouped(self) -> dict[Hashable, list[Workload]]:
         if self._by_choice is None:
             self._by_choice = {}
-            for item in self._scheduler.cast.queue:
+            for item in self._scheduler.inputs.queue:
                 if self._scheduler.waiting(item) and (choice := self._scheduler.growth.first_choice(item)):
                     self._by_choice.setdefault((choice.node_set, choice.capacity_type), []).append(item)
         return self._by_choice

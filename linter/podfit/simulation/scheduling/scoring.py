@@ -38,49 +38,49 @@ class Picker:
     """Hands out nodes for one workload's pods: by tier, then away from its other pods, then the least allocated."""
 
     def __init__(
-        self, fleet: SimulatedCluster, workload: Workload, tiers: Tiers, hosts: Iterable[SimulatedNode]
+        self, cluster: SimulatedCluster, workload: Workload, tiers: Tiers, nodes: Iterable[SimulatedNode]
     ) -> None:
-        self._board, self._kind, self._tiers = fleet.board, fleet.kinds[workload], tiers
-        self._own = fleet.where[workload]
+        self._snapshot, self._revision, self._tiers = cluster.snapshot, cluster.revisions[workload], tiers
+        self._own = cluster.where[workload]
         self.in_zone: Counter[str | None] = Counter()
-        for host, count in self._own.items():
-            self.in_zone[host.zone] += count
+        for node, count in self._own.items():
+            self.in_zone[node.zone] += count
         cpu, memory = (workload.pod.requests.get(name, 0) for name in (CPU, MEMORY))
         self._by_zone: dict[str | None, list[_Entry]] = {}
-        for host in hosts:
+        for node in nodes:
             # Most nodes are full, so this spares most of the work.
-            if (not cpu or host.free.get(CPU, cpu) >= cpu) and (not memory or host.free.get(MEMORY, memory) >= memory):
-                self._by_zone.setdefault(host.zone, []).append(self._entry(host))
+            if (not cpu or node.free.get(CPU, cpu) >= cpu) and (not memory or node.free.get(MEMORY, memory) >= memory):
+                self._by_zone.setdefault(node.zone, []).append(self._entry(node))
         for heap in self._by_zone.values():
             heapify(heap)
         self._skewed: list[SimulatedNode] = []
-        self._levels = self._board.levels(self._kind)
+        self._levels = self._snapshot.levels(self._revision)
 
     def take(self) -> SimulatedNode | None:
         """Call `placed` once the pod is on it."""
-        if (levels := self._board.levels(self._kind)) != self._levels:
+        if (levels := self._snapshot.levels(self._revision)) != self._levels:
             self._levels = levels
             while self._skewed:
                 self._offer(self._skewed.pop())
         while heaps := [heap for heap in self._by_zone.values() if heap]:
-            host = heappop(min(heaps, key=self._rank))[-1]
-            objection = next(self._board.objections(self._kind, host), None)
+            node = heappop(min(heaps, key=self._rank))[-1]
+            objection = next(self._snapshot.objections(self._revision, node), None)
             if objection is None:
-                return host
+                return node
             if isinstance(objection, Spread):
-                self._skewed.append(host)
+                self._skewed.append(node)
         return None
 
-    def placed(self, host: SimulatedNode) -> None:
-        self.in_zone[host.zone] += 1
-        self._offer(host)
+    def placed(self, node: SimulatedNode) -> None:
+        self.in_zone[node.zone] += 1
+        self._offer(node)
 
-    def _offer(self, host: SimulatedNode) -> None:
-        heappush(self._by_zone.setdefault(host.zone, []), self._entry(host))
+    def _offer(self, node: SimulatedNode) -> None:
+        heappush(self._by_zone.setdefault(node.zone, []), self._entry(node))
 
-    def _entry(self, host: SimulatedNode) -> _Entry:
-        return self._tiers[host.node_set], self._own.get(host, 0), host.load, host.number, host
+    def _entry(self, node: SimulatedNode) -> _Entry:
+        return self._tiers[node.node_set], self._own.get(node, 0), node.load, node.number, node
 
     def _rank(self, heap: list[_Entry]) -> tuple[object, ...]:
-        tier, own, load, number, host = heap[0]
-        return tier, own, self.in_zone[host.zone], load, number
+        tier, own, load, number, node = heap[0]
+        return tier, own, self.in_zone[node.zone], load, number

@@ -8,10 +8,10 @@ from podfit.model.labels.keys import SPOT
 from podfit.model.workloads import Workload
 from podfit.simulation.autoscaling.spill import is_fixed
 from podfit.simulation.cluster.nodes import SimulatedNode, Variant
-from podfit.simulation.cluster.state import Snapshot
+from podfit.simulation.cluster.state import Checkpoint
 from podfit.simulation.events import Events
 from podfit.simulation.rehearsal import replicas_of
-from podfit.simulation.results.outcome import Fate, Landing, Place, Status
+from podfit.simulation.results.outcome import Landing, Place, Status, WorkloadOutcome
 from podfit.simulation.results.reasons import reasons_for
 from podfit.simulation.results.unknowns import Doubts, held_by_lost_zone
 from podfit.simulation.scheduling.scheduler import How, Scheduler
@@ -26,29 +26,31 @@ class _Move(NamedTuple):
     other_region: bool
 
 
-class Fates:
-    def __init__(self, packer: Scheduler, before: Snapshot) -> None:
+class OutcomeReader:
+    def __init__(self, packer: Scheduler, before: Checkpoint) -> None:
         """`packer` has just packed the cluster."""
-        fleet = packer.fleet
-        self._fleet, self._cast, self._before = fleet, fleet.cast, before
-        self._missing = {item: packer.wanted[item] - fleet.running[item] for item in packer.wanted}
-        self._missing |= {item: packer.waiting(item) for item in fleet.cast.daemons}
-        self._doubts = Doubts(fleet.cast)
-        self._doubts_before = {item: set(self._doubts.of(packer, before, item)) for item in fleet.cast.turn}
-        self._workloads = sorted(fleet.cast.turn, key=lambda workload: workload.meta.id.sort_key)
+        cluster = packer.cluster
+        self._cluster, self._inputs, self._before = cluster, cluster.inputs, before
+        self._missing = {item: packer.wanted[item] - cluster.running[item] for item in packer.wanted}
+        self._missing |= {item: packer.waiting(item) for item in cluster.inputs.daemons}
+        self._doubts = Doubts(cluster.inputs)
+        self._doubts_before = {item: set(self._doubts.of(packer, before, item)) for item in cluster.inputs.turn}
+        self._workloads = sorted(cluster.inputs.turn, key=lambda workload: workload.meta.id.sort_key)
         self._places: dict[tuple[Workload, Variant], Place] = {}
         self._best: dict[Hashable, int] = {}
         self._shares_before = {item: self._shares(item, before.where[item]) for item in self._workloads}
 
-    def read(self, scheduler: Scheduler, explain: Collection[Workload] | None) -> tuple[Fate, ...]:
+    def read(self, scheduler: Scheduler, explain: Collection[Workload] | None) -> tuple[WorkloadOutcome, ...]:
         """Reasons are worked out for those that lack pods and those in `explain`; with None, for none."""
-        return tuple(self._fate(scheduler, workload, explain) for workload in self._workloads)
+        return tuple(self._outcome(scheduler, workload, explain) for workload in self._workloads)
 
-    def _fate(self, scheduler: Scheduler, workload: Workload, explain: Collection[Workload] | None) -> Fate:
-        events, where = scheduler.events, self._fleet.where[workload]
-        running, pending = self._fleet.running[workload], scheduler.waiting(workload)
+    def _outcome(
+        self, scheduler: Scheduler, workload: Workload, explain: Collection[Workload] | None
+    ) -> WorkloadOutcome:
+        events, where = scheduler.events, self._cluster.where[workload]
+        running, pending = self._cluster.running[workload], scheduler.waiting(workload)
         wanted = running + pending if workload.is_daemon else scheduler.wanted[workload]
-        placeholder = workload in self._cast.placeholders
+        placeholder = workload in self._inputs.placeholders
         floor = (
             0 if placeholder else wanted if workload.is_daemon else replicas_of(workload, Events(scale=events.scale))
         )
@@ -58,7 +60,7 @@ class Fates:
             status = "short" if self._is_worse(scheduler, workload, floor - running) else "already-short"
         explained = explain is not None and (running < wanted or workload in explain)
         before = self._shares_before[workload]
-        return Fate(
+        return WorkloadOutcome(
             workload,
             status,
             placeholder,
@@ -72,7 +74,7 @@ class Fates:
             self._landings(scheduler, workload),
             ()
             if workload.is_daemon or explain is None
-            else tuple(item for item in self._cast.spill.order(workload) if not is_fixed(item.pool)),
+            else tuple(item for item in self._inputs.spill.order(workload) if not is_fixed(item.pool)),
             reasons_for(scheduler, workload) if explained else (),
             doubts,
             self._doubts_before[workload].issuperset(doubts),
@@ -87,8 +89,8 @@ class Fates:
 
     def _shares(self, workload: Workload, where: Mapping[SimulatedNode, int]) -> dict[Place, int]:
         shares: Counter[Place] = Counter()
-        for host, count in where.items():
-            shares[self._place(workload, host.variant)] += count
+        for node, count in where.items():
+            shares[self._place(workload, node.variant)] += count
         return dict(sorted(shares.items(), key=lambda item: _order(item[0])))
 
     def _place(self, workload: Workload, variant: Variant) -> Place:
@@ -99,7 +101,7 @@ class Fates:
 
     def _is_first_choice(self, workload: Workload, variant: Variant) -> bool:
         """Where it prefers to be, or else where its first new node would be."""
-        pod, reach = workload.pod, self._cast.filters.reach(workload)
+        pod, reach = workload.pod, self._inputs.filters.reach(workload)
         if pod.preferences:
             key = (reach, pod.preferences)
             if key not in self._best:
@@ -108,25 +110,25 @@ class Fates:
                 return self._best[key] <= preferred(pod, variant.node_set.shape)
         ranks = [
             choice.rank
-            for choice in self._cast.spill.order(workload)
+            for choice in self._inputs.spill.order(workload)
             if choice.pool is variant.node_set.pool and variant.capacity_type in (None, choice.capacity_type)
         ]
         return min(ranks, default=1) == 1
 
     def _landings(self, scheduler: Scheduler, workload: Workload) -> tuple[Landing, ...]:
         moves: dict[_Move, list[SimulatedNode]] = defaultdict(list)
-        for host, arrivals in scheduler.arrivals.get(workload, {}).items():
-            place = self._place(workload, host.variant)
+        for node, arrivals in scheduler.arrivals.get(workload, {}).items():
+            place = self._place(workload, node.variant)
             was_on_spot = any(item.capacity_type == SPOT for item in self._shares_before[workload])
             for arrival in arrivals:
                 origin = arrival.origin
-                onto_spot = host.capacity_type == SPOT and not (origin.capacity_type == SPOT if origin else was_on_spot)
-                zones, regions = ((origin.zone, host.zone), (origin.region, host.region)) if origin else ((), ())
+                onto_spot = node.capacity_type == SPOT and not (origin.capacity_type == SPOT if origin else was_on_spot)
+                zones, regions = ((origin.zone, node.zone), (origin.region, node.region)) if origin else ((), ())
                 crossings = (all(pair) and len(set(pair)) > 1 for pair in (zones, regions))
-                moves[_Move(place, arrival.how, onto_spot, *crossings)].append(host)
+                moves[_Move(place, arrival.how, onto_spot, *crossings)].append(node)
         return tuple(
-            Landing(*move, len(hosts), tuple(host.name for host in sorted(set(hosts), key=lambda host: host.number)))
-            for move, hosts in sorted(
+            Landing(*move, len(nodes), tuple(node.name for node in sorted(set(nodes), key=lambda node: node.number)))
+            for move, nodes in sorted(
                 moves.items(), key=lambda item: (item[0].how == "new-node", _order(item[0].place), item[0][1:])
             )
         )
