@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Flag, auto
 from functools import cached_property
 
 from podfit.model.labels.keys import BETA_KEYS, NODE_NAME, ZONE
@@ -12,6 +13,7 @@ from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.model.versions import Version
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,42 @@ class Size:
     desired: int | None = None
     ref: Ref = field(default=NOWHERE, compare=False)
     """The field that sets the maximum."""
+    per_zone: bool = False
+    """Each zone has an equal share of the maximum, and cannot borrow from another."""
+
+
+class Fact(Flag):
+    """Something about a pool's nodes that a field of its definition can change."""
+
+    LABELS = auto()
+    PLATFORM_LABELS = auto()
+    """Only those in the platform's own domains."""
+    TAINTS = auto()
+    SIZE = auto()
+    MACHINE_TYPE = auto()
+    CAPACITY_TYPE = auto()
+    ZONES = auto()
+    OS = auto()
+    STORAGE = auto()
+    GPUS = auto()
+    PODS = auto()
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A field of a pool's definition that podfit does not read, with the facts that are therefore unknown."""
+
+    name: str
+    facts: Fact
+    ref: Ref = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class AutoScalingGroup:
+    """What only a pool that is an AWS Auto Scaling group has. It replaces a lost node, in any of its zones."""
+
+    template_keys: frozenset[str] | None = None
+    """The label keys that its tags give the cluster autoscaler. None if it needs no tags, or they are unknown."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +146,11 @@ class Pool:
     purpose: str = ""
     nodes: tuple["Pool", ...] = ()
     """Its known Nodes as the Node list states them, without the pool's own taints."""
+    kubernetes_version: Version | None = None
+    image_arch: Label | None = None
+    """The architecture that its image runs, where the definition settles that."""
+    auto_scaling_group: AutoScalingGroup | None = None
+    unread: tuple[Unread, ...] = ()
 
     @cached_property
     def is_node(self) -> bool:

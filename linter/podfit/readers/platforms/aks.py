@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import replace
+from functools import partial
 
 from podfit.model.labels.keys import SPOT, ZONE
 from podfit.model.labels.values import ValueSet
@@ -11,7 +12,7 @@ from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, vm_overhead
 from podfit.readers.platforms.draft import Draft, TypeLabels
-from podfit.readers.platforms.group import UNSTATED, Group, one_or_many
+from podfit.readers.platforms.group import UNSTATED, Group, equals, one_or_many
 from podfit.readers.platforms.tables import AZURE, MachineType
 
 PREFIX = "kubernetes.azure.com/"
@@ -39,8 +40,19 @@ TYPE_LABELS = TypeLabels(
 )
 
 
-def aks_pool(group: Group, *, mode: Field = UNSTATED, os_type: Field = UNSTATED) -> Pool:
-    """`group.zones` are as the API takes them (`"1"`), and `group.region` is the cluster's location."""
+def aks_pool(
+    group: Group,
+    *,
+    mode: Field = UNSTATED,
+    os_type: Field = UNSTATED,
+    kubelet_disk_type: Field = UNSTATED,
+    network_plugin: Field = UNSTATED,
+    network_plugin_mode: Field = UNSTATED,
+    pod_subnet: Field = UNSTATED,
+) -> Pool:
+    """`group.zones` are as the API takes them (`"1"`). `group.region` and the network plugin are the cluster's."""
+    if equals(kubelet_disk_type, "temporary") is not False:
+        group = replace(group, local_disks=not kubelet_disk_type.unknown, disk_gib=UNSTATED)
     region, os = group.region.text(), os_type.text()
     if isinstance(region, str) and region:
         region = region.lower().replace(" ", "")
@@ -48,6 +60,7 @@ def aks_pool(group: Group, *, mode: Field = UNSTATED, os_type: Field = UNSTATED)
     if os:
         group = replace(group, os=os.lower() if isinstance(os, str) else os)
     draft = Draft(group, "aks", "AKS", AZURE)
+    group = draft.group
     zones = one_or_many(group.zones)
     if zones:
         named = [f"{region}-{zone}" if isinstance(zone, str) else zone for zone in zones]
@@ -65,14 +78,21 @@ def aks_pool(group: Group, *, mode: Field = UNSTATED, os_type: Field = UNSTATED)
     else:
         draft.add(f"{PREFIX}priority", "spot" if spot else "regular", ref=group.capacity_ref)
     draft.unknown_keys += UNMODELLED
-    return draft.finish(Sizing(aks_rules, group.kubelet, group.disk), TYPE_LABELS)
+    if equals(network_plugin_mode, "overlay") or equals(network_plugin, "none"):
+        return draft.finish(_overlay_rules, TYPE_LABELS)
+    on_node_subnet = equals(network_plugin, "azure") and not network_plugin_mode and not pod_subnet
+    return draft.finish(_node_subnet_rules if on_node_subnet else aks_rules, TYPE_LABELS)
 
 
-def aks_rules(kind: MachineType, sizing: Sizing) -> Defaults:
-    """As from Kubernetes 1.29. The default pod limit is 30, 110 or 250, by the cluster's network plugin."""
-    pods = sizing.kubelet.max_pods or DEFAULT_PODS
+def aks_rules(kind: MachineType, sizing: Sizing, default_pods: int = DEFAULT_PODS) -> Defaults:
+    """As from Kubernetes 1.29. The default pod limit depends on the cluster's network plugin."""
+    pods = sizing.kubelet.max_pods or default_pods
     reserved = {
         CPU: _CPU_RESERVED[max(bisect_right(_CORES, kind.vcpu) - 1, 0)],
         MEMORY: min(20 * pods + 50, kind.memory_mib // 4) * MI,
     }
     return Defaults(vm_overhead(kind), pods, reserved, most_pods=250)
+
+
+_node_subnet_rules = partial(aks_rules, default_pods=30)
+_overlay_rules = partial(aks_rules, default_pods=250)

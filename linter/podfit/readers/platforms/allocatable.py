@@ -44,6 +44,8 @@ class Sizing:
     """A type's local disks, if it has any, hold ephemeral storage instead."""
     gpus_known: bool = True
     """False where GPUs are shared or partitioned, or attached in a way that does not resolve."""
+    gpus_attached: bool = False
+    """A node may have GPUs that its type lacks. Only Compute Engine attaches any."""
 
 
 def cpu_tiers(vcpu: int) -> int:
@@ -94,7 +96,8 @@ def estimator(sizing: Sizing) -> Callable[[MachineType], _Estimate]:
 def _estimate(kind: MachineType, sizing: Sizing) -> _Estimate:
     kubelet, defaults = sizing.kubelet, sizing.rules(kind, sizing)
     capacity = {CPU: kind.vcpu * UNIT, MEMORY: kind.memory_mib * MI}
-    disk = kind.local_disk_gb * 10**9 * UNIT if sizing.local_disks and kind.local_disk_gb else sizing.disk
+    local = kind.local_disk_gb * 10**9 * UNIT if sizing.local_disks else 0
+    disk = local or sizing.disk
     thresholds = dict(kubelet.eviction_hard)
     seen = capacity[MEMORY] - defaults.kernel
     eviction = {MEMORY: _threshold(thresholds.get("memory.available"), seen, 100 * MI)}
@@ -121,7 +124,7 @@ def _estimate(kind: MachineType, sizing: Sizing) -> _Estimate:
             for name, amount in taken.items():
                 allocatable[name] = max(allocatable[name] - amount, 0)
     for vendor, resource in GPU_RESOURCES.items():
-        if vendor != kind.gpu_vendor or sizing.gpus_known:
+        if sizing.gpus_known if vendor == kind.gpu_vendor else not sizing.gpus_attached:
             capacity[resource] = allocatable[resource] = kind.gpu_count * UNIT if vendor == kind.gpu_vendor else 0
     return capacity, allocatable, tuple(deductions)
 

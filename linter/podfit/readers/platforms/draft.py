@@ -9,11 +9,12 @@ from podfit.model.labels.taints import NO_SCHEDULE, Taint
 from podfit.model.labels.values import PRESENT, ValueSet
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import Machines
-from podfit.model.pools import UNKNOWN_LABEL, Label, Pool
+from podfit.model.pools import UNKNOWN_LABEL, Fact, Label, Pool
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.platforms.allocatable import Sizing, describe, undescribed
+from podfit.model.versions import parse_version
+from podfit.readers.platforms.allocatable import Rules, Sizing, describe, undescribed
 from podfit.readers.platforms.group import Group, LabelEntries, one_or_many, scalar
-from podfit.readers.platforms.tables import MachineType, find
+from podfit.readers.platforms.tables import AWS, AZURE, MachineType, find
 
 SOME_VALUE = Label(PRESENT, known=False)
 MAYBE = Unknown(f"{NO_SCHEDULE}?")
@@ -44,6 +45,12 @@ CLOUD_KEYS = {
     "azure": ("topology.disk.csi.azure.com/",),
 }
 """What a cloud's controller and its CSI and network drivers add."""
+PLATFORM_KEYS = {
+    "aws": ("eks.amazonaws.com/", "alpha.eksctl.io/"),
+    "gcp": ("cloud.google.com/", "node.gke.io/", "sandbox.gke.io/"),
+    "azure": ("kubernetes.azure.com/",),
+}
+"""The domains in which a cloud's managed Kubernetes labels its nodes."""
 
 
 class TypeLabels(NamedTuple):
@@ -84,7 +91,8 @@ class Draft:
     """A pool under construction. What the definition states wins over what the platform would add."""
 
     def __init__(self, group: Group, platform: str | None, added_by: str, cloud: str | None) -> None:
-        self.group, self.platform, self.cloud = group, platform, cloud
+        self.group = group = group.without_doubted_facts()
+        self.platform, self.cloud = platform, cloud
         self.added_by = added_by or "Kubernetes"
         stated, all_resolve = stated_labels(group.labels)
         self.labels = {BETA_KEYS.get(key, key): label for key, label in stated.items()}
@@ -117,8 +125,13 @@ class Draft:
         results = {None if kind is None else test(kind) for kind in self.kinds}
         return results.pop() if len(results) == 1 else None
 
-    def finish(self, sizing: Sizing, type_labels: TypeLabels = NO_TYPE_LABELS) -> Pool:
+    def finish(self, rules: Rules, type_labels: TypeLabels = NO_TYPE_LABELS) -> Pool:
         group = self.group
+        if group.doubts(Fact.PLATFORM_LABELS):
+            self.unknown_keys += PLATFORM_KEYS.get(self.cloud or "", ())
+        gpus_doubted = group.doubts(Fact.GPUS)
+        gpus_known, attached = not (group.gpus_shared or gpus_doubted), gpus_doubted and self.cloud not in (AWS, AZURE)
+        sizing = Sizing(rules, group.kubelet, group.disk, group.local_disks, gpus_known, attached)
         machines = self._machines(sizing, type_labels)
         self.add(OS, group.os)
         if group.os != "linux":
@@ -141,6 +154,9 @@ class Draft:
             group.capacity_types,
             self.platform,
             purpose=group.purpose,
+            kubernetes_version=parse_version(group.version.value),
+            image_arch=label_of([group.arch], self._place(group.image_ref)) if group.arch else None,
+            unread=group.unread,
         )
 
     def _machines(self, sizing: Sizing, type_labels: TypeLabels) -> Machines:

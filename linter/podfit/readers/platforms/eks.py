@@ -1,27 +1,35 @@
 """EKS node groups."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from podfit.model.labels.keys import ON_DEMAND, SPOT
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import Pool
+from podfit.model.pools import AutoScalingGroup, Pool
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, vm_overhead
 from podfit.readers.platforms.draft import Draft
-from podfit.readers.platforms.group import Group
+from podfit.readers.platforms.group import UNKNOWN_ENTRIES, Group, LabelEntries
 from podfit.readers.platforms.tables import AWS, MachineType
 
 _CAPACITY_TYPES = {ON_DEMAND: "ON_DEMAND", SPOT: "SPOT"}
+TEMPLATE_LABEL_TAG = "k8s.io/cluster-autoscaler/node-template/label/"
 _UNMODELLED = ("eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/sourceLaunchTemplate")
 
 
 def eks_pool(
-    group: Group, *, managed: bool = True, added: Mapping[str, Text] | None = None, unknown_keys: tuple[str, ...] = ()
+    group: Group,
+    *,
+    managed: bool = True,
+    added: Mapping[str, Text] | None = None,
+    unknown_keys: tuple[str, ...] = (),
+    tags: LabelEntries = UNKNOWN_ENTRIES,
 ) -> Pool:
-    """`added` holds the labels that the tool which creates the group gives it."""
+    """`added` holds the labels that the tool which creates the group gives it. `tags` are the Auto Scaling group's."""
     draft = Draft(group, "eks", "EKS", AWS)
+    group = draft.group
     if managed:
         draft.add("eks.amazonaws.com/nodegroup", group.label_name)
         values = sorted(_CAPACITY_TYPES.get(name, "CAPACITY_BLOCK") for name in group.capacity_types)
@@ -34,7 +42,16 @@ def eks_pool(
     for key, value in (added or {}).items():
         draft.add(key, value)
     draft.unknown_keys += ("bottlerocket.aws/", *unknown_keys)
-    return draft.finish(Sizing(managed_rules if managed else self_managed_rules, group.kubelet, group.disk))
+    pool = draft.finish(managed_rules if managed else self_managed_rules)
+    # The cluster autoscaler asks EKS for a managed group's labels.
+    return replace(pool, auto_scaling_group=AutoScalingGroup(None if managed else _template_keys(tags)))
+
+
+def _template_keys(tags: LabelEntries) -> frozenset[str] | None:
+    if not all(isinstance(key, str) for key, _ in tags):
+        return None
+    names = (str(key) for key, _ in tags)
+    return frozenset(name.removeprefix(TEMPLATE_LABEL_TAG) for name in names if name.startswith(TEMPLATE_LABEL_TAG))
 
 
 def ami_os(ami: Field) -> Text:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from podfit.model.labels.keys import REGION, ZONE
 from podfit.model.pools import Label, Pool
 from podfit.model.verdict import Text
-from podfit.readers.platforms.allocatable import Rules, Sizing, plain_kubelet
+from podfit.readers.platforms.allocatable import Rules, plain_kubelet
 from podfit.readers.platforms.draft import Draft
 from podfit.readers.platforms.group import Group
 
@@ -36,4 +36,4 @@ def generic_pool(
     for key, present in (taints or {}).items():
         draft.taint_if(present, key)
     draft.unknown_keys += unknown_keys
-    return draft.finish(Sizing(rules, group.kubelet, group.disk))
+    return draft.finish(rules)

@@ -1,5 +1,6 @@
 """GKE node pools."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -40,6 +41,9 @@ UNMODELLED = (
 )
 
 _SHARED_CORE = ("e2-micro", "e2-small", "e2-medium")
+_LOCAL_SSD_GIB = 375
+_HAS_LOCAL_SSDS = re.compile(r"lssd|^(?:a2-ultragpu|a3|a4|a4x|z3)-")
+"""Types that come with Local SSDs, which GKE uses for ephemeral storage unasked."""
 
 
 def _type_labels(kind: MachineType) -> dict[str, str]:
@@ -60,8 +64,14 @@ def gke_pool(
     image_type: Field = UNSTATED,
     sandbox_type: Field = UNSTATED,
     arm_taint_behavior: Field = UNSTATED,
+    local_ssd_count: Field = UNSTATED,
+    threads_per_core: Field = UNSTATED,
 ) -> Pool:
-    """`group.capacity_types` says whether the pool is spot; `preemptible` is the older kind of the same."""
+    """`group.capacity_types` says whether the pool is spot; `preemptible` is the older kind of the same.
+
+    `local_ssd_count` is of the Local SSDs that hold ephemeral storage, not of those that pods mount themselves.
+    """
+    group = group.without_doubted_facts()
     spot = SPOT in group.capacity_types if group.capacity_types else None
     image = image_type.text()
     windows = isinstance(image, str) and image.upper().startswith("WINDOWS")
@@ -72,7 +82,14 @@ def gke_pool(
         os="windows" if windows else group.os,
         capacity_types=group.capacity_types if spot or preemptible is False else spot_if(preemptible),
     )
+    ssds = local_ssd_count.integer(0)
+    if ssds is None or any(_HAS_LOCAL_SSDS.search(str(name)) for name in one_or_many(group.types)):
+        group = replace(group, disk_gib=UNSTATED)
+    elif ssds > 0:
+        group = replace(group, disk_gib=Field(ssds * _LOCAL_SSD_GIB, *local_ssd_count.ref), local_disks=True)
     draft = Draft(group, "gke", "GKE", GCP)
+    if threads_per_core.integer() == 1:
+        draft.kinds = [kind and _without_smt(kind) for kind in draft.kinds]
     draft.add(f"{PREFIX}gke-nodepool", group.label_name)
     draft.add_if(spot, f"{PREFIX}gke-spot", "true", group.capacity_ref)
     draft.add_if(preemptible, f"{PREFIX}gke-preemptible", "true", group.capacity_ref)
@@ -104,7 +121,13 @@ def gke_pool(
     draft.taint_if(gvisor, "sandbox.gke.io/runtime", "gvisor", sandbox_type.ref)
     draft.taint_if(windows, "node.kubernetes.io/os", "windows", image_type.ref)
     draft.unknown_keys += UNMODELLED
-    return draft.finish(Sizing(gke_rules, group.kubelet, group.disk, gpus_known=not gpus_shared), TYPE_LABELS)
+    draft.group = replace(draft.group, gpus_shared=group.gpus_shared or gpus_shared)
+    return draft.finish(gke_rules, TYPE_LABELS)
+
+
+def _without_smt(kind: MachineType) -> MachineType:
+    single_threaded = kind.arch == "arm64" or kind.name.startswith(("t2d-", "h3-", "h4d-", *_SHARED_CORE))
+    return kind if single_threaded else kind._replace(vcpu=max(kind.vcpu // 2, 1))
 
 
 def with_gpus(kind: MachineType, model: str, count: int | None) -> MachineType:
@@ -152,6 +175,8 @@ def gke_rules(kind: MachineType, sizing: Sizing) -> Defaults:
         CPU: 1060 if kind.name in _SHARED_CORE else cpu_tiers(kind.vcpu),
         MEMORY: 255 * MI if kind.memory_mib < 1024 else memory_tiers(kind.memory_mib),
     }
-    if sizing.disk:
+    if sizing.disk and sizing.local_disks:
+        reserved[STORAGE] = min(25 + 25 * sizing.disk // (_LOCAL_SSD_GIB * GI), 100) * GI
+    elif sizing.disk:
         reserved[STORAGE] = min(sizing.disk // 2, sizing.disk * 35 // 100 + 6 * GI, 100 * GI)
     return Defaults((kind.memory_mib // 64 + 80) * MI, kube_reserved=reserved, most_pods=256)

@@ -1,12 +1,13 @@
 """A pool's definition in terms that no format owns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from podfit.model.labels.keys import ON_DEMAND, SPOT
 from podfit.model.labels.taints import Taint
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta, ObjectId
-from podfit.model.pools import Size
+from podfit.model.pools import Fact, Size, Unread
 from podfit.model.quantity import GI
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field, read_meta
@@ -19,6 +20,7 @@ UNKNOWN_SIZE = Size(known=False)
 
 LabelEntries = tuple[tuple[Text, Field], ...]
 """As `Field.items()` gives them. A later entry replaces an earlier one."""
+UNKNOWN_ENTRIES: LabelEntries = tuple(UNRESOLVED.items())
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,47 @@ class Group:
     capacity_ref: Ref = NOWHERE
     os: Text = "linux"
     arch: str | None = None
-    """For when the machine type does not tell."""
+    """The architecture that its image runs."""
+    image_ref: Ref = NOWHERE
     disk_gib: Field = UNSTATED
     """Unstated is unknown, as for `types`."""
     kubelet: Kubelet = field(default_factory=Kubelet)
     purpose: str = ""
+    version: Field = UNSTATED
+    """The Kubernetes version of its nodes, or else of its cluster."""
+    local_disks: bool = False
+    """The machine type's own disks, if it has any, hold ephemeral storage."""
+    gpus_shared: bool = False
+    """By time-slicing or partitioning, so that a node offers more GPUs than it has."""
+    unread: tuple[Unread, ...] = ()
+    """See `unread_fields`."""
+
+    def doubts(self, fact: Fact) -> bool:
+        """Whether an unread field may change it."""
+        return any(fact in unread.facts for unread in self.unread)
+
+    def without_doubted_facts(self) -> "Group":
+        """With each fact that an unread field may change made unknown."""
+        group = self
+        for unread in self.unread:
+            unknown = Unknown(unread.name)
+            stated = Field(unknown, *unread.ref)
+            changes: dict[Fact, dict[str, Any]] = {
+                Fact.LABELS: {"labels": (*group.labels, (unknown, stated))},
+                Fact.TAINTS: {
+                    "taints": tuple(dict.fromkeys((*group.taints, Taint(unknown, unknown, unknown, unread.ref))))
+                },
+                Fact.SIZE: {"size": Size(group.size.minimum, known=False, ref=unread.ref)},
+                Fact.MACHINE_TYPE: {"types": stated},
+                Fact.CAPACITY_TYPE: {"capacity_types": frozenset(), "capacity_ref": unread.ref},
+                Fact.ZONES: {"zones": stated},
+                Fact.OS: {"os": unknown},
+                Fact.STORAGE: {"disk_gib": stated, "local_disks": False},
+                Fact.PODS: {"kubelet": replace(group.kubelet, max_pods=None, pods_known=False)},
+            }
+            for fact in unread.facts:
+                group = replace(group, **changes.get(fact, {}))
+        return group
 
     @property
     def label_name(self) -> Text:
@@ -142,6 +180,7 @@ def read_size(
         high is not None,
         None if wanted is None else wanted * times,
         ref,
+        per_zone=times > 1,
     )
 
 

@@ -7,6 +7,7 @@ from podfit.model.labels.taints import CORDON_KEY, NO_SCHEDULE, Taint
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Unknown
+from podfit.model.versions import parse_version
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms.allocatable import Rules, Sizing, describe, plain_kubelet
 from podfit.readers.platforms.draft import label_of, stated_labels
@@ -50,6 +51,7 @@ def _read_node(document: Document) -> Pool:
         Size(1, 1, ref=meta.name_ref),
         _capacity_types(stated),
         platform,
+        kubernetes_version=parse_version(status.at("nodeInfo", "kubeletVersion").value),
     )
 
 

@@ -30,7 +30,7 @@ def read(documents: Sequence[Document]) -> Found:
 def _read_worker(document: Document, worker: Field) -> Pool:
     spec, name = Field.of(document)["spec"], worker["name"]
     provider, size = str(spec.at("provider", "type").text()), worker.at("volume", "size")
-    disk = size.quantity()
+    disk, arch = size.quantity(), worker.at("machine", "architecture")
     group = Group(
         part_meta(document, "Worker", name.text(), worker),
         name.ref,
@@ -40,7 +40,9 @@ def _read_worker(document: Document, worker: Field) -> Pool:
         types=worker.at("machine", "type") if provider in CLOUDS else UNSTATED,
         zones=UNSTATED if provider == AZURE else worker["zones"],
         region=spec["region"],
-        arch=str(worker.at("machine", "architecture").text("amd64")),
+        arch=arch.value if arch.value in ("amd64", "arm64") else None,
+        image_ref=arch.ref,
+        version=first(worker.at("kubernetes", "version"), spec.at("kubernetes", "version")),
         disk_gib=Field(disk and disk // GI, *size.ref),
         kubelet=read_kubelet(first(worker.at("kubernetes", "kubelet"), spec.at("kubernetes", "kubelet"))),
     )

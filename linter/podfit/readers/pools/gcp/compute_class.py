@@ -9,7 +9,6 @@ from podfit.model.pools import Label, Pool, Size, SpillStep
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms import gke
-from podfit.readers.platforms.allocatable import Sizing
 from podfit.readers.platforms.draft import Draft, label_of
 from podfit.readers.platforms.group import UNSTATED, Group, equals, first, scalar
 from podfit.readers.platforms.tables import GCP, MachineType, find, table
@@ -57,6 +56,7 @@ def _read_class(document: Document, creates: bool) -> Pool:
         size=Size(known=creates, ref=spec["nodePoolAutoCreation"].ref),
         zones=Field([zone for each in zones for zone in each.texts()], *zones[0].ref) if all(zones) else UNSTATED,
         capacity_types=frozenset(step.capacity_type for step in steps if bought),
+        gpus_shared=any(rule.at("gpu", "gpuSharing") for rule in rules),
     )
     draft = Draft(group, "gke", "GKE", GCP)
     draft.kinds = list(choices) or [None]
@@ -73,8 +73,7 @@ def _read_class(document: Document, creates: bool) -> Pool:
     )
     draft.labels.setdefault(f"{gke.PREFIX}gke-spot", Label(spot, bought, group.ref, "GKE"))
     draft.unknown_keys += (*gke.UNMODELLED, f"{gke.PREFIX}gke-provisioning")
-    shared = any(rule.at("gpu", "gpuSharing") for rule in rules)
-    pool = draft.finish(Sizing(gke.gke_rules, gpus_known=not shared), gke.TYPE_LABELS)
+    pool = draft.finish(gke.gke_rules, gke.TYPE_LABELS)
     labels = {key: label for key, label in pool.labels.items() if key != INSTANCE_TYPE or not pool.machines.keys}
     return replace(pool, labels=labels, machines_ref=spec["priorities"].ref, spill_steps=tuple(steps))
 
