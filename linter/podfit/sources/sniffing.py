@@ -1,6 +1,9 @@
 """What a text looks like before it is parsed, or when it cannot be."""
 
 import re
+from collections.abc import Iterable
+
+from podfit.model.kinds import KINDS, Kind, Role, kind_of
 
 # A pattern that starts with a literal is searched for many times faster than one that starts with a condition.
 _VERSION_KEY = re.compile(r"""apiVersion["']?\s*+:(?!\s*+\{\s*+")""")
@@ -8,13 +11,11 @@ _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
 _TOP_KIND = re.compile(r"""^kind:[ \t]*["']?(\w+)""", re.MULTILINE)
 _TOP_VERSION = re.compile(r"""^(?:["']?apiVersion|[{\[])""", re.MULTILINE)
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|([%@])[A-Z][A-Z0-9_]*\1|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
-_POOL_GROUP = re.compile(
-    r"karpenter\.(?:sh|k8s\.aws|azure\.com)/v1|eksctl\.io/v1|kops\.k8s\.io/v1|cluster\.x-k8s\.io/v1|kind\.x-k8s\.io/v1"
-    r"|container\.cnrm\.cloud\.google\.com/v1|containerservice\.azure\.com/v1|eks\.services\.k8s\.aws/v1|k3d\.io/v1"
-    r"|eks\.aws\.(?:m\.)?(?:upbound|crossplane)\.io/v1|machine\.openshift\.io/v1|core\.gardener\.cloud/v1"
-    r"|(?:container\.gcp|containerservice\.azure)\.(?:m\.)?upbound\.io/v1|AWS::EKS::(?:Nodegroup|FargateProfile)"
-)
-_POOL_KINDS = frozenset(("Node", "NodeList", "NodePool", "Provisioner", "ComputeClass"))
+_NAMED_KIND = re.compile(r"""kind(?<![\w.-]kind)\\?["']?[ \t]*[:=][ \t]*\\?["']?([A-Z]\w*?)(?:List)?\b""")
+_CLOUDFORMATION_POOLS = ("AWS::EKS::Nodegroup", "AWS::EKS::FargateProfile")
+_POOLS = [row for row in KINDS if row[2].role is Role.POOL]
+_WORKLOADS = [row for row in KINDS if row[2].role in (Role.WORKLOAD, Role.DEPLOYER)]
+_WORKLOADS += [row for row in KINDS if row[2].role is Role.SETTING and row[2].schema]
 _TALOS = re.compile(r"^(?:machine|clusterName):", re.MULTILINE)
 _BULKY_FROM = {
     "CustomResourceDefinition": 2_000,
@@ -22,15 +23,6 @@ _BULKY_FROM = {
 }
 SHORTEST_BULK = min(_BULKY_FROM.values())
 
-_INERT_KINDS = re.compile(
-    r"Service|ServiceAccount|ConfigMap|Secret|(?:Cluster)?Role(?:Binding)?|CustomResourceDefinition|Ingress(?:Class)?"
-    r"|\w*NetworkPolicy|\w*Route|Gateway(?:Class)?|Certificate|(?:Cluster)?Issuer|\w+Secret|\w*SecretStore"
-    r"|(?:Service|Pod)Monitor|PrometheusRule|Grafana(?:Dashboard|Datasource|Folder)"
-)
-_WORKLOAD = re.compile(
-    r"""\bkind["']?[ \t]*[:=][ \t]*["']?(?:Deployment|StatefulSet|DaemonSet|ReplicaSet|(?:Cron)?Job|Pod|Rollout"""
-    r"|PodDisruptionBudget|PriorityClass|RuntimeClass|Namespace|HelmRelease|Application(?:Set)?)\b"
-)
 _STEERING = re.compile(r"^[ \t]*(?:nodeSelector|affinity|tolerations):[ \t]*(?:$|\{ *[^ }]|\[ *[^ \]])", re.MULTILINE)
 _CONTROL_COMMENT = re.compile(
     r"^[ \t]*#[ \t]*(?:\{\{-?|\{%-?)[ \t]*(?:if|range|with|for)\b|^[ \t]*#@(?:\w| \w)", re.MULTILINE
@@ -55,12 +47,24 @@ def is_template(text: str) -> bool:
 
 
 def mentions_pools(text: str) -> bool:
-    has_group = ("/v1" in text or "AWS::" in text) and _POOL_GROUP.search(text) is not None
-    return has_group or not _POOL_KINDS.isdisjoint(_KIND.findall(text)) or is_talos(text)
+    return _mentions(text, _POOLS) or is_talos(text) or any(name in text for name in _CLOUDFORMATION_POOLS)
 
 
 def mentions_workloads(text: str) -> bool:
-    return "kind" in text and _WORKLOAD.search(text) is not None
+    return "kind" in text and _mentions(text, _WORKLOADS)
+
+
+def _mentions(text: str, rows: Iterable[tuple[str, str, Kind]]) -> bool:
+    """Names such as `Cluster` are in many API groups, so a kind counts only beside its group.
+
+    The kinds that podfit validates are well enough known to count alone, and a group does where no kind is named.
+    """
+    named = set(_NAMED_KIND.findall(text))
+    return any(
+        (kind.schema or group in text) if name in named else (name == "*" or not named) and f"{group}/v" in text
+        for group, name, kind in rows
+        if "." in group or name in named
+    )
 
 
 def steers_pods(text: str) -> bool:
@@ -79,7 +83,9 @@ def is_inert(text: str) -> bool:
     # Knative has a Service too, and it holds pods.
     if "Service" in kinds and "containers:" in text:
         return False
-    return len(kinds) == len(_TOP_VERSION.findall(text)) > 0 and all(map(_INERT_KINDS.fullmatch, kinds))
+    return len(kinds) == len(_TOP_VERSION.findall(text)) > 0 and all(
+        kind_of("", kind).role is Role.INERT for kind in kinds
+    )
 
 
 def is_bulk(document: str) -> bool:

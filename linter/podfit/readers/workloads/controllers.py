@@ -1,7 +1,6 @@
 """Reads the kinds that run pods."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from podfit.model.labels.selectors import Labels
@@ -9,15 +8,12 @@ from podfit.model.location import KeyPath
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Amount
 from podfit.model.pods import Gap
-from podfit.model.settings import CustomKind
 from podfit.model.verdict import Unknown
 from podfit.model.workloads import RollingUpdate, Workload
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import Field
 from podfit.readers.objects.storage import read_claim
 from podfit.readers.workloads.pods import read_pod
-from podfit.sources.documents import Document
 
-CHART_VALUES = "podfit/values"
 _PERCENTAGE = re.compile(r"([0-9]{1,10})%")
 _GENERATED = Unknown("(generated)")
 
@@ -35,43 +31,34 @@ _REVISION = "controller-revision-hash"
 _JOB_NAMES = ("job-name", "batch.kubernetes.io/job-name")
 _JOB_LABELS = (*_JOB_NAMES, "controller-uid", "batch.kubernetes.io/controller-uid")
 _SHAPES = {
-    ("apps", "Deployment"): Shape(generated=("pod-template-hash",)),
-    ("apps", "ReplicaSet"): Shape(),
-    ("apps", "StatefulSet"): Shape(
-        generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
-    ),
-    ("apps", "DaemonSet"): Shape(replicas=None, generated=(_REVISION,)),
-    ("batch", "Job"): Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
-    ("batch", "CronJob"): Shape(
+    "Deployment": Shape(generated=("pod-template-hash",)),
+    "StatefulSet": Shape(generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")),
+    "DaemonSet": Shape(replicas=None, generated=(_REVISION,)),
+    "Job": Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
+    "CronJob": Shape(
         ("spec", "jobTemplate", "spec", "template"), ("spec", "jobTemplate", "spec", "parallelism"), _JOB_LABELS
     ),
-    ("", "Pod"): Shape((), None),
-    ("", "ReplicationController"): Shape(),
-    ("argoproj.io", "Rollout"): Shape(generated=("rollouts-pod-template-hash",)),
+    "Pod": Shape((), None),
+    "Rollout": Shape(generated=("rollouts-pod-template-hash",)),
 }
 
 
-def shape_of(document: Document, custom: Sequence[CustomKind]) -> Shape | None:
-    if document.api_version == CHART_VALUES:
-        return Shape((), None)
-    for kind in custom:
-        if kind.kind == document.kind and kind.group in (None, document.group):
-            return Shape(kind.template, kind.replicas)
-    return _SHAPES.get(("apps" if document.group == "extensions" else document.group, document.kind))
-
-
-def read_workload(document: Document, shape: Shape, *, invalid: bool) -> Workload | None:
+def read_controller(meta: Meta, root: Field) -> Workload | None:
     """None for a pod that has finished."""
-    root, meta = Field.of(document), read_meta(document)
     if meta.kind == "Pod" and root["status"]["phase"].value in ("Succeeded", "Failed"):
         return None
-    fragment = document.api_version == CHART_VALUES
+    return read_workload(meta, root, _SHAPES.get(meta.kind, Shape()))
+
+
+def read_chart_values(meta: Meta, root: Field) -> Workload:
+    return read_workload(meta, root, _SHAPES["Pod"], fragment=True)
+
+
+def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = False) -> Workload:
     template = _follow(root, shape.template)
     gaps = []
-    if invalid:
-        gaps.append(Gap("placement", "the API server would reject it", meta.name_ref))
-    elif fragment:
-        gaps.append(Gap("resources", "its chart is not at hand, so its requests are out of sight", meta.ref))
+    if fragment:
+        gaps.append(Gap("resources", "its chart is not downloaded, so its requests are not known", meta.ref))
     elif not template["spec"]["containers"].value and not root["spec"]["workloadRef"]:
         gaps.append(Gap("placement", "it has no containers, so it is only part of an object", meta.name_ref))
     replicas = _follow(root, shape.replicas) if shape.replicas else None

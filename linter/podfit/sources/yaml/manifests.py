@@ -6,6 +6,7 @@ from typing import Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
+from podfit.model.kinds import Role, kind_of
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
@@ -21,10 +22,6 @@ TALOS = "podfit/talos"
 
 TEMPLATE = "a template that podfit cannot render"
 
-_HOLD_TEMPLATES = frozenset(("ConfigMap", "Secret", "HelmRelease", "Application", "ApplicationSet", "Kustomization"))
-_JUDGED_KINDS = frozenset(
-    ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod", "Rollout", "PodDisruptionBudget")
-)
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env", "userData", "preBootstrapCommands"))
 _GO_ACTION = re.compile(r"\{\{-? *(?:\$?\.[A-Z]|include |template |if |range )")
 
@@ -80,12 +77,15 @@ def _past_limit(documents: int, broken: int) -> str:
 
 def _is_templated(data: Any, text: str) -> bool:
     """A template that happens to parse. Many objects hold templates as data, and so does a pod's command."""
-    kind = data.get("kind") if isinstance(data, dict) else None
-    if data is not None and (not isinstance(kind, str) or kind in _HOLD_TEMPLATES):
+    if data is None:
+        return sniffing.has_control_comment(text)
+    name = data.get("kind") if isinstance(data, dict) else None
+    if not isinstance(name, str) or name in ("ConfigMap", "Secret", "Kustomization"):
         return False
-    if sniffing.has_control_comment(text):
-        return True
-    return (kind in _JUDGED_KINDS or sniffing.mentions_pools(text)) and _has_action(data)
+    kind = kind_of(str(data.get("apiVersion")), name)
+    if kind.role is Role.DEPLOYER:
+        return False
+    return sniffing.has_control_comment(text) or (bool(kind.schema or kind.role is Role.POOL) and _has_action(data))
 
 
 def _has_action(data: Any) -> bool:

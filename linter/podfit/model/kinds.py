@@ -1,0 +1,138 @@
+"""The one table of the kinds that podfit knows, by API group and kind."""
+
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Role(Enum):
+    WORKLOAD = auto()
+    """It runs pods, or its operator does."""
+    SETTING = auto()
+    """It bears on other objects' pods, as a budget or a quota does."""
+    POOL = auto()
+    """It defines nodes, or a pool's definition refers to it."""
+    DEPLOYER = auto()
+    """It names other manifests to deploy."""
+    INERT = auto()
+    """It never makes a pod or a node."""
+    UNKNOWN = auto()
+    """The table does not have it."""
+
+
+class Kind(NamedTuple):
+    role: Role
+    reader: str = ""
+    """Under `podfit.readers`. For a pool, a module of `pools` with `read(documents)`. For anything else,
+    `module:function`, which takes a `Meta` and the root `Field` and gives an object or a list of them."""
+    schema: str = ""
+    """The file in `schemas/` that validates it, with `:Definition` where that is not named after the kind."""
+    namespaced: bool = True
+    required: str = ""
+    """The keys that the `spec` of a whole object has, and that of a patch may lack."""
+
+
+def _workload(required: str = "", schema: str = "kubernetes") -> Kind:
+    return Kind(Role.WORKLOAD, "workloads.controllers:read_controller", schema, required=required)
+
+
+def _setting(reader: str, schema: str = "", *, namespaced: bool = True, required: str = "") -> Kind:
+    return Kind(Role.SETTING, f"objects.{reader}", schema, namespaced, required)
+
+
+def _pool(module: str, schema: str = "", required: str = "") -> Kind:
+    return Kind(Role.POOL, module, schema, namespaced=False, required=required)
+
+
+CHART_VALUES = "podfit/values"
+"""The `apiVersion` of the scheduling fields in a chart's values, where the chart itself cannot be rendered."""
+
+# A row is API groups, kinds, and what they are. A whole `apiVersion` may stand for a group, and `*` for any text.
+# The first row that matches counts.
+_ROWS: tuple[tuple[str, str, Kind], ...] = (
+    ("v1", "Pod", _workload("containers")),
+    ("v1", "ReplicationController", _workload(schema="")),
+    ("apps extensions", "Deployment StatefulSet DaemonSet ReplicaSet", _workload("selector template")),
+    ("batch", "Job", _workload("template")),
+    ("batch", "CronJob", _workload("schedule jobTemplate")),
+    ("argoproj.io", "Rollout", _workload()),
+    (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.controllers:read_chart_values", "kubernetes:Pod")),
+    # Operators
+    ("postgresql.cnpg.io", "Cluster", _setting("policies:read_postgres")),
+    # Settings
+    ("policy", "PodDisruptionBudget", _setting("policies:read_budget", "kubernetes", required="selector")),
+    ("autoscaling", "HorizontalPodAutoscaler", _setting("scaling:read_hpa", "kubernetes", required="scaleTargetRef")),
+    ("keda.sh", "ScaledObject", _setting("scaling:read_scaled_object", required="scaleTargetRef")),
+    ("scheduling.k8s.io", "PriorityClass", _setting("policies:read_priority_class", "kubernetes", namespaced=False)),
+    ("node.k8s.io", "RuntimeClass", _setting("policies:read_runtime_class", "kubernetes", namespaced=False)),
+    ("v1", "Namespace", _setting("namespaces:read_namespace", "kubernetes", namespaced=False)),
+    ("v1", "LimitRange", _setting("namespaces:read_limit_range", "kubernetes")),
+    ("v1", "ResourceQuota", _setting("namespaces:read_quota", "kubernetes")),
+    ("v1", "PersistentVolumeClaim", _setting("policies:read_volume_claim")),
+    ("v1", "PersistentVolume", _setting("storage:read_volume", namespaced=False)),
+    ("storage.k8s.io", "StorageClass", _setting("storage:read_storage_class", namespaced=False)),
+    # Deployers
+    ("kustomize.toolkit.fluxcd.io", "Kustomization", Kind(Role.DEPLOYER)),
+    ("helm.toolkit.fluxcd.io", "HelmRelease", Kind(Role.DEPLOYER)),
+    ("argoproj.io", "Application ApplicationSet", Kind(Role.DEPLOYER)),
+    # Pools
+    ("v1", "Node", _pool("nodes", "kubernetes")),
+    ("karpenter.sh/v1", "NodePool", _pool("karpenter.node_pools", "karpenter", "template")),
+    ("karpenter.sh/v1beta1", "NodePool", _pool("karpenter.node_pools", "karpenter:NodePoolV1beta1", "template")),
+    ("karpenter.sh/v1alpha5", "Provisioner", _pool("karpenter.node_pools", "karpenter")),
+    ("karpenter.sh", "NodePool Provisioner", _pool("karpenter.node_pools")),
+    ("karpenter.k8s.aws", "EC2NodeClass AWSNodeTemplate", _pool("karpenter.node_pools")),
+    ("karpenter.azure.com", "AKSNodeClass", _pool("karpenter.node_pools")),
+    ("eks.amazonaws.com", "NodeClass", _pool("karpenter.node_pools")),
+    ("eksctl.io", "ClusterConfig", _pool("aws.eksctl", "eksctl")),
+    ("eks.services.k8s.aws", "Nodegroup FargateProfile Cluster", _pool("aws.eks_resources")),
+    ("eks.aws.upbound.io eks.aws.m.upbound.io", "NodeGroup FargateProfile Cluster", _pool("aws.eks_resources")),
+    ("eks.aws.crossplane.io", "NodeGroup FargateProfile Cluster", _pool("aws.eks_resources")),
+    ("cloud.google.com", "ComputeClass", _pool("gcp.compute_class")),
+    ("container.cnrm.cloud.google.com", "ContainerNodePool ContainerCluster", _pool("gcp.gke_resources")),
+    ("container.gcp.upbound.io container.gcp.m.upbound.io", "NodePool Cluster", _pool("gcp.gke_resources")),
+    ("containerservice.azure.com", "ManagedClustersAgentPool ManagedCluster", _pool("azure.aks_resources")),
+    (
+        "containerservice.azure.upbound.io containerservice.azure.m.upbound.io",
+        "KubernetesClusterNodePool KubernetesCluster",
+        _pool("azure.aks_resources"),
+    ),
+    ("cluster.x-k8s.io", "MachineDeployment MachineSet MachinePool Cluster", _pool("cluster_api.machines")),
+    ("bootstrap.cluster.x-k8s.io controlplane.cluster.x-k8s.io", "*", _pool("cluster_api.machines")),
+    ("infrastructure.cluster.x-k8s.io", "*", _pool("cluster_api.machines")),
+    ("apiextensions.crossplane.io", "Composition", _pool("compositions")),
+    ("kro.run", "ResourceGraphDefinition", _pool("compositions")),
+    ("kops.k8s.io", "InstanceGroup Cluster", _pool("distributions.kops")),
+    ("machine.openshift.io", "MachineSet ControlPlaneMachineSet", _pool("distributions.openshift")),
+    ("autoscaling.openshift.io", "MachineAutoscaler", _pool("distributions.openshift")),
+    ("core.gardener.cloud", "Shoot", _pool("distributions.gardener")),
+    ("kind.x-k8s.io", "Cluster", _pool("distributions.kind")),
+    ("k3d.io", "Simple", _pool("distributions.k3d")),
+    ("v1alpha1", "KubeNodeConfig KubeletConfig", _pool("distributions.talos")),
+    ("podfit/talos", "*", _pool("distributions.talos")),
+    ("podfit/terraform", "*", _pool("terraform")),
+    # Inert kinds. One ConfigMap, the cluster autoscaler's priority expander, is read all the same.
+    ("v1", "ConfigMap", Kind(Role.INERT, "objects.policies:read_priority_expander")),
+    ("*", "Service ServiceAccount ConfigMap *Secret *SecretStore CustomResourceDefinition", Kind(Role.INERT)),
+    ("*", "Role RoleBinding ClusterRole ClusterRoleBinding Certificate Issuer ClusterIssuer", Kind(Role.INERT)),
+    ("*", "Ingress IngressClass *NetworkPolicy *Route Gateway GatewayClass", Kind(Role.INERT)),
+    ("*", "VirtualService DestinationRule ServiceMonitor PodMonitor PrometheusRule", Kind(Role.INERT)),
+    ("*", "GrafanaDashboard GrafanaDatasource GrafanaFolder", Kind(Role.INERT)),
+    ("*.k8s.io *cert-manager.io *external-secrets.io *toolkit.fluxcd.io", "*", Kind(Role.INERT)),
+    ("*cilium.io *traefik.io *kyverno.io *bitnami.com", "*", Kind(Role.INERT)),
+)
+
+KINDS: tuple[tuple[str, str, Kind], ...] = tuple(
+    (group, name, kind) for groups, names, kind in _ROWS for group in groups.split() for name in names.split()
+)
+"""The table, with one group and one kind to an entry."""
+
+
+@lru_cache(maxsize=4096)
+def kind_of(api_version: str, name: str) -> Kind:
+    group = api_version.rpartition("/")[0]
+    for groups, names, kind in KINDS:
+        if fnmatchcase(name, names) and (groups == api_version or fnmatchcase(group, groups)):
+            return kind
+    return Kind(Role.UNKNOWN)
