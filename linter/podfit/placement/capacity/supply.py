@@ -15,13 +15,16 @@ from podfit.placement.node_sets import NodeSet
 _KNAPSACK_STEPS = 1024
 
 
-class Outlook(Enum):
+class Assumption(Enum):
     WORST = "what is unknown goes against the pod"
     ESTIMATE = "what is unknown goes its way, and estimates hold"
     BEST = "estimates go its way too"
 
     def machines(self, fit: Fit) -> int:
-        return fit.sure if self is Outlook.WORST else fit.possible if self is Outlook.ESTIMATE else fit.at_best
+        return fit.sure if self is Assumption.WORST else fit.possible if self is Assumption.ESTIMATE else fit.at_best
+
+
+Outlook = Assumption
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Supply:
     machines: int
     requests: Resources
     wanted: int
-    outlook: Outlook
+    assumption: Assumption
     cordoned: bool = False
     """One node counts toward the node set's size but takes no pod."""
     zones: int | None = None
@@ -42,9 +45,9 @@ class Supply:
     @cached_property
     def _most_nodes(self) -> int:
         node_set = self.node_set
-        unsure = self.outlook is Outlook.WORST and not node_set.is_node and not node_set.pool.size.known
+        unsure = self.assumption is Assumption.WORST and not node_set.is_node and not node_set.pool.size.known
         maximum = max(node_set.minimum, 1) if unsure else node_set.maximum
-        if maximum is not None and self.zones is not None and self.outlook is not Outlook.BEST:
+        if maximum is not None and self.zones is not None and self.assumption is not Assumption.BEST:
             rounds, rest = divmod(maximum, node_set.balanced_over)
             maximum = rounds * self.zones + min(rest, self.zones)
         return self.wanted if maximum is None else max(0, min(maximum - self.cordoned, self.wanted))
@@ -52,7 +55,7 @@ class Supply:
     @cached_property
     def _shapes(self) -> set[tuple[int, tuple[int, ...]]]:
         """Pods to a node, with what that node takes from each limit."""
-        at_best = self.outlook is Outlook.BEST
+        at_best = self.assumption is Assumption.BEST
         return {
             (pods, tuple(machine.capacity.get(name, 0) for name in self.node_set.limits))
             for room in self.rooms
@@ -95,7 +98,7 @@ class Supply:
             return by_size
         shapes = [(min(pods, per_node), costs) for pods, costs in self._shapes]
         limits = list(self.node_set.limits.values())
-        if self.outlook is Outlook.WORST and (len(limits) > 1 or self.node_set.maximum is not None):
+        if self.assumption is Assumption.WORST and (len(limits) > 1 or self.node_set.maximum is not None):
             return min(by_size, _greedy(shapes, limits, self._most_nodes))
         within = (
             _knapsack(frozenset((pods, costs[index]) for pods, costs in shapes), limit)

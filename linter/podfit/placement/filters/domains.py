@@ -6,7 +6,7 @@ from podfit.model.labels.values import PRESENT
 from podfit.model.pods import Pod, Spread
 from podfit.model.verdict import NO, YES, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.capacity.supply import Outlook
+from podfit.placement.capacity.supply import Assumption
 from podfit.placement.filters.node_affinity import match_any
 from podfit.placement.filters.reach import Filters, Selection
 from podfit.placement.filters.taint_toleration import tolerates_all
@@ -32,12 +32,12 @@ class Topology:
         self._standing: dict[Hashable, list[NodeSet]] = {}
         self._domains: dict[Hashable, frozenset[str]] = {}
 
-    def standing(self, outlook: Outlook, cordoned: NodeSet | None) -> list[NodeSet]:
+    def standing(self, assumption: Assumption, cordoned: NodeSet | None) -> list[NodeSet]:
         """Those that have nodes, and so domains, whether or not the pod lands there."""
-        if (outlook, cordoned) not in self._standing:
-            worst = outlook is Outlook.WORST
+        if (assumption, cordoned) not in self._standing:
+            worst = assumption is Assumption.WORST
             lifted = cordoned if cordoned and cordoned.is_node and self._spread.honours_taints else None
-            self._standing[outlook, cordoned] = [
+            self._standing[assumption, cordoned] = [
                 node_set
                 for node_set, verdict in self._counting.items()
                 if node_set.minimum
@@ -45,23 +45,25 @@ class Topology:
                 or (worst and node_set.maximum != 0 and not node_set.pool.karpenter)
                 if node_set is not lifted and (worst or verdict is YES)
             ]
-        return self._standing[outlook, cordoned]
+        return self._standing[assumption, cordoned]
 
-    def domains(self, outlook: Outlook, cordoned: NodeSet | None) -> frozenset[str]:
+    def domains(self, assumption: Assumption, cordoned: NodeSet | None) -> frozenset[str]:
         """The domains of the standing node sets."""
-        if (outlook, cordoned) not in self._domains:
+        if (assumption, cordoned) not in self._domains:
             domains: set[str] = set()
             for twin, minimum in {
-                (self._twins[node_set.index], node_set.minimum) for node_set in self.standing(outlook, cordoned)
+                (self._twins[node_set.index], node_set.minimum) for node_set in self.standing(assumption, cordoned)
             }:
                 label = twin.shape.label(self._spread.topology_key)
                 values = label.values.values
                 # A group spreads its nodes over its zones as a rule, but nothing makes it.
-                balanced = outlook is Outlook.WORST or (outlook is Outlook.ESTIMATE and minimum >= len(values))
+                balanced = assumption is Assumption.WORST or (
+                    assumption is Assumption.ESTIMATE and minimum >= len(values)
+                )
                 if label.values.single is not None or (label.known and not label.values.complement and balanced):
                     domains |= values
-            self._domains[outlook, cordoned] = frozenset(domains)
-        return self._domains[outlook, cordoned]
+            self._domains[assumption, cordoned] = frozenset(domains)
+        return self._domains[assumption, cordoned]
 
 
 class Topologies:

@@ -43,44 +43,44 @@ class Demand:
     """The other Pending pods that would ask for the same kind of node."""
 
 
-def start(fleet: SimulatedCluster) -> None:
+def start(cluster: SimulatedCluster) -> None:
     """The known Nodes, then what each pool lacks of its minimum, or without known Nodes of its desired size."""
-    for node_set in fleet.cast.node_sets:
+    for node_set in cluster.inputs.node_sets:
         if node_set.is_node:
-            fleet.add(fleet.factory.known(node_set))
+            cluster.add(cluster.factory.known(node_set))
             continue
         pool, machines = node_set.pool, node_set.shape.machines
-        size, kinds = pool.size, capacity_types(pool)
+        size, offered = pool.size, capacity_types(pool)
         wanted = size.minimum if pool.nodes else max(size.minimum, size.desired or 0)
         for turn in range(
             len(pool.nodes), min(wanted, wanted if size.maximum is None else size.maximum) if machines.all else 0
         ):
-            variant = fleet.factory.nth(node_set, kinds[turn % len(kinds)], turn)
+            variant = cluster.factory.nth(node_set, offered[turn % len(offered)], turn)
             index = cheapest(machines, machines.all) if pool.karpenter else 0
             name = own_name(variant)
-            taken = name is None or any(host.name == name for host in fleet.by_pool[pool])
-            fleet.add(fleet.factory.build(fleet.next_name(pool) if taken else str(name), variant, index))
+            taken = name is None or any(node.name == name for node in cluster.by_pool[pool])
+            cluster.add(cluster.factory.build(cluster.next_name(pool) if taken else str(name), variant, index))
 
 
 class Growth:
-    def __init__(self, fleet: SimulatedCluster, events: Events) -> None:
-        self._fleet, self._cast, self._events = fleet, fleet.cast, events
+    def __init__(self, cluster: SimulatedCluster, events: Events) -> None:
+        self._cluster, self._inputs, self._events = cluster, cluster.inputs, events
         self._in_stock: dict[NodeSet, int] = {}
 
     def launch(self, demand: Demand, *, karpenter_only: bool = False) -> SimulatedNode | None:
         """A new node that takes one of the pods."""
-        workload, fleet = demand.workload, self._fleet
+        workload, cluster = demand.workload, self._cluster
         for choice, mask in self._open_choices(workload, demand.pods):
             if karpenter_only and not choice.pool.karpenter:
                 return None
             for variant, machines in self.variants(workload, choice, mask, demand.in_zone):
                 if demand.zone_ok(variant.zone):
                     index = self._machine(demand, choice, variant, machines)
-                    host = fleet.factory.build(
-                        fleet.next_name(choice.pool), variant, index, self._events.taints_on(choice.pool)
+                    node = cluster.factory.build(
+                        cluster.next_name(choice.pool), variant, index, self._events.taints_on(choice.pool)
                     )
-                    if fleet.add(host, workload):
-                        return host
+                    if cluster.add(node, workload):
+                        return node
         return None
 
     def first_choice(self, workload: Workload) -> SpillChoice | None:
@@ -88,18 +88,18 @@ class Growth:
 
     def supply(self, workload: Workload, choice: SpillChoice) -> int | Closed:
         """The machines that can be had."""
-        pool, fleet = choice.pool, self._fleet
+        pool, cluster = choice.pool, self._cluster
         if pool in self._events.lose_pools:
             return Closed("it is lost")
         for taint in self._events.taints_on(pool):
             if taint.effect != PREFER_NO_SCHEDULE and tolerates(workload.pod, taint) is NO:
                 return Closed(f"the pod does not tolerate its new taint {taint}", taint.ref)
         maximum = self.maximum(pool)
-        if maximum is not None and len(fleet.by_pool[pool]) >= maximum:
+        if maximum is not None and len(cluster.by_pool[pool]) >= maximum:
             return Closed(f"it is at its maximum of {counted(maximum, 'node')}", pool.size.ref)
         if is_fixed(pool) and pool.platform != "eks" and not pool.karpenter:
             return Closed("its size is fixed, and nothing replaces a node", pool.size.ref)
-        cutoff = self._cast.autoscaler.cutoff
+        cutoff = self._inputs.autoscaler.cutoff
         if not pool.karpenter and not is_fixed(pool) and priority(workload) < cutoff:
             why = f"the cluster autoscaler adds no node for priority {priority(workload)}, below its cutoff of {cutoff}"
             return Closed(why, workload.pod.ref.child("priorityClassName"))
@@ -109,7 +109,7 @@ class Growth:
         if not mask:
             return Closed("each machine type that holds the pod is out of stock", pool.machines_ref)
         if pool.karpenter and pool.karpenter.limits:
-            left = {name: limit - fleet.capacity[pool][name] for name, limit in pool.karpenter.limits.items()}
+            left = {name: limit - cluster.capacity[pool][name] for name, limit in pool.karpenter.limits.items()}
             mask &= replace(choice.node_set, limits=left).affordable(1)
             why = "its limits ({}) leave room for no more such nodes"
             return mask or Closed(why.format(format_resources(pool.karpenter.limits)), pool.karpenter.limits_ref)
@@ -126,15 +126,15 @@ class Growth:
         self, workload: Workload, choice: SpillChoice, mask: int, in_zone: Mapping[str | None, int]
     ) -> Iterator[tuple[Variant, int]]:
         """With the machines that suit, the zone that has fewest of its pods, then of the pool's nodes, first."""
-        fleet, pool = self._fleet, choice.pool
+        cluster, pool = self._cluster, choice.pool
         varied = tuple(BETA_KEYS.get(key, key) for key in topology_keys(workload.pod))
         for clause in choice.clauses:
-            variants = fleet.factory.variants(choice.node_set, choice.capacity_type, clause, varied)
+            variants = cluster.factory.variants(choice.node_set, choice.capacity_type, clause, varied)
             for variant in sorted(
-                variants, key=lambda item: (in_zone.get(item.zone, 0), fleet.by_zone[pool, item.zone])
+                variants, key=lambda item: (in_zone.get(item.zone, 0), cluster.by_zone[pool, item.zone])
             ):
                 if variant.zone not in self._events.lose_zones:
-                    rooms = self._cast.filters.rooms(variant.node_set, workload)
+                    rooms = self._inputs.filters.rooms(variant.node_set, workload)
                     holding = sum(room.holding(workload.pod.requests).possible for room in rooms)
                     if machines := mask & holding & clause.match(variant.node_set.shape).possible:
                         yield variant, machines
@@ -143,9 +143,9 @@ class Growth:
         def by_waste(item: tuple[SpillChoice, int]) -> tuple[float, int]:
             choice, mask = item
             machine = next(choice.node_set.shape.machines.pick(mask))
-            return round(waste(machine, workload.pod.requests, pods), 6), len(self._fleet.by_pool[choice.pool])
+            return round(waste(machine, workload.pod.requests, pods), 6), len(self._cluster.by_pool[choice.pool])
 
-        order = self._cast.spill.order(workload)
+        order = self._inputs.spill.order(workload)
         if self._events.taints:
             order = sorted(order, key=lambda choice: self._is_shunned(workload, choice))
         for _, tied in groupby(order, key=lambda choice: choice.rank):
@@ -154,7 +154,7 @@ class Growth:
 
     def _is_shunned(self, workload: Workload, choice: SpillChoice) -> bool:
         """Karpenter tries a pool with a PreferNoSchedule taint last."""
-        node_set = self._fleet.factory.tainted(choice.node_set, self._events.taints_on(choice.pool))
+        node_set = self._cluster.factory.tainted(choice.node_set, self._events.taints_on(choice.pool))
         return bool(choice.pool.karpenter and soft_taints(workload.pod, node_set.shape))
 
     def _machine(self, demand: Demand, choice: SpillChoice, variant: Variant, mask: int) -> int:
@@ -162,7 +162,7 @@ class Growth:
         if not (choice.pool.karpenter or choice.pool.spill_steps) or mask.bit_count() == 1:
             return next(bits(mask))
         batch = (item for part in ([(demand.workload, demand.pods)], demand.others(choice)) for item in part)
-        return cheapest(variant.node_set.shape.machines, sized_for(self._fleet, variant, mask, batch))
+        return cheapest(variant.node_set.shape.machines, sized_for(self._cluster, variant, mask, batch))
 
     def _stocked(self, node_set: NodeSet) -> int:
         if node_set not in self._in_stock:

@@ -19,9 +19,9 @@ _USUAL_ZONES = 3
 _ACCELERATORS = ("gpu", "neuron", "tpu", "gaudi")
 
 
-def sized_for(fleet: SimulatedCluster, variant: Variant, mask: int, batch: Iterable[tuple[Workload, int]]) -> int:
+def sized_for(cluster: SimulatedCluster, variant: Variant, mask: int, batch: Iterable[tuple[Workload, int]]) -> int:
     """The machines that hold as much of the batch as any does. Karpenter narrows a node's types so, pod by pod."""
-    filters, shape = fleet.cast.filters, variant.node_set.shape
+    filters, shape = cluster.inputs.filters, variant.node_set.shape
     used: Resources = {}
     misses = 0
     for workload, pods in islice(batch, _LOOK_AHEAD):

@@ -27,7 +27,7 @@ class Variant:
     """A pool's nodes of one capacity type, with a value chosen for each label. The machine is still open."""
 
     source: NodeSet
-    """One of the cast's node sets."""
+    """One of the input's node sets."""
     node_set: NodeSet
     capacity_type: str | None
     guessed: frozenset[str] = frozenset()
@@ -67,14 +67,14 @@ def _stated(shape: Pool, key: str) -> str | None:
 
 
 class Factory:
-    def __init__(self, cast: SimulationInput, resources: Iterable[str]) -> None:
-        self._cast, self._resources = cast, tuple(resources)
-        terms = (term for item in cast.turn for term in (*item.pod.keyed_terms, *item.pod.anti_affinity))
+    def __init__(self, inputs: SimulationInput, resources: Iterable[str]) -> None:
+        self._inputs, self._resources = inputs, tuple(resources)
+        terms = (term for item in inputs.turn for term in (*item.pod.keyed_terms, *item.pod.anti_affinity))
         self._topology_keys = sorted(
             {BETA_KEYS.get(term.topology_key, term.topology_key) for term in terms} - {HOSTNAME, ZONE}
         )
-        self.stated_zones = sorted({zone for node_set in cast.node_sets for zone in _zones(node_set.shape)})
-        self._asked = _zones_asked_for(cast)
+        self.stated_zones = sorted({zone for node_set in inputs.node_sets for zone in _zones(node_set.shape)})
+        self._asked = _zones_asked_for(inputs)
         named = sorted({*self.stated_zones, *(zone for zones in self._asked.values() for zone in zones)})
         self.guessed_zones = named if self.stated_zones else [*named, *STAND_IN_ZONES[len(named) :]]
         """For the pools whose zones no file states."""
@@ -145,7 +145,7 @@ class Factory:
 
     def _options(self, source: NodeSet, capacity_type: str | None, clause: Clause) -> dict[str, Sequence[str | None]]:
         """For each label that is still open, the values that it may be given. None leaves it off."""
-        shape = self._cast.spill.shape(source, capacity_type)
+        shape = self._inputs.spill.shape(source, capacity_type)
         options = {
             key: _examples(label.values & clause.allowed(shape, key))
             for key, label in shape.labels.items()
@@ -163,7 +163,7 @@ class Factory:
     def _variant(self, source: NodeSet, capacity_type: str | None, values: Mapping[str, str | None]) -> Variant:
         key = (source, capacity_type, tuple(values.items()))
         if key not in self._variants:
-            shape = self._cast.spill.shape(source, capacity_type)
+            shape = self._inputs.spill.shape(source, capacity_type)
             guessed = [name for name in (ZONE, *self._topology_keys) if _is_unknown(shape, name)]
             chosen = {name: Label(ABSENT if value is None else ValueSet.of(value)) for name, value in values.items()}
             node_set = replace(source, shape=replace(shape, labels={**shape.labels, **chosen}))
@@ -171,22 +171,26 @@ class Factory:
         return self._variants[key]
 
 
-def _zones_asked_for(cast: SimulationInput) -> dict[NodeSet, list[str]]:
+def _zones_asked_for(inputs: SimulationInput) -> dict[NodeSet, list[str]]:
     """A pool whose zones are unknown is taken to be where the pods that select it need it to be."""
-    unsaid = [node_set for node_set in cast.node_sets if not node_set.is_node and not node_set.shape.label(ZONE).known]
+    unsaid = [
+        node_set for node_set in inputs.node_sets if not node_set.is_node and not node_set.shape.label(ZONE).known
+    ]
     asked: dict[NodeSet, dict[str, None]] = {node_set: {} for node_set in unsaid}
-    for workload in cast.queue if unsaid else ():
-        selection = cast.filters.selection(workload)
-        tied = [tie[1] for tie in cast.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
-        for node_set in filter(selection.matches.__contains__, unsaid) if tied or selects_zones(cast, workload) else ():
+    for workload in inputs.queue if unsaid else ():
+        selection = inputs.filters.selection(workload)
+        tied = [tie[1] for tie in inputs.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
+        for node_set in (
+            filter(selection.matches.__contains__, unsaid) if tied or selects_zones(inputs, workload) else ()
+        ):
             allowed = (clause.allowed(node_set.shape, ZONE) for clause in selection.clauses)
             named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))
             asked[node_set].update(dict.fromkeys((*named, *tied)))
     return {node_set: list(zones) for node_set, zones in asked.items()}
 
 
-def selects_zones(cast: SimulationInput, workload: Workload) -> bool:
-    clauses = cast.filters.selection(workload).clauses
+def selects_zones(inputs: SimulationInput, workload: Workload) -> bool:
+    clauses = inputs.filters.selection(workload).clauses
     return any(str(item.key).endswith("/zone") for clause in clauses for item in clause.requirements)
 
 
