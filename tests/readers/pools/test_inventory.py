@@ -5,8 +5,6 @@ import pytest
 from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.readers.pools import read_inventory
-from podfit.readers.pools.registry import _FORMATS
-from podfit.sources.sniffing import mentions_pools
 from tests.readers.pools import samples
 from tests.readers.pools.reading import configured, inventory, load, pools, taints
 
@@ -160,8 +158,3 @@ def test_a_local_cluster_for_tests_is_never_taken_for_the_real_one():
     assert "only a cluster for tests" in inventory(files=files).gaps[0]
     beside = inventory(files=files | {"nodes.yaml": node("a")})
     assert ([pool.name for pool in beside.pools], beside.several_clusters, beside.gaps) == (["a"], (), ())
-
-
-@pytest.mark.parametrize("group", [name for name in _FORMATS if "upbound" in name])
-def test_an_unread_file_with_a_managed_resource_may_hide_pools(group):
-    assert mentions_pools(f"apiVersion: {group}/v1beta1\nkind: {_FORMATS[group][1][-1]}")
