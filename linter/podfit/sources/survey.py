@@ -7,17 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from podfit.model.kinds import Role, kind_of
 from podfit.sources.documents import Document
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 from podfit.sources.unrendered import is_partial
 
-_DEPLOYERS = {
-    "Kustomization": "kustomize.toolkit.fluxcd.io",
-    "HelmRelease": "helm.toolkit.fluxcd.io",
-    "Application": "argoproj.io",
-    "ApplicationSet": "argoproj.io",
-}
 _FLUX_OBJECT = re.compile(r"^apiVersion: *\S*kustomize\.toolkit\.fluxcd\.io", re.MULTILINE)
 
 
@@ -46,7 +41,7 @@ class Survey:
 
 
 def is_deployer(document: Document) -> bool:
-    return document.kind in _DEPLOYERS and document.group == _DEPLOYERS[document.kind]
+    return kind_of(document.api_version, document.kind).role is Role.DEPLOYER
 
 
 def is_kustomization(plain: PlainFiles, path: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from podfit.model.coverage import Skipped
+from podfit.model.kinds import kind_of
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import PROGRAMS, TEMPLATES
@@ -27,17 +28,6 @@ _HELMFILE = re.compile(r"^(?:releases|helmfiles):", re.MULTILINE)
 _PROGRAM_WORKLOADS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet)\.new|k\.libsonnet")
 _PROGRAM_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter", re.IGNORECASE)
 _NODE_STACK = re.compile(r"AWS::AutoScaling::AutoScalingGroup(?s:.*?)(?:kubernetes\.io|k8s\.io)/cluster")
-_GROUPS = frozenset(("", "apps", "batch", "policy", "autoscaling", "keda.sh", "karpenter.sh"))
-_REQUIRED = {
-    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("selector", "template")),
-    "Job": ("template",),
-    "CronJob": ("schedule", "jobTemplate"),
-    "Pod": ("containers",),
-    "PodDisruptionBudget": ("selector",),
-    "HorizontalPodAutoscaler": ("scaleTargetRef",),
-    "ScaledObject": ("scaleTargetRef",),
-    "NodePool": ("template",),
-}
 
 
 def hidden_in(name: str, text: str) -> list[Skipped]:
@@ -69,8 +59,8 @@ def is_partial(document: Document) -> bool:
     spec: Any = document.data.get("spec")
     if "$patch" in document.data:
         return True
-    required = _REQUIRED.get(document.kind)
-    if required is None or document.group not in _GROUPS:
+    required = kind_of(document.api_version, document.kind).required.split()
+    if not required:
         return False
     if not isinstance(spec, dict):
         return spec is None
