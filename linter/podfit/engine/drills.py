@@ -97,7 +97,7 @@ def _places(simulator: Simulator, each: Sequence[Each]) -> Iterator[tuple[Each, 
             raise UsageError(f"no node or pool of the cluster {simulator.graph.name} has a zone")
         yield from (("zone", zone, zone) for zone in simulator.zones)
     if "pool" in each:
-        yield from (("pool", pool.name, pool) for pool in sorted(simulator.cast.pools, key=lambda pool: pool.name))
+        yield from (("pool", pool.name, pool) for pool in sorted(simulator.inputs.pools, key=lambda pool: pool.name))
 
 
 def _on_each(graphs: Sequence[Graph], rehearse: Callable[[Graph], Rehearsal]) -> Rehearsals:
