@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+
+if TYPE_CHECKING:
+    from podfit.sources.renderers.jobs import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,8 @@ class Loaded:
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     readings: Mapping[Document, Any] = field(default_factory=dict)
     """What a `Reader` has already made of some of the documents."""
+    jobs: list["Job"] = field(default_factory=list)
+    """What it leads to, for the render queue."""
 
     def add(self, other: "Loaded") -> None:
         self.documents += other.documents
@@ -63,3 +68,4 @@ class Loaded:
         self.unreadable += other.unreadable
         self.several_clusters += other.several_clusters
         self.reached |= other.reached
+        self.jobs += other.jobs

@@ -10,7 +10,7 @@ from podfit.sources.files.batches import preload
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import TERRAFORM, walk
 from podfit.sources.files.workspace import STDIN, Workspace
-from podfit.sources.survey import Survey, survey
+from podfit.sources.survey import Survey, is_deployer, survey
 
 
 def load(
@@ -40,17 +40,19 @@ def load_with_links(
     readings = preload(plain, listing.files, reader) if reader else {}
     found = survey(plain, paths, listing.files)
     loaded = Loaded(skipped=listing.skipped, readings=readings)
-    if found.needs_rendering:
+    terraform = Loaded()
+    if terraform_files := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
+        from podfit.sources.terraform import load_terraform
+
+        terraform = load_terraform(workspace, terraform_files, cluster)
+    if found.needs_rendering or terraform.jobs or any(map(is_deployer, terraform.documents)):
         from podfit.sources.renderers.planner import render
 
-        loaded.add(render(plain, paths, found))
+        loaded.add(render(plain, paths, found, terraform))
     else:
         for path in found.files:
             loaded.add(plain.load(path))
-    if terraform := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
-        from podfit.sources.terraform import load_terraform
-
-        _add_terraform(loaded, load_terraform(workspace, terraform, cluster))
+    _add_terraform(loaded, terraform)
     if not cluster.paths:
         loaded.several_clusters += signs_of_several(loaded, found.links)
     loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))

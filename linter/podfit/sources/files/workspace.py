@@ -41,6 +41,15 @@ class Workspace:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")
         return (os.path.relpath(path, self.cwd) if os.path.isabs(inside) else inside).replace(os.sep, "/")
 
+    def content(self, path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """A file's bytes, as edited if it is in `overrides`. Raises `UnreadableError`."""
+        edited = self.overrides.get(self.name(path)) if self.overrides else None
+        return _read_bytes(path, limit) if edited is None else edited
+
+    def text(self, path: Path | str) -> str:
+        """Raises `UnreadableError`."""
+        return decode_within_limit(self.content(path))
+
 
 def repository_root(folder: Path) -> Path | None:
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
@@ -54,15 +63,19 @@ def is_link_out(path: Path) -> bool:
 
 def read_text(path: Path | str) -> str:
     """Raises `UnreadableError`."""
+    return decode(_read_bytes(path, MAX_FILE_BYTES))
+
+
+def _read_bytes(path: Path | str, limit: int) -> bytes:
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("it is not a regular file")
-            if status.st_size > MAX_FILE_BYTES:
-                raise _too_large(file.read(2**16))
-            return decode(file.read())
+            if status.st_size > limit:
+                raise _too_large(file.read(2**16), limit)
+            return file.read()
     except OSError as error:
         raise UnreadableError((error.strerror or str(error)).lower()) from None
 
@@ -82,8 +95,8 @@ def decode_within_limit(content: bytes) -> str:
     return decode(content)
 
 
-def _too_large(start: bytes) -> UnreadableError:
-    return UnreadableError(TOO_LARGE, start[: 2**16].decode(errors="replace"))
+def _too_large(start: bytes, limit: int = MAX_FILE_BYTES) -> UnreadableError:
+    return UnreadableError(f"it is larger than {limit // 2**20} MiB", start[: 2**16].decode(errors="replace"))
 
 
 def encoding_of(content: bytes) -> str:

@@ -31,8 +31,7 @@ class RepositoryError(RenderError):
     """Any build of these files would fail."""
 
     def __init__(self, problem: str, ref: Ref, doubt: str = "") -> None:
-        super().__init__(problem)
-        self.finding = _finding(problem, ref, doubt)
+        super().__init__(problem, finding=_finding(problem, ref, doubt))
 
 
 def _finding(message: str, ref: Ref, doubt: str = "") -> Finding:

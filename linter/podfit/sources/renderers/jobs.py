@@ -1,20 +1,18 @@
-"""The things that can be asked to deploy, and the form in which each is carried out."""
+"""What can be queued for rendering, and what a renderer gives back."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.location import Ref
-from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
+from podfit.sources.remote.addresses import ChartAddress, GitAddress
 from podfit.sources.renderers.layers import Layer
-from podfit.sources.renderers.process import Command
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
-from podfit.sources.renderers.tree import BuildError, RenderError
+from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.yaml.composer import ParseError, compose
 from podfit.sources.yaml.splitting import split
 
@@ -28,79 +26,129 @@ _CLUSTER_SCOPED = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Folder:
-    """An overlay, or a folder of plain files."""
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Something to render. Each subclass has a row in `queue.RENDERERS`."""
 
-    path: str
-    files: tuple[str, ...] | None = None
-    """For plain files, which. None is an overlay."""
-    additions: tuple[Layer, ...] = ()
-    """Kustomization fields that the deployer adds."""
+    path: str = ""
+    """The absolute path of the folder or file. Empty for what is not in the repository."""
     namespace: str | None = None
     """For objects that state none."""
+    provisional: str = field(default="", compare=False)
+    """Why the result may differ from what really deploys. It becomes the unit's."""
+    deployer: Document | None = field(default=None, compare=False)
+    """The Flux or Argo CD object that asks for it."""
+
+    def unit_name(self, tree: Tree) -> str:
+        return tree.name(self.path)
+
+    @property
+    def key(self) -> str:
+        """The same for jobs that give the same objects, wherever they are written down."""
+        return repr([type(self), *(_without_refs(getattr(self, each.name)) for each in fields(self) if each.compare)])
+
+
+def _without_refs(value: object) -> object:
+    if isinstance(value, Layer):
+        return value.data, value.prefix
+    return list(map(_without_refs, value)) if isinstance(value, tuple) else value
+
+
+class PostBuild(NamedTuple):
+    """The variables of a Flux Kustomization."""
+
+    variables: Mapping[str, str]
+    is_complete: bool
+    """No Secret, and no ConfigMap that is out of sight, may add to them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlay(Job):
+    """A folder that kustomize builds."""
+
+    additions: tuple[Layer, ...] = ()
+    """Kustomization fields that the deployer adds."""
+    post_build: PostBuild | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Directory(Job):
+    """A folder whose files are applied as they are."""
+
+    files: tuple[str, ...]
     forces_namespace: bool = False
-    variables: Mapping[str, str] | None = None
-    """None where nothing is substituted."""
-    variables_from: tuple[str, ...] = ()
-    """Names of ConfigMaps. An empty one stands for a source that cannot be known."""
-    deployer: Document | None = None
+    post_build: PostBuild | None = None
 
 
-@dataclass(frozen=True)
-class Release:
+@dataclass(frozen=True, kw_only=True)
+class Release(Job):
+    """A Helm release. `path` is the folder or archive of a local chart."""
+
     name: str
-    ref: Ref
-    kind: str = "HelmRelease"
-    namespace: str | None = None
-    chart: str | None = None
-    """The folder of a local chart."""
+    ref: Ref = field(compare=False)
+    kind: str = field(default="HelmRelease", compare=False)
+    """What findings call it while only its values are known."""
+    installed_as: str = ""
+    """The name that helm is given, where it is not `name`."""
     chart_name: str = ""
-    download: tuple[str, ...] = ()
-    """Helm's arguments for a remote chart, ending with the chart itself."""
+    source: ChartAddress | GitAddress | None = None
+    """Where a chart that is not in the repository can be downloaded."""
     values: tuple[Layer, ...] = ()
+    values_files: tuple[str, ...] = ()
+    """Those inside a remote or packed chart, as the deployer names them. They come before `values`."""
+    ignores_missing_values_files: bool = False
+    replaces_defaults: bool = False
+    """The chart's own values.yaml is not used, as with Flux's `valuesFiles`."""
     post_renderers: tuple[Layer, ...] = ()
     """The fields of each kustomization that is applied to what helm writes."""
-    provisional: str = ""
-    uses: tuple[str, ...] = ()
-    """The values files."""
-    deployer: Document | None = None
+    no_hooks: bool = False
+    kube_version: str = ""
+    api_versions: tuple[str, ...] = ()
+    uses: tuple[str, ...] = field(default=(), compare=False)
+    """The absolute paths of the values files."""
 
-    @staticmethod
-    def address(repository: str, chart: str, version: str) -> tuple[str, ...]:
-        """The value for `download`."""
-        pinned = (f"--version={version}",) if version else ()
-        if repository.startswith(("http://", "https://")):
-            return (*pinned, f"--repo={repository}", chart)
-        registry = repository.removeprefix("oci://")
-        return (*pinned, f"oci://{registry}/{chart}".rstrip("/")) if registry and "://" not in registry else ()
+    def unit_name(self, tree: Tree) -> str:
+        return tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
+
+    # What helm/charts.py still uses.
+    chart = property(lambda self: self.path or None)
+
+    @property
+    def download(self) -> tuple[str, ...]:
+        if not isinstance(source := self.source, ChartAddress):
+            return ()
+        pinned = (f"--version={source.version}",) if source.version else ()
+        return (*pinned, source.location) if source.is_oci else (*pinned, f"--repo={source.repository}", source.name)
 
 
 @dataclass
 class Plan:
-    """One job, ready to run."""
+    """What helm/charts.py still uses."""
 
     name: str
     file: str
-    """What coverage lists if it fails."""
-    claims: set[str] = field(default_factory=set)
-    """Files that are not to be read on their own as well."""
-    command: Command | None = None
-    second_try: Callable[[], Command] | None = None
-    """A slower command, without podfit's shortcuts, which has the last word if the first is refused."""
-    afterwards: Callable[[str], Command] | None = None
-    """A second command, made from the first one's output. Its own output takes that one's place."""
-    finish: Callable[[str, Unit, Callable[[str], str]], Loaded] = lambda output, unit, substitute: Loaded()
-    """Takes the command's output, and a function that fills in variables."""
-    problem: RenderError | None = None
-    blame: Callable[[BuildError], Finding | None] = lambda error: None
-    """The finding for a renderer's refusal, if the repository is at fault."""
-    fallback: Callable[[], Loaded] = Loaded
-    """What can still be said if it fails."""
+    claims: set[str]
+    skipped: list[Skipped] = field(default_factory=list)
+    command: Any = None
+    afterwards: Any = None
+    finish: Any = None
+    problem: Any = None
+    blame: Any = lambda error: None
+    fallback: Any = None
     provisional: str = ""
     hides_pools: bool = False
-    skipped: list[Skipped] = field(default_factory=list)
-    releases: list[Release] = field(default_factory=list)
+
+
+@dataclass
+class Rendered(Loaded):
+    claims: set[str] = field(default_factory=set)
+    """Absolute paths of the files that it used, which are not to be read on their own as well."""
+    unbuilt: list[Document] = field(default_factory=list)
+    """The objects of a failed build, as written. They are not judged, but what they deploy is."""
+
+    def fail(self, file: str, error: RenderError, *, hides_pools: bool = False, namespace: str | None = None) -> None:
+        self.skipped.append(Skipped(file, str(error), hides_pools, True, namespace, error.remedy))
+        self.unreadable += [error.finding] if error.finding else []
 
 
 def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Skipped:

@@ -16,10 +16,12 @@ from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import is_within
 from podfit.sources.files.workspace import STDIN
 from podfit.sources.renderers.gitops.context import Context
-from podfit.sources.renderers.helm.charts import is_part_of, plan_release
+from podfit.sources.renderers.gitops.deployers import jobs_of
+from podfit.sources.renderers.helm.charts import is_part_of
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Folder, Release
-from podfit.sources.renderers.kustomize.overlays import Overlays
+from podfit.sources.renderers.helm_plans import chart_claims
+from podfit.sources.renderers.jobs import Directory, Overlay, Release
+from podfit.sources.renderers.kustomize import overlays
 from podfit.sources.renderers.queue import RenderQueue
 from podfit.sources.renderers.shapes import at, text_at
 from podfit.sources.renderers.tree import Tree
@@ -32,8 +34,9 @@ _CLUSTER_WIDE = re.compile(r"^kind: *(?:PriorityClass|RuntimeClass)\b", re.MULTI
 _ENTRY_POINT = re.compile(r"^apiVersion: *(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/", re.MULTILINE)
 
 
-def render(plain: PlainFiles, paths: Sequence[Path], found: Survey) -> Loaded:
-    return _Planner(plain, paths, found).run()
+def render(plain: PlainFiles, paths: Sequence[Path], found: Survey, terraform: Loaded) -> Loaded:
+    """The result lacks what `terraform` holds, but has what that leads to."""
+    return _Planner(plain, paths, found).run(terraform)
 
 
 def _above(file: str) -> Iterable[str]:
@@ -45,15 +48,16 @@ class _Planner:
     def __init__(self, plain: PlainFiles, paths: Sequence[Path], found: Survey) -> None:
         self.plain, self.found, self.tree = plain, found, Tree(plain, paths)
         self.asked = {os.path.normpath(path) for path in paths} | {STDIN}
-        self.overlays = Overlays(self.tree)
-        self.deployment = RenderQueue(Context(self.tree, self._is_fragment), self.overlays)
-        self.claimed, self.loaded = self.deployment.claimed, self.deployment.loaded
+        self.queue = RenderQueue(Context(self.tree, self._is_fragment))
+        self.claimed, self.loaded = self.queue.claimed, self.queue.loaded
 
         around = [file for file in found.above if is_kustomization(plain, file)]
-        parts = [self.overlays.read(file) for file in found.kustomizations]
+        parts = [overlays.read(self.tree, file) for file in found.kustomizations]
         self.kustomized = {os.path.dirname(file): file for file in found.kustomizations + around}
         self.patches = {
-            patch: file for file in around + found.kustomizations for patch in self.overlays.read(file).patch_files
+            patch: file
+            for file in around + found.kustomizations
+            for patch in overlays.read(self.tree, file).patch_files
         }
         self.inputs = {file for part in parts for file in (part.file, *part.inputs, *part.resources)}
         used = {folder for part in parts for folder in part.bases + part.components}
@@ -66,10 +70,10 @@ class _Planner:
         self.charts = sorted({chart for file in found.files if (chart := self._chart_of(file))})
         self.loose = [file for file in found.files if file not in self.inputs and not self._is_fragment(file)]
 
-    def run(self) -> Loaded:
-        self.deployment.context.remember(
-            self._documents(file for file in self.found.files if not self._is_fragment(file))
-        )
+    def run(self, terraform: Loaded) -> Loaded:
+        self.queue.context.remember(self._documents(file for file in self.found.files if not self._is_fragment(file)))
+        self.queue.context.remember(terraform.documents)
+        self.queue.run(terraform.jobs, terraform.documents)
         self._deploy_entry_points()
         self._deploy_configured_charts()
         for chart in sorted(self.charts, key=lambda chart: chart.count(os.sep)):
@@ -78,7 +82,7 @@ class _Planner:
                 self._deploy_charts([chart])
         self._deploy_overlays(self.roots)
         self._deploy_overlays(self.buildable)
-        self.deployment.deploy(
+        self.queue.run(
             documents=self._documents(
                 file for file in self.loose if not self._set_aside(file) and file not in self.claimed
             )
@@ -87,10 +91,20 @@ class _Planner:
         for file in self.found.files:
             self._account_for(file)
         self.loaded.reached.update(map(self.tree.name, self.claimed))
-        self.found.links += self.deployment.links
-        if len(destinations := sorted(self.deployment.destinations)) > 1 and not self.tree.cluster.paths:
+        self.loaded.jobs.clear()
+        self.found.links += self.queue.links
+        if len(destinations := sorted(self.queue.destinations)) > 1 and not self.tree.cluster.paths:
             self.loaded.several_clusters.append(f"the entry points deploy to {listed(destinations, 3)}")
         return self.loaded
+
+    @property
+    def _has_flux(self) -> bool:
+        return any(job.deployer and job.deployer.kind == "Kustomization" for job in self.queue.jobs.values())
+
+    @cached_property
+    def _released(self) -> set[str]:
+        """The charts that are rendered with more than their defaults."""
+        return {job.path for job in self.queue.jobs.values() if isinstance(job, Release) and (job.deployer or job.uses)}
 
     def _documents(self, files: Iterable[str]) -> list[Document]:
         return [document for file in files for document in self.plain.load(file).documents]
@@ -108,9 +122,11 @@ class _Planner:
     def _reach(self, documents: Iterable[Document]) -> set[str]:
         """The files that deployers lead to directly, going by how they are written."""
         reached: set[str] = set()
-        for job in self.deployment.jobs_of(documents):
-            if isinstance(job, Folder):
-                reached.update(self.overlays.closure(job).files if job.files is None else job.files)
+        for job in jobs_of(self.queue.context, documents):
+            if isinstance(job, Overlay):
+                reached |= overlays.closure_of(self.tree, job).files
+            elif isinstance(job, Directory):
+                reached.update(job.files)
         return reached
 
     def _entry_points(self, file: str) -> list[Document]:
@@ -127,42 +143,42 @@ class _Planner:
         reach = {file: self._reach(documents) for file, documents in written.items()}
         covered = {file for files in reach.values() for file in files}
         # A bootstrap deploys its own folder, and may patch the other entry points there.
-        self.deployment.deploy(documents=[each for file in written if file in reach[file] for each in written[file]])
+        self.queue.run(documents=[each for file in written if file in reach[file] for each in written[file]])
         holders = [file for file in self.loose if file in written and not self._is_unused_patch(file)]
         holders += [file for file in self.roots if not written.keys().isdisjoint(self._closure(file))]
         outermost = [file for file in holders if file not in covered and self._kustomization_above(file) not in covered]
         self._deploy_holders(outermost)
         for file in holders:
-            is_left_out = self._kustomization_above(file) in self.deployment.deployed
-            if file not in outermost and not is_left_out and not (file in covered and self.deployment.has_flux):
+            is_left_out = self._kustomization_above(file) in self.queue.deployed
+            if file not in outermost and not is_left_out and not (file in covered and self._has_flux):
                 self._deploy_holders([file])
 
     def _deploy_holders(self, files: Sequence[str]) -> None:
         unclaimed = [file for file in files if file not in self.claimed]
-        jobs = [Folder(os.path.dirname(file)) for file in unclaimed if file in self.inputs]
-        self.deployment.deploy(
+        jobs = [Overlay(path=os.path.dirname(file)) for file in unclaimed if file in self.inputs]
+        self.queue.run(
             jobs, [each for file in unclaimed if file not in self.inputs for each in self._entry_points(file)]
         )
 
     def _closure(self, kustomization: str) -> set[str]:
-        return self.overlays.closure(Folder(os.path.dirname(kustomization))).files
+        return overlays.closure_of(self.tree, Overlay(path=os.path.dirname(kustomization))).files
 
     def _deploy_overlays(self, kustomizations: Sequence[str]) -> None:
         jobs = []
         for file in [file for file in kustomizations if file not in self.claimed]:
             if self._is_undeployed(file):
                 files = self._closure(file)
-                self._skip_undeployed(file, files - self.deployment.deployed)
+                self._skip_undeployed(file, files - self.queue.deployed)
                 self.claimed |= files
             else:
-                jobs.append(Folder(os.path.dirname(file)))
-        self.deployment.deploy(jobs)
+                jobs.append(Overlay(path=os.path.dirname(file)))
+        self.queue.run(jobs)
 
     def _is_undeployed(self, kustomization: str) -> bool:
         """Flux keeps its entry points in the repository. Argo CD's may be elsewhere, so only a base counts there."""
         if kustomization in self.asked or os.path.dirname(kustomization) in self.asked:
             return False
-        return self.deployment.has_flux or (bool(self.deployment.deployed) and self._is_in_base(kustomization))
+        return self._has_flux or (bool(self.queue.deployed) and self._is_in_base(kustomization))
 
     def _is_in_base(self, file: str) -> bool:
         return not {"base", "bases"}.isdisjoint(os.path.relpath(file, self.tree.root).split(os.sep))
@@ -182,9 +198,9 @@ class _Planner:
             raise UsageError(f"{self.tree.name(files[layers.index(None)])} cannot be read as values for a chart")
         name = self.tree.name(chart)
         return Release(
-            text_at(described and described.data, "name") or os.path.basename(chart),
-            described.ref if described else Ref(YamlOrigin(f"{name}/Chart.yaml", "")),
-            chart=chart,
+            name=text_at(described and described.data, "name") or os.path.basename(chart),
+            ref=described.ref if described else Ref(YamlOrigin(f"{name}/Chart.yaml", "")),
+            path=chart,
             values=tuple(filter(None, layers)),
             provisional=""
             if files
@@ -199,7 +215,7 @@ class _Planner:
             is_whole = bool(cluster.paths) and all(map(self._is_asked, cluster.paths))
             if is_whole or str(chart) in self.charts or any(map(self._is_asked, (chart, *files))):
                 releases.append(self._release(str(chart), [str(file) for file in files]))
-        self.deployment.deploy(filter(None, releases))
+        self.queue.run(filter(None, releases))
 
     def _is_asked(self, path: Path) -> bool:
         return any(is_within(str(path), asked) for asked in self.asked)
@@ -210,10 +226,10 @@ class _Planner:
         inner = {
             os.path.dirname(file)
             for release in (releases if len(releases) > 1 else ())
-            for file in plan_release(self.tree, release).claims
-            if file.endswith("Chart.yaml") and os.path.dirname(file) != release.chart
+            for file in chart_claims(self.tree, release)
+            if file.endswith("Chart.yaml") and os.path.dirname(file) != release.path
         }
-        self.deployment.deploy(release for release in releases if release.chart not in inner)
+        self.queue.run(release for release in releases if release.path not in inner)
 
     @cached_property
     def _all_patches(self) -> set[str]:
@@ -223,7 +239,7 @@ class _Planner:
             each
             for file in files
             if is_kustomization(self.plain, file)
-            for each in self.overlays.read(file).patch_files
+            for each in overlays.read(self.tree, file).patch_files
         }
 
     def _is_unused_patch(self, file: str) -> bool:
@@ -241,8 +257,8 @@ class _Planner:
         name, documents = self.tree.name(file), self.plain.load(file).documents
         if self._is_unused_patch(file):
             return Skipped(name, "not a whole object, so taken for a Kustomize patch")
-        is_left_out = self._kustomization_above(file) in self.deployment.deployed
-        is_left_out = is_left_out or (self.deployment.has_flux and self._is_in_base(file))
+        is_left_out = self._kustomization_above(file) in self.queue.deployed
+        is_left_out = is_left_out or (self._has_flux and self._is_in_base(file))
         if not documents or not is_left_out or file in self.asked:
             return None
         # Node lists and the files of eksctl and its like are never applied, so no kustomization lists them.
@@ -271,4 +287,4 @@ class _Planner:
     def _is_spare_values(self, file: str) -> bool:
         """Beside a chart that this cluster renders with other values, so meant for another cluster."""
         loaded = self.plain.load(file)
-        return not (loaded.documents or loaded.unreadable or self.deployment.released.isdisjoint(_above(file)))
+        return not (loaded.documents or loaded.unreadable or self._released.isdisjoint(_above(file)))

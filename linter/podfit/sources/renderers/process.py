@@ -9,14 +9,16 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
+from podfit.model.coverage import Remedy
 from podfit.sources import limits
 from podfit.sources.files.cache import cached
-from podfit.sources.files.workspace import Workspace
-from podfit.sources.renderers.tree import BuildError, RenderError
+from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.yaml.splitting import split
 
 if TYPE_CHECKING:
@@ -26,8 +28,8 @@ INPUT = "input"
 """The copy's folder, below the renderer's working directory."""
 
 _HOW_TO_GET = {
-    "kustomize": "install it or kubectl (https://kubectl.docs.kubernetes.io/installation/kustomize/)",
-    "helm": "install it (https://helm.sh/docs/intro/install/)",
+    "kustomize": "Install it, or kubectl: https://kubectl.docs.kubernetes.io/installation/kustomize/",
+    "helm": "Install it: https://helm.sh/docs/intro/install/",
 }
 _NOT_KEPT = re.compile(r"""^kind: *["']?(?:Secret|CustomResourceDefinition)["']? *$""", re.MULTILINE)
 _STARVED = re.compile(
@@ -52,17 +54,19 @@ class _Outcome(NamedTuple):
     refusal: str = ""
 
 
-def run(workspace: Workspace, command: Command, stop: Event) -> str:
+def run(tree: Tree, command: Command) -> str:
     """The renderer's output, without Secrets, which must not reach the cache. Raises `RenderError`."""
     program = _program(command.renderer)
+    compute = partial(_run, program, command, tree.stop)
     try:
         if command.downloads:
-            return _run(program, command, stop).output
+            return compute().output
         status = os.stat(program[0])
         sizes = [(name, len(content)) for name, content in command.files.items()]
         key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
-        key += b"".join(command.files.values())
-        outcome = cached(workspace, "render", key, lambda: _run(program, command, stop))
+        key = sha256(key + b"".join(command.files.values())).digest()
+        # Many clusters deploy one overlay, and differ only in their variables.
+        outcome = tree.once(key, lambda: cached(tree.workspace, "render", key, compute))
     except (OSError, ValueError) as error:
         raise RenderError(f"{command.renderer} could not be run: {getattr(error, 'strerror', error)}") from None
     if outcome.refusal:
@@ -75,7 +79,8 @@ def _program(renderer: str) -> tuple[str, ...]:
         return os.path.abspath(path), "build" if renderer == "kustomize" else "template"
     if renderer == "kustomize" and (path := shutil.which("kubectl")):
         return os.path.abspath(path), "kustomize"
-    raise RenderError(f"{renderer} is not on PATH, so this is unchecked: {_HOW_TO_GET[renderer]}")
+    remedy = Remedy(f"{renderer}-missing", f"{renderer} is not installed", _HOW_TO_GET[renderer], True)
+    raise RenderError(f"{renderer} is not on PATH, so this is unchecked. {remedy.advice}", remedy=remedy)
 
 
 def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:

@@ -1,15 +1,28 @@
 """The files that rendering may reach: those inside the repository, each read once."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
+from threading import Event, Lock
+from typing import Any, TypeVar
 
+from podfit.model.coverage import Remedy
+from podfit.model.findings import Finding
+from podfit.sources.documents import Document
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, top_of, walk
+from podfit.sources.files.workspace import UnreadableError
+from podfit.sources.limits import MAX_FILE_BYTES
+
+T = TypeVar("T")
 
 
 class RenderError(Exception):
-    """Why something could not be rendered, for the user."""
+    """Why something could not be rendered, for the user. It has a `finding` if the repository is at fault."""
+
+    def __init__(self, problem: str, *, remedy: Remedy | None = None, finding: Finding | None = None) -> None:
+        super().__init__(problem)
+        self.remedy, self.finding = remedy, finding
 
 
 class BuildError(RenderError):
@@ -24,7 +37,20 @@ class Tree:
         # A repository may also be checked as a folder of a larger one.
         tops = (*(top_of(self.workspace, path) for path in paths), self.workspace.exclude_root, *paths)
         self._tops = [str(top) for top in dict.fromkeys(tops) if top and top.is_dir()]
-        self._listings: dict[str, list[str]] = {}
+        self.documents: list[Document] = []
+        """The cluster's objects that are known so far: as written, from Terraform, and rendered in earlier waves."""
+        self.stop = Event()
+        """Set when the run is interrupted, so that programs are ended."""
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, Lock] = {}
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What `compute` returns, worked out once however many threads ask."""
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._results:
+                self._results[key] = compute()
+        result: T = self._results[key]
+        return result
 
     def name(self, path: str) -> str:
         return self.workspace.name(path)
@@ -48,11 +74,9 @@ class Tree:
 
     def files_under(self, folder: str) -> list[str]:
         """Without those that are ignored or excluded."""
-        if folder not in self._listings:
-            self._listings[folder] = (
-                walk(self.workspace, [Path(folder)], asked=False).files if os.path.isdir(folder) else []
-            )
-        return self._listings[folder]
+        if not os.path.isdir(folder):
+            return []
+        return self.once(("files", folder), lambda: walk(self.workspace, [Path(folder)], asked=False).files)
 
     def kustomization_in(self, folder: str) -> str | None:
         return next(filter(os.path.isfile, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
@@ -68,3 +92,12 @@ class Tree:
         if read.problem:
             raise RenderError(f"{self.name(path)} cannot be read: {read.problem}")
         return read.text
+
+    def content(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """The bytes of a file that need not be text. Raises `RenderError`."""
+        if self.resolve(path) is None:
+            raise RenderError(f"{self.name(path)} is outside the repository")
+        try:
+            return self.workspace.content(path, limit)
+        except UnreadableError as error:
+            raise RenderError(f"{self.name(path)} cannot be read: {error}") from None

@@ -11,9 +11,10 @@ from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import MANIFESTS
+from podfit.sources.remote.addresses import GitAddress, chart_address
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
-from podfit.sources.renderers.jobs import Folder, Release, out_of_sight
+from podfit.sources.renderers.jobs import Directory, Job, Overlay, Release, out_of_sight
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.survey import is_kustomization
@@ -34,7 +35,7 @@ def paths(document: Document) -> Iterator[tuple[str, str]]:
         yield written_at(source, "repoURL"), text_at(source, "path")
 
 
-def application_jobs(context: Context, document: Document) -> Iterator[Folder | Release | Skipped]:
+def application_jobs(context: Context, document: Document) -> Iterator[Job | Skipped]:
     name = written_at(document.data, "metadata", "name")
     namespace = text_at(document.data, "spec", "destination", "namespace") or None
     for source, ref in _sources(document):
@@ -56,10 +57,10 @@ def application_jobs(context: Context, document: Document) -> Iterator[Folder | 
         elif context.tree.kustomization_in(folder) and not is_directory:
             stated = Layer(mapping_at(source, "kustomize"), ref.child("kustomize"))
             additions = context.additions(folder, stated, _ADDED_FIELDS)
-            yield Folder(folder, None, additions, namespace, deployer=document)
+            yield Overlay(path=folder, additions=additions, namespace=namespace, deployer=document)
         else:
             files = tuple(_directory(context, folder, mapping_at(source, "directory")))
-            yield Folder(folder, files, (), namespace, deployer=document)
+            yield Directory(path=folder, files=files, namespace=namespace, deployer=document)
 
 
 def _directory(context: Context, folder: str, options: dict[Any, Any]) -> Iterator[str]:
@@ -100,17 +101,21 @@ def _release(context: Context, document: Document, source: Any, ref: Ref, folder
         where = ref.child("helm", "parameters", index, "value")
         values = with_setting(values, written_at(parameter, "name"), value, where)
     is_whole = None not in values and not helm.get("fileParameters")
-    chart_name = written_at(source, "chart") or written_at(source, "path")
-    address = Release.address(text_at(source, "repoURL"), chart_name, written_at(source, "targetRevision"))
+    repository, revision = text_at(source, "repoURL"), written_at(source, "targetRevision")
+    chart, path = written_at(source, "chart"), written_at(source, "path")
+    is_git = not (chart or repository.startswith("oci://"))
+    address = GitAddress(repository, revision, path) if is_git else chart_address(repository, chart, revision)
     return Release(
-        text_at(helm, "releaseName") or name,
-        ref,
-        "Application",
-        text_at(document.data, "spec", "destination", "namespace") or None,
-        folder,
-        chart_name,
-        address if at(source, "chart") else (),
-        tuple(filter(None, values)),
+        name=text_at(helm, "releaseName") or name,
+        ref=ref,
+        kind="Application",
+        namespace=text_at(document.data, "spec", "destination", "namespace") or None,
+        path=folder or "",
+        chart_name=chart or path,
+        source=address if repository and not folder else None,
+        values=tuple(filter(None, values)),
+        kube_version=written_at(helm, "kubeVersion"),
+        api_versions=tuple(map(str, list_at(helm, "apiVersions"))),
         provisional="" if is_whole else f"Some values of {name} cannot be read, or are in files that are not at hand.",
         uses=tuple(filter(None, files)),
         deployer=document,

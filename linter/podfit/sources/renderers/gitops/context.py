@@ -13,7 +13,7 @@ from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, text_at
 from podfit.sources.renderers.tree import Tree
 
-_REFERRED_TO = frozenset(("ConfigMap", "HelmRepository", "OCIRepository", "HelmChart"))
+_REFERRED_TO = frozenset(("ConfigMap", "HelmRepository", "OCIRepository", "HelmChart", "GitRepository"))
 _BOOTSTRAP = "GitRepository/flux-system"
 
 
@@ -28,6 +28,7 @@ class Context:
 
     def remember(self, documents: Iterable[Document]) -> None:
         for document in documents:
+            self.tree.documents.append(document)
             if document.kind in _REFERRED_TO:
                 key = document.kind, text_at(document.data, "metadata", "name")
                 self._objects.setdefault(key, []).append(document)

@@ -3,21 +3,22 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from podfit.model.coverage import Skipped
 from podfit.model.verdict import Unknown
-from podfit.sources import placeholders
 from podfit.sources.documents import Document
+from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
-from podfit.sources.renderers.jobs import Folder, Release, out_of_sight
+from podfit.sources.renderers.jobs import Directory, Job, Overlay, PostBuild, Release, out_of_sight
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.survey import is_deployer, is_kustomization
 
+_REVISIONS = ("commit", "name", "semver", "tag", "branch")
+"""The keys of a source's `ref`, in Flux's order of precedence."""
 _ADDED_FIELDS = ("patches", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge", "patchesJson6902")
-_OPTED_OUT = re.compile(r"""kustomize\.toolkit\.fluxcd\.io/substitute["']?: *["']?disabled""")
 
 
 def _source(reference: object) -> str:
@@ -51,10 +52,10 @@ def deploys_with_variables(context: Context, document: Document, folder: str) ->
     if document.kind != "Kustomization" or not is_deployer(document):
         return False
     jobs = kustomization_jobs(context, document) if at(document.data, "spec", "postBuild") else ()
-    return any(isinstance(job, Folder) and job.path == folder and job.variables is not None for job in jobs)
+    return any(isinstance(job, Overlay) and job.path == folder and job.post_build for job in jobs)
 
 
-def kustomization_jobs(context: Context, document: Document) -> Iterator[Folder | Skipped]:
+def kustomization_jobs(context: Context, document: Document) -> Iterator[Job | Skipped]:
     spec, ref = mapping_at(document.data, "spec"), document.ref.child("spec")
     source, path = _origin(context, document, spec.get("sourceRef"), written_at(spec, "path"))
     namespace = text_at(spec, "targetNamespace")
@@ -65,29 +66,24 @@ def kustomization_jobs(context: Context, document: Document) -> Iterator[Folder 
         yield out_of_sight(ref, what, reason, namespace or None)
         return
     additions = list(context.additions(folder, Layer(spec, ref), _ADDED_FIELDS))
-    files = None
+    post_build, target = _post_build(context, document), namespace or None
     if not context.tree.kustomization_in(folder):
-        resources = _generated_resources(context, folder)
-        if additions or any(map(os.path.isdir, resources)):
-            additions.insert(
-                0, Layer({"resources": [os.path.join(".", os.path.relpath(each, folder)) for each in resources]}, ref)
+        resources = tuple(_generated_resources(context, folder))
+        if not additions and not any(map(os.path.isdir, resources)):
+            yield Directory(
+                path=folder,
+                files=resources,
+                namespace=target,
+                forces_namespace=True,
+                post_build=post_build,
+                deployer=document,
             )
-        else:
-            files = tuple(resources)
-    if files is None and spec.get("targetNamespace"):
+            return
+        listed = [os.path.join(".", os.path.relpath(each, folder)) for each in resources]
+        additions.insert(0, Layer({"resources": listed}, ref))
+    if spec.get("targetNamespace"):
         additions.append(Layer({"namespace": spec["targetNamespace"]}, ref))
-    stated = mapping_at(spec, "postBuild", "substitute")
-    sources = list_at(spec, "postBuild", "substituteFrom")
-    yield Folder(
-        folder,
-        files,
-        tuple(additions),
-        namespace or None,
-        forces_namespace=True,
-        variables={str(name): written_at(stated, name) for name in stated} if stated or sources else None,
-        variables_from=tuple(text_at(each, "name") if at(each, "kind") == "ConfigMap" else "" for each in sources),
-        deployer=document,
-    )
+    yield Overlay(path=folder, additions=tuple(additions), namespace=target, post_build=post_build, deployer=document)
 
 
 def _generated_resources(context: Context, folder: str) -> list[str]:
@@ -110,22 +106,23 @@ def _is_applicable(context: Context, file: str) -> bool:
     return bool(documents) and all(at(each.data, "metadata", "name") for each in documents)
 
 
-def substitution(context: Context, job: Folder) -> Callable[[str], str]:
-    """Fills in variables as `postBuild` does, except that one with no known value stays unknown."""
-    configured = context.tree.cluster.variables
-    if job.variables is None or job.deployer is None:
-        return lambda text: placeholders.substitute(text, configured)
+def variable_sources(context: Context, document: Document) -> list[Document | None]:
+    """The ConfigMaps under `substituteFrom`. None stands for a Secret, or a ConfigMap that is out of sight."""
+    return [
+        context.find("ConfigMap", text_at(each, "name"), document) if at(each, "kind") == "ConfigMap" else None
+        for each in list_at(document.data, "spec", "postBuild", "substituteFrom")
+    ]
+
+
+def _post_build(context: Context, document: Document) -> PostBuild | None:
+    stated, sources = mapping_at(document.data, "spec", "postBuild", "substitute"), variable_sources(context, document)
+    if not (stated or sources):
+        return None
     variables: dict[str, str] = {}
-    is_all = True
-    for name in job.variables_from:
-        source = context.find("ConfigMap", name, job.deployer)
-        is_all = is_all and source is not None
-        data = mapping_at(source.data, "data") if source else {}
+    for data in (mapping_at(source.data, "data") for source in sources if source):
         variables |= {str(key): written_at(data, key).replace("\n", "") for key in data}
-    variables |= {**configured, **job.variables}
-    return lambda text: (
-        text if _OPTED_OUT.search(text) else placeholders.substitute(text, variables, use_defaults=is_all)
-    )
+    variables |= {**context.tree.cluster.variables, **{str(name): written_at(stated, name) for name in stated}}
+    return PostBuild(variables, None not in sources)
 
 
 def release_of(context: Context, document: Document) -> Release:
@@ -155,12 +152,14 @@ def release_of(context: Context, document: Document) -> Release:
         for index, each in enumerate(list_at(spec, "postRenderers"))
     )
     return Release(
-        text_at(spec, "releaseName") or (f"{target}-{name}" if target and folder else name),
-        document.ref,
+        name=text_at(spec, "releaseName") or (f"{target}-{name}" if target and folder else name),
+        ref=document.ref,
         namespace=target or text_at(document.data, "metadata", "namespace") or None,
-        chart=folder,
+        path=folder or "",
+        installed_as=text_at(spec, "releaseName") or (f"{target}-{name}" if target else name),
         chart_name=chart_name or written_at(spec, "chartRef", "name"),
-        download=_address(context, document, chart),
+        source=None if folder else _address(context, document, chart),
+        no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
         values=tuple(filter(None, values)),
         post_renderers=tuple(each for each in post_renderers if each.data),
         provisional=provisional,
@@ -184,10 +183,15 @@ def _setting(text: str) -> object:
     return typed(text[1:-1] if is_quoted else text.strip(), as_text=is_quoted)
 
 
-def _address(context: Context, release: Document, chart: dict[object, object]) -> tuple[str, ...]:
-    reference = chart.get("sourceRef") or at(release.data, "spec", "chartRef")
+def _address(context: Context, release: Document, chart: dict[object, object]) -> ChartAddress | GitAddress | None:
+    reference, name = chart.get("sourceRef") or at(release.data, "spec", "chartRef"), written_at(chart, "chart")
     source = context.find(text_at(reference, "kind"), text_at(reference, "name"), release)
     if source is None:
-        return ()
-    version = written_at(chart, "version") or written_at(source.data, "spec", "ref", "tag")
-    return Release.address(text_at(source.data, "spec", "url"), text_at(chart, "chart"), version)
+        return None
+    spec = mapping_at(source.data, "spec")
+    url, revisions = text_at(spec, "url"), (written_at(spec, "ref", key) for key in _REVISIONS)
+    revision = next(filter(None, revisions), "")
+    if source.kind == "GitRepository":
+        return GitAddress(url, revision, name)
+    digest, insecure = text_at(spec, "ref", "digest"), spec.get("insecure") is True
+    return chart_address(url, name, written_at(chart, "version") or revision, digest=digest, insecure=insecure)

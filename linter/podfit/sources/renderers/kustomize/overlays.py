@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -13,16 +13,19 @@ from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
-from podfit.sources.documents import Document, Loaded
+from podfit.sources.documents import Document
+from podfit.sources.remote.addresses import chart_address
+from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import missing, of_kustomize
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Folder, Plan, Release, parse_output
+from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, parse_output
 from podfit.sources.renderers.kustomize.kustomization import Kustomization, read_kustomization, tolerant
 from podfit.sources.renderers.kustomize.merge_keys import merge_keys
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
+from podfit.sources.renderers.variables import substitution
 from podfit.sources.yaml.positions import YamlOrigin
 
 _ORIGIN = "config.kubernetes.io/origin"
@@ -54,130 +57,149 @@ class Closure:
     def resources(self) -> list[str]:
         return [file for part in self.parts for file in part.resources]
 
-
-class Overlays:
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-        self._read: dict[str, Kustomization] = {}
-
-    def read(self, file: str) -> Kustomization:
-        if file not in self._read:
-            self._read[file] = read_kustomization(self.tree, file)
-        return self._read[file]
-
-    def closure(self, job: Folder) -> Closure:
-        file = self.tree.kustomization_in(job.path) or os.path.join(job.path, "kustomization.yaml")
-        closure = Closure()
-        self._gather(read_kustomization(self.tree, file, *job.additions) if job.additions else self.read(file), closure)
-        return closure
-
-    def _gather(self, part: Kustomization, closure: Closure, outer: set[str] | None = None, level: int = 0) -> set[str]:
-        if part.file in closure.scopes:
-            return closure.scopes[part.file]
-        scope = closure.scopes[part.file] = set() if outer is None else outer
-        scope.update((part.file, *part.resources))
-        for folder in part.bases + part.components:
-            if level > _MOST_LEVELS:
-                closure.problems.append(RenderError(f"its bases are nested more than {_MOST_LEVELS} deep"))
-            elif file := self.tree.kustomization_in(folder):
-                shared = scope if folder in part.components else None
-                scope |= self._gather(self.read(file), closure, shared, level + 1)
-            else:
-                closure.problems.append(
-                    missing(self.tree, os.path.join(folder, "kustomization.yaml"), part.named_at[folder])
-                )
-        closure.parts.append(part)
-        closure.problems += part.problems
-        return scope
-
-    def plan(self, job: Folder) -> Plan:
-        closure, name = self.closure(job), self.tree.name(job.path)
-        top = closure.parts[-1]
-        plan = Plan(name, self.tree.name(top.file) if os.path.exists(top.file) else name, closure.files)
-        texts = [part.inputs.get(file, "") for part in closure.parts for file in part.resources]
-        plan.hides_pools = any(map(sniffing.mentions_pools, texts))
-        namespace = text_at(top.data, "namespace") or None
-        for part in closure.parts:
-            for reason in part.left_out + part.unapplied:
-                pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
-                plan.skipped.append(Skipped(self.tree.name(part.file), reason, pools, True, namespace))
-            if part.unapplied:
-                plan.provisional = f"{name} was built in part: {part.unapplied[0]}."
-            plan.releases += [self._release(part, chart, namespace or job.namespace) for chart in part.charts]
-        # Kustomize would fail on these too, but only after spending its time or memory on them.
-        broken = (found.message for file in closure.resources for found in self.tree.plain.load(file).unreadable)
-        plan.problem = next(chain(closure.problems, map(RenderError, broken)), None)
-        if not plan.problem and _is_worth_building(job, closure, texts):
-            plan.command, plan.finish = _command(closure, quick=True), partial(self._documents, closure)
-            plan.second_try, plan.blame = partial(_command, closure), partial(self._blame, job, closure)
-        return plan
-
-    def _blame(self, job: Folder, closure: Closure, error: BuildError) -> Finding | None:
-        """Nothing where the real build would start from other files than podfit's did."""
-        texts = [text for part in closure.parts for text in part.inputs.values()]
-        is_filled_in = any(self.tree.plain.load(file).skipped for file in closure.files) or _STAND_IN.search(str(error))
-        is_encrypted = any("ENC[AES" in text for text in texts)
-        if is_filled_in or is_encrypted or not closure.is_whole or any(part.lacks_data for part in closure.parts):
-            return None
-        doubt = ""
-        if not os.path.exists(closure.parts[-1].file):
-            doubt = "Flux lists this folder's files itself, and its source may leave some out."
-        elif not job.deployer and not {"base", "bases"}.isdisjoint(self.tree.name(job.path).split("/")):
-            doubt = "A base may build only as part of an overlay."
-        patches = [patch for part in closure.parts for patch in part.patches]
-        return of_kustomize(self.tree, error, [part.file for part in closure.parts], patches, doubt)
-
-    def _release(self, part: Kustomization, chart: Layer, namespace: str | None) -> Release:
-        """An entry of `helmCharts`."""
-        name, version, repository = (written_at(chart.data, key) for key in ("name", "version", "repo"))
-        homes = (
-            self.tree.resolve(part.folder, os.path.join(chart.data["home"], each))
-            for each in (name, f"{name}-{version}/{name}")
-        )
-        named = [text_at(chart.data, "valuesFile"), *list_at(chart.data, "additionalValuesFiles")]
-        files = [path for each in named if each and (path := self.tree.resolve(part.folder, str(each)))]
-        values = [values_file(self.tree, file) for file in files]
-        values.insert(bool(named[0]), Layer(mapping_at(chart.data, "valuesInline"), chart.ref.child("valuesInline")))
-        return Release(
-            text_at(chart.data, "releaseName") or name,
-            chart.ref,
-            namespace=text_at(chart.data, "namespace") or namespace,
-            chart=next((home for home in homes if home and self.tree.is_chart(home)), None),
-            chart_name=name,
-            download=Release.address(repository, name, version),
-            values=tuple(filter(None, values)),
-            provisional="The overlay's patches are not applied to a chart under helmCharts.",
-            uses=tuple(files),
-        )
-
-    def _documents(self, closure: Closure, output: str, unit: Unit, substitute: Callable[[str], str]) -> Loaded:
-        top = closure.parts[-1]
-        # These copy values about, so the file that seems to hold a value may not be its source.
-        editable = not any(
-            part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers")
-        )
-        objects = _SourceObjects(self.tree, closure)
-        loaded = Loaded()
-        for data, _ in parse_output(output, substitute):
-            annotations = mapping_at(data, "metadata", "annotations")
-            stated = _ORIGIN_PATH.search(str(annotations.pop(_ORIGIN, "")))
-            if not annotations:
-                mapping_at(data, "metadata").pop("annotations", None)
-            file = os.path.normpath(os.path.join(top.folder, stated[1])) if stated else top.file
-            base = objects.base(file, data)
-            first_name = written_at(base.data, "metadata", "name") or written_at(data, "metadata", "name")
-            layers = [base, *_layers(closure, file, data, first_name)]
-            loaded.documents.append(Document(data, Ref(LayeredOrigin(data, layers, editable=editable)), unit))
-        return loaded
+    @property
+    def texts(self) -> list[str]:
+        """Of the resources."""
+        return [part.inputs.get(file, "") for part in self.parts for file in part.resources]
 
 
-def _is_worth_building(job: Folder, closure: Closure, texts: list[str]) -> bool:
-    if any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, texts)):
+def read(tree: Tree, file: str) -> Kustomization:
+    return tree.once(("kustomization", file), lambda: read_kustomization(tree, file))
+
+
+def closure_of(tree: Tree, job: Overlay) -> Closure:
+    file = tree.kustomization_in(job.path) or os.path.join(job.path, "kustomization.yaml")
+    closure = Closure()
+    _gather(tree, read_kustomization(tree, file, *job.additions) if job.additions else read(tree, file), closure)
+    return closure
+
+
+def _gather(
+    tree: Tree, part: Kustomization, closure: Closure, outer: set[str] | None = None, level: int = 0
+) -> set[str]:
+    if part.file in closure.scopes:
+        return closure.scopes[part.file]
+    scope = closure.scopes[part.file] = set() if outer is None else outer
+    scope.update((part.file, *part.resources))
+    for folder in part.bases + part.components:
+        if level > _MOST_LEVELS:
+            closure.problems.append(RenderError(f"its bases are nested more than {_MOST_LEVELS} deep"))
+        elif file := tree.kustomization_in(folder):
+            scope |= _gather(tree, read(tree, file), closure, scope if folder in part.components else None, level + 1)
+        else:
+            closure.problems.append(missing(tree, os.path.join(folder, "kustomization.yaml"), part.named_at[folder]))
+    closure.parts.append(part)
+    closure.problems += part.problems
+    return scope
+
+
+def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
+    closure = closure_of(tree, job)
+    top, rendered = closure.parts[-1], Rendered(claims=closure.files)
+    namespace = text_at(top.data, "namespace") or None
+    for part in closure.parts:
+        for reason in part.left_out + part.unapplied:
+            pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
+            rendered.skipped.append(Skipped(tree.name(part.file), reason, pools, True, namespace))
+        if part.unapplied:
+            unit = unit._replace(provisional=f"{tree.name(job.path)} was built in part: {part.unapplied[0]}.")
+        rendered.jobs += [_release(tree, part, chart, namespace or job.namespace) for chart in part.charts]
+    try:
+        objects = parse_output(_build(tree, job, closure), substitution(tree, job.post_build))
+        rendered.documents += [in_namespace(each, job.namespace) for each in _documents(tree, closure, objects, unit)]
+    except RenderError as error:
+        file = tree.name(top.file if os.path.exists(top.file) else job.path)
+        hides_pools = any(map(sniffing.mentions_pools, closure.texts))
+        is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
+        rendered.fail(file, error, hides_pools=hides_pools, namespace=job.namespace if is_flux else None)
+        unit = unit._replace(provisional=f"{unit.name} was not built, so its patches to this entry point are missing.")
+        written = (document for file in closure.resources for document in tree.plain.load(file).documents)
+        rendered.unbuilt += (replace(each, unit=unit) for each in written if each.kind != "HelmRelease")
+    return rendered
+
+
+def _build(tree: Tree, job: Overlay, closure: Closure) -> str:
+    # Kustomize would fail on these too, but only after spending its time or memory on them.
+    broken = (found.message for file in closure.resources for found in tree.plain.load(file).unreadable)
+    if problem := next(chain(closure.problems, map(RenderError, broken)), None):
+        raise problem
+    if not _is_worth_building(job, closure):
+        return ""
+    with suppress(BuildError):
+        return process.run(tree, _command(closure, quick=True))
+    try:
+        return process.run(tree, _command(closure))
+    except BuildError as error:
+        error.finding = _blame(tree, job, closure, error)
+        raise
+
+
+def _blame(tree: Tree, job: Overlay, closure: Closure, error: BuildError) -> Finding | None:
+    """Nothing where the real build would start from other files than podfit's did."""
+    texts = [text for part in closure.parts for text in part.inputs.values()]
+    is_filled_in = any(tree.plain.load(file).skipped for file in closure.files) or _STAND_IN.search(str(error))
+    is_encrypted = any("ENC[AES" in text for text in texts)
+    if is_filled_in or is_encrypted or not closure.is_whole or any(part.lacks_data for part in closure.parts):
+        return None
+    doubt = ""
+    if not os.path.exists(closure.parts[-1].file):
+        doubt = "Flux lists this folder's files itself, and its source may leave some out."
+    elif not job.deployer and not {"base", "bases"}.isdisjoint(tree.name(job.path).split("/")):
+        doubt = "A base may build only as part of an overlay."
+    patches = [patch for part in closure.parts for patch in part.patches]
+    return of_kustomize(tree, error, [part.file for part in closure.parts], patches, doubt)
+
+
+def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | None) -> Release:
+    """An entry of `helmCharts`."""
+    name, version, repository = (written_at(chart.data, key) for key in ("name", "version", "repo"))
+    folders = (os.path.join(chart.data["home"], each) for each in (name, f"{name}-{version}/{name}"))
+    homes = (tree.resolve(part.folder, folder) for folder in folders)
+    named = [text_at(chart.data, "valuesFile"), *list_at(chart.data, "additionalValuesFiles")]
+    files = [path for each in named if each and (path := tree.resolve(part.folder, str(each)))]
+    values = [values_file(tree, file) for file in files]
+    values.insert(bool(named[0]), Layer(mapping_at(chart.data, "valuesInline"), chart.ref.child("valuesInline")))
+    return Release(
+        name=text_at(chart.data, "releaseName") or name,
+        ref=chart.ref,
+        namespace=text_at(chart.data, "namespace") or namespace,
+        path=next((home for home in homes if home and tree.is_chart(home)), ""),
+        chart_name=name,
+        source=chart_address(repository, name, version),
+        values=tuple(filter(None, values)),
+        kube_version=written_at(chart.data, "kubeVersion"),
+        api_versions=tuple(map(str, list_at(chart.data, "apiVersions"))),
+        no_hooks=chart.data.get("skipHooks") is True,
+        provisional="The overlay's patches are not applied to a chart under helmCharts.",
+        uses=tuple(files),
+    )
+
+
+def _documents(
+    tree: Tree, closure: Closure, objects: Iterable[tuple[dict[Any, Any], str]], unit: Unit
+) -> Iterator[Document]:
+    top, sources = closure.parts[-1], _SourceObjects(tree, closure)
+    # These copy values about, so the file that seems to hold a value may not be its source.
+    editable = not any(part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers"))
+    for data, _ in objects:
+        annotations = mapping_at(data, "metadata", "annotations")
+        stated = _ORIGIN_PATH.search(str(annotations.pop(_ORIGIN, "")))
+        if not annotations:
+            mapping_at(data, "metadata").pop("annotations", None)
+        file = os.path.normpath(os.path.join(top.folder, stated[1])) if stated else top.file
+        base = sources.base(file, data)
+        first_name = written_at(base.data, "metadata", "name") or written_at(data, "metadata", "name")
+        layers = [base, *_layers(closure, file, data, first_name)]
+        yield Document(data, Ref(LayeredOrigin(data, layers, editable=editable)), unit)
+
+
+def _is_worth_building(job: Overlay, closure: Closure) -> bool:
+    if any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, closure.texts)):
         return True
     # Flux takes variables and values from ConfigMaps.
     is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
     generates = any(part.data.get("configMapGenerator") for part in closure.parts)
-    return is_flux and (generates or any("kind: ConfigMap" in text for text in texts))
+    return is_flux and (generates or any("kind: ConfigMap" in text for text in closure.texts))
 
 
 class _SourceObjects:
@@ -239,16 +261,3 @@ def _command(closure: Closure, *, quick: bool = False) -> Command:
     folder = os.path.join(INPUT, os.path.relpath(top.folder, common))
     arguments = ("--load-restrictor=LoadRestrictionsNone", folder)
     return Command("kustomize", arguments, files, any(part.downloads for part in closure.parts))
-
-
-def plan_plain(tree: Tree, job: Folder) -> Plan:
-    """A folder whose files are applied as they are."""
-
-    def finish(_: str, unit: Unit, substitute: Callable[[str], str]) -> Loaded:
-        loaded = Loaded()
-        for file in job.files or ():
-            loaded.add(tree.plain.load(file) if job.variables is None else tree.plain.load_with(file, substitute))
-        loaded.documents = [replace(document, unit=unit) for document in loaded.documents]
-        return loaded
-
-    return Plan(tree.name(job.path), tree.name(job.path), set(job.files or ()), finish=finish)
