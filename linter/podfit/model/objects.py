@@ -95,6 +95,11 @@ class Namespace:
 
 
 @dataclass(frozen=True, eq=False)
+class ServiceAccount:
+    meta: Meta
+
+
+@dataclass(frozen=True, eq=False)
 class RuntimeClass:
     meta: Meta
     node_selector: tuple[Requirement, ...] = ()
