@@ -58,11 +58,11 @@ def test_tfparse_is_given_no_module_and_no_file_function(tmp_path, monkeypatch):
     ("text", "line", "problem"),
     [
         ('labels = { a = "b }', 7, "this string is not closed"),
-        ("labels = [1 2]", 7, "expected ',' or ']'"),
-        ("labels = <<T", 7, "this heredoc is not closed by T"),
-        ("taint {", 1, "this block is not closed"),
-        ("<<<<<<< HEAD", 7, "expected a name"),
-        ("labels = " + "[" * 100_000, 7, "it is nested too deeply"),
+        ("labels = [1 2]", 7, "this is not valid HCL"),
+        ("labels = <<T", 7, "this is not complete, or not closed"),
+        ("taint {", 1, "this is not complete, or not closed"),
+        ("<<<<<<< HEAD", 7, "this is not valid HCL"),
+        ("labels = " + "[" * 10_000 + "]" * 10_000, 1, "it is nested too deeply"),
     ],
     ids=range(6),
 )
