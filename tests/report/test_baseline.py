@@ -94,7 +94,7 @@ def test_rewriting_keeps_the_link_and_the_permissions(path):
     assert path.is_symlink() and "f-api" in real.read_text() and real.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize(("name", "why"), [("gone/a.json", "no such file or directory"), (".", "not a regular file")])
+@pytest.mark.parametrize(("name", "why"), [("/dev/null/a.json", "file exists"), (".", "not a regular file")])
 def test_a_place_that_cannot_be_written_is_a_usage_error(path, name, why):
     with pytest.raises(UsageError, match=why):
         write_baseline(Path(name), report())

@@ -7,7 +7,7 @@ import pytest
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Doubt
 from podfit.model.location import Span
-from podfit.model.results import Coverage, Place
+from podfit.model.results import Coverage, Place, RuleText
 from podfit.report import render, use_colour
 from tests.report.samples import NOTE, SELECTOR, TAINT, WARNING, full_report, report, result
 
@@ -22,6 +22,13 @@ def headings(output):
 
 def test_a_whole_report():
     assert render(full_report(), "text") == dedent("""\
+        skipped: a.tpl and b.tpl: a template
+        undecided: Deployment/shop/api (cluster prod): ${ZONE} has no value
+        hint: Set it.
+
+        Reach that changed:
+          api can now reach spot (cluster prod)
+
         error[missing-toleration]: api cannot land
            --> apps/api.yaml:18:7
             |
@@ -44,13 +51,6 @@ def test_a_whole_report():
             = as a result:
                 warning[pdb-blocks-drain]: budget cannot land
                   --> pools/pay.yaml:112:5
-
-        Reach that changed:
-          api can now reach spot (cluster prod)
-
-        skipped: a.tpl and b.tpl: a template
-        undecided: Deployment/shop/api (cluster prod): ${ZONE} has no value
-        hint: Set it.
 
         Summary: 1 error, 1 warning, 1 note (1 waived, 2 already known); --notes shows the notes
         Coverage: 2 clusters, 2 pools, 3 workloads; partial inventory in prod; 2 files skipped; 1 undecided
@@ -154,7 +154,7 @@ def test_errors_stand_next_to_the_summary():
 
 
 @pytest.mark.parametrize("format", ["text", "markdown"])
-def test_many_warnings_of_one_rule_fold_and_errors_never_do(format):
+def test_many_warnings_of_one_rule_fold_sooner_than_errors(format):
     warnings = [result(f"w{number}", WARNING, rule="common") for number in range(30)]
     errors = [result(f"e{number}") for number in range(8)]
     whole = report(*warnings, result("rare", WARNING), *errors)
@@ -163,6 +163,34 @@ def test_many_warnings_of_one_rule_fold_and_errors_never_do(format):
     assert "29 more warnings of this rule" in output and "and 19 more (--notes shows all)" in output
     assert render(whole, format, notes=True).count("selects pool pay") == 39
     assert render(report(*warnings[:5]), format).count("selects pool pay") == 5
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_a_thousand_errors_of_one_rule_take_a_page(format):
+    output = render(report(*(result(f"e{number}") for number in range(1000))), format)
+    assert len(output.splitlines()) < 80 and "999 more errors of this rule" in output
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_a_repetitive_rule_takes_a_few_lines(format):
+    rules = {"limits": RuleText("limits", WARNING, "", "", repetitive=True)}
+    many = report(*(result(f"w{number}", WARNING, rule="limits") for number in range(40)), rules=rules)
+    output = render(many, format)
+    assert len(list(filter(None, output.splitlines()))) <= 6
+    assert "39 more like it: Deployment shop/w1, Deployment shop/w2, Deployment shop/w3 and 36 more" in output
+    assert render(many, format, notes=True).count("selects pool pay") == 40
+
+
+def test_warnings_folded_under_a_note_stand_with_the_warnings():
+    doubted = {"doubts": (Doubt("inventory", "There may be more pools."),)}
+    lowered = [result(f"w{number}", WARNING, lowered=True, finding=doubted) for number in range(9)]
+    output = text(result("a", WARNING), result("inventory", NOTE, rule="incomplete-inventory"), *lowered)
+    assert headings(output)[-1].startswith("note[incomplete-inventory]")
+
+
+def test_what_one_deleted_file_causes_is_one_block():
+    output = text(result("a", deleted_file="pool.yaml"), result("b", deleted_file="pool.yaml"), result("c"))
+    assert len(headings(output)) == 2 and "the same deletion also causes" in output
 
 
 def test_many_skipped_files_are_told_by_kind():
@@ -180,7 +208,7 @@ def test_many_skipped_files_are_told_by_kind():
 
 def test_colour_changes_nothing_else():
     coloured, plain = (render(full_report(), "text", colour=colour) for colour in (True, False))
-    assert coloured.startswith("\x1b[31m") and click.unstyle(coloured) == plain
+    assert "\x1b[31m" in coloured and click.unstyle(coloured) == plain
 
 
 @pytest.mark.parametrize(

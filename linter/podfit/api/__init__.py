@@ -9,6 +9,7 @@ from podfit.model.cluster import (
     Cluster,
     Inventory,
 )
+from podfit.model.coverage import Skipped
 from podfit.model.findings import Doubt, Edit, Finding, Fix, Related, Severity
 from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement, Term
@@ -148,6 +149,7 @@ __all__ = [
     "Severity",
     "Shortage",
     "Site",
+    "Skipped",
     "SpillChoice",
     "Spread",
     "Stall",

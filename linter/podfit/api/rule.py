@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
+from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding, Severity
 from podfit.model.meta import Meta
 from podfit.model.results import Result, RuleText, Undecided
@@ -34,6 +35,8 @@ class Review:
     results: Sequence[Result]
     waivers: Sequence[WaiverUse]
     today: date
+    skipped: Sequence[Skipped] = ()
+    """Of every cluster, and the files that belong to none."""
 
 
 Check = Callable[[Graph], Iterable[Finding | Undecided]]
@@ -54,9 +57,16 @@ class Rule:
 
 
 def describe(
-    rule_id: str, level: Severity, summary: str, explanation: str, bad: str = "", mend: tuple[str, str] | None = None
+    rule_id: str,
+    level: Severity,
+    summary: str,
+    explanation: str,
+    bad: str = "",
+    mend: tuple[str, str] | None = None,
+    *,
+    repetitive: bool = False,
 ) -> RuleText:
     """`mend` is the text in `bad` to replace, and its replacement: together they make the good example."""
     example = dedent(bad).lstrip("\n")
     good = example.replace(*mend) if mend else ""
-    return RuleText(rule_id, level, summary, dedent(explanation).strip(), example, good)
+    return RuleText(rule_id, level, summary, dedent(explanation).strip(), example, good, repetitive)

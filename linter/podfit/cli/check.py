@@ -13,9 +13,10 @@ from podfit.engine.check import check
 from podfit.engine.project import Project, Request, open_project, read_project
 from podfit.model.findings import Severity
 from podfit.model.results import Report
+from podfit.model.settings import UsageError
 from podfit.model.wording import counted, listed
 from podfit.report import FORMATS, render, use_colour
-from podfit.report.escaping import for_terminal
+from podfit.report.escaping import diff_for_terminal, for_terminal
 
 
 def _reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, Path]]:
@@ -39,6 +40,7 @@ def _reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
     show_default=True,
     help="Exit 1 at this level or above.",
 )
+@click.option("--strict", is_flag=True, help="Exit 2 if a renderer is missing, or a chart or base is not downloaded.")
 @click.option("--notes", is_flag=True, help="Show notes, and fold or cut nothing.")
 @colour_option
 @click.option("--base", metavar="REF", help="Report only what is new or worse since the merge base with REF.")
@@ -54,6 +56,7 @@ def command(
     output: Path | None,
     reports: list[tuple[str, Path]],
     fail_on: str,
+    strict: bool,
     notes: bool,
     colour: str,
     base: str | None,
@@ -73,7 +76,7 @@ def command(
     report = check(project)
     if fix:
         report = _fixed(project, report, output, unsafe=unsafe_fixes, preview=diff)
-    if baseline := new_baseline or baseline:
+    if baseline := new_baseline or baseline or project.settings.baseline:
         report = _without_baseline(report, baseline, write=new_baseline is not None)
     if base is not None:
         from podfit.engine.review import since
@@ -84,8 +87,17 @@ def command(
         emit(render(report, name, notes=notes), file)
     coloured = colour == "always" or (output is None and use_colour(colour, sys.stdout))
     emit(render(report, format_name, colour=coloured, notes=notes), output)
+    if strict or project.settings.strict:
+        _refuse_unchecked(report)
     if any(result.severity >= Severity[fail_on.upper()] for result in report.results):
         click.get_current_context().exit(FINDINGS)
+
+
+def _refuse_unchecked(report: Report) -> None:
+    """No waiver or baseline excuses these: they are faults of the machine that runs the check."""
+    remedies = {each.remedy.key: each.remedy for each in report.coverage.skipped if each.remedy}
+    if problems := [f"\n  {each.problem}. {each.advice}" for each in remedies.values() if each.fails_strict]:
+        raise UsageError(f"the check is strict, and some input went unchecked:{''.join(problems)}")
 
 
 def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: bool, preview: bool) -> Report:
@@ -101,7 +113,7 @@ def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: boo
         for line in lines:
             click.echo(for_terminal(f"{heading}: {line}"), err=True)
     if preview:
-        emit(fixed.diff(), output)
+        emit(diff_for_terminal(fixed.diff()) if output is None or str(output) == "-" else fixed.diff(), output)
         failing = fixed.changes or any(result.severity is Severity.ERROR for result in report.results)
         click.get_current_context().exit(FINDINGS if failing else 0)
     return fixed.report

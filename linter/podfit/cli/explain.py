@@ -14,7 +14,7 @@ from podfit.report.explain import explain_pool, explain_workload
 def command(request: Request, name: str) -> None:
     """Show where one workload can land and why, or who can land on one pool.
 
-    NAME is `name`, `namespace/name`, `kind/namespace/name` or `pool/NAME`.
+    NAME is `name`, `namespace/name`, `kind/namespace/name`, any part of those, or `pool/NAME`.
     """
     graphs = open_project(request).graphs
     several = len(graphs) > 1

@@ -22,7 +22,7 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
     from podfit.engine.discovery.layout import propose_layout
     from podfit.engine.discovery.layout_text import config_text
     from podfit.readers.config import FILE_NAMES
-    from podfit.sources.files.writing import write_atomically
+    from podfit.sources.files.writing import write_file
 
     cwd = Path.cwd()
     root = Path(os.path.abspath(folder)) if folder else repository_root(cwd) or cwd
@@ -39,9 +39,6 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
         return
     if target.is_symlink():
         raise UsageError(f"{workspace.name(target)} is a link; remove it, or use --stdout")
-    try:
-        write_atomically(target, text.encode())
-    except OSError as error:
-        raise UsageError(f"{workspace.name(target)} cannot be written: {error.strerror}") from None
+    write_file(target, text.encode())
     clusters = counted(len(layout.clusters), "cluster")
     click.echo(f"Wrote {workspace.name(target)}, with {clusters}. Review it, then run `podfit check`.", err=True)

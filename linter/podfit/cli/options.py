@@ -10,7 +10,7 @@ import click
 
 from podfit.engine.project import Request
 from podfit.model.settings import UsageError
-from podfit.sources.files.workspace import LINK_OUT, is_link_out
+from podfit.sources.files.writing import write_file
 from podfit.sources.limits import MAX_FILE_BYTES
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -61,11 +61,5 @@ def _read_stdin() -> bytes:
 def emit(text: str, output: Path | None = None) -> None:
     if output is None or str(output) == "-":
         click.echo(text, nl=False, color=True)
-        return
-    try:
-        if is_link_out(output.absolute()):
-            raise UsageError(f"cannot write {output}: it is {LINK_OUT}")
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-    except OSError as error:
-        raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+    else:
+        write_file(output, text.encode(errors="backslashreplace"), atomic=False)

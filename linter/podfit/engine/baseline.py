@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from jsonschema import Draft202012Validator
+
 from podfit.model.findings import Severity
 from podfit.model.location import Ref, Span
 from podfit.model.results import Report, Result
 from podfit.model.settings import UsageError
 from podfit.model.wording import counted
-from podfit.readers.config.conformance import surely_valid
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.files.workspace import UnreadableError, read_text
-from podfit.sources.files.writing import write_atomically
+from podfit.sources.files.writing import write_file
 from podfit.sources.schemas import load_schema
 from podfit.sources.yaml.positions import YamlOrigin
 
@@ -29,10 +30,7 @@ def write_baseline(path: Path, report: Report) -> None:
     """One finding to a line, so that a diff shows what was accepted and what was mended."""
     entries = ",".join(f"\n    {line}" for line in sorted(json.dumps(_entry(each, report)) for each in report.results))
     findings = f"[{entries}\n  ]" if entries else "[]"
-    try:
-        write_atomically(path, f'{{\n  "version": {VERSION},\n  "findings": {findings}\n}}\n'.encode())
-    except OSError as error:
-        raise UsageError(f"the baseline {path} cannot be written: {(error.strerror or str(error)).lower()}") from None
+    write_file(path, f'{{\n  "version": {VERSION},\n  "findings": {findings}\n}}\n'.encode())
 
 
 def _entry(result: Result, report: Report) -> dict[str, object]:
@@ -92,7 +90,7 @@ def _read_entries(path: Path) -> Any:
         if isinstance(version, int) and version > VERSION:
             problem = f"a newer podfit wrote this baseline: it has version {version}, and this podfit reads {VERSION}"
             mistakes.add_at(Ref(YamlOrigin(name, text), ("version",)).span(), problem)
-        elif not surely_valid(data, schema, {}):
+        elif not Draft202012Validator(schema).is_valid(data):
             data = read_checked(path, name, schema, mistakes).value
     mistakes.raise_any()
     return data["findings"]

@@ -65,16 +65,19 @@ def check(project: Project, rules: Mapping[str, Rule] | None = None) -> Report:
                     undecided.append(item)
                 else:
                     record(rule, graph.name, item)
+    coverage = coverage_of(project, undecided)
     for rule in running.values():
         if rule.review:
-            review = Review(project.graphs, tuple(results), tuple(waivers.uses(rules, running)), today)
+            review = Review(
+                project.graphs, tuple(results), tuple(waivers.uses(rules, running)), today, coverage.skipped
+            )
             for cluster, finding in _contained(rule, rule.review, review):
                 record(rule, cluster, finding)
     workspace = project.workspace
     prefix = workspace.cwd.relative_to(workspace.root).as_posix()
     return Report(
         in_order(map(grader.with_cause, results)),
-        coverage_of(project, undecided),
+        coverage,
         {rule_id: rule.text for rule_id, rule in rules.items()},
         waived,
         path_prefix="" if prefix == "." else prefix,

@@ -75,10 +75,5 @@ def _hints(graph: Graph) -> Iterator[str]:
     elif inventory.several_clusters:
         yield (
             f"These files seem to describe several clusters ({shorten(inventory.several_clusters[0], _LONGEST_SIGN)}). "
-            "`podfit init` proposes how to part them."
-        )
-    if graph.workloads and not graph.pools:
-        yield (
-            "No node pool is in sight, so placement was not checked. Add the pools' definitions, `pools:` in "
-            ".podfit.yaml, or a Node list: kubectl get nodes -o yaml | podfit check - ."
+            "`podfit init` proposes one entry for each."
         )

@@ -4,23 +4,24 @@ from collections.abc import Sequence
 
 from podfit.model.pools import Pool
 from podfit.model.settings import UsageError
-from podfit.model.wording import did_you_mean
+from podfit.model.wording import did_you_mean, listed
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 
-
-def spellings(workload: Workload) -> tuple[str, ...]:
-    """`name`, `namespace/name`, `kind/name` and `kind/namespace/name`, with the kind in either case."""
-    kind, namespace, name = workload.meta.id
-    names = (name, f"{namespace or 'default'}/{name}")
-    return (*names, *(f"{prefix}/{rest}" for prefix in (kind, kind.lower()) for rest in names))
+_MOST_EXPLAINED = 5
 
 
 def find_workloads(graphs: Sequence[Graph], name: str) -> list[tuple[Graph, Workload]]:
-    """Every match. Raises `UsageError`, with the nearest name, if there is none."""
-    found = [(graph, workload) for graph in graphs for workload in graph.workloads if name in spellings(workload)]
+    """Those of that name, or failing that those whose name holds it. Raises `UsageError` if there is none."""
+    everyone = [(graph, workload) for graph in graphs for workload in graph.workloads]
+    found = [(graph, workload) for graph, workload in everyone if name in workload.spellings]
+    if found:
+        return found
+    found = [pair for pair in everyone if name.lower() in str(pair[1].meta.id).lower()]
+    if len(matches := sorted({str(workload.meta.id) for _, workload in found})) > _MOST_EXPLAINED:
+        raise UsageError(f"{len(matches)} workloads match {name}; name one of {listed(matches, 20, 'or')}")
     if not found:
-        known = [spelling for graph in graphs for workload in graph.workloads for spelling in spellings(workload)]
+        known = [spelling for _, workload in everyone for spelling in workload.spellings]
         alike = [spelling for spelling in known if spelling.count("/") == name.count("/")]
         if any(pool.name == name for graph in graphs for pool in graph.pools):
             raise UsageError(f"there is no workload {name}; the pool is pool/{name}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from podfit.model.coverage import Remedy, Skipped
 from podfit.model.objects import UnknownResource
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
@@ -85,11 +86,14 @@ def read_project(request: Request, settings: Settings) -> Project:
     )
     graphs = []
     for cluster in _chosen(settings.clusters, request):
-        own = _narrowed(paths, cluster.paths)
+        own = _narrowed(paths, cluster.paths, settings.root)
         if own or request.stdin is not None:
+            unread = _outside(workspace, own, paths)
             whole = cluster.paths or (settings.root,)
-            cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, paths)) for each in whole))
-            loaded = load(workspace, own, cluster, request.stdin, document_reader(settings.kinds))
+            cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, own)) for each in whole))
+            readable = [path for path in own if path not in unread and os.path.lexists(path)]
+            loaded = load(workspace, readable, cluster, request.stdin, document_reader(settings.kinds))
+            loaded.skipped += (*cluster.unread_paths, *unread.values())
             graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
     if not graphs:
         raise UsageError(f"nothing to check: {listed(request.paths)} is in no cluster's paths in {settings.file}")
@@ -108,10 +112,24 @@ def _chosen(clusters: Sequence[ClusterSettings], request: Request) -> Sequence[C
     return [cluster for cluster in clusters if cluster.name == request.cluster]
 
 
-def _narrowed(asked: Sequence[Path], owned: Sequence[Path]) -> list[Path]:
-    """Where the paths that were asked for and a cluster's own overlap."""
+def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Skipped]:
+    """A pull request can edit the configuration, so only the command line may lead podfit out of the repository."""
+    outside = {}
+    for path in own:
+        if not any(map(path.is_relative_to, (workspace.root, *asked))) and os.path.lexists(path):
+            name = workspace.name(path)
+            advice = f"Name it on the command line too: podfit check . {name}"
+            remedy = Remedy(f"outside {name}", f"the listed path {name} is outside the repository", advice)
+            outside[path] = Skipped(name, remedy.problem, hides_pools=True, hides_workloads=True, remedy=remedy)
+    return outside
+
+
+def _narrowed(asked: Sequence[Path], owned: Sequence[Path], configured_in: Path) -> list[Path]:
+    """Where the paths that were asked for and a cluster's own overlap. The configuration's folder stands for all."""
     if not owned:
         return list(asked)
+    if any(map(configured_in.is_relative_to, asked)):
+        return list(owned)
     inner = (one if one.is_relative_to(other) else other for one in asked for other in owned if _nested(one, other))
     return list(dict.fromkeys(inner))
 

@@ -1,6 +1,8 @@
 """What could not be read, and what that keeps podfit from claiming."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from podfit.model.location import NOWHERE, Ref, Span, ref_at
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,9 @@ class Skipped:
     namespace: str | None = None
     """Where what it hides would go, if that is known."""
     remedy: Remedy | None = None
+    ref: Ref = field(default=NOWHERE, compare=False, repr=False)
+    """The line that names what was skipped, if there is one."""
+
+    @property
+    def at(self) -> Ref:
+        return ref_at(Span(self.file)) if self.ref is NOWHERE else self.ref

@@ -23,6 +23,8 @@ class RuleText:
     """A whole repository that it reports, as YAML. A line `# file: NAME` starts another file."""
     good: str = ""
     """The same, mended."""
+    repetitive: bool = False
+    """Its warnings are many and alike, so reports for people sum them up in a few lines."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Result:
     """The fingerprint of the result that it follows from."""
     blamed: bool = False
     """`place` is a changed line that caused it. Results that share such a place share one cause."""
+    deleted_file: str = ""
+    """The file whose deletion caused it. Results that share one share one cause."""
 
     @property
     def object(self) -> ObjectId | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from podfit.model.coverage import Skipped
 from podfit.model.findings import Severity
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
@@ -93,6 +94,8 @@ class ClusterSettings:
     """Its `command` is a list of arguments, and its `folder` is where that runs. It prints manifests."""
     guessed: bool = False
     """`podfit init` paired these workloads with these pools, and nobody has confirmed it."""
+    unread_paths: tuple[Skipped, ...] = ()
+    """Those that the configuration lists, but that are gone or lie outside the repository."""
     in_part: bool = False
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 # CI runners obey `##[x]`, `##vso[x]` and `##teamcity[x]` anywhere in a line, and `::x::` at its start.
 _LOG_COMMAND = re.compile(r"(##[A-Za-z]*)\[")
-_LEADING_COLONS = re.compile(r"^( *)::")
+_LEADING_COLONS = re.compile(r"^(\s*)::")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|\r(?!\n)")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#{}]|:(?=//)|(?<=www)\.|^[-+=/:]", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # Forges find mentions, references and emoji after Markdown is parsed, so a backslash does not stop them.
@@ -23,10 +24,19 @@ def printable(text: str) -> str:
 
 def for_terminal(text: str) -> str:
     """One line that neither a terminal nor a CI runner acts on."""
-    text = printable(text)
-    if "##" in text:
-        text = _LOG_COMMAND.sub(r"\1\\[", text)
-    return _LEADING_COLONS.sub(r"\1\\::", text) if "::" in text else text
+    return _without_log_commands(printable(text))
+
+
+def _without_log_commands(line: str) -> str:
+    if "##" in line:
+        line = _LOG_COMMAND.sub(r"\1\\[", line)
+    return _LEADING_COLONS.sub(r"\1\\::", line) if "::" in line else line
+
+
+def diff_for_terminal(diff: str) -> str:
+    """Tabs, byte-order marks and line endings stay, so that an ordinary diff still applies."""
+    safe = _CONTROLS.sub(lambda match: printable(match[0]), diff)
+    return "\n".join(map(_without_log_commands, safe.split("\n")))
 
 
 def lines_for_terminal(text: str) -> str:

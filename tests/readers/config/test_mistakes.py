@@ -9,7 +9,6 @@ from jsonschema import Draft202012Validator
 
 from podfit.model.settings import UsageError
 from podfit.readers.config import read_settings
-from podfit.readers.config.conformance import surely_valid
 from podfit.sources.schemas import load_schema
 from tests.support.repository import write
 
@@ -56,8 +55,8 @@ def complaint(folder, text, files=None):
             "1:33: pools[0].allocatable.memory: expected a quantity such as 500m, 2 or 4Gi, found 4GB",
         ),
         (
-            "clusters: {a: {paths: [clusters/prd]}}",
-            "1:24: clusters.a.paths[0]: clusters/prd does not exist; did you mean clusters/prod?",
+            "policyFiles: [clusters/prd]",
+            "1:15: policyFiles[0]: clusters/prd does not exist; did you mean clusters/prod?",
         ),
         ("clusters: {a: {paths: []}}", "1:16: clusters.a.paths: it must not be empty"),
         ("policyFiles: [p/*.yaml]", "1:15: policyFiles[0]: p/*.yaml matches no file"),
@@ -75,7 +74,7 @@ def test_all_mistakes_are_told_at_once(tmp_path):
     text = """
         platfrom: eks
         pools: [{name: a, taints: ["a=b:NoShedule"]}]
-        clusters: {a: {paths: [gone]}}
+        clusters: {a: {paths: [4242]}}
         policyFiles: [more.yaml]
         """
     heading, *lines = complaint(tmp_path, text, {"more.yaml": "policies: [{id: a, for: pod, require: x}]"}).split("\n")
@@ -132,9 +131,8 @@ def damaged(draw):
 
 @settings(derandomize=True, deadline=None, max_examples=250)
 @given(data=damaged())
-def test_the_quick_check_agrees_with_jsonschema_and_nothing_crashes(tmp_path_factory, data):
+def test_a_damaged_configuration_is_refused_with_its_line(tmp_path_factory, data):
     valid = Draft202012Validator(SCHEMA).is_valid(data)
-    assert surely_valid(data, SCHEMA, SCHEMA["$defs"]) == valid
     folder = write(tmp_path_factory.getbasetemp() / "damaged", {".podfit.yaml": json.dumps(data, indent=1)})
     try:
         read_settings(folder, None)
@@ -142,11 +140,6 @@ def test_the_quick_check_agrees_with_jsonschema_and_nothing_crashes(tmp_path_fac
         assert ".podfit.yaml:" in str(error)
     else:
         assert valid
-
-
-def test_the_quick_check_never_vouches_for_a_keyword_that_it_does_not_know():
-    assert surely_valid(VALID, SCHEMA, SCHEMA["$defs"])
-    assert not surely_valid(3, {"maximum": 1}, {})
 
 
 @pytest.mark.parametrize("name", ["config", "check-output", "baseline"])

@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from datetime import date
 from pathlib import Path
 
@@ -145,15 +143,6 @@ def test_policies_come_from_the_configuration_and_then_from_files(tmp_path):
     settings = read(tmp_path, policy % "own" + "policyFiles: [p/**/*.yaml, p/z.yaml]", files)
     places = [(each.data["id"], each.ref.span().file, each.ref.span().line) for each in settings.policies]
     assert places == [("own", ".podfit.yaml", 2), ("b", "p/deep/b.yaml", 2), ("z", "p/z.yaml", 2)]
-
-
-def test_a_valid_configuration_does_not_load_jsonschema(tmp_path):
-    write(tmp_path, {".podfit.yaml": "platform: eks\npools: [{name: a, taints: ['a=b:NoSchedule'], max: 3}]"})
-    script = (
-        "import sys, pathlib; from podfit.readers.config import read_settings;"
-        "print(read_settings(pathlib.Path.cwd(), None).clusters[0].platform, 'jsonschema' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "eks False\n"
 
 
 def test_the_manual_shows_valid_configurations(tmp_path):

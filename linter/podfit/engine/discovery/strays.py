@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from podfit.engine.project import Project
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.files.walk import KUSTOMIZATIONS, MANIFESTS, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, read_text
 
 _REASON = "it is in no cluster's `paths`, and nothing that was checked leads to it"
+_REMEDY = Remedy(
+    "in-no-cluster",
+    "files with workloads or pools are in no cluster's `paths`",
+    "Add each to the `paths` of the cluster that it deploys to, or to `exclude`.",
+)
 
 
 def strays(project: Project) -> Iterator[Skipped]:
@@ -29,7 +34,7 @@ def strays(project: Project) -> Iterator[Skipped]:
         if not (file in owned or file.startswith(folders) or file.startswith(templates)):
             name = project.workspace.name(file)
             if name not in known and _bears_on_placement(file):
-                yield Skipped(name, _REASON)
+                yield Skipped(name, _REASON, remedy=_REMEDY)
 
 
 def _is_chart(file: str) -> bool:

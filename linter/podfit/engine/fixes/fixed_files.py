@@ -11,7 +11,7 @@ from pathlib import Path
 from podfit.model.settings import UsageError
 from podfit.sources.editing.edits import NotEditableError
 from podfit.sources.files.workspace import STDIN, encoding_of, repository_root
-from podfit.sources.files.writing import write_atomically
+from podfit.sources.files.writing import write_file
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Files:
                 raise NotEditableError("it is not a regular file")
             if path != named and not path.is_relative_to(self._root):
                 raise NotEditableError("a link leads out of the repository")
+            if path != named and ".git" in path.relative_to(self._root).parts:
+                raise NotEditableError("a link leads into .git")
             if self._names.setdefault(path, name) != name:
                 raise NotEditableError(f"it is the same file as {self._names[path]}")
             try:
@@ -76,10 +78,7 @@ def write_changes(changes: Sequence[FileChange]) -> None:
         if not _is_unchanged(change):
             raise UsageError(f"{change.name} changed while podfit was running, so no fix was written")
     for change in changes:
-        try:
-            write_atomically(change.path, change.after)
-        except OSError as error:
-            raise UsageError(f"{change.name} cannot be written: {error.strerror}") from None
+        write_file(change.path, change.after)
 
 
 def _is_unchanged(change: FileChange) -> bool:

@@ -1,6 +1,7 @@
 """The settings that stand at the top level, as defaults, or inside a cluster."""
 
 from podfit.model.settings import DEFAULT_CLUSTER, ClusterSettings, Stated, Webhook
+from podfit.readers.config.paths import ListedPaths
 from podfit.readers.config.reading import Reading, as_written, entries, stated
 from podfit.readers.fields import Field
 from podfit.readers.selectors import read_inline, read_selector, read_tolerations
@@ -30,15 +31,17 @@ def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
         chart_folders=defaults.chart_folders + own.chart_folders,
         render=own.render or defaults.render,
         guessed=own.guessed,
+        unread_paths=defaults.unread_paths + own.unread_paths,
     )
 
 
 def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSettings:
     for named in ("pools", "drills"):
         reading.check_unique(item["name"] for item in section[named])
+    listed = ListedPaths(reading.root)
     return ClusterSettings(
         name=name,
-        paths=reading.paths(section["paths"]),
+        paths=listed.matching(section["paths"]),
         platform=section["platform"].value,
         inventory=section["inventory"].value,
         admission={plugin: on.value for plugin, on in entries(section["admission"])},
@@ -47,14 +50,15 @@ def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSetting
         webhooks=tuple(_webhook(webhook, reading) for webhook in section["webhooks"]),
         drills=tuple(_drill(drill) for drill in section["drills"] if drill),
         helm_values={
-            reading.path(files, chart): reading.paths(files) for chart, files in entries(section["helmValues"])
+            listed.one(files, chart): listed.existing(files) for chart, files in entries(section["helmValues"])
         },
-        var_files=reading.paths(section["varFiles"]),
+        var_files=listed.existing(section["varFiles"]),
         taint_purposes={taint: purpose.value for taint, purpose in entries(section["taintPurposes"])},
         kubernetes_version=as_written(section["kubernetesVersion"]) if section["kubernetesVersion"] else None,
-        chart_folders=reading.paths(section["chartFolders"]),
+        chart_folders=listed.existing(section["chartFolders"]),
         render=_render(section["render"], reading) if section["render"] else None,
         guessed=bool(section["guessed"].value),
+        unread_paths=tuple(listed.unread),
     )
 
 

@@ -7,8 +7,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent, ScalarEvent
 
 from podfit.model.location import Span
-from podfit.readers.config.conformance import surely_valid
 from podfit.readers.config.mistakes import Mistakes
+from podfit.readers.config.violations import report_violations
 from podfit.readers.fields import Field
 from podfit.sources.files.workspace import LINK_OUT, UnreadableError, is_link_out, read_text
 from podfit.sources.yaml.composer import ParseError, compose, events
@@ -30,11 +30,7 @@ def read_checked(path: Path, name: str, schema: Any, mistakes: Mistakes) -> Fiel
         mistakes.add_at(origin.span(Point(error.line, error.column)), f"it does not parse: {error.problem}")
         return Field(None, origin)
     _report_dropped(origin, mistakes)
-    if not surely_valid(data, schema, schema.get("$defs", {})):
-        from podfit.readers.config.violations import report_violations
-
-        data = report_violations(data, schema, origin, mistakes)
-    return Field(data, origin)
+    return Field(report_violations(data, schema, origin, mistakes), origin)
 
 
 def _report_dropped(origin: YamlOrigin, mistakes: Mistakes) -> None:

@@ -1,13 +1,11 @@
 """What the readers of the configuration's sections share."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from podfit.model.quantity import parse_quantity
 from podfit.model.settings import Stated
-from podfit.model.wording import nearest
 from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.fields import Field
 from podfit.sources.yaml.positions import YamlOrigin
@@ -17,19 +15,6 @@ from podfit.sources.yaml.positions import YamlOrigin
 class Reading:
     root: Path
     mistakes: Mistakes
-
-    def path(self, field: Field, written: str | None = None) -> Path:
-        """The file or folder that a field names, which must exist."""
-        written = str(field.text()) if written is None else written
-        path = Path(os.path.abspath(self.root / written))
-        if not os.path.exists(path):
-            guess = nearest(path.name, _names_in(path.parent))
-            hint = f"; did you mean {Path(written).with_name(guess).as_posix()}?" if guess else ""
-            self.mistakes.add(field.ref, f"{written} does not exist{hint}")
-        return path
-
-    def paths(self, items: Field) -> tuple[Path, ...]:
-        return tuple(self.path(item) for item in items if item)
 
     def check_quantities(self, resources: Field) -> None:
         for _, amount in resources.items():
@@ -43,13 +28,6 @@ class Reading:
             if name and first.setdefault(name.value, name) is not name:
                 span = first[name.value].ref.span()
                 self.mistakes.add(name.ref, f"{name.value} is already defined at {span.file}:{span.line}")
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except (OSError, ValueError):
-        return []
 
 
 def entries(mapping: Field) -> Iterator[tuple[str, Field]]:

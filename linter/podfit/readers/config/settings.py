@@ -11,7 +11,7 @@ from podfit.model.wording import did_you_mean
 from podfit.readers.config.clusters import read_clusters
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
-from podfit.readers.config.policy_files import matching_files
+from podfit.readers.config.paths import policy_files
 from podfit.readers.config.reading import Reading, entries, stated
 from podfit.readers.fields import Field
 from podfit.sources.files.workspace import Workspace
@@ -76,6 +76,6 @@ def _custom_kind(kind: Field) -> CustomKind:
 def _filed_policies(top: Field, workspace: Workspace, reading: Reading) -> Iterator[Field]:
     definitions = load_schema("config")["$defs"]
     schema = {"$ref": "#/$defs/policyFile", "$defs": definitions}
-    files = (path for pattern in top["policyFiles"] if pattern for path in matching_files(pattern, reading))
+    files = (path for pattern in top["policyFiles"] if pattern for path in policy_files(pattern, reading))
     for path in dict.fromkeys(files):
         yield from read_checked(path, workspace.name(path), schema, reading.mistakes)["policies"]

@@ -7,7 +7,6 @@ from jsonschema import Draft202012Validator
 
 from podfit.model.location import Ref
 from podfit.model.wording import did_you_mean, listed, nearest
-from podfit.readers.config.conformance import TYPE_NAMES
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.yaml.positions import YamlOrigin
 
@@ -68,8 +67,12 @@ def _missing_keys(error: Any) -> list[str]:
     return [key for key in error.validator_value if key not in error.instance and key not in meant]
 
 
+def _noun_for(value: object) -> str:
+    return next(noun for name, noun in _NOUNS.items() if Draft202012Validator.TYPE_CHECKER.is_type(value, name))
+
+
 def _wrong_value(error: Any, written: str | None) -> str:
-    wanted, found = error.validator_value, _NOUNS[TYPE_NAMES[type(error.instance)][0]]
+    wanted, found = error.validator_value, _noun_for(error.instance)
     match error.validator:
         case "enum":
             options = [str(option) for option in wanted if option is not False]

@@ -1,12 +1,13 @@
 """The lines that explain one result, as plain text for each format to escape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
 from podfit.model.findings import Finding, Fix
 from podfit.model.location import Span
 from podfit.model.results import Coverage, Result
+from podfit.model.wording import listed
 from podfit.report.check.summary import in_cluster
 
 
@@ -65,3 +66,11 @@ def account(result: Result, coverage: Coverage, rename: Callable[[str], str]) ->
     for detail in details(result, coverage):
         lines += [str(detail), *(f"  {line}" for line in detail.yaml)]
     return lines
+
+
+def summed_up(results: Sequence[Result]) -> list[Detail]:
+    """Stands for all of a repetitive rule's warnings, under the message of the first."""
+    others = dict.fromkeys(str(result.finding.subject or result.place.span.file) for result in results[1:])
+    also = Detail(f"{len(results) - 1} more like it", f"{listed(others, 4)} (--notes shows all)")
+    advice = results[0].finding.advice.partition("\n")[0].removesuffix(":")
+    return [also, Detail("help", advice)] if advice else [also]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from podfit.model.results import Coverage, Place, Report, Result
 from podfit.report.check import summary
-from podfit.report.check.details import brief, details
+from podfit.report.check.details import brief, details, summed_up
 from podfit.report.check.outline import Block, outline
 from podfit.report.check.paths import from_root
 from podfit.report.check.text_source import excerpts, gutter_width, plain
@@ -13,12 +13,11 @@ from podfit.report.escaping import fenced, for_markdown
 
 _ROOM = 50_000
 """Characters of findings. A GitHub comment holds 65,536 in all."""
-_MOST_UNDER_A_CAUSE = 100
 
 
 def render(report: Report, *, notes: bool = False) -> str:
     rooted = from_root(report)
-    blocks = sorted(outline(report.results, notes=notes), key=lambda block: -block.lead.severity)
+    blocks = sorted(outline(report, notes=notes), key=lambda block: (-block.severity, block.summed_up))
     parts, room = [f"## podfit: {summary.totals(report)}"], _ROOM
     for number, block in enumerate(blocks):
         part = "\n\n".join(filter(None, _block(block, report.coverage, rooted, notes)))
@@ -42,6 +41,10 @@ def _block(block: Block, coverage: Coverage, rooted: Callable[[str], str], whole
     lead = block.lead
     yield f"### {lead.severity}: {for_markdown(lead.rule)}"
     yield for_markdown(lead.finding.message)
+    if block.summed_up:
+        where = f"{rooted(lead.place.span.file)}:{lead.place.span.line}"
+        yield _bullets([where, *map(str, summed_up((lead, *block.alike)))])
+        return
     places = [_renamed(place, rooted) for place in (lead.place, *lead.related)]
     if source := list(excerpts(places[0], places[1:], gutter_width(places), str(lead.severity), plain)):
         yield "\n".join(fenced(source[:-1], "text"))
@@ -51,10 +54,9 @@ def _block(block: Block, coverage: Coverage, rooted: Callable[[str], str], whole
         if detail.yaml:
             lines += (f"  {line}" for line in fenced(detail.yaml, "yaml"))
     yield "\n".join(lines)
-    for heading, results, may_cut in block.sections:
+    for heading, results, most in block.sections:
         entries = [_briefly(result, lead, coverage, rooted) for result in results]
         yield f"{heading.capitalize()}:"
-        most = summary.MOST_LINES if may_cut else _MOST_UNDER_A_CAUSE
         yield _bullets(summary.cut(entries, whole=whole, most=most))
 
 

@@ -3,47 +3,67 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from podfit.model.findings import Severity
-from podfit.model.results import Result
+from podfit.model.results import Report, Result
 
 _INVENTORY_RULE = "incomplete-inventory"
-_DELETION = "this change deletes "
-"""How `--base` starts the evidence of what a deleted file causes."""
-_MOST_UNFOLDED = 5
+_MOST_IN_FULL = {Severity.WARNING: 5, Severity.ERROR: 10}
+"""Of one rule. If there are more, one is shown in full and the others under it."""
+_LISTED_WARNINGS = 10
+_LISTED_FAULTS = 30
+
+
+class Section(NamedTuple):
+    """Results that are shown briefly, under a block's lead."""
+
+    heading: str
+    results: tuple[Result, ...]
+    most: int
+    """How many are listed, unless all is asked for."""
 
 
 @dataclass(frozen=True)
 class Block:
     lead: Result
-    """Shown in full."""
+    """Shown in full, unless `summed_up`."""
     siblings: tuple[Result, ...] = ()
     """Others that the same changed line, or deleted file, causes."""
     consequences: tuple[Result, ...] = ()
-    folded: tuple[Result, ...] = ()
-    """Under the note on a partial inventory: those that it lowered."""
+    lowered: tuple[Result, ...] = ()
+    """Under the note on a partial inventory: the errors that it lowered."""
     alike: tuple[Result, ...] = ()
-    """More warnings of the same rule, where there are many."""
+    """More of the same rule and level, where there are many."""
+    summed_up: bool = False
+    """The lead and those alike get a few lines between them."""
 
     @property
-    def sections(self) -> list[tuple[str, tuple[Result, ...], bool]]:
-        """Those shown briefly under the lead, with their heading, and whether the list may be cut short."""
+    def severity(self) -> Severity:
+        """Of the gravest result in it."""
+        return max(result.severity for result in (self.lead, *self.lowered))
+
+    @property
+    def sections(self) -> list[Section]:
+        cause = "line" if self.lead.blamed else "deletion"
+        most_alike = _LISTED_FAULTS if self.lead.severity is Severity.ERROR else _LISTED_WARNINGS
+        lowered = f"{len(self.lowered)} findings are only warnings, because there may be more pools"
         sections = (
-            (f"the same {'line' if self.lead.blamed else 'deletion'} also causes", self.siblings, False),
-            ("as a result", self.consequences, False),
-            (f"{len(self.folded)} findings are only warnings, because there may be more pools", self.folded, True),
-            (f"{len(self.alike)} more warnings of this rule", self.alike, True),
+            Section(f"the same {cause} also causes", self.siblings, _LISTED_FAULTS),
+            Section("as a result", self.consequences, _LISTED_FAULTS),
+            Section(lowered, self.lowered, _LISTED_WARNINGS),
+            Section(f"{len(self.alike)} more {self.lead.severity}s of this rule", self.alike, most_alike),
         )
-        return [section for section in sections if section[1]]
+        return [section for section in sections if section.results]
 
 
-def outline(results: Sequence[Result], *, notes: bool) -> list[Block]:
-    """In the order of `results`. With `notes`, notes are shown and nothing is folded."""
-    folds = {} if notes else _folds(results)
+def outline(report: Report, *, notes: bool) -> list[Block]:
+    """In the order of the results. With `notes`, notes are shown and nothing is folded."""
+    folds = {} if notes else _lowered_by_inventory(report.results)
     folded = {id(result) for fold in folds.values() for result in fold}
     shown = [
         result
-        for result in results
+        for result in report.results
         if id(result) not in folded and (notes or result.severity > Severity.NOTE or result.fingerprint in folds)
     ]
     by_fingerprint = {result.fingerprint: result for result in shown}
@@ -56,31 +76,31 @@ def outline(results: Sequence[Result], *, notes: bool) -> list[Block]:
     for key, group in roots.items():
         lead, *siblings = sorted(group, key=lambda result: -result.severity)
         blocks.append(Block(lead, tuple(siblings), tuple(consequences[key]), folds.get(lead.fingerprint, ())))
-    return blocks if notes else _with_repeats_folded(blocks)
+    repetitive = {rule.id for rule in report.rules.values() if rule.repetitive}
+    return blocks if notes else _with_repeats_folded(blocks, repetitive)
 
 
 def _shared_cause(result: Result) -> object:
-    if result.blamed:
-        return result.place.span.file, result.place.span.line
-    return next((line for line in result.finding.evidence if line.startswith(_DELETION)), None)
+    return (result.place.span.file, result.place.span.line) if result.blamed else result.deleted_file
 
 
-def _with_repeats_folded(blocks: Sequence[Block]) -> list[Block]:
-    """A rule's many warnings go under the first of them. One that a change is blamed for stays in full."""
-    by_rule: dict[str, list[Block]] = defaultdict(list)
+def _with_repeats_folded(blocks: Sequence[Block], repetitive: set[str]) -> list[Block]:
+    """A rule's many findings go under the first of them."""
+    by_rule: dict[tuple[str, Severity], list[Block]] = defaultdict(list)
     for block in blocks:
-        if block.lead.severity is Severity.WARNING and not (block.sections or block.lead.blamed):
-            by_rule[block.lead.rule].append(block)
+        if not block.sections:
+            by_rule[block.lead.rule, block.lead.severity].append(block)
     swaps: dict[int, Block | None] = {}
-    for first, *rest in by_rule.values():
-        if len(rest) >= _MOST_UNFOLDED:
+    for (rule, severity), (first, *rest) in by_rule.items():
+        summed_up = rule in repetitive and severity is Severity.WARNING
+        if len(rest) >= (1 if summed_up else _MOST_IN_FULL[severity]):
             swaps |= dict.fromkeys(map(id, rest))
-            swaps[id(first)] = replace(first, alike=tuple(block.lead for block in rest))
+            swaps[id(first)] = replace(first, alike=tuple(block.lead for block in rest), summed_up=summed_up)
     return [kept for block in blocks if (kept := swaps.get(id(block), block))]
 
 
-def _folds(results: Sequence[Result]) -> dict[str, tuple[Result, ...]]:
-    """What to fold, by the fingerprint of the note that it goes under."""
+def _lowered_by_inventory(results: Sequence[Result]) -> dict[str, tuple[Result, ...]]:
+    """Where there are many, by the fingerprint of the note that they go under."""
     lowered: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         by_inventory = result.lowered and any(doubt.kind == "inventory" for doubt in result.finding.doubts)
@@ -89,7 +109,7 @@ def _folds(results: Sequence[Result]) -> dict[str, tuple[Result, ...]]:
     return {
         result.fingerprint: tuple(lowered.pop(result.cluster))
         for result in results
-        if result.rule == _INVENTORY_RULE and len(lowered[result.cluster]) > _MOST_UNFOLDED
+        if result.rule == _INVENTORY_RULE and len(lowered[result.cluster]) > _MOST_IN_FULL[Severity.WARNING]
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podfit.model.findings import Severity
 from podfit.model.results import Coverage, Report, Result
 from podfit.report.check import summary
-from podfit.report.check.details import Detail, brief, details, position
+from podfit.report.check.details import Detail, brief, details, position, summed_up
 from podfit.report.check.outline import Block, outline
 from podfit.report.check.text_source import Paint, excerpts, gutter_width, plain
 from podfit.report.escaping import for_terminal
@@ -15,14 +15,15 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "brigh
 
 def render(report: Report, *, colour: bool = False, notes: bool = False) -> str:
     paint = _coloured if colour else plain
-    # The gravest come last: the end is what a terminal, or a failed job's log, shows.
-    blocks = sorted(outline(report.results, notes=notes), key=lambda block: block.lead.severity)
-    paragraphs = [list(_block(block, report.coverage, paint, whole=notes)) for block in blocks]
+    paragraphs = []
+    if unchecked := summary.coverage_details(report.coverage, whole=notes):
+        paragraphs.append([f"{paint(heading, 'strong')}: {for_terminal(text)}" for heading, text in unchecked])
     if report.changes:
         changes = summary.reach_changes(report, whole=notes)
         paragraphs.append([paint("Reach that changed:", "strong"), *(f"  {for_terminal(line)}" for line in changes)])
-    if unchecked := summary.coverage_details(report.coverage, whole=notes):
-        paragraphs.append([f"{paint(heading, 'strong')}: {for_terminal(text)}" for heading, text in unchecked])
+    # The gravest come last: the end is what a terminal, or a failed job's log, shows.
+    blocks = sorted(outline(report, notes=notes), key=lambda block: (block.severity, not block.summed_up))
+    paragraphs += [list(_block(block, report.coverage, paint, whole=notes)) for block in blocks]
     hidden = not notes and summary.hides_notes(report, (block.lead.severity for block in blocks))
     paragraphs.append(list(_ending(report, paint, hidden)))
     return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs) + "\n"
@@ -38,6 +39,10 @@ def _block(block: Block, coverage: Coverage, paint: Paint, *, whole: bool) -> It
     lead = block.lead
     gutter = gutter_width((lead.place, *lead.related))
     yield f"{_tag(lead, paint)}: {paint(for_terminal(lead.finding.message), 'strong')}"
+    if block.summed_up:
+        yield f"  {paint('-->', 'frame')} {for_terminal(position(lead.place.span))}"
+        yield from (f"  {paint('=', 'frame')} {for_terminal(str(line))}" for line in summed_up((lead, *block.alike)))
+        return
     yield from excerpts(lead.place, lead.related, gutter, str(lead.severity), paint)
     bullet, indent = f"{'':{gutter}} {paint('=', 'frame')} ", " " * (gutter + 5)
     unwritten = [place for place in (lead.place, *lead.related) if place.message and not place.span.file]
@@ -45,10 +50,10 @@ def _block(block: Block, coverage: Coverage, paint: Paint, *, whole: bool) -> It
         heading = f"{paint(detail.heading, 'strong')}: " if detail.heading else ""
         yield f"{bullet}{heading}{for_terminal(detail.text)}"
         yield from (f"{indent}{for_terminal(line)}".rstrip() for line in detail.yaml)
-    for heading, results, may_cut in block.sections:
+    for heading, results, most in block.sections:
         yield f"{bullet}{paint(heading, 'strong')}:"
         entries = [_briefly(result, lead, coverage, paint) for result in results]
-        for entry in summary.cut(entries, whole=whole or not may_cut):
+        for entry in summary.cut(entries, whole=whole, most=most):
             yield from (f"{indent}{line}" for line in entry.split("\n"))
 
 

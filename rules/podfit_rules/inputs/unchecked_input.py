@@ -1,0 +1,76 @@
+from collections.abc import Iterator, Sequence
+
+from podfit.api import NOWHERE, WARNING, Finding, Graph, Review, Rule, Skipped, counted, describe, listed
+from podfit_rules.helpers.examples import LIMITS, documents, workload
+
+TEXT = describe(
+    "unchecked-input",
+    WARNING,
+    "Something went unchecked, and you can mend that.",
+    """
+    A run that saw too little must not look like a pass. There is one finding to a cause, with its remedy:
+
+    - a cluster has workloads but no node pool in sight, or no workload at all;
+    - a renderer is not installed, a build or a download failed, or a chart is not downloaded yet;
+    - a path in `.podfit.yaml` is gone or lies outside the repository;
+    - files with workloads or pools are in no cluster's `paths`.
+
+    Set the rule to `error` to fail on all of these. `--strict` fails, with exit code 2, on those that are the fault of
+    the machine: a missing renderer or download.
+    """,
+    documents(workload("web", "nodeSelector: {tier: edge}", LIMITS), config="pools: []"),
+    ("pools: []", "pools: [{name: edge, labels: {tier: edge}}]"),
+)
+
+
+def review(run: Review) -> Iterator[tuple[str, Finding]]:
+    yield from _skipped_files(run)
+    for graph in run.graphs:
+        if not graph.cluster.settings.in_part:
+            yield from ((graph.name, finding) for finding in _missing_side(graph, run.graphs))
+
+
+def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
+    """A cause that several clusters share is reported for the first of them."""
+    cluster_of = {each: graph.name for graph in reversed(run.graphs) for each in graph.cluster.skipped}
+    by_cause: dict[str, list[Skipped]] = {}
+    for each in run.skipped:
+        if each.remedy:
+            by_cause.setdefault(each.remedy.key, []).append(each)
+    for key, (first, *rest) in by_cause.items():
+        assert first.remedy
+        files = list(dict.fromkeys(each.file for each in (first, *rest)))
+        finding = Finding(
+            f"Not checked: {first.remedy.problem}",
+            first.at,
+            evidence=(f"{counted(len(files), 'file')}: {listed(files, 5)}",) if len(files) > 1 else (),
+            advice=first.remedy.advice,
+            key=key,
+        )
+        yield cluster_of.get(first, run.graphs[0].name), finding
+
+
+def _missing_side(graph: Graph, graphs: Sequence[Graph]) -> Iterator[Finding]:
+    where = f" in cluster {graph.name}" if len(graphs) > 1 else ""
+    if graph.workloads and not graph.pools:
+        yield Finding(
+            f"No node pool is in sight{where}, so the placement of "
+            f"{counted(len(graph.workloads), 'workload')} was not checked",
+            graph.workloads[0].meta.name_ref,
+            advice="Add the pools' definitions to the paths, describe them under `pools:` in .podfit.yaml, or pass a "
+            "Node list: kubectl get nodes -o yaml | podfit check - .",
+            key="no-pools",
+        )
+    elif not graph.workloads:
+        places = (*(pool.ref for pool in graph.pools), *(each.at for each in graph.cluster.skipped))
+        yield Finding(
+            f"No workload is in sight{where}, so nothing was checked against "
+            + (counted(len(graph.pools), "node pool") if graph.pools else "any node pool"),
+            next(iter(places), NOWHERE),
+            advice="Add the workloads' folder to the paths, or take them from the cluster: "
+            "kubectl get deployments,statefulsets,daemonsets -A -o yaml | podfit check - .",
+            key="no-workloads",
+        )
+
+
+RULE = Rule(TEXT, review=review)
