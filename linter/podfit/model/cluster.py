@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
+from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
 
@@ -27,15 +28,26 @@ _PLUGINS_ON = {
 class Inventory:
     pools: tuple[Pool, ...] = ()
     gaps: tuple[str, ...] = ()
-    """Why there may be more pools, each a clause that names what to add. None: the inventory is complete."""
+    """Why there may be more pools, each a clause that names what to add. With none, the inventory is complete."""
     platform: str | None = None
     """Configured, or inferred from the pools."""
     several_clusters: tuple[str, ...] = ()
     """Signs that these pools belong to more than one cluster."""
+    gap_details: tuple[InventoryGap, ...] = ()
+    """What each of `gaps` could supply. Read `causes` instead."""
 
     @property
     def complete(self) -> bool:
         return not self.gaps
+
+    @cached_property
+    def causes(self) -> tuple[InventoryGap, ...]:
+        """`gaps`, each with what it could supply. One that has no details could supply anything."""
+        return tuple(
+            gap
+            for reason in self.gaps
+            for gap in [each for each in self.gap_details if each.reason == reason] or [InventoryGap(reason)]
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from podfit.model.findings import Finding
+from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.pools import Pool
 from podfit.readers.fields import Field
 from podfit.sources.documents import Document
@@ -27,8 +28,8 @@ class ClusterClaim(NamedTuple):
 @dataclass
 class Found:
     pools: list[Pool] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)
-    """Why there may be more pools: see `Inventory.gaps`."""
+    gaps: list[InventoryGap | str] = field(default_factory=list)
+    """Why there may be more pools. A bare reason stands for a gap that could supply anything."""
     findings: list[Finding] = field(default_factory=list)
     """What the pool's own tool would reject."""
     clusters: list[ClusterClaim] = field(default_factory=list)

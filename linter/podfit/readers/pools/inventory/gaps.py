@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from podfit.model.inventory_gaps import GapKind, InventoryGap
 from podfit.model.pools import Pool
 from podfit.model.wording import listed
 from podfit.readers.fields import Field
@@ -20,28 +21,52 @@ _FOR_TESTS = re.compile(r"(?<![^/_.-])(?:github|gitlab|circleci|ci|e2e|tests?|te
 _INSTALLERS = ("Deployment", "HelmRelease", "Application", "ApplicationSet", "HelmChart", "Release")
 
 
+def inventory_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool], stated: str | None) -> tuple[InventoryGap, ...]:
+    """`stated` is the configuration's `inventory`."""
+    gaps = [] if pools else [InventoryGap(NO_POOLS, "no-pools")]
+    if stated != "complete":
+        gaps += _suggested_gaps(loaded, found, pools)
+    if stated == "partial":
+        gaps.append(InventoryGap("the configuration says `inventory: partial` (add the other pools and remove it)"))
+    return tuple(dict.fromkeys(gaps))
+
+
 def find_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[str]:
+    return (gap.reason for gap in _suggested_gaps(loaded, found, pools))
+
+
+def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[InventoryGap]:
     if pools and all(pool.karpenter for pool in pools):
-        yield "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"
-    yield from found.gaps
-    unread = sorted({skipped.file for skipped in loaded.skipped if skipped.hides_pools})
-    if unread:
-        yield f"{listed(unread, 3)} may define pools but could not be read in full (see coverage)"
-    provisional = sorted({pool.meta.unit.name for pool in pools if pool.meta.unit.provisional})
-    if provisional:
-        yield f"other values could change the pools of {listed(provisional, 3)} (give the release's values)"
+        reason = "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"
+        yield InventoryGap(reason, "karpenter-hosts")
+    gaps = [InventoryGap(gap) if isinstance(gap, str) else gap for gap in found.gaps]
+    yield from gaps
+    unread = {skipped.file for skipped in loaded.skipped if skipped.hides_pools}
+    yield from _one_for_each(unread, "unread-file", "{} may define pools but could not be read in full (see coverage)")
+    units = {pool.meta.unit.name for pool in pools if pool.meta.unit.provisional}
+    yield from _one_for_each(units, "anything", "other values could change the pools of {} (give the release's values)")
     nodes = [pool for pool in pools if pool.is_node]
-    groups = sorted(set(filter(None, map(stated_group, nodes))))
-    if groups:
-        yield f"Nodes are labelled as part of {listed(groups, 3)}, which no file defines (add each group's definition)"
-    if any(node.label("eks.amazonaws.com/compute-type").values.single == "fargate" for node in nodes):
-        yield "some Nodes are Fargate's, which makes one for each pod"
+    yield from _one_for_each(
+        set(filter(None, map(stated_group, nodes))),
+        "node-group",
+        "Nodes are labelled as part of {}, which no file defines (add each group's definition)",
+    )
+    on_fargate = any(node.label("eks.amazonaws.com/compute-type").values.single == "fargate" for node in nodes)
+    if on_fargate and not any(gap.kind == "fargate" for gap in gaps):
+        yield InventoryGap("some Nodes are Fargate's, which makes one for each pod", "fargate")
     if not any(pool.karpenter for pool in pools):
         installs = found.karpenter_installs + [
             document.ref.origin.file for document in loaded.documents if _installs_karpenter(document)
         ]
         if installs:
-            yield f"{min(installs)} sets up Karpenter, but no NodePool is defined (add the NodePools)"
+            reason = f"{min(installs)} sets up Karpenter, but no NodePool is defined (add the NodePools)"
+            yield InventoryGap(reason, "karpenter-pools")
+
+
+def _one_for_each(subjects: set[str], kind: GapKind, wording: str) -> Iterator[InventoryGap]:
+    """They share one reason, which lists them."""
+    reason = wording.format(listed(sorted(subjects), 3))
+    return (InventoryGap(reason, kind, subject) for subject in sorted(subjects))
 
 
 def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
