@@ -9,6 +9,7 @@ from podfit.model.findings import Finding
 from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
+from podfit.model.versions import Version, parse_version
 
 T = TypeVar("T")
 
@@ -65,6 +66,12 @@ class Cluster:
     @property
     def name(self) -> str:
         return self.settings.name
+
+    @cached_property
+    def kubernetes_version(self) -> Version | None:
+        """The newest that a pool states, since no node is newer than its control plane. Else the configured one."""
+        stated = (each.kubernetes_version for pool in self.inventory.pools for each in (pool, *pool.nodes))
+        return max(filter(None, stated), default=parse_version(self.settings.kubernetes_version))
 
     def all(self, kind: type[T]) -> tuple[T, ...]:
         return cast("tuple[T, ...]", self._by_type.get(kind, ()))
