@@ -9,3 +9,14 @@
   always_run: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
+
+- id: podfit-changes
+  name: podfit (this commit)
+  description: Fails a commit that strands a workload, freezes a rollout or hangs a drain. Older findings pass.
+  entry: podfit check --base HEAD
+  language: python
+  pass_filenames: false
+  always_run: true
+  # After a commit the work tree equals HEAD, and there would be nothing to compare.
+  stages: [pre-commit, pre-merge-commit]
+  minimum_pre_commit_version: 3.2.0

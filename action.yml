@@ -24,6 +24,18 @@ inputs:
   fail-on:
     description: The mildest level that fails the step (error, warning or note).
     default: error
+  fetch:
+    description: Download the charts and remote bases that the repository names, and cache them (true or false).
+    default: "true"
+  fetch-only:
+    description: Download only from addresses that start with one of these, one to a line. Empty allows any.
+    default: ""
+  strict:
+    description: Exit 2 if a renderer is missing, or a chart or base is not downloaded (true or false).
+    default: "true"
+  renderers:
+    description: The conda-forge packages to install, for use where the runner has none of its own. Empty installs none.
+    default: kustomize kubernetes-helm helmfile
   sarif-file:
     description: Also write SARIF to this file, for code scanning.
     default: ""
@@ -58,6 +70,26 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/podfit"
         "$RUNNER_TEMP/podfit/bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
+    - id: renderers
+      if: inputs.renderers != ''
+      uses: mamba-org/setup-micromamba@v2
+      with:
+        environment-name: podfit-renderers
+        create-args: --override-channels --channel conda-forge ${{ inputs.renderers }}
+        micromamba-root-path: ${{ runner.temp }}/podfit-renderers
+        micromamba-binary-path: ${{ runner.temp }}/podfit-micromamba/micromamba
+        init-shell: none
+        generate-run-shell: false
+
+    # Only downloads are kept between jobs. Each is held to its digest before it is used.
+    - id: store
+      if: inputs.fetch == 'true'
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/podfit-store
+        key: podfit-store-${{ github.sha }}
+        restore-keys: podfit-store-
+
     - id: check
       name: Run podfit
       shell: bash
@@ -70,22 +102,42 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_FETCH_ONLY: ${{ inputs.fetch-only }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_SUMMARY: ${{ inputs.summary }}
+        RENDERERS: ${{ steps.renderers.outputs.environment-path }}
       run: |
-        arguments=(--format=github)
-        if [ -n "$INPUT_CONFIG" ]; then arguments+=("--config=$INPUT_CONFIG"); fi
-        if [ -n "$INPUT_CLUSTER" ]; then arguments+=("--cluster=$INPUT_CLUSTER"); fi
-        if [ -n "$INPUT_BASE" ]; then arguments+=("--base=$INPUT_BASE"); fi
-        if [ -n "$INPUT_BASELINE" ]; then arguments+=("--baseline=$INPUT_BASELINE"); fi
-        if [ -n "$INPUT_FAIL_ON" ]; then arguments+=("--fail-on=$INPUT_FAIL_ON"); fi
-        if [ -n "$INPUT_SARIF_FILE" ]; then arguments+=("--report=sarif=$INPUT_SARIF_FILE"); fi
-        if [ "$INPUT_SUMMARY" = true ]; then arguments+=("--report=markdown=$GITHUB_STEP_SUMMARY"); fi
-        arguments+=(--)
+        podfit="$RUNNER_TEMP/podfit/bin/podfit"
+        if [ -n "$RENDERERS" ]; then PATH="$PATH:$RENDERERS/bin"; fi
+
+        inputs=()
+        if [ -n "$INPUT_CONFIG" ]; then inputs+=("--config=$INPUT_CONFIG"); fi
+        if [ -n "$INPUT_CLUSTER" ]; then inputs+=("--cluster=$INPUT_CLUSTER"); fi
+        if [ -n "$INPUT_BASE" ]; then inputs+=("--base=$INPUT_BASE"); fi
+        inputs+=(--)
         while read -r path; do
-          if [ -n "$path" ]; then arguments+=("$path"); fi
+          if [ -n "$path" ]; then inputs+=("$path"); fi
         done <<< "$INPUT_PATHS"
+
+        if [ "$INPUT_FETCH" = true ]; then
+          export PODFIT_STORE_DIR="$RUNNER_TEMP/podfit-store"
+          fetch=(fetch)
+          while read -r prefix; do
+            if [ -n "$prefix" ]; then fetch+=("--only=$prefix"); fi
+          done <<< "$INPUT_FETCH_ONLY"
+          # The check reports what failed to download, and decides whether that fails the step.
+          "$podfit" "${fetch[@]}" "${inputs[@]}" || true
+        fi
+
+        check=(check --format=github)
+        if [ "$INPUT_STRICT" = true ]; then check+=(--strict); fi
+        if [ -n "$INPUT_BASELINE" ]; then check+=("--baseline=$INPUT_BASELINE"); fi
+        if [ -n "$INPUT_FAIL_ON" ]; then check+=("--fail-on=$INPUT_FAIL_ON"); fi
+        if [ -n "$INPUT_SARIF_FILE" ]; then check+=("--report=sarif=$INPUT_SARIF_FILE"); fi
+        if [ "$INPUT_SUMMARY" = true ]; then check+=("--report=markdown=$GITHUB_STEP_SUMMARY"); fi
         status=0
-        "$RUNNER_TEMP/podfit/bin/podfit" check "${arguments[@]}" || status=$?
+        "$podfit" "${check[@]}" "${inputs[@]}" || status=$?
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"
         exit "$status"

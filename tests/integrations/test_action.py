@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -26,6 +27,7 @@ def run_step(name, workspace, runner, inputs=None, **environment):
     (step,) = (step for step in ACTION["runs"]["steps"] if step["id"] == name)
     context = {f"inputs.{key}": (inputs or {}).get(key, spec["default"]) for key, spec in ACTION["inputs"].items()}
     context["steps.python.outputs.python-path"] = sys.executable
+    context["steps.renderers.outputs.environment-path"] = environment.pop("installed", "")
 
     def expand(text):
         return re.sub(r"\$\{\{ (.*?) }}", lambda match: context[match[1]], text)
@@ -80,6 +82,18 @@ def test_with_a_base_the_changed_line_is_annotated(shop, runner):
     assert not (runner / "summary").exists()
 
 
+def test_an_overlay_is_never_passed_unchecked(shop, runner, tmp_path):
+    require("kustomize")
+    write(shop, {"my apps/kustomization.yaml": "resources: [checkout.yaml]"})
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/bash").symlink_to(shutil.which("bash"))
+    installed = str(Path(shutil.which("kustomize")).parent.parent)
+    bare = {"PATH": tmp_path / "bare", "PODFIT_CACHE_DIR": tmp_path / "cache"}
+    assert run_step("check", shop, runner, **bare).returncode == 2
+    assert run_step("check", shop, runner, {"strict": "false"}, **bare).returncode == 0
+    assert "2 pools, 1 workload" in run_step("check", shop, runner, installed=installed, **bare).stdout
+
+
 def test_an_input_is_never_code_or_a_flag(shop, runner):
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
     done = run_step("check", shop, runner, {"paths": "--output=made\n$(touch made)", "cluster": '"; touch made; "'})
@@ -106,7 +120,10 @@ def test_the_gitlab_recipe_writes_the_reports_that_it_declares(shop):
     taint_the_pool(shop)
     commit(shop)
     variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", *job["script"]], cwd=shop, env=os.environ | variables, capture_output=True)
+    variables["PODFIT_STORE_DIR"] = str(shop.parent / "store")
+    done = subprocess.run(
+        ["bash", "-ec", "\n".join(job["script"])], cwd=shop, env=os.environ | variables, capture_output=True
+    )
     assert done.returncode == 1, done.stderr
     quality, junit = ((shop / job["artifacts"]["reports"][kind]).read_text() for kind in ("codequality", "junit"))
     assert json.loads(quality)[0]["location"] == {"path": "pools/payments.yaml", "lines": {"begin": 9}}

@@ -5,7 +5,12 @@ from tests.integrations.steps import commit, git, taint_the_pool
 from tests.support.repository import ROOT
 
 
-def test_the_hook_guards_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
+def commit_with_a_note(shop):
+    (shop / "NOTES").write_text("note")
+    return commit(shop, check=False)
+
+
+def test_the_hooks_guard_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
     """One test, since pre-commit's install of podfit and its dependencies is the slow part."""
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("VIRTUALENV_NO_PERIODIC_UPDATE", "1")
@@ -29,3 +34,9 @@ def test_the_hook_guards_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
     git(shop, "rm", "pools/payments.yaml")
     deleted = commit(shop, check=False)
     assert deleted.returncode == 1 and "error[unsatisfiable-affinity]" in deleted.stderr, deleted.stderr
+
+    # Once the fault is on the branch, only the hook that reads all of it objects.
+    git(shop, "commit", "--no-verify", "--message", "Change")
+    assert commit_with_a_note(shop).returncode == 0
+    (shop / ".pre-commit-config.yaml").write_text(recipe.replace("id: podfit-changes", "id: podfit"))
+    assert "error[unsatisfiable-affinity]" in commit_with_a_note(shop).stderr

@@ -90,6 +90,7 @@ class ClusterSettings:
     """Such as `1.31`, for where no pool states it."""
     chart_folders: tuple[Path, ...] = ()
     """Folders of pulled charts, packed or not."""
+    helmfile_environment: str | None = None
     render: Stated | None = None
     """Its `command` is a list of arguments, and its `folder` is where that runs. It prints manifests."""
     guessed: bool = False

@@ -9,6 +9,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
+from platformdirs import user_cache_dir
+
 from podfit import __version__
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.schemas import schema_folder
@@ -23,7 +25,7 @@ _PREFIX = "podfit-"
 
 def cached(workspace: Workspace, kind: str, key: bytes, compute: Callable[[], T]) -> T:
     """What `compute` returns, which must pickle. `key` holds all that it depends on. An exception is not kept."""
-    folder = _folder(workspace) if workspace.use_cache else None
+    folder = cache_folder(workspace) if workspace.use_cache else None
     if folder is None:
         return compute()
     import pickle
@@ -59,14 +61,12 @@ def _build() -> str:
     return f"{__version__} {sys.version_info[:2]} {digest.hexdigest()}"
 
 
-def _folder(workspace: Workspace) -> Path | None:
-    if chosen := os.environ.get("PODFIT_CACHE_DIR"):
-        folder = chosen
-    elif base := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
-        folder = os.path.join(base, "podfit")
-    else:
-        folder = os.path.expanduser("~/Library/Caches/podfit" if sys.platform == "darwin" else "~/.cache/podfit")
-    return _outside(os.path.abspath(folder), workspace.root)
+def cache_folder(workspace: Workspace) -> Path | None:
+    chosen = os.environ.get("PODFIT_CACHE_DIR") or user_cache_dir("podfit", appauthor=False)
+    return _outside(os.path.abspath(chosen), workspace.root)
+
+
+_folder = cache_folder
 
 
 @cache
