@@ -35,6 +35,7 @@ TEXT = describe(
         workload("web", "nodeSelector: {tier: edge}", "resources: {requests: {memory: 128Mi}}"),
     ),
     ("{requests: {memory: 128Mi}}", "{limits: {cpu: 500m, memory: 128Mi}}"),
+    repetitive=True,
 )
 
 _PAUSE = re.compile(r"(^|/)pause(-amd64|-arm64)?([:@]|$)")
