@@ -9,7 +9,7 @@ from podfit.model.findings import Finding
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
-from podfit.readers.pools.inventory.gaps import NO_POOLS, find_gaps, set_aside_fixtures, signs_of_several
+from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
 from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
 from podfit.readers.pools.inventory.membership import adopt
 from podfit.readers.pools.inventory.naming import named_apart
@@ -43,13 +43,10 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
     pools = sorted(named_apart(defined + loose), key=lambda pool: pool.name)
 
-    gaps = [] if pools else [NO_POOLS]
-    if cluster.inventory != "complete":
-        gaps += find_gaps(loaded, found, pools)
-    if cluster.inventory == "partial" and not gaps:
-        gaps = ["the configuration says `inventory: partial` (add the other pools and remove it)"]
+    gaps = inventory_gaps(loaded, found, pools, cluster.inventory)
+    reasons = tuple(dict.fromkeys(gap.reason for gap in gaps))
     several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
-    return Inventory(tuple(pools), tuple(dict.fromkeys(gaps)), platform, tuple(dict.fromkeys(several))), findings
+    return Inventory(tuple(pools), reasons, platform, tuple(dict.fromkeys(several)), gaps), findings
 
 
 def _of_this_cluster(loaded: Loaded, cluster: ClusterSettings) -> tuple[list[Document], list[str]]:
