@@ -63,7 +63,7 @@ class Blame:
             return _moved(result, place, difference.now.span() if difference.now else None)
         if deleted:
             evidence = (*result.finding.evidence, f"this change deletes {deleted}")
-            return replace(result, finding=replace(result.finding, evidence=evidence))
+            return replace(result, finding=replace(result.finding, evidence=evidence), deleted_file=deleted)
         return None
 
     def _other_causes(self, result: Result) -> Iterator[Place | None]:
