@@ -10,7 +10,7 @@ from podfit.engine.project import Project, read_project
 from podfit.model.results import Result
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
-from podfit.sources.files.cache import _folder as cache_folder
+from podfit.sources.files.cache import cache_folder
 from podfit.sources.files.workspace import repository_root
 from podfit.sources.git.changes import Changes
 from podfit.sources.git.export import export
