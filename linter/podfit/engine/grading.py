@@ -30,8 +30,7 @@ class Grader:
             finding = replace(finding, doubts=(*finding.doubts, Doubt("values", subject.unit.provisional)))
         at = subject.name_ref if subject and finding.at is NOWHERE else finding.at
         place = Place(at.span(), finding.label)
-        level = self._level(rule, finding)
-        lowered = level is Severity.ERROR and bool(finding.doubts)
+        severity, lowered = _severity(rule, finding, self._levels)
         identity = "\0".join((rule.id, cluster, *(part or "" for part in (subject.id if subject else ())), finding.key))
         if (identity, place, finding.message, lowered) in self._seen:
             return None
@@ -40,11 +39,8 @@ class Grader:
         self._repeats[identity] += 1
         fingerprint = hashlib.sha256(f"{identity}\0{repeat}".encode(errors="backslashreplace")).hexdigest()[:32]
         self._by_subject.setdefault((rule.id, cluster, subject), fingerprint)
-        related = (Place(ref.span(), message) for ref, message in finding.related if ref is not NOWHERE)
-        finding = replace(finding, doubts=tuple(dict.fromkeys(finding.doubts)))
-        mixed = level is Severity.WARNING and any(doubt.kind == "clusters" for doubt in finding.doubts)
-        severity = Severity.WARNING if lowered else Severity.NOTE if mixed else level
-        return Result(rule.id, severity, cluster, place, tuple(dict.fromkeys(related)), fingerprint, finding, lowered)
+        finding = _noting_cap(replace(finding, doubts=tuple(dict.fromkeys(finding.doubts))), rule, self._levels)
+        return Result(rule.id, severity, cluster, place, _related(finding), fingerprint, finding, lowered)
 
     def with_cause(self, result: Result) -> Result:
         if result.finding.cause is None:
@@ -52,9 +48,40 @@ class Grader:
         rule, subject = result.finding.cause
         return replace(result, caused_by=self._by_subject.get((rule, result.cluster, subject)))
 
-    def _level(self, rule: RuleText, finding: Finding) -> Severity:
-        """A configured level replaces the rule's default. A milder or graver case stays at least that mild or grave."""
-        configured = self._levels.get(rule.id, rule.level)
-        if finding.level is None or finding.level is rule.level:
-            return configured
-        return min(finding.level, configured) if finding.level < rule.level else max(finding.level, configured)
+
+def regraded(result: Result, finding: Finding, rule: RuleText, levels: Mapping[str, Severity]) -> Result:
+    """The same result, at the same place, for a revised finding."""
+    if finding is result.finding:
+        return result
+    severity, lowered = _severity(rule, finding, levels)
+    finding = _noting_cap(finding, rule, levels)
+    return replace(result, severity=severity, related=_related(finding), finding=finding, lowered=lowered)
+
+
+def _severity(rule: RuleText, finding: Finding, levels: Mapping[str, Severity]) -> tuple[Severity, bool]:
+    """Also whether it would be an error but for its doubts."""
+    level = configured = levels.get(rule.id, rule.level)
+    # A configured level replaces the rule's default. A milder or graver case stays at least that mild or grave.
+    if finding.level is not None and finding.level is not rule.level:
+        level = min(finding.level, configured) if finding.level < rule.level else max(finding.level, configured)
+    if level is Severity.ERROR and finding.doubts:
+        return Severity.WARNING, True
+    if level is Severity.WARNING and any(doubt.kind == "clusters" for doubt in finding.doubts):
+        return Severity.NOTE, False
+    return level, False
+
+
+def _noting_cap(finding: Finding, rule: RuleText, levels: Mapping[str, Severity]) -> Finding:
+    """Says so where doubts keep a finding below the level that the user asked for."""
+    if rule.id not in levels:
+        return finding
+    severity, _ = _severity(rule, finding, levels)
+    asked = f"the configuration sets {rule.id} to {levels[rule.id]}"
+    evidence = tuple(line for line in finding.evidence if not line.startswith(asked))
+    if finding.doubts and severity < levels[rule.id]:
+        evidence += (f"{asked}, but this finding is not certain, which caps it at {severity}",)
+    return replace(finding, evidence=evidence)
+
+
+def _related(finding: Finding) -> tuple[Place, ...]:
+    return tuple(dict.fromkeys(Place(ref.span(), message) for ref, message in finding.related if ref is not NOWHERE))

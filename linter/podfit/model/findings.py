@@ -28,8 +28,8 @@ class Related(NamedTuple):
 class Doubt(NamedTuple):
     """Something unknown that would make a finding vanish if it went the finding's way. Lowers an error."""
 
-    kind: Literal["inventory", "estimate", "values", "clusters", "guess", "order", "unresolved"]
-    """Under `--base`, `inventory`, `values`, `clusters` and `guess` stop counting if the base had them too."""
+    kind: Literal["inventory", "values", "clusters", "guess", "mismatch", "estimate", "order", "unresolved"]
+    """Under `--base`, the first five stop counting where they stood on both sides of the change."""
     settle: str
     """One sentence: why this is not certain, and what would settle it."""
 
@@ -77,5 +77,3 @@ class Finding:
     """Who to ask about a policy."""
     harms: tuple[Meta, ...] = ()
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
-    stands_for: tuple["Finding", ...] = ()
-    """Findings that this one replaces. `--base` still reports those that a change causes."""

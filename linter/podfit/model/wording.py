@@ -51,7 +51,13 @@ def is_slip(written: str, meant: str) -> bool:
     return all(
         one.isalpha() and other.isalpha() and max(len(one), len(other)) >= 4 and _one_edit_apart(one, other)
         for one, other in differing
-    )
+    ) and not any(_are_siblings(*pair) for pair in differing)
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Names in one series, such as `large` and `xlarge`, or `poola` and `poolb`."""
+    lettered = one[:-1] == other[:-1] and {one[-1], other[-1]} <= set("abcd")
+    return lettered or one.lstrip("x") == other.lstrip("x")
 
 
 def _one_edit_apart(one: str, other: str) -> bool:

@@ -127,7 +127,7 @@ def test_all_that_a_deleted_file_strands_is_shown_under_one_cause(repo, format):
 @pytest.mark.parametrize(
     ("config", "levels"),
     [
-        ("{}", ["warning"]),
+        ("{}", ["error"]),
         ("inventory: complete", ["error"]),
         ("rules: {unsatisfiable-affinity: 'off'}", []),
         ("ignore: [{rule: unsatisfiable-affinity, reason: moved}]", []),
@@ -144,7 +144,8 @@ def test_deleting_the_last_pool_is_no_pass(repo, config, levels):
 
 def test_a_pool_file_that_stops_parsing_is_reported_once(repo):
     repo.start().write({"pools.yaml": POOLS + "  bad: [\n"})
-    assert repo.blamed() == [("unreadable-file", None, "pools.yaml", "bad: [")]
+    found = [each for each in repo.blamed() if each[0] != "unchecked-input"]
+    assert found == [("unreadable-file", None, "pools.yaml", "bad: [")]
 
 
 def test_a_pool_removed_from_its_file(repo):

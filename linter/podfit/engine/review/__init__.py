@@ -1,17 +1,25 @@
 """`check --base`: what a change introduces or worsens, and the line that does it."""
 
 import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from podfit.engine.check import in_order
+from podfit.engine.grading import Grader, regraded
 from podfit.engine.project import Project
-from podfit.engine.review.base import read_base
+from podfit.engine.review.base import Base, read_base
 from podfit.engine.review.blame import Blame
-from podfit.engine.review.matching import introduced
+from podfit.engine.review.lifting import Lifter
+from podfit.engine.review.losses import losses
+from podfit.engine.review.matching import Introduced, introduced
 from podfit.engine.review.reach import reach_changes
-from podfit.engine.review.vanished import left_without_pools
-from podfit.model.results import Report
+from podfit.engine.review.renames import with_new_name
+from podfit.engine.review.sides import Sides, sides_of
+from podfit.engine.waivers import Waivers
+from podfit.model.findings import Severity
+from podfit.model.results import Report, Result
 
 _NO_WORKLOADS = (
     "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
@@ -23,14 +31,55 @@ def since(ref: str, project: Project, report: Report) -> Report:
     """Narrows `report` to what is new or worse since the merge base of `ref` and HEAD. Raises `UsageError`."""
     with tempfile.TemporaryDirectory(prefix="podfit-") as folder:
         base = read_base(ref, project, Path(folder).resolve())
-        blame = Blame(base, project)
-        results = blame.assign(introduced(base, project, report.results))
-        vanished = [blame.on_removal(result, pool) for result, pool in left_without_pools(base.project, project)]
+        clusters = list(sides_of(base.project, project))
+        found = introduced(base, clusters, project, report.results)
+        results = _without_idle_notes(list(_judged(base, project, report, clusters, found)))
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,
-        results=in_order((*results, *vanished)),
-        known=report.known + len(report.results) - len(results),
-        changes=reach_changes(base.project, project),
+        results=in_order(results),
+        known=report.known + len(report.results) - len(found),
+        changes=reach_changes(clusters),
         coverage=replace(report.coverage, hints=report.coverage.hints + hints),
     )
+
+
+def _judged(
+    base: Base, project: Project, report: Report, clusters: Sequence[Sides], found: Sequence[Introduced]
+) -> Iterator[Result]:
+    """The new findings and the losses, each at its level under the change and at the line that causes it."""
+    levels, blame = project.settings.levels, Blame(base, project)
+    grader, waivers = Grader(levels), Waivers(project, date.today())
+    # These say that an object is wrongly written, which other values may mend. They say nothing of what it had.
+    never_lifted = {"invalid-object", *(policy.data["id"] for policy in project.settings.policies)}
+    compared = {sides.now.name for sides in clusters}
+    yield from (blame.assign(item) for item in found if item.result.cluster not in compared)
+    for sides in clusters:
+        lifter = Lifter(sides, base.changes)
+        own = [item for item in found if item.result.cluster == sides.now.name]
+        for rule, finding, removed in losses(sides, lifter):
+            wanted = grader.is_on(report.rules[rule]) and not waivers.covers(rule, sides.now.name, finding)
+            if wanted and (result := grader.grade(report.rules[rule], sides.now.name, finding)):
+                own.append(Introduced(result, None, removed))
+        revised = []
+        for item in own:
+            result, rule_text = item.result, report.rules[item.result.rule]
+            lifted = None if result.rule in never_lifted else lifter.without_old_doubts(result.finding, item.milder)
+            if lifted and (graver := regraded(result, lifted, rule_text, levels)).severity > result.severity:
+                result = graver
+            if result.severity is Severity.ERROR and result.rule not in never_lifted:
+                result = regraded(result, lifter.with_former_pools(result.finding), rule_text, levels)
+            if result.rule == "unsatisfiable-affinity":
+                result = regraded(result, with_new_name(result.finding, sides), rule_text, levels)
+            revised.append(item._replace(result=result))
+        yield from blame.assign_all(sides, revised)
+
+
+def _without_idle_notes(results: Sequence[Result]) -> list[Result]:
+    """The note on a partial inventory is about findings that it lowers, and none of those may be left."""
+    doubted = {
+        result.cluster
+        for result in results
+        if result.lowered and any(doubt.kind == "inventory" for doubt in result.finding.doubts)
+    }
+    return [result for result in results if result.rule != "incomplete-inventory" or result.cluster in doubted]

@@ -15,7 +15,8 @@ from podfit.engine.review.base import Base
 from podfit.engine.review.differences import Comparer, Difference
 from podfit.engine.review.lines import CHANGED, Lines
 from podfit.engine.review.matching import Introduced
-from podfit.engine.review.pairing import graph_pairs, identity
+from podfit.engine.review.pairing import identity
+from podfit.engine.review.sides import Sides
 from podfit.engine.review.suspects import Suspect, Trials, about, removal_of, suspects_of
 from podfit.model.findings import Finding
 from podfit.model.location import Span
@@ -31,26 +32,24 @@ class Blame:
     def __init__(self, base: Base, now: Project) -> None:
         self._base, self._now, self._lines = base, now, Lines(base.changes)
 
-    def assign(self, found: Sequence[Introduced]) -> list[Result]:
-        inquiries = {}
-        for then, graph in graph_pairs(self._base.project, self._now):
-            if rule_ids := sorted({item.result.rule for item in found if item.result.cluster == graph.name}):
-                inquiries[graph.name] = _Inquiry(then, graph, self._lines, [self._rules[name] for name in rule_ids])
+    def assign_all(self, sides: Sides, found: Sequence[Introduced]) -> list[Result]:
+        """For the findings in one cluster."""
+        if not found:
+            return []
+        rules = [self._rules[name] for name in sorted({item.result.rule for item in found})]
+        inquiry = _Inquiry(sides.then, sides.now, self._lines, rules)
         # The gravest come first, in case the trials run out.
-        ordered = sorted(found, key=lambda item: -item.result.severity)
-        return [self._blamed(item, inquiries.get(item.result.cluster)) for item in ordered]
-
-    def on_removal(self, result: Result, pool: Pool) -> Result:
-        """`pool` is of the base."""
-        difference = removal_of(pool)
-        return self._traced(result, difference, self._lines.removed(difference.then)) or result
+        return [self.assign(item, inquiry) for item in sorted(found, key=lambda item: -item.result.severity)]
 
     @cached_property
     def _rules(self) -> dict[str, Rule]:
         return rules_for(self._now.settings)
 
-    def _blamed(self, item: Introduced, inquiry: "_Inquiry | None") -> Result:
+    def assign(self, item: Introduced, inquiry: "_Inquiry | None" = None) -> Result:
         result = item.result
+        if item.removed:
+            difference = removal_of(item.removed)
+            return self._traced(result, difference, self._lines.removed(difference.then)) or result
         cause = inquiry.cause_of(item) if inquiry and self._rules[result.rule].check else None
         if cause is not None and (traced := self._traced(result, cause.parts[0][2], cause.place)):
             return traced

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from podfit.engine.project import Project
 from podfit.engine.review.base import Base
+from podfit.engine.review.lifting import is_liftable
 from podfit.engine.review.pairing import identity, objects_of, pair_up
+from podfit.engine.review.sides import Sides
+from podfit.model.findings import Severity
+from podfit.model.pools import Pool
 from podfit.model.results import Result
 from podfit.model.workloads import Workload
-from podfit.placement.graph import Graph
 
 _INDEX = re.compile(r"\[\d+\]")
 
@@ -18,6 +21,8 @@ class Introduced(NamedTuple):
     result: Result
     milder: Result | None
     """What it was at the base, if it is not new but worse."""
+    removed: Pool | None = None
+    """The pool of the base whose removal is the cause, where that is already known."""
 
 
 class _Traits(NamedTuple):
@@ -31,7 +36,7 @@ class _Traits(NamedTuple):
     may_have_moved: bool
 
 
-def introduced(base: Base, now: Project, results: Sequence[Result]) -> list[Introduced]:
+def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Sequence[Result]) -> list[Introduced]:
     before = base.results({result.rule for result in results})
     present = {(graph.name, identity(item.meta)) for graph in now.graphs for item in objects_of(graph)}
 
@@ -50,11 +55,11 @@ def introduced(base: Base, now: Project, results: Sequence[Result]) -> list[Intr
         lambda it: (it.about, it.key, it.message) if it.unit is None or it.may_have_moved else None,
         lambda it: (it.about, it.key) if it.may_have_moved else None,
     )
-    then, today = _Standings(base.project), _Standings(now)
+    by_name = {sides.now.name: sides for sides in clusters}
     found = []
     for index, result in enumerate(results):
         old = before[pairs[index]] if index in pairs else None
-        if old is None or result.severity > old.severity or _is_worse(old, result, then, today):
+        if old is None or _is_graver(old, result) or _is_worse(old, result, by_name[result.cluster]):
             found.append(Introduced(result, old))
     return found
 
@@ -67,22 +72,24 @@ def _traits(result: Result, file: str | None, may_have_moved: bool) -> _Traits:
     )
 
 
-class _Standings:
-    def __init__(self, project: Project) -> None:
-        self._workloads = {
-            (graph.name, identity(item.meta)): (graph, item) for graph in project.graphs for item in graph.workloads
-        }
-
-    def of(self, result: Result) -> tuple[Graph, Workload] | None:
-        subject = result.finding.subject
-        return self._workloads.get((result.cluster, identity(subject))) if subject else None
-
-
-def _is_worse(old: Result, new: Result, then: _Standings, today: _Standings) -> bool:
-    """A finding that says something else now, about a workload that is worse off."""
-    if old.finding.message == new.finding.message or not (before := then.of(old)) or not (after := today.of(new)):
+def _is_graver(old: Result, new: Result) -> bool:
+    # Whether most workloads match no pool can tip with any unrelated workload.
+    if old.lowered and any(doubt.kind == "mismatch" for doubt in old.finding.doubts) and is_liftable(old.finding):
         return False
-    (old_graph, was), (graph, workload) = before, after
+    return _gravity(new) > _gravity(old)
+
+
+def _gravity(result: Result) -> tuple[Severity, bool, bool]:
+    """Among warnings, a lowered error is graver, and more so one that no estimate or luck can save."""
+    return result.severity, result.lowered, result.lowered and is_liftable(result.finding)
+
+
+def _is_worse(old: Result, new: Result, sides: Sides) -> bool:
+    """A finding that says something else now, about a workload that is worse off."""
+    workload = sides.workload(new.finding.subject)
+    if old.finding.message == new.finding.message or workload not in sides.predecessors:
+        return False
+    old_graph, graph, was = sides.then, sides.now, sides.predecessors[workload]
     if not (old_graph.is_judged(was) and graph.is_judged(workload)):
         return False
     counts = [(old_graph.count(was, a), graph.count(workload, b)) for a, b in _scales(was, workload)]

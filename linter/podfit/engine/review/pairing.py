@@ -1,9 +1,8 @@
 """Finds, for each thing of today, the same thing at the base."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from podfit.engine.project import Project
 from podfit.model.meta import Meta
 from podfit.placement.graph import Graph
 from podfit.placement.scope import HasMeta
@@ -29,7 +28,13 @@ def pair_up(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) 
 
 def pair_objects(old: Sequence[M], new: Sequence[M]) -> dict[int, int]:
     """Overlays may each have an object of one name, and an overlay may be renamed."""
-    return pair_up(old, new, lambda item: identity(item.meta), lambda item: item.meta.id)
+    return pair_up(
+        old,
+        new,
+        lambda item: (identity(item.meta), item.meta.ref.origin.file),
+        lambda item: identity(item.meta),
+        lambda item: item.meta.id,
+    )
 
 
 def identity(meta: Meta) -> Hashable:
@@ -39,8 +44,3 @@ def identity(meta: Meta) -> Hashable:
 def objects_of(graph: Graph) -> list[HasMeta]:
     objects: Iterable[HasMeta] = graph.cluster.objects  # type: ignore[assignment]
     return [*graph.pools, *objects]
-
-
-def graph_pairs(then: Project, now: Project) -> Iterator[tuple[Graph, Graph]]:
-    by_name = {graph.name: graph for graph in then.graphs}
-    return ((by_name[graph.name], graph) for graph in now.graphs if graph.name in by_name)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from podfit.engine.project import Project
-from podfit.engine.review.pairing import graph_pairs, pair_objects
+from podfit.engine.review.pairing import pair_objects
+from podfit.engine.review.sides import Sides
 from podfit.model.labels.keys import SPOT
 from podfit.model.labels.taints import NO_EXECUTE, Taint
 from podfit.model.pools import Pool
@@ -13,22 +13,20 @@ from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.taint_toleration import tolerates
-from podfit.placement.graph import Graph
 
 
-def reach_changes(then: Project, now: Project) -> tuple[ReachChange, ...]:
-    found = {change for old, new in graph_pairs(then, now) for change in _in_cluster(old, new)}
+def reach_changes(clusters: Sequence[Sides]) -> tuple[ReachChange, ...]:
+    found = {change for sides in clusters for change in _in_cluster(sides)}
     return tuple(
         sorted(found, key=lambda change: (change.cluster, change.object.sort_key, change.kind, change.message))
     )
 
 
-def _in_cluster(then: Graph, now: Graph) -> Iterator[ReachChange]:
-    successors = {then.pools[old]: now.pools[new] for new, old in pair_objects(then.pools, now.pools).items()}
+def _in_cluster(sides: Sides) -> Iterator[ReachChange]:
+    then, now, successors = sides.then, sides.now, sides.successors
     evicting = {old: taints for old, new in successors.items() if (taints := _new_evicting_taints(old, new))}
     shifts: dict[tuple[int, int], list[tuple[str, str]]] = {}
-    for new_index, old_index in pair_objects(then.workloads, now.workloads).items():
-        was, workload = then.workloads[old_index], now.workloads[new_index]
+    for workload, was in sides.predecessors.items():
         before, after = then.placements(was), now.placements(workload)
         if not (before and now.is_judged(workload)):
             continue

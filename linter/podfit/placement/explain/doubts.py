@@ -9,6 +9,8 @@ from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.supply import Outlook
+from podfit.placement.explain.mismatch import mismatch
+from podfit.placement.explain.unseen_nodes import helpful_gaps
 from podfit.placement.graph import Graph
 from podfit.placement.scope import HasMeta
 
@@ -20,28 +22,40 @@ ESTIMATE = Doubt(
 ORDER = Doubt("order", "It depends on the scheduler's choices: some orders succeed.")
 _MIXED = Doubt(
     "clusters",
-    "These files seem to describe several clusters, which are checked as one. `podfit init` proposes how to part them.",
+    "These files seem to describe several clusters, which are checked as one. "
+    "`podfit init` proposes one entry for each.",
+)
+_GUESSED = Doubt(
+    "guess",
+    "`podfit init` guessed that these files are one cluster's. If they are, remove `guessed: true` from .podfit.yaml.",
 )
 
 
 def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
     """For a finding that says the known pools cannot do something for these workloads."""
-    inventory = graph.cluster.inventory
-    if inventory.complete and not inventory.several_clusters:
-        return ()
+    unpinned = [workload for workload in workloads if not graph.known_labels.selects_known_pool(workload.pod)]
     doubts = []
-    pinned = all(graph.known_labels.selects_known_pool(workload.pod) for workload in workloads)
-    if not inventory.complete and not pinned:
-        doubts.append(Doubt("inventory", f"There may be more pools: {listed(inventory.gaps, 2)}."))
-    if inventory.several_clusters and not (pinned and all(_brings_its_pools(graph, item) for item in workloads)):
-        doubts.append(_MIXED)
+    if reasons := dict.fromkeys(gap.reason for workload in unpinned for gap in helpful_gaps(graph, workload)):
+        doubts.append(Doubt("inventory", f"There may be more pools: {listed(reasons, 2)}."))
+    if unpinned and (counts := mismatch(graph)):
+        share = f"{counts[0]} of the {counts[1]} pinned workloads match no pool"
+        settle = "so these may be another cluster's pools. If they are the right ones, set `inventory: complete`"
+        doubts.append(Doubt("mismatch", f"{share}, {settle}."))
+    pairing = _pairing_doubts(graph)
+    if pairing and (unpinned or not all(_brings_its_pools(graph, workload) for workload in workloads)):
+        doubts += pairing
     return tuple(doubts)
 
 
 def mixing_doubts(graph: Graph, objects: Iterable[Meta]) -> tuple[Doubt, ...]:
     """For a finding that needs these objects to be in one cluster."""
-    apart = graph.cluster.inventory.several_clusters and len({meta.unit.name for meta in objects}) > 1
-    return (_MIXED,) if apart else ()
+    doubts = _pairing_doubts(graph)
+    return doubts if doubts and len({meta.unit.name for meta in objects}) > 1 else ()
+
+
+def _pairing_doubts(graph: Graph) -> tuple[Doubt, ...]:
+    cluster = graph.cluster
+    return (_MIXED,) * bool(cluster.inventory.several_clusters) + (_GUESSED,) * cluster.settings.guessed
 
 
 def values_doubts(objects: Iterable[HasMeta]) -> tuple[Doubt, ...]:

@@ -29,15 +29,20 @@ def helpful_gaps(graph: Graph, workload: Workload) -> list[InventoryGap]:
 def may_take(graph: Graph, gap: InventoryGap, workload: Workload) -> bool:
     if gap.kind == "fargate" and not _suits_fargate(gap, workload):
         return False
-    clauses = clauses_of(workload.pod, volumes=False)
     if gap.kind == "known-pool":
+        clauses = clauses_of(workload.pod, volumes=False)
         pools = [pool for pool in graph.pools if gap.subject in (pool.name, pool.meta.name)]
         return not pools or any(match_any(clauses, pool).possible for pool in pools)
     label = _LABELS.get(gap.kind)
     return label is None or any(
         all(label(BETA_KEYS.get(key, key), workload.pod).overlaps(wanted) for key, wanted in clause.by_key.items())
-        for clause in clauses
+        for clause in clauses_of(workload.pod, volumes=False)
     )
+
+
+def makes_nodes_on_demand(gap: InventoryGap) -> bool:
+    """Whether the platform is known to make a node for the pods that the gap may take, with no pool to define."""
+    return gap.kind in ("autopilot", "auto-provisioning") or (gap.kind == "fargate" and gap.selectors is not None)
 
 
 def _is_karpenters(key: str) -> bool:
@@ -62,7 +67,9 @@ def _on_auto_mode(key: str, _: Pod) -> ValueSet:
 
 
 def _on_provisioned_gke(key: str, pod: Pod) -> ValueSet:
-    """GKE makes nodes with a custom label only for a pod that also tolerates a taint of that key."""
+    """GKE names these pools itself, and gives them a custom label only for a pod that tolerates the same key."""
+    if key == "cloud.google.com/gke-nodepool":
+        return ABSENT
     tolerated = any(not isinstance(each.key, str) or each.key in (key, "") for each in pod.tolerations)
     return ABSENT if is_custom(key) and not (tolerated or pod.has_gap("tolerations")) else ANYTHING
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME, POOL_NAME_KEYS, is_custom, is_generic
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pods import Pod
+from podfit.model.wording import is_slip
 from podfit.placement.filters.node_affinity import clauses_of
 from podfit.placement.node_sets import NodeSet
 
@@ -35,6 +36,7 @@ def _pins(requirement: Requirement) -> bool:
 class KnownLabels:
     def __init__(self, node_sets: Iterable[NodeSet]) -> None:
         self._node_sets = node_sets
+        self._misspelt: dict[Requirement, bool] = {}
 
     @cached_property
     def values(self) -> dict[str, set[str]]:
@@ -47,12 +49,30 @@ class KnownLabels:
         return known
 
     def selects_known_pool(self, pod: Pod) -> bool:
-        """Whether each alternative names a pool that is in sight, so that one more pool is unlikely to help."""
+        """Whether each alternative names a pool that is in sight, or misspells one, so that no other pool is meant."""
         clauses = clauses_of(pod, volumes=False)
-        return bool(clauses) and all(any(map(self._is_known, clause.requirements)) for clause in clauses)
+        return bool(clauses) and all(
+            any(self._is_known(part) or self._is_misspelt(part) for part in clause.requirements) for clause in clauses
+        )
 
     def _is_known(self, requirement: Requirement) -> bool:
         known = self.values.get(str(requirement.key))
         return (
             known is not None and requirement.resolved and names_a_pool(requirement) and known >= {*requirement.values}
         )
+
+    def _is_misspelt(self, requirement: Requirement) -> bool:
+        if requirement not in self._misspelt:
+            self._misspelt[requirement] = requirement.resolved and self._is_slip(requirement)
+        return self._misspelt[requirement]
+
+    def _is_slip(self, requirement: Requirement) -> bool:
+        key, values = str(requirement.key), [str(value) for value in requirement.values]
+        # The names of nodes often differ by one letter.
+        if requirement.operator not in ("In", "Exists") or key in (NODE_NAME, HOSTNAME):
+            return False
+        if key not in self.values:
+            return any(is_slip(key, other) and known >= {*values} for other, known in self.values.items())
+        known = self.values[key]
+        slips = (any(is_slip(value, other) for other in known) for value in values)
+        return bool(values) and known.isdisjoint(values) and all(slips)

@@ -31,10 +31,6 @@ def inventory_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool], stated: 
     return tuple(dict.fromkeys(gaps))
 
 
-def find_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[str]:
-    return (gap.reason for gap in _suggested_gaps(loaded, found, pools))
-
-
 def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[InventoryGap]:
     if pools and all(pool.karpenter for pool in pools):
         reason = "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"

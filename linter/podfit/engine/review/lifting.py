@@ -1,0 +1,136 @@
+"""A change answers for what it breaks: a doubt that stood on both sides of it no longer lowers a finding.
+
+It works from a finding's doubts and subject alone, so it holds for every rule, a rule pack's too.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+from podfit.engine.review.pairing import objects_of, pair_objects
+from podfit.engine.review.sides import Sides
+from podfit.model.findings import Doubt, Finding
+from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.results import Result
+from podfit.model.wording import listed
+from podfit.model.workloads import Workload
+from podfit.placement.explain.unseen_nodes import makes_nodes_on_demand, may_take
+from podfit.sources.git.changes import Changes
+
+_ABOUT_POOLS = ("inventory", "mismatch")
+_LIFTABLE = (*_ABOUT_POOLS, "values", "clusters", "guess")
+"""The others are about the new state itself: an estimate that it comes close to, or the scheduler's choices."""
+_IMPLIED_BY_ABSENCE = ("no-pools", "karpenter-hosts")
+"""Deleting pools brings these gaps about, and they name nothing that could take the pools' place."""
+_ELSEWHERE = "if a pool that is defined elsewhere takes it, list that pool under `pools:` in .podfit.yaml"
+
+
+def is_liftable(finding: Finding) -> bool:
+    return all(doubt.kind in _LIFTABLE for doubt in finding.doubts)
+
+
+class Lifter:
+    def __init__(self, sides: Sides, changes: Changes) -> None:
+        self._sides, self._changes = sides, changes
+
+    def without_old_doubts(self, finding: Finding, at_base: Result | None) -> Finding | None:
+        """None if some doubt still counts. `at_base` is the same finding there, if the change only worsens it."""
+        was_as_bad = at_base is not None and at_base.lowered and is_liftable(at_base.finding)
+        if not finding.doubts or not is_liftable(finding) or was_as_bad:
+            return None
+        for workload in self._harmed(finding):
+            if self._was_sound(workload, finding) and all(self._stood(each, workload) for each in finding.doubts):
+                reasons = dict.fromkeys(doubt.settle for doubt in finding.doubts if doubt.kind == "values")
+                lines = (f"as true before this change, so no excuse: {reason}" for reason in reasons)
+                evidence = (*finding.evidence, *lines)
+                if workload not in self._sides.now.stranded and any(d.kind in _ABOUT_POOLS for d in finding.doubts):
+                    evidence += (_ELSEWHERE,)
+                return replace(finding, doubts=(), evidence=evidence)
+        return None
+
+    def with_former_pools(self, finding: Finding) -> Finding:
+        """Says what a stranded workload had, and how to declare a pool that podfit cannot see."""
+        workload = self._sides.workload(finding.subject)
+        if workload not in self._sides.now.stranded or not (pools := self._sides.former_pools(workload)):
+            return finding
+        had = f"before this change it could land on {listed(pools, 3)}"
+        return replace(finding, evidence=(*finding.evidence, had, _ELSEWHERE))
+
+    def _harmed(self, finding: Finding) -> list[Workload]:
+        named = (self._sides.workload(meta) for meta in (finding.subject, *finding.harms))
+        budgets = self._sides.now.budgets.items()
+        selected = (member for budget, members in budgets if budget.meta is finding.subject for member in members)
+        return [workload for workload in (*named, *selected) if workload is not None and workload.ceiling != 0]
+
+    def _was_sound(self, workload: Workload, finding: Finding) -> bool:
+        """Whether the base shows that it did well on what podfit could see, so that the unknown was not needed."""
+        then, now, was = self._sides.then, self._sides.now, self._sides.predecessors.get(workload)
+        if was is None:
+            return False
+        is_subject = workload.meta is finding.subject
+        if is_subject and (workload in now.stranded or was in then.stranded):
+            return bool(self._sides.former_pools(workload))
+        if not any(doubt.kind in _ABOUT_POOLS for doubt in finding.doubts):
+            return True
+        count = then.count(was) if now.is_judged(workload) else None
+        return bool(self._sides.former_pools(workload)) and (count is None or count.at_best >= count.wanted)
+
+    def _stood(self, doubt: Doubt, workload: Workload) -> bool:
+        then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
+        if doubt.kind == "inventory":
+            hopeful = (
+                gap for gap in now.cluster.inventory.causes if gap in self.new_gaps or makes_nodes_on_demand(gap)
+            )
+            return not any(may_take(now, gap, workload) for gap in hopeful)
+        if doubt.kind == "values":
+            own_is_new = workload.meta.unit.provisional and not was.meta.unit.provisional
+            return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)
+        if doubt.kind == "clusters":
+            return bool(then.cluster.inventory.several_clusters)
+        if doubt.kind == "guess":
+            # That a workload which asked for nothing fitted some pool does not confirm whose workload it is.
+            asks_the_same = (was.pod.requirements, was.pod.requests) == (
+                workload.pod.requirements,
+                workload.pod.requests,
+            )
+            return asks_the_same or then.known_labels.selects_known_pool(was.pod)
+        return True
+
+    @cached_property
+    def new_gaps(self) -> set[InventoryGap]:
+        """Those that the change itself brings."""
+        then, now = self._sides.then, self._sides.now
+        before = {self._renamed(gap) for gap in then.cluster.inventory.causes}
+        had_karpenter = any(pool.karpenter for pool in then.pools)
+        pool_files = {pool.ref.origin.file for pool in (*then.pools, *now.pools)}
+        old_groups = {value for values in then.known_labels.values.values() for value in values}
+
+        def is_new(gap: InventoryGap) -> bool:
+            if gap.kind in _IMPLIED_BY_ABSENCE or (gap.kind == "karpenter-pools" and had_karpenter):
+                return False
+            if gap.kind == "node-group":
+                return gap.subject not in old_groups
+            # The missing pool may have moved into an unread file, unless that is where the known pools are.
+            if gap.kind == "unread-file" and gap.subject not in pool_files and self._changes.diff(gap.subject).hunks:
+                return True
+            return (gap.kind, gap.subject or gap.reason, gap.selectors) not in before
+
+        return set(filter(is_new, now.cluster.inventory.causes))
+
+    def _renamed(self, gap: InventoryGap) -> tuple[object, ...]:
+        """What tells a gap of the base from others, with today's file names."""
+        words = gap.subject or gap.reason
+        for new, old in self._changes.renames.items():
+            words = words.replace(old, new)
+        return gap.kind, words, gap.selectors
+
+    @cached_property
+    def _old_values_doubts(self) -> set[str]:
+        """Today's words for the doubt on each release that was in doubt at the base too."""
+        olds, news = objects_of(self._sides.then), objects_of(self._sides.now)
+        pairs = pair_objects(olds, news).items()
+        return {news[new].meta.unit.provisional for new, old in pairs if olds[old].meta.unit.provisional}
+
+
+def _blanks(workload: Workload) -> int:
+    """A selector with no value is most likely a default that the real values fill in."""
+    return sum("" in requirement.values for requirement in workload.pod.requirements)

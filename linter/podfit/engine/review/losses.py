@@ -1,0 +1,96 @@
+"""Harm that no rule can see in one revision: only the base shows what a workload had."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from podfit.engine.review.lifting import Lifter
+from podfit.engine.review.sides import Sides
+from podfit.model.findings import Doubt, Finding, Related
+from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
+from podfit.model.pools import Pool
+from podfit.model.wording import listed
+from podfit.model.workloads import Workload
+from podfit.placement.explain.blockers import label_ref
+from podfit.placement.graph import Graph
+
+_ELSEWHERE = Doubt("inventory", "If the pools moved, add their new place to the paths, or pass a Node list.")
+_LOOSE = Doubt("inventory", "Its file is still there, and something else may apply it.")
+
+
+class Loss(NamedTuple):
+    rule: str
+    finding: Finding
+    removed: Pool | None = None
+    """The pool of the base that the change takes away."""
+
+
+def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
+    unlisted = {new: old for old, new in sides.successors.items() if _is_unlisted(old, new)}
+    for workload in sides.predecessors:
+        if workload.ceiling != 0:
+            yield from _lost_pools(sides, lifter, workload, unlisted)
+            yield from _new_architecture(sides, workload)
+
+
+def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict[Pool, Pool]) -> Iterator[Loss]:
+    """With no pool left in sight, nothing is judged. A file that a kustomization stops listing is still read."""
+    now = sides.now
+    if workload.is_daemon or workload in now.rejections or workload.pod.has_gap("placement"):
+        return
+    if not now.is_judged(workload):
+        # A pool file that no longer reads is reported as such.
+        if (had := sides.former_pools(workload)) and not any(gap.kind == "unread-file" for gap in lifter.new_gaps):
+            doubts = () if now.cluster.settings.inventory == "complete" else (_ELSEWHERE,)
+            yield _loss(workload, f"loses {listed(had, 3)}, and no node pool is left in sight", doubts, had[0])
+    elif unlisted and workload.meta.unit.rendered:
+        left = [placement.pool for placement in now.placements(workload)]
+        if left and all(pool in unlisted for pool in left) and sides.former_pools(workload):
+            words = f"can land only on {listed(left, 3)}, which {unlisted[left[0]].meta.unit.name} no longer includes"
+            yield _loss(workload, words, (_LOOSE,), unlisted[left[0]])
+
+
+def _is_unlisted(old: Pool, new: Pool) -> bool:
+    return old.meta.unit.rendered and not new.meta.unit.rendered and old.ref.span().file == new.ref.span().file
+
+
+def _loss(workload: Workload, words: str, doubts: tuple[Doubt, ...], pool: Pool) -> Loss:
+    finding = Finding(
+        f"{workload} {words}",
+        next((requirement.ref for requirement in workload.pod.requirements), workload.meta.name_ref),
+        workload.meta,
+        label="it loses its pool",
+        advice="Bring the pool back, or give the workload another.",
+        doubts=doubts,
+        key="(vanished)",
+    )
+    return Loss("unsatisfiable-affinity", finding, pool)
+
+
+def _new_architecture(sides: Sides, workload: Workload) -> Iterator[Loss]:
+    before, after = _architectures(sides.then, sides.predecessors[workload]), _architectures(sides.now, workload)
+    if not before or not after or before & after or _states_architecture(workload):
+        return
+    pools = [placement.pool for placement in sides.now.placements(workload)]
+    old, new = listed(sorted(before)), listed(sorted(after))
+    finding = Finding(
+        f"{workload} ran on {old} and can now land only on {new}, but does not say that it runs there",
+        workload.meta.name_ref,
+        workload.meta,
+        label="it states no architecture",
+        related=tuple(Related(label_ref(pool, ARCH), f"{pool} is {new}") for pool in pools[:3]),
+        advice=f"If its images are built for {new}, say so in its pod spec:\nnodeSelector:\n  {ARCH}: {min(after)}",
+    )
+    yield Loss("architecture-changed", finding)
+
+
+def _architectures(graph: Graph, workload: Workload) -> set[str]:
+    """Empty if any is unknown."""
+    found = [placement.architectures for placement in graph.placements(workload)]
+    return {name for names in found for name in names or ()} if all(found) else set()
+
+
+def _states_architecture(workload: Workload) -> bool:
+    pod = workload.pod
+    preferred = (part for preference in pod.preferences for part in preference.term.requirements)
+    keys = {str(part.key) for part in (*pod.requirements, *preferred, *pod.tolerations)}
+    return any(BETA_KEYS.get(key, key) in (ARCH, INSTANCE_TYPE) for key in keys)

@@ -1,0 +1,69 @@
+"""After a change renames a pool or its label, the best hint for a stranded workload is the new name."""
+
+from dataclasses import replace
+
+from podfit.engine.review.sides import Sides
+from podfit.model.findings import Edit, Finding, Fix, Related
+from podfit.model.labels.selectors import Requirement
+from podfit.model.pools import Pool
+from podfit.placement.filters.pinning import names_a_pool
+
+_HINT = "; did you mean "
+
+
+def with_new_name(finding: Finding, sides: Sides) -> Finding:
+    """`finding` says that a workload's selector matches no pool."""
+    workload = sides.workload(finding.subject)
+    if workload is None:
+        return finding
+    for requirement in workload.pod.requirements:
+        if requirement.operator != "In" or not requirement.resolved or not names_a_pool(requirement):
+            continue
+        key = str(requirement.key)
+        if sides.now.known_labels.values.get(key, set()) & {*requirement.values}:
+            continue
+        for old in sides.former_pools(workload):
+            value = old.label(key).values.single
+            if value is not None and value in requirement.values and (found := _renamed(sides, old, key, value)):
+                return _suggesting(finding, requirement, value, *found)
+    return finding
+
+
+def _renamed(sides: Sides, old: Pool, key: str, value: str) -> tuple[Pool, str, str] | None:
+    """The pool of today, with the key and value that take the label's place."""
+    pool = sides.successors.get(old) or _under_another_name(sides, old)
+    if pool is None:
+        return None
+    before, after = _stated(old), _stated(pool)
+    if key in after:
+        return pool, key, after[key]
+    added = [other for other in after if other not in before]
+    added = [other for other in added if after[other] == value] or added
+    return (pool, added[0], after[added[0]]) if len(added) == 1 else None
+
+
+def _under_another_name(sides: Sides, old: Pool) -> Pool | None:
+    """The one pool that is new, or the one that is new in its file."""
+    kept = set(sides.successors.values())
+    new = [pool for pool in sides.now.pools if pool not in kept and pool.meta.kind == old.meta.kind]
+    new = [pool for pool in new if pool.ref.origin.file == old.ref.origin.file] or new
+    return new[0] if len(new) == 1 else None
+
+
+def _stated(pool: Pool) -> dict[str, str]:
+    return {key: label.values.single for key, label in pool.labels.items() if label.values.single is not None}
+
+
+def _suggesting(finding: Finding, requirement: Requirement, old: str, pool: Pool, key: str, value: str) -> Finding:
+    edits = [Edit("set", requirement.value_ref(requirement.values.index(old)), value)] * (value != old)
+    if key != requirement.key:
+        ref = requirement.ref
+        edits.append(Edit("rename", ref, key) if requirement.inline else Edit("set", ref.child("key"), key))
+    label = f"{key}={value}"
+    return replace(
+        finding,
+        message=f"{finding.message.partition(_HINT)[0]}{_HINT}{label}?",
+        related=(Related(pool.labels[key].ref, f"{pool} now has {label}, in place of {requirement.key}={old}"),),
+        advice=f"Select {label} in the same change, or keep the old label until the workload has moved.",
+        fix=Fix(f"select {label}", tuple(edits)),
+    )
