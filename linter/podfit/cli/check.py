@@ -10,6 +10,7 @@ import click
 from podfit.cli import FINDINGS
 from podfit.cli.options import FILE, colour_option, emit, inputs, output_option
 from podfit.engine.check import check
+from podfit.engine.mismatches import with_mismatches_folded
 from podfit.engine.project import Project, Request, open_project, read_project
 from podfit.model.findings import Severity
 from podfit.model.results import Report
@@ -82,6 +83,7 @@ def command(
         from podfit.engine.review import since
 
         report = since(base, project, report)
+    report = with_mismatches_folded(report)
     notes = notes or fail_on == "note"
     for name, file in reports:
         emit(render(report, name, notes=notes), file)
