@@ -7,6 +7,7 @@ import click
 
 from podfit.model.settings import UsageError
 from podfit.model.wording import counted
+from podfit.report.escaping import lines_for_terminal
 from podfit.sources.files.workspace import Workspace, repository_root
 
 
@@ -19,16 +20,16 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
 
     It is written to FOLDER, or to the top of the repository, unless there is one already.
     """
-    from podfit.engine.discovery.layout import propose_layout
-    from podfit.engine.discovery.layout_text import config_text
+    from podfit.engine.discovery.proposal import propose
+    from podfit.engine.discovery.proposal_text import config_text, summary_lines
     from podfit.readers.config import FILE_NAMES
     from podfit.sources.files.writing import write_file
 
     cwd = Path.cwd()
     root = Path(os.path.abspath(folder)) if folder else repository_root(cwd) or cwd
     workspace = Workspace(cwd, root, use_cache=True)
-    layout = propose_layout(workspace)
-    text = config_text(layout)
+    proposal = propose(workspace)
+    text = config_text(proposal)
     click.echo(text, nl=False)
     if only_show:
         return
@@ -40,5 +41,5 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
     if target.is_symlink():
         raise UsageError(f"{workspace.name(target)} is a link; remove it, or use --stdout")
     write_file(target, text.encode())
-    clusters = counted(len(layout.clusters), "cluster")
-    click.echo(f"Wrote {workspace.name(target)}, with {clusters}. Review it, then run `podfit check`.", err=True)
+    heading = f"\nWrote {workspace.name(target)}, with {counted(len(proposal.clusters), 'cluster')}:"
+    click.echo(lines_for_terminal("\n".join((heading, *summary_lines(proposal)))), err=True)

@@ -12,6 +12,7 @@ from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
 from podfit.readers.cluster import document_reader, read_cluster
 from podfit.readers.config import read_settings
+from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.workspace import Workspace, repository_root
 from podfit.sources.load import load
 
@@ -91,7 +92,7 @@ def read_project(request: Request, settings: Settings) -> Project:
             unread = _outside(workspace, own, paths)
             whole = cluster.paths or (settings.root,)
             cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, own)) for each in whole))
-            readable = [path for path in own if path not in unread and os.path.lexists(path)]
+            readable = [path for path in own if path not in unread and _is_wanted(workspace, cluster, path)]
             loaded = load(workspace, readable, cluster, request.stdin, document_reader(settings.kinds))
             loaded.skipped += (*cluster.unread_paths, *unread.values())
             graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
@@ -110,6 +111,12 @@ def _chosen(clusters: Sequence[ClusterSettings], request: Request) -> Sequence[C
         guess = did_you_mean(request.cluster, names) or f"; the clusters are {listed(names, 20)}"
         raise UsageError(f"there is no cluster {request.cluster}{guess}")
     return [cluster for cluster in clusters if cluster.name == request.cluster]
+
+
+def _is_wanted(workspace: Workspace, cluster: ClusterSettings, path: Path) -> bool:
+    if path in cluster.globbed:
+        return not is_ignored(f"{path}{os.sep * path.is_dir()}", exclusions(workspace))
+    return os.path.lexists(path)
 
 
 def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Skipped]:

@@ -95,6 +95,8 @@ class ClusterSettings:
     """Its `command` is a list of arguments, and its `folder` is where that runs. It prints manifests."""
     guessed: bool = False
     """`podfit init` paired these workloads with these pools, and nobody has confirmed it."""
+    globbed: frozenset[Path] = frozenset()
+    """The paths that a glob matched. Nobody named these, so they are read as if they were found in a folder."""
     unread_paths: tuple[Skipped, ...] = ()
     """Those that the configuration lists, but that are gone or lie outside the repository."""
     in_part: bool = False

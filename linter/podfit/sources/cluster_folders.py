@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import combinations, dropwhile, pairwise, takewhile
 from pathlib import PurePosixPath
 
+from podfit.model.kinds import Role, kind_of
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.survey import Link, is_deployer
+from podfit.sources.survey import Link
 
 SHARED = re.compile(r"[_.].*|bases?|common|shared|components?|modules?|templates?|defaults?|global|lib|charts?")
 
@@ -76,10 +77,13 @@ def bears_on_nodes(document: Document) -> bool:
     """It runs pods, deploys what does, or defines nodes. A `clusters` folder may also hold databases."""
     spec = document.data.get("spec")
     has_template = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
-    return has_template or document.kind in ("Node", "InstanceGroup") or is_deployer(document)
+    role = kind_of(document.api_version, document.kind).role
+    return has_template or role in (Role.WORKLOAD, Role.DEPLOYER) or document.kind in ("Node", "InstanceGroup")
 
 
-def find_anchors(loaded: Loaded, links: Sequence[Link], terraform_roots: Iterable[str] = ()) -> list[ClusterFolder]:
+def find_cluster_folders(
+    loaded: Loaded, links: Sequence[Link], terraform_roots: Iterable[str] = ()
+) -> list[ClusterFolder]:
     """The children of a `clusters` folder, Flux's roots, and environments that define a cluster or its pools."""
     roots = {*terraform_roots, *(each.unit.name for each in loaded.documents if is_terraform(each))}
     with_pools = roots | {each.unit.name for each in loaded.documents if defines_cluster(each)}
@@ -88,9 +92,9 @@ def find_anchors(loaded: Loaded, links: Sequence[Link], terraform_roots: Iterabl
         *with_pools,
         *(link.file.rpartition("/")[0] for link in links),
     }
-    anchors = {folder: _anchor_of(folder, has_pools=folder in with_pools) for folder in folders}
-    in_terraform = {anchors[root] for root in roots}
-    own = set(anchors.values()) - _annexes(links)
+    candidates = {folder: _cluster_folder_of(folder, has_pools=folder in with_pools) for folder in folders}
+    in_terraform = {candidates[root] for root in roots}
+    own = set(candidates.values()) - _annexes(links)
     return sorted(ClusterFolder(folder, folder in in_terraform) for folder in own if folder)
 
 
@@ -101,14 +105,14 @@ def _annexes(links: Sequence[Link]) -> set[str | None]:
     for link in links:
         above = (owners.get(str(parent)) for parent in PurePosixPath(link.file).parents)
         if not link.destination and (
-            owner := _anchor_of(link.file.rpartition("/")[0]) or next(filter(None, above), None)
+            owner := _cluster_folder_of(link.file.rpartition("/")[0]) or next(filter(None, above), None)
         ):
             owners.setdefault(link.folder, owner)
-            annexes |= {_anchor_of(link.folder)} - {owner}
+            annexes |= {_cluster_folder_of(link.folder)} - {owner}
     return annexes
 
 
-def _anchor_of(folder: str, *, has_pools: bool = False) -> str | None:
+def _cluster_folder_of(folder: str, *, has_pools: bool = False) -> str | None:
     parts = folder.split("/")
     for index, (parent, part) in enumerate(pairwise(parts), start=1):
         if part == "flux-system" and index == len(parts) - 1 and parent not in ("apps", "namespaces"):
@@ -150,12 +154,12 @@ def likeness(left: ClusterFolder, right: ClusterFolder) -> int:
     return len(set(left.parts) & set(right.parts)) if left.name == right.name and not conflict(left, right) else 0
 
 
-def group(anchors: Sequence[ClusterFolder]) -> list[list[ClusterFolder]]:
-    """Joins the closest paths first. Names are reused, so a cluster gets one anchor of a kind from each tree."""
-    groups = {anchor: [anchor] for anchor in anchors}
+def group(candidates: Sequence[ClusterFolder]) -> list[list[ClusterFolder]]:
+    """Joins the closest paths first. Names are reused, so a cluster gets one member of a kind from each tree."""
+    groups = {member: [member] for member in candidates}
     by_name: dict[str, list[ClusterFolder]] = {}
-    for anchor in anchors:
-        by_name.setdefault(anchor.name, []).append(anchor)
+    for member in candidates:
+        by_name.setdefault(member.name, []).append(member)
     pairs = [(-likeness(*pair), *pair) for same in by_name.values() for pair in combinations(same, 2)]
     for score, left, right in sorted(pairs):
         ours, theirs = groups[left], groups[right]
@@ -174,7 +178,7 @@ def _are_rivals(left: ClusterFolder, right: ClusterFolder) -> bool:
 
 
 def signs_of_several(loaded: Loaded, links: Sequence[Link]) -> list[str]:
-    groups = group(find_anchors(loaded, links))
+    groups = group(find_cluster_folders(loaded, links))
     # One folder of Terraform and one of manifests are most likely one cluster under two names.
     if any(sum(any(each.is_terraform == kind for each in members) for members in groups) > 1 for kind in (True, False)):
         return [f"{listed((members[0].folder for members in groups), 3)} look like separate clusters"]

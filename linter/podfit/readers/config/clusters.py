@@ -32,6 +32,7 @@ def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
         helmfile_environment=own.helmfile_environment or defaults.helmfile_environment,
         render=own.render or defaults.render,
         guessed=own.guessed,
+        globbed=own.globbed,
         unread_paths=defaults.unread_paths + own.unread_paths,
     )
 
@@ -60,6 +61,7 @@ def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSetting
         helmfile_environment=section["helmfileEnvironment"].value,
         render=_render(section["render"], reading) if section["render"] else None,
         guessed=bool(section["guessed"].value),
+        globbed=frozenset(listed.globbed),
         unread_paths=tuple(listed.unread),
     )
 

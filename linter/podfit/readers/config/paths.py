@@ -18,6 +18,7 @@ class ListedPaths:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.unread: list[Skipped] = []
+        self.globbed: set[Path] = set()
 
     def one(self, field: Field, written: str) -> Path:
         path = Path(os.path.abspath(self._root / written))
@@ -38,6 +39,7 @@ class ListedPaths:
             return [self.one(item, item.value)]
         if not (found := sorted(_expand(self._root, item.value, _top(self._root)))):
             self._note_gone(item, item.value, "matches nothing")
+        self.globbed.update(found)
         return found or [literal]
 
     def _note_gone(self, field: Field, written: str, problem: str) -> None:

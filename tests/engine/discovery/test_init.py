@@ -1,21 +1,24 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 
 from podfit.cli.init import command
-from podfit.engine.discovery.layout import propose_layout
+from podfit.engine.discovery.proposal import propose
 from podfit.readers.config import read_settings
 from podfit.sources.files.workspace import Workspace
+from podfit_rules.helpers.examples import node, node_pool, workload
 from tests.sources.renderers.support import NODE_POOL, chart, deployment
 from tests.sources.renderers.test_argo import application
-from tests.support.repository import write
+from tests.support.repository import podfit, write
 
 GROUP = 'resource "aws_eks_node_group" "main" {\n  node_group_name = "main"\n}\n'
 EKSCTL = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: %s}\n"
 
 
 def proposed(folder, files):
-    layout = propose_layout(Workspace(write(folder, files), folder))
-    return {cluster.name: list(cluster.paths) for cluster in layout.clusters}, list(layout.unassigned)
+    clusters = {each.name: list(each.paths) for each in propose(Workspace(write(folder, files), folder)).clusters}
+    return clusters, clusters.pop("unassigned", [])
 
 
 def test_folders_are_paired_by_path_where_names_are_reused(tmp_path):
@@ -44,7 +47,7 @@ def test_overlays_and_values_join_the_environment_of_their_name(tmp_path):
     }
     assert proposed(tmp_path, files)[0] == {
         "edge-eu": ["app/overlays/edge", "tf/envs/edge-eu"],
-        "production": ["app/overlays/prod", "tf/envs/production", "charts/web"],
+        "production": ["app/overlays/prod", "charts/web", "tf/envs/production"],
     }
     CliRunner().invoke(command, [str(tmp_path)])
     production = read_settings(tmp_path, None).clusters[1]
@@ -59,7 +62,7 @@ def test_workloads_that_no_cluster_owns_go_to_all(tmp_path):
         "apps/w.yaml": deployment(),
     }
     assert proposed(tmp_path, files) == (
-        {"east": ["eks/a.yaml", "eks/a2.yaml", "apps"], "west": ["eks/b.yaml", "apps"]},
+        {"east": ["eks/a*.yaml", "eks/a2*.yaml", "apps"], "west": ["eks/b*.yaml", "apps"]},
         [],
     )
 
@@ -71,7 +74,10 @@ def test_applications_are_grouped_by_destination(tmp_path):
             f"argo/{name}.yaml": [application(name, f"https://{name}:6443", path="web")],
             "web/w.yaml": deployment(),
         }
-    assert proposed(tmp_path, files) == ({"east": ["argo/east.yaml", "pools"], "west": ["argo/west.yaml", "pools"]}, [])
+    assert proposed(tmp_path, files) == (
+        {"east": ["argo/*east*.yaml", "pools"], "west": ["argo/*west*.yaml", "pools"]},
+        [],
+    )
 
 
 def test_one_cluster_gets_the_whole_repository(tmp_path):
@@ -109,3 +115,43 @@ def test_each_variable_file_of_a_root_module_is_a_cluster(tmp_path):
     CliRunner().invoke(command, [str(tmp_path)])
     chosen = [[file.name for file in cluster.var_files] for cluster in read_settings(tmp_path, None).clusters]
     assert chosen == [["common.tfvars", "dev.tfvars"], ["common.tfvars", "prod.tfvars"]]
+
+
+def adopt(folder, files):
+    """What `init` says, and the check that follows it."""
+    said = podfit(write(folder, files), "init").stderr
+    return said, json.loads(podfit(folder, "check", "--format=json").stdout)
+
+
+def test_what_fits_no_cluster_is_still_checked_or_listed(tmp_path):
+    files = {f"clusters/{name}/all.yaml": f"{node(name)}---\n{workload(name)}" for name in ("prod", "dev")}
+    files |= {"old/job.yaml": workload("old"), "loose.yaml": workload("loose"), "gen/web.yaml.j2": workload("{{ n }}")}
+    said, report = adopt(tmp_path, files)
+    assert report["coverage"]["workloads"] == 4
+    assert [each["file"] for each in report["coverage"]["skipped"]] == ["gen/web.yaml.j2"]
+    assert "prod: 1 pool, 1 workload\n" in said and "Move the paths under `unassigned`" in said
+
+
+def test_a_glob_outlives_its_files_and_takes_in_no_strangers(tmp_path):
+    files = {f"clusters/{name}/web.yaml": workload(name) for name in ("prod", "dev")}
+    adopt(tmp_path, {**files, "a.yaml": workload("a"), "b.yaml": workload("b"), "site.yaml": "a: [unclosed"})
+    (tmp_path / "a.yaml").rename(tmp_path / "c.yaml")
+    report = json.loads(podfit(tmp_path, "check", "--format=json").stdout)
+    assert (report["coverage"]["workloads"], report["coverage"]["skipped"], report["summary"]["errors"]) == (4, [], 0)
+
+
+@pytest.mark.parametrize(("folder", "guessed"), [("tutorial", True), ("shared", False)])
+def test_giving_a_folder_to_every_cluster_is_a_guess_unless_its_name_says_so(tmp_path, folder, guessed):
+    files = {f"infra/envs/{name}/main.tf": GROUP for name in ("prod", "dev")}
+    said, report = adopt(tmp_path, {**files, f"{folder}/web.yaml": workload("web", "nodeSelector: {tier: gpu}")})
+    assert [cluster.guessed for cluster in read_settings(tmp_path, None).clusters] == [guessed, guessed]
+    assert ("remove `guessed: true`" in said, report["summary"]["errors"]) == (guessed, 0 if guessed else 2)
+
+
+@pytest.mark.parametrize(
+    ("pod", "inventory"),
+    [("nodeSelector: {karpenter.sh/nodepool: a}", "complete"), ("nodeSelector: {tier: system}", None), ("", None)],
+)
+def test_the_inventory_is_complete_where_the_pools_explain_every_selector(tmp_path, pod, inventory):
+    podfit(write(tmp_path, {"pool.yaml": node_pool("a"), "web.yaml": workload("web", pod)}), "init")
+    assert read_settings(tmp_path, None).clusters[0].inventory == inventory

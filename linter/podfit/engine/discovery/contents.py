@@ -1,0 +1,57 @@
+"""What a repository holds, as a run with no configuration sees it. Paths are relative to its root."""
+
+from collections.abc import Iterable
+
+from podfit.engine.discovery.environments import Environment, find_environments
+from podfit.model.kinds import Role, kind_of
+from podfit.model.settings import ClusterSettings
+from podfit.sources.cluster_folders import folder_of, is_below
+from podfit.sources.documents import Document
+from podfit.sources.files.walk import TERRAFORM, walk
+from podfit.sources.files.workspace import Workspace
+from podfit.sources.load import load_with_links
+
+
+def covers(paths: Iterable[str], name: str) -> bool:
+    return any(is_below(name, path) for path in paths)
+
+
+class Contents:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.loaded, found = load_with_links(workspace, [workspace.root], ClusterSettings())
+        self.links = found.links
+        self.files = [workspace.name(file) for file in found.files]
+        terraform = _terraform_roots(workspace)
+        self.terraform_roots = set(terraform)
+        self.environments: list[Environment] = find_environments(workspace, found, terraform)
+        self.pool_documents, self.workload_documents = self._with_role(Role.POOL), self._with_role(Role.WORKLOAD)
+        self.pool_folders = set(map(folder_of, self.pool_documents))
+        self.pool_files = {each.ref.origin.file for each in self.pool_documents}
+        deployers = self._with_role(Role.DEPLOYER)
+        self.workload_folders = set(map(folder_of, (*self.workload_documents, *deployers)))
+        self.relevant_files = {
+            *(each.ref.origin.file for each in (*self.pool_documents, *self.workload_documents, *deployers)),
+            *(each.file for each in self.loaded.skipped),
+        }
+        """Those that are checked, or listed as unchecked."""
+        self.deployed = {link.folder for link in self.links if not is_below(link.file, link.folder)}
+        """These come along with the entry points that deploy them."""
+
+    @property
+    def undeployed_folders(self) -> set[str]:
+        """The folders with pools or workloads that no entry point brings along."""
+        return (self.terraform_roots | self.pool_folders | self.workload_folders) - self.deployed
+
+    def _with_role(self, role: Role) -> list[Document]:
+        return [each for each in self.loaded.documents if kind_of(each.api_version, each.kind).role is role]
+
+
+def _terraform_roots(workspace: Workspace) -> dict[str, list[str]]:
+    files = [workspace.root / file for file in walk(workspace, [workspace.root]).files if file.endswith(TERRAFORM)]
+    if not files:
+        return {}
+    from podfit.sources.terraform import terraform_roots
+
+    roots = terraform_roots(workspace, files)
+    return {workspace.name(root): list(map(workspace.name, options)) for root, options in roots.items()}

@@ -1,0 +1,98 @@
+"""`podfit init`: lays out the clusters, tries the result, and adds what it would lose."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from podfit.engine.check import check
+from podfit.engine.discovery.contents import Contents, covers
+from podfit.engine.discovery.layout import ProposedCluster, lay_out
+from podfit.engine.discovery.paths import lasting, widened
+from podfit.engine.project import Project, Request, read_project
+from podfit.model.results import Report
+from podfit.model.settings import ClusterSettings, Settings
+from podfit.placement.filters.pinning import pin
+from podfit.placement.graph import Graph
+from podfit.sources.cluster_folders import folder_of
+from podfit.sources.files.workspace import Workspace
+
+UNASSIGNED = "unassigned"
+"""The cluster of all that fits no other, so that it is still checked."""
+
+_GAPS_THAT_MAY_BE_EMPTY = ("karpenter-hosts",)
+"""Any other gap stands for nodes that are known to exist, and that a later workload may select."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    clusters: tuple[ProposedCluster, ...]
+    graphs: tuple[Graph, ...]
+    """What each cluster holds."""
+    report: Report
+    """What a check finds."""
+
+
+def propose(workspace: Workspace) -> Proposal:
+    contents = Contents(replace(workspace, cwd=workspace.root))
+    clusters = lay_out(contents)
+    project = _read(contents, clusters)
+    if paths := _lost(contents, clusters, project.graphs):
+        name = UNASSIGNED + "-files" * any(cluster.name == UNASSIGNED for cluster in clusters)
+        clusters.append(ProposedCluster(name, tuple(paths), guessed=True))
+        rest = _read(contents, clusters[-1:])
+        settings = replace(project.settings, clusters=project.settings.clusters + rest.settings.clusters)
+        project = replace(project, settings=settings, graphs=project.graphs + rest.graphs)
+    report = check(project)
+    graphs = {graph.name: graph for graph in project.graphs}
+    finished = (
+        replace(
+            cluster,
+            paths=lasting(contents, cluster.name, cluster.paths),
+            guessed=cluster.guessed and bool(graphs[cluster.name].pools and graphs[cluster.name].workloads),
+            complete=not cluster.guessed and _explains_every_selector(graphs[cluster.name], report),
+        )
+        for cluster in clusters
+    )
+    return Proposal(tuple(finished), tuple(graphs[cluster.name] for cluster in clusters), report)
+
+
+def _read(contents: Contents, clusters: Sequence[ProposedCluster]) -> Project:
+    root = contents.workspace.root
+    settings = tuple(
+        ClusterSettings(
+            name=cluster.name,
+            paths=tuple(root / path for path in cluster.paths),
+            helm_values={
+                root / chart: tuple(root / file for file in files) for chart, files in cluster.helm_values.items()
+            },
+            var_files=tuple(root / file for file in cluster.var_files),
+            helmfile_environment=cluster.helmfile_environment,
+            guessed=cluster.guessed,
+        )
+        for cluster in clusters
+    )
+    return read_project(Request(cwd=root, use_cache=contents.workspace.use_cache), Settings(root, clusters=settings))
+
+
+def _lost(contents: Contents, clusters: Sequence[ProposedCluster], graphs: Sequence[Graph]) -> list[str]:
+    """The paths of what a run with no configuration checks or lists, and these clusters neither hold nor lead to."""
+    paths = {path for cluster in clusters for path in cluster.paths}
+    seen = {each.file for graph in graphs for each in graph.cluster.skipped}
+    seen.update(file for graph in graphs for file in graph.cluster.reached)
+    seen.update(workload.meta.ref.origin.file for graph in graphs for workload in graph.workloads)
+    # Overlays share their base's files, so each is told by its own folder.
+    built = {*map(posixpath.dirname, seen)}
+    rendered = (each for each in (*contents.workload_documents, *contents.pool_documents) if each.unit.rendered)
+    folders = {folder for folder in set(map(folder_of, rendered)) - built if not covers(paths, folder)}
+    files = {file for file in contents.relevant_files - seen if not covers(paths, file)}
+    lost = widened(contents, {*folders, *map(posixpath.dirname, files)} - {""}, paths | seen)
+    return sorted({*lost, *(file for file in files if not covers(lost, file))})
+
+
+def _explains_every_selector(graph: Graph, report: Report) -> bool:
+    inventory = graph.cluster.inventory
+    if inventory.complete or any(gap.kind not in _GAPS_THAT_MAY_BE_EMPTY for gap in inventory.causes):
+        return False
+    doubts = (doubt for result in report.results if result.cluster == graph.name for doubt in result.finding.doubts)
+    is_pinned = any(pin(workload.pod) for workload in graph.judged)
+    return is_pinned and not any(doubt.kind in ("inventory", "clusters") for doubt in doubts)

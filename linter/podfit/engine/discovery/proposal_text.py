@@ -1,0 +1,80 @@
+"""A proposal as the text of `.podfit.yaml`, and what to tell the user about it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from podfit.engine.discovery.layout import ProposedCluster
+from podfit.engine.discovery.proposal import UNASSIGNED, Proposal
+from podfit.model.findings import Severity
+from podfit.model.wording import counted, listed
+from podfit.placement.graph import Graph
+from podfit.sources.yaml.scalars import resolve
+
+_PLAIN = re.compile(r"[A-Za-z0-9_.][A-Za-z0-9_./*-]*")
+
+
+def config_text(proposal: Proposal) -> str:
+    lines = [
+        "# Proposed by `podfit init`. Each cluster is checked on its own, with the paths listed for it.",
+        "clusters:",
+    ]
+    for cluster, graph in zip(proposal.clusters, proposal.graphs, strict=True):
+        lines += _cluster_lines(cluster, graph)
+    return "\n".join(lines) + "\n"
+
+
+def _cluster_lines(cluster: ProposedCluster, graph: Graph) -> Iterator[str]:
+    if cluster.name.startswith(UNASSIGNED):
+        yield "  # Nothing says where these deploy. Move each path to its cluster, or to `exclude`."
+    elif not graph.pools:
+        yield "  # No node pools were found. Add their path, or describe them under `pools`."
+    yield from (f"  {_scalar(cluster.name)}:", "    paths:")
+    yield from (f"      - {_scalar(path)}" for path in cluster.paths)
+    if cluster.var_files:
+        yield f"    varFiles: {_flow_list(cluster.var_files)}"
+    if cluster.helmfile_environment:
+        yield f"    helmfileEnvironment: {_scalar(cluster.helmfile_environment)}"
+    if cluster.helm_values:
+        yield "    helmValues:"
+        yield from (f"      {_scalar(chart)}: {_flow_list(files)}" for chart, files in cluster.helm_values.items())
+    if cluster.guessed:
+        yield "    guessed: true # Remove this line if these workloads do run on these pools."
+    if cluster.complete:
+        yield "    inventory: complete # These pools explain every selector. Remove this line if there are more."
+
+
+def summary_lines(proposal: Proposal) -> Iterator[str]:
+    """What each cluster covers, and what to do next."""
+    for cluster, graph in zip(proposal.clusters, proposal.graphs, strict=True):
+        parts = [counted(len(graph.pools), "pool"), counted(len(graph.workloads), "workload")]
+        if skipped := {each.file for each in graph.cluster.skipped}:
+            parts.append(f"{counted(len(skipped), 'file')} skipped")
+        yield f"  {cluster.name}: {', '.join(parts)}"
+    yield "Next:"
+    yield from (f"  - {step}" for step in _next_steps(proposal))
+
+
+def _next_steps(proposal: Proposal) -> Iterator[str]:
+    real = [graph for graph in proposal.graphs if not graph.name.startswith(UNASSIGNED)]
+    if guessed := [each.name for each in proposal.clusters if each.guessed and not each.name.startswith(UNASSIGNED)]:
+        yield f"Confirm the paths of {listed(guessed)}, and remove `guessed: true`, which keeps errors to warnings."
+    if len(real) < len(proposal.graphs):
+        yield f"Move the paths under `{proposal.graphs[-1].name}` to the clusters that they deploy to."
+    if poolless := [graph.name for graph in real if not graph.pools]:
+        yield f"Give {listed(poolless)} node pools: their path, `pools:`, or the output of `podfit export --pools`."
+    skipped = (each for graph in proposal.graphs for each in graph.cluster.skipped)
+    yield from dict.fromkeys(each.remedy.advice for each in skipped if each.remedy and each.remedy.fails_strict)
+    errors = sum(result.severity is Severity.ERROR for result in proposal.report.results)
+    yield f"Run `podfit check`, which finds {counted(errors, 'error')}." if errors else "Run `podfit check`."
+    yield "Gate changes with `podfit check --base origin/main`, or the pre-commit hook podfit-changes."
+
+
+def _flow_list(items: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, items))}]"
+
+
+def _scalar(text: str) -> str:
+    if _PLAIN.fullmatch(text) and resolve(text) == text:
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
