@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from podfit.model.labels.values import ValueSet
 from podfit.model.quantity import STANDARD_RESOURCES, Resources
 
+FRACTIONAL_GPU_TYPES = ("g6f.", "gr6f.")
+"""Each has a slice of a GPU, which EC2 reports as none."""
+
 
 def bits(mask: int) -> Iterator[int]:
     while mask:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 from functools import cached_property
 
-from podfit.model.labels.keys import BETA_KEYS, NODE_NAME, ZONE
+from podfit.model.labels.keys import BETA_KEYS, CSI_ZONE_KEYS, NODE_NAME, ZONE
 from podfit.model.labels.taints import Taint
 from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
-from podfit.model.quantity import Resources
+from podfit.model.quantity import MEMORY, UNIT, Resources
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.versions import Version
 
@@ -83,8 +83,31 @@ class Unread:
 class AutoScalingGroup:
     """What only a pool that is an AWS Auto Scaling group has. It replaces a lost node, in any of its zones."""
 
-    template_keys: frozenset[str] | None = None
-    """The label keys that its tags give the cluster autoscaler. None if it needs no tags, or they are unknown."""
+    template_tags: frozenset[str] | None = None
+    """Those that describe its nodes to the cluster autoscaler. None if it needs none, or they are unknown."""
+
+
+TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/"
+CONFIGURED = "Pool"
+"""The kind of a pool from the configuration."""
+
+
+@dataclass(frozen=True)
+class AutoscalerFlag:
+    name: str
+    """Without its dashes."""
+    value: str
+    ref: Ref = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class NodeClassRef:
+    kind: str
+    name: str
+    ref: Ref = field(default=NOWHERE, compare=False)
+    defined: bool = True
+    others: tuple[str, ...] = ()
+    """The names of the classes of this kind that files define."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +131,20 @@ class Karpenter:
     startup_taints: tuple[Taint, ...] = ()
     budgets: tuple[DisruptionBudget, ...] = ()
     has_termination_grace_period: bool = False
+    node_class: NodeClassRef | None = None
+    """None where the reference is incomplete or does not resolve."""
+    well_known_keys: tuple[str, ...] = ("",)
+    """Prefixes of the keys for which it launches a node although the pool does not declare them."""
+    well_known_resources: frozenset[str] | None = None
+    """Those that it knows machine types to have. None if unknown."""
+    overlaid_resources: frozenset[str] = frozenset()
+    """Those that a NodeOverlay tells it of."""
+    memory_overhead: int = 0
+    """The thousandths of a type's advertised memory that it takes to be lost."""
+
+    def advertised(self, resource: str, counted: int) -> int:
+        """The advertised size of machines that count as this much toward the limits."""
+        return counted * UNIT // (UNIT - self.memory_overhead) if resource == MEMORY else counted
 
 
 @dataclass(frozen=True)
@@ -150,6 +187,8 @@ class Pool:
     image_arch: Label | None = None
     """The architecture that its image runs, where the definition settles that."""
     auto_scaling_group: AutoScalingGroup | None = None
+    autoscaler_flags: tuple[AutoscalerFlag, ...] = ()
+    """The cluster autoscaler's, if the files install it and the pool is not Karpenter's."""
     unread: tuple[Unread, ...] = ()
 
     @cached_property
@@ -160,9 +199,18 @@ class Pool:
     def node_name(self) -> str | None:
         return self.label(NODE_NAME).values.single
 
+    def is_called(self, name: object) -> bool:
+        """By its name as written, or by the longer one that tells it from its namesakes."""
+        return name in (self.meta.name, self.name)
+
+    def autoscaler_flag(self, name: str) -> AutoscalerFlag | None:
+        return next((flag for flag in reversed(self.autoscaler_flags) if flag.name == name), None)
+
     def canonical(self, key: str) -> str:
-        """A definition states each stable key once, and its nodes get the beta spelling too."""
-        return key if self.is_node or key in self.labels else BETA_KEYS.get(key, key)
+        """A definition states each stable key once, and its nodes get the other spellings too."""
+        if self.is_node or key in self.labels:
+            return key
+        return ZONE if key in CSI_ZONE_KEYS and key.startswith(self.unknown_keys) else BETA_KEYS.get(key, key)
 
     def label(self, key: str) -> Label:
         """For a key that follows from the machine type, ask `machines` as well."""

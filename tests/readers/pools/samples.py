@@ -27,7 +27,7 @@ metadata:
 spec:
   weight: 10
   limits: {cpu: 100, nodes: 5}
-  disruption: {budgets: [{nodes: "0", reasons: [Drifted]}]}
+  disruption: {consolidateAfter: 1m, budgets: [{nodes: "0", reasons: [Drifted]}]}
   template:
     metadata: {labels: {team: ml}}
     spec:

@@ -50,7 +50,8 @@ def test_eksctl_managed_group():
     assert [has(pool, "eks.amazonaws.com/capacityType", value) for value in ("SPOT", "spot")] == ["yes", "no"]
     assert has(pool, "karpenter.sh/capacity-type", "spot") == has(pool, "nvidia.com/gpu.present", "true") == "no"
     assert has(pool, "failure-domain.beta.kubernetes.io/region", "eu-west-1") == "yes"
-    assert has(pool, "topology.ebs.csi.aws.com/zone", "eu-west-1a") == has(pool, HOSTNAME, "x") == "unknown"
+    assert has(pool, "topology.ebs.csi.aws.com/zone", "eu-west-1a") == "yes"
+    assert has(pool, HOSTNAME, "x") == "unknown"
     assert offered(pool, "cpu", "pods", "nvidia.com/gpu", "example.com/fpga") == ("1930m", "29", "0", None)
 
 

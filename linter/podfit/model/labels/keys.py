@@ -18,6 +18,9 @@ BETA_KEYS = {
     "failure-domain.beta.kubernetes.io/region": REGION,
 }
 
+CSI_ZONE_KEYS = ("topology.ebs.csi.aws.com/zone", "topology.gke.io/zone", "topology.disk.csi.azure.com/zone")
+"""Each cloud's disk driver repeats the node's zone under a key of its own."""
+
 SPOT, ON_DEMAND, RESERVED = "spot", "on-demand", "reserved"
 KARPENTER_CAPACITY_TYPE = "karpenter.sh/capacity-type"
 

@@ -10,7 +10,7 @@ from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, MI
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
-from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, vm_overhead
+from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.draft import Draft, TypeLabels
 from podfit.readers.platforms.group import UNSTATED, Group, equals, one_or_many
 from podfit.readers.platforms.tables import AZURE, MachineType
@@ -91,7 +91,7 @@ def aks_rules(kind: MachineType, sizing: Sizing, default_pods: int = DEFAULT_POD
         CPU: _CPU_RESERVED[max(bisect_right(_CORES, kind.vcpu) - 1, 0)],
         MEMORY: min(20 * pods + 50, kind.memory_mib // 4) * MI,
     }
-    return Defaults(vm_overhead(kind), pods, reserved, most_pods=250)
+    return Defaults(kernel_memory(kind), pods, reserved, most_pods=250)
 
 
 _node_subnet_rules = partial(aks_rules, default_pods=30)

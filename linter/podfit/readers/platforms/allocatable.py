@@ -10,6 +10,7 @@ from podfit.readers.platforms.kubelet import Kubelet
 from podfit.readers.platforms.tables import MachineType
 
 DEFAULT_PODS = 110
+KERNEL = "kernel and firmware"
 GPU_RESOURCES = {"nvidia": "nvidia.com/gpu", "amd": "amd.com/gpu"}
 
 _CPU_TIERS = ((1000, 600), (1000, 100), (2000, 50), (10**9, 25))
@@ -25,6 +26,7 @@ class Defaults:
     pods: int = DEFAULT_PODS
     kube_reserved: Resources = field(default_factory=dict)
     system_reserved: Resources = field(default_factory=dict)
+    memory_eviction: int = 100 * MI
     most_pods: int = 0
     """What `pods` could rise to through a cluster setting that the pool's definition does not show."""
 
@@ -48,21 +50,23 @@ class Sizing:
     """A node may have GPUs that its type lacks. Only Compute Engine attaches any."""
 
 
-def cpu_tiers(vcpu: int) -> int:
-    return _tiered(vcpu * UNIT, _CPU_TIERS)
+def cpu_tiers(vcpu: int, tiers: Iterable[tuple[int, int]] = _CPU_TIERS) -> int:
+    return _tiered(vcpu * UNIT, tiers)
 
 
 def memory_tiers(memory_mib: int) -> int:
     return _tiered(memory_mib * MI, _MEMORY_TIERS) // MI * MI
 
 
-def vm_overhead(kind: MachineType) -> int:
-    """Karpenter's figure for AWS and Azure: 7.5% of memory."""
-    return -(-kind.memory_mib * 75 // 1000) * MI
+def kernel_memory(kind: MachineType) -> int:
+    """What the kubelet never sees. The figures are fitted to measured EC2 instances: Nitro takes more than Linux."""
+    if kind.hypervisor == "nitro":
+        return (kind.memory_mib // 30 + 160) * MI
+    return (kind.memory_mib // 64 + 200) * MI
 
 
 def plain_kubelet(kind: MachineType, _: Sizing) -> Defaults:
-    return Defaults(vm_overhead(kind))
+    return Defaults(kernel_memory(kind))
 
 
 def describe(kind: MachineType, sizing: Sizing, labels: Mapping[str, str]) -> Machine:
@@ -85,7 +89,12 @@ def estimator(sizing: Sizing) -> Callable[[MachineType], _Estimate]:
 
     def estimate(kind: MachineType) -> _Estimate:
         # GKE reserves more on shared-core E2 types than on others of their size.
-        shape = (kind[1:8], sizing.local_disks and kind.local_disk_gb, kind.name.startswith("e2-") and kind.name)
+        shape = (
+            kind[1:8],
+            kind.hypervisor,
+            sizing.local_disks and kind.local_disk_gb,
+            kind.name.startswith("e2-") and kind.name,
+        )
         if shape not in by_shape:
             by_shape[shape] = _estimate(kind, sizing)
         return by_shape[shape]
@@ -100,12 +109,12 @@ def _estimate(kind: MachineType, sizing: Sizing) -> _Estimate:
     disk = local or sizing.disk
     thresholds = dict(kubelet.eviction_hard)
     seen = capacity[MEMORY] - defaults.kernel
-    eviction = {MEMORY: _threshold(thresholds.get("memory.available"), seen, 100 * MI)}
+    eviction = {MEMORY: _threshold(thresholds.get("memory.available"), seen, defaults.memory_eviction)}
     if disk:
         capacity[STORAGE] = disk
         eviction[STORAGE] = _threshold(thresholds.get("nodefs.available"), disk, disk // 10)
     steps: list[tuple[str, Resources]] = [
-        ("kernel and firmware", {MEMORY: defaults.kernel}),
+        (KERNEL, {MEMORY: defaults.kernel}),
         ("kube-reserved", {**defaults.kube_reserved, **dict(kubelet.kube_reserved)}),
         ("system-reserved", {**defaults.system_reserved, **dict(kubelet.system_reserved)}),
         ("eviction threshold", eviction),

@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from podfit.model.labels.keys import ON_DEMAND, SPOT
+from podfit.model.labels.keys import ON_DEMAND, RESERVED, SPOT
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import AutoScalingGroup, Pool
+from podfit.model.pools import TEMPLATE_TAG, AutoScalingGroup, Pool
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field
-from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, vm_overhead
+from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, kernel_memory
 from podfit.readers.platforms.draft import Draft
 from podfit.readers.platforms.group import UNKNOWN_ENTRIES, Group, LabelEntries
 from podfit.readers.platforms.tables import AWS, MachineType
 
-_CAPACITY_TYPES = {ON_DEMAND: "ON_DEMAND", SPOT: "SPOT"}
-TEMPLATE_LABEL_TAG = "k8s.io/cluster-autoscaler/node-template/label/"
+_CAPACITY_TYPES = {ON_DEMAND: "ON_DEMAND", SPOT: "SPOT", RESERVED: "CAPACITY_BLOCK"}
 _UNMODELLED = ("eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/sourceLaunchTemplate")
 
 
@@ -32,11 +31,11 @@ def eks_pool(
     group = draft.group
     if managed:
         draft.add("eks.amazonaws.com/nodegroup", group.label_name)
-        values = sorted(_CAPACITY_TYPES.get(name, "CAPACITY_BLOCK") for name in group.capacity_types)
+        values = sorted(_CAPACITY_TYPES[name] for name in group.capacity_types)
         if values:
             draft.add("eks.amazonaws.com/capacityType", *values, ref=group.capacity_ref)
         else:
-            any_type = ValueSet.of("ON_DEMAND", "SPOT", "CAPACITY_BLOCK")
+            any_type = ValueSet.of(*_CAPACITY_TYPES.values())
             draft.add_one_of("eks.amazonaws.com/capacityType", any_type, group.capacity_ref)
         draft.unknown_keys += _UNMODELLED
     for key, value in (added or {}).items():
@@ -44,14 +43,19 @@ def eks_pool(
     draft.unknown_keys += ("bottlerocket.aws/", *unknown_keys)
     pool = draft.finish(managed_rules if managed else self_managed_rules)
     # The cluster autoscaler asks EKS for a managed group's labels.
-    return replace(pool, auto_scaling_group=AutoScalingGroup(None if managed else _template_keys(tags)))
+    return replace(pool, auto_scaling_group=AutoScalingGroup(None if managed else _template_tags(tags)))
 
 
-def _template_keys(tags: LabelEntries) -> frozenset[str] | None:
+def _template_tags(tags: LabelEntries) -> frozenset[str] | None:
     if not all(isinstance(key, str) for key, _ in tags):
         return None
-    names = (str(key) for key, _ in tags)
-    return frozenset(name.removeprefix(TEMPLATE_LABEL_TAG) for name in names if name.startswith(TEMPLATE_LABEL_TAG))
+    return frozenset(str(key) for key, _ in tags if str(key).startswith(TEMPLATE_TAG))
+
+
+def capacity_types(stated: Field) -> frozenset[str]:
+    """From a managed group's `capacityType`, in any spelling. Empty if unknown."""
+    name = str(stated.text() or "ON_DEMAND").replace("_", "").upper()
+    return frozenset(kind for kind, spelt in _CAPACITY_TYPES.items() if spelt.replace("_", "") == name)
 
 
 def ami_os(ami: Field) -> Text:
@@ -67,10 +71,8 @@ def ami_arch(ami_type: Field) -> str | None:
 
 def aws_defaults(kind: MachineType, pods: int, reserved_for: int, most_pods: int = 0) -> Defaults:
     """`reserved_for` is the number of pods that the memory reservation is worked out from."""
-    firmware = 64 if kind.arch == "arm64" else 0
-    kernel = firmware * MI + vm_overhead(kind._replace(memory_mib=kind.memory_mib - firmware) if firmware else kind)
     reserved = {CPU: cpu_tiers(kind.vcpu), MEMORY: (11 * reserved_for + 255) * MI, STORAGE: GI}
-    return Defaults(kernel, pods, reserved, most_pods=most_pods)
+    return Defaults(kernel_memory(kind), pods, reserved, most_pods=most_pods)
 
 
 def self_managed_rules(kind: MachineType, _: Sizing) -> Defaults:

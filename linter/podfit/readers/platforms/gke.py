@@ -7,7 +7,7 @@ from dataclasses import replace
 from podfit.model.labels.keys import ARCH, SPOT
 from podfit.model.labels.taints import Taint
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import Pool, Size
+from podfit.model.pools import Fact, Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
@@ -83,7 +83,11 @@ def gke_pool(
         capacity_types=group.capacity_types if spot or preemptible is False else spot_if(preemptible),
     )
     ssds = local_ssd_count.integer(0)
-    if ssds is None or any(_HAS_LOCAL_SSDS.search(str(name)) for name in one_or_many(group.types)):
+    if (
+        ssds is None
+        or group.doubts(Fact.STORAGE)
+        or any(_HAS_LOCAL_SSDS.search(str(name)) for name in one_or_many(group.types))
+    ):
         group = replace(group, disk_gib=UNSTATED)
     elif ssds > 0:
         group = replace(group, disk_gib=Field(ssds * _LOCAL_SSD_GIB, *local_ssd_count.ref), local_disks=True)

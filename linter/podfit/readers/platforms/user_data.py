@@ -39,13 +39,20 @@ class UserData:
     gpus_shared: bool = False
 
     def applied_to(self, group: Group) -> Group:
-        """The group's own labels and pod limit win."""
-        stated = group.kubelet.max_pods or self.kubelet == Kubelet()
+        """The group's own labels and kubelet settings win."""
+        own, scripted = group.kubelet, self.kubelet
+        kubelet = replace(
+            own,
+            max_pods=own.max_pods or scripted.max_pods,
+            pods_known=bool(own.max_pods or scripted.max_pods) or (own.pods_known and scripted.pods_known),
+            kube_reserved=own.kube_reserved or scripted.kube_reserved,
+            system_reserved=own.system_reserved or scripted.system_reserved,
+        )
         return replace(
             group,
             labels=(*self.labels, *group.labels),
             taints=group.taints + self.taints,
-            kubelet=group.kubelet if stated else self.kubelet,
+            kubelet=kubelet,
             local_disks=group.local_disks or self.local_disks,
             gpus_shared=group.gpus_shared or self.gpus_shared,
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from podfit.model.labels.keys import ON_DEMAND, REGION, RESERVED, SPOT, ZONE
 from podfit.model.machines import Machines
 from podfit.model.meta import Meta, ObjectId, Unit
-from podfit.model.pools import Pool, Size
+from podfit.model.pools import CONFIGURED, Pool, Size
 from podfit.model.quantity import PODS, UNIT
 from podfit.model.settings import Stated
 from podfit.readers.fields import Field
@@ -18,7 +18,6 @@ from podfit.readers.platforms.tables import AWS, AZURE, GCP, cloud_of, find
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found
-from podfit.readers.pools.inventory.membership import CONFIGURED
 
 _CLOUD_OF_PLATFORM = {"eks": AWS, "gke": GCP, "aks": AZURE}
 _RULES: dict[str | None, Rules] = {AWS: eks.managed_rules, GCP: gke.gke_rules, AZURE: aks.aks_rules}
@@ -33,7 +32,8 @@ _PLATFORM_KEYS: dict[str | None, tuple[str, ...]] = {
 def read_configured(entries: Iterable[Stated], platform: str | None) -> Found:
     found = Found()
     for stated in entries:
-        keep(found, _read_pool(stated, platform), "Kubernetes")
+        if "amends" not in stated.data:
+            keep(found, _read_pool(stated, platform), "Kubernetes")
     return found
 
 

@@ -1,13 +1,29 @@
 """Checks across the fields of a Node, a Karpenter pool and an eksctl node group."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
+from podfit.model.labels.keys import INSTANCE_TYPE
+from podfit.model.location import KeyPath
 from podfit.model.wording import listed
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, identity, mapping, mappings, repeats, strings
 from podfit.readers.validation.vocabulary import guess
 
 _CAPACITY_TYPES = ("on-demand", "spot", "reserved")
+_PROVIDER_LABELS = {
+    "karpenter.k8s.aws": re.compile(
+        r"ec2nodeclass|nitro-sandbox|(?:capacity-reservation|placement-group)-.*|instance-(?:ami-id|category|cpu"
+        r"|cpu-manufacturer|cpu-sustained-clock-speed-mhz|(?:ebs|network)-bandwidth|encryption-in-transit-supported"
+        r"|family|generation|(?:gpu|accelerator)-(?:count|manufacturer|memory|name)|hypervisor|local-nvme|memory|pods"
+        r"|size|tenancy|capability-.*)"
+    ),
+    "karpenter.azure.com": re.compile(
+        r"aksnodeclass|placement-scope|zone|sku-(?:accelerator|cpu|encryptionathost-capable|family"
+        r"|gpu-(?:count|manufacturer|name)|hyperv-generation|memory|name|networking-.*|series|storage-.*|version)"
+    ),
+}
+"""All that some release of a provider's CRD allows in its own domain."""
 
 
 def _taints(spec: Data) -> Iterator[Fault]:
@@ -16,7 +32,20 @@ def _taints(spec: Data) -> Iterator[Fault]:
         yield Fault(path, "has the same key and effect as an earlier taint", "Keep one of them.")
 
 
+def _provider_label(key: object, path: KeyPath) -> Iterator[Fault]:
+    domain, _, name = key.partition("/") if type(key) is str else ("", "", "")
+    if domain in _PROVIDER_LABELS and not _PROVIDER_LABELS[domain].fullmatch(name):
+        advice = f"Use {INSTANCE_TYPE}." if name == "instance-type" else "Check its spelling, or use your own domain."
+        yield Fault(path, f"is none of the labels that Karpenter allows in the domain {domain}", advice)
+
+
+def _karpenter_labels(labels: Data) -> Iterator[Fault]:
+    for key in labels:
+        yield from _provider_label(key, (key,))
+
+
 def _karpenter_requirement(requirement: Data) -> Iterator[Fault]:
+    yield from _provider_label(requirement.get("key"), ("key",))
     operator, least = requirement.get("operator"), requirement.get("minValues")
     values = [] if requirement.get("values") is None else requirement["values"]
     if type(values) is not list:
@@ -68,6 +97,7 @@ def _node_group(group: Data) -> Iterator[Fault]:
 RULES: dict[str, Rule] = {
     "taints": _taints,
     "karpenter-requirement": _karpenter_requirement,
+    "karpenter-labels": _karpenter_labels,
     "karpenter-budget": _karpenter_budget,
     "karpenter-pool": _karpenter_pool,
     "node-group": _node_group,

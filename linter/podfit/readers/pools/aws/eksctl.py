@@ -3,30 +3,50 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.labels.keys import ARCH, KARPENTER_CAPACITY_TYPE, ON_DEMAND
+from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.labels.keys import ARCH, KARPENTER_CAPACITY_TYPE, ON_DEMAND, RESERVED
 from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
-from podfit.model.pools import Pool, Size
+from podfit.model.pools import TEMPLATE_TAG, Fact, Pool, Size
 from podfit.readers.fields import Field
 from podfit.readers.platforms.eks import ami_os, eks_pool
 from podfit.readers.platforms.group import (
     UNRESOLVED,
     UNSTATED,
     Group,
+    LabelEntries,
+    equals,
     first,
     mixed_capacity,
+    one_or_many,
     or_default,
     part_meta,
     read_size,
     spot_if,
 )
 from podfit.readers.platforms.kubelet import read_kubelet
+from podfit.readers.platforms.tables import AWS, find
 from podfit.readers.platforms.taints import read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
+from podfit.readers.platforms.user_data import read_bottlerocket, read_user_data
+from podfit.readers.pools.aws.gaps import fargate_gap, hybrid_nodes_gap
 from podfit.readers.pools.found import ClusterClaim, Found
 from podfit.sources.documents import Document
 
 _BUILT_IN_ARCHITECTURES = {"general-purpose": ("amd64",), "system": ("amd64", "arm64")}
+_GROUP_FIELDS = known_fields(
+    "additionalVolumes amiFamily ami asgMetricsCollection asgSuspendProcesses availabilityZones bottlerocket "
+    "capacityReservation classicLoadBalancerNames clusterDNS containerRuntime cpuCredits desiredCapacity "
+    "disableASGTagPropagation disableIMDSv1 disablePodIMDS ebsOptimized efaEnabled enableDetailedMonitoring "
+    "enclaveEnabled iam instanceMarketOptions instanceName instancePrefix instanceSelector instanceType "
+    "instanceTypes instancesDistribution kubeletExtraConfig labels localZones maxInstanceLifetime maxPodsPerNode "
+    "maxSize minSize name nodeRepairConfig outpostARN overrideBootstrapCommand placement preBootstrapCommands "
+    "privateNetworking propagateASGTags releaseVersion scalingConfig securityGroups spot ssh subnets tags taints "
+    "targetGroupARNs updateConfig volumeEncrypted volumeIOPS volumeKmsKeyID volumeName volumeSize volumeThroughput "
+    "volumeType",
+    launchTemplate=Fact.STORAGE | Fact.GPUS | Fact.LABELS,
+)
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -43,9 +63,15 @@ def read(documents: Sequence[Document]) -> Found:
             names = or_default(auto_mode["nodePools"], list(_BUILT_IN_ARCHITECTURES))
             pools += (_built_in(document, name) for name in names if name.text() in _BUILT_IN_ARCHITECTURES)
             if any(name.unknown for name in names):
-                found.gaps.append(f"the Auto Mode pools in {file} do not resolve (list them under `pools:`)")
-        if root["fargateProfiles"].value:
-            found.gaps.append(f"{file} has Fargate profiles, whose nodes no pool describes")
+                reason = f"the Auto Mode pools in {file} do not resolve (list them under `pools:`)"
+                found.gaps.append(InventoryGap(reason, "auto-mode", ref=names.ref))
+            if not names.value:
+                found.karpenter_installs.append(file)
+        if root["remoteNetworkConfig"].value:
+            found.gaps.append(hybrid_nodes_gap(root["remoteNetworkConfig"]))
+        for profile in root["fargateProfiles"]:
+            reason = f"{file} has Fargate profiles, whose nodes no pool describes"
+            found.gaps.append(fargate_gap(reason, profile, profile["selectors"]))
         if root["karpenter"]:
             found.karpenter_installs.append(file)
         found.pools += pools
@@ -60,12 +86,9 @@ def _read_group(document: Document, entry: Field, managed: bool) -> Pool:
     types = first(mixed["instanceTypes"], entry["instanceTypes"], entry["instanceType"])
     if types.value == "mixed" or (not types and (template or entry["instanceSelector"].value)):
         types = UNRESOLVED
-    scripts = " ".join((*entry["preBootstrapCommands"].strings(), str(entry["overrideBootstrapCommand"].text())))
     kubelet = read_kubelet(entry["kubeletExtraConfig"], entry["maxPodsPerNode"])
-    if not kubelet.max_pods and (template or "max-pods" in scripts or "maxPods" in scripts):
+    if not kubelet.max_pods and template:
         kubelet = replace(kubelet, pods_known=False)
-    selected_arch = entry.at("instanceSelector", "cpuArchitecture").text()
-    shares = mixed["onDemandPercentageAboveBaseCapacity"], mixed["onDemandBaseCapacity"]
     group = Group(
         part_meta(document, "ManagedNodeGroup" if managed else "NodeGroup", name.text(), entry),
         name.ref,
@@ -74,24 +97,54 @@ def _read_group(document: Document, entry: Field, managed: bool) -> Pool:
         taints=read_taints(entry["taints"]),
         size=_size(entry, managed),
         types=or_default(types, "m5.large"),
-        zones=entry["availabilityZones"] or (UNSTATED if entry["subnets"] else _cluster_zones(root, entry)),
+        zones=first(entry["localZones"], entry["availabilityZones"]) or _cluster_zones(root, entry),
         region=root.at("metadata", "region"),
-        capacity_types=spot_if(entry["spot"].boolean()) if managed else mixed_capacity(*shares),
+        capacity_types=_capacity_types(entry, managed),
         capacity_ref=entry["spot"].ref if entry["spot"] else name.ref,
         os=ami_os(entry["amiFamily"]),
-        arch={"x86_64": "amd64", "amd64": "amd64", "arm64": "arm64"}.get(str(selected_arch)),
+        arch=_image_arch(entry, types),
+        image_ref=types.ref,
         disk_gib=UNRESOLVED if template else or_default(entry["volumeSize"], 80),
         kubelet=kubelet,
+        version=root.at("metadata", "version"),
+        unread=unread_fields(entry, _GROUP_FIELDS),
     )
+    scripts = (*entry["preBootstrapCommands"], entry["overrideBootstrapCommand"])
+    group = read_user_data(scripts, managed=managed).applied_to(group)
+    group = read_bottlerocket(entry.at("bottlerocket", "settings")).applied_to(group)
     added = {
         "alpha.eksctl.io/cluster-name": root.at("metadata", "name").text() or UNRESOLVED.text(),
         "alpha.eksctl.io/nodegroup-name": group.label_name,
     }
     # Only the older shell bootstrap of self-managed groups sets these two.
     unknown_keys: tuple[str, ...] = () if managed else ("node-lifecycle", "alpha.eksctl.io/instance-id")
-    if "node-labels" in scripts:
-        unknown_keys = ("",)
-    return eks_pool(group, managed=managed, added=added, unknown_keys=unknown_keys)
+    tags = (*root.at("metadata", "tags").items(), *entry["tags"].items())
+    if entry["propagateASGTags"].boolean() is not False:
+        tags += _as_template_tags((*entry["labels"].items(), *((key, name) for key in added)))
+    return eks_pool(group, managed=managed, added=added, unknown_keys=unknown_keys, tags=tags)
+
+
+def _as_template_tags(labels: LabelEntries) -> LabelEntries:
+    return tuple((f"{TEMPLATE_TAG}label/{key}" if isinstance(key, str) else key, value) for key, value in labels)
+
+
+def _capacity_types(entry: Field, managed: bool) -> frozenset[str]:
+    capacity_block = equals(entry.at("instanceMarketOptions", "marketType"), "capacity-block")
+    if capacity_block is not False:
+        return frozenset((RESERVED,) if capacity_block else ())
+    if managed:
+        return spot_if(entry["spot"].boolean())
+    mixed = entry["instancesDistribution"]
+    return mixed_capacity(mixed["onDemandPercentageAboveBaseCapacity"], mixed["onDemandBaseCapacity"])
+
+
+def _image_arch(entry: Field, types: Field) -> str | None:
+    """eksctl picks one image for the whole group: for its first type with a GPU, or else its first."""
+    kinds = [find(str(name), AWS) for name in one_or_many(types)]
+    if kinds and all(kinds):
+        return max(filter(None, kinds), key=lambda kind: kind.gpu_count > 0).arch
+    selected = str(entry.at("instanceSelector", "cpuArchitecture").text())
+    return {"x86_64": "amd64", "amd64": "amd64", "arm64": "arm64"}.get(selected)
 
 
 def _size(entry: Field, managed: bool) -> Size:
@@ -105,6 +158,8 @@ def _size(entry: Field, managed: bool) -> Size:
 
 
 def _cluster_zones(root: Field, entry: Field) -> Field:
+    if entry["subnets"] or entry["outpostARN"]:
+        return UNSTATED
     subnets = root.at("vpc", "subnets", "private" if entry["privateNetworking"].boolean() else "public")
     if root["availabilityZones"] or not subnets:
         return root["availabilityZones"]

@@ -11,12 +11,27 @@ from podfit.readers.platforms.aks import aks_pool
 from podfit.readers.platforms.group import UNSTATED, Group, block, equals, first, part_meta, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found, Siblings
 from podfit.readers.pools.resources import cloud_name, settings_of
 from podfit.sources.documents import Document
 
 _CLUSTERS = ("ManagedCluster", "KubernetesCluster")
+_FIELDS = known_fields(
+    "autoScalingEnabled availabilityZones azureName capacityReservationGroupId capacityReservationGroupReference "
+    "count creationData enableAutoScaling enableEncryptionAtHost enableFIPS enableHostEncryption enableNodePublicIP "
+    "enableNodePublicIp enableUltraSSD evictionPolicy fipsEnabled gpuDriver gpuInstance gpuInstanceProfile "
+    "gpuProfile hostEncryptionEnabled hostGroupId hostGroupReference kubeletConfig kubeletDiskType "
+    "kubernetesClusterId kubernetesClusterIdRef kubernetesClusterIdSelector linuxOSConfig linuxOsConfig maxCount "
+    "maxPods minCount mode name networkProfile nodeCount nodeLabels nodeNetworkProfile nodePublicIPPrefixReference "
+    "nodePublicIpEnabled nodePublicIpPrefixId nodeTaints onlyCriticalAddonsEnabled operatorSpec orchestratorVersion "
+    "osDiskSizeGB osDiskSizeGb osDiskType osSKU osSku osType owner podSubnetId podSubnetIdRef podSubnetIdSelector "
+    "podSubnetReference powerState priority proximityPlacementGroupId proximityPlacementGroupReference "
+    "scaleDownMode scaleSetEvictionPolicy scaleSetPriority securityProfile snapshotId spotMaxPrice tags "
+    "temporaryNameForRotation type ultraSsdEnabled upgradeSettings vmSize vnetSubnetId vnetSubnetIdRef "
+    "vnetSubnetIdSelector vnetSubnetReference windowsProfile workloadRuntime zones",
+)
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -30,7 +45,7 @@ def read(documents: Sequence[Document]) -> Found:
             cluster = siblings.find(_CLUSTERS[0], owner, document) or siblings.find(_CLUSTERS[1], owner, document)
             name, meta = cloud_name(document, spec["azureName"]), read_meta(document)
             separate.add((cluster, name))
-            pool = _pool(meta, name, spec, settings_of(cluster)["location"] if cluster else UNSTATED, spec["mode"])
+            pool = _pool(meta, name, spec, settings_of(cluster) if cluster else UNSTATED, spec["mode"])
             keep(found, pool, "AKS", kubelet_keys=True)
     for document in documents:
         if document.kind in _CLUSTERS:
@@ -44,12 +59,12 @@ def read(documents: Sequence[Document]) -> Found:
             for entry, mode in modes:
                 name = entry["name"].text()
                 if (document, name) not in separate:
-                    pool = _pool(part_meta(document, "AgentPool", name, entry), name, entry, spec["location"], mode)
+                    pool = _pool(part_meta(document, "AgentPool", name, entry), name, entry, spec, mode)
                     keep(found, pool, "AKS", kubelet_keys=True)
     return found
 
 
-def _pool(meta: Meta, name: Text, spec: Field, location: Field, mode: Field) -> Pool:
+def _pool(meta: Meta, name: Text, spec: Field, cluster: Field, mode: Field) -> Pool:
     scales = first(spec["enableAutoScaling"], spec["autoScalingEnabled"]).boolean() is not False
     bounds = (spec["minCount"], spec["maxCount"]) if scales else (UNSTATED, UNSTATED)
     priority, only_critical = first(spec["scaleSetPriority"], spec["priority"]), spec["onlyCriticalAddonsEnabled"]
@@ -65,10 +80,22 @@ def _pool(meta: Meta, name: Text, spec: Field, location: Field, mode: Field) -> 
         size=read_size(*bounds, first(spec["count"], spec["nodeCount"]), default=1),
         types=spec["vmSize"],
         zones=first(spec["availabilityZones"], spec["zones"]),
-        region=location,
+        region=cluster["location"],
         capacity_types=spot_if(equals(priority, "spot")),
         capacity_ref=priority.ref,
         disk_gib=first(spec["osDiskSizeGB"], spec["osDiskSizeGb"]),
         kubelet=pod_limit(spec["maxPods"]),
+        version=first(spec["orchestratorVersion"], cluster["kubernetesVersion"]),
+        gpus_shared=bool(spec["gpuInstanceProfile"] or spec["gpuInstance"]),
+        unread=unread_fields(spec, _FIELDS),
     )
-    return aks_pool(group, mode=mode, os_type=spec["osType"])
+    network = block(cluster["networkProfile"])
+    return aks_pool(
+        group,
+        mode=mode,
+        os_type=spec["osType"],
+        kubelet_disk_type=spec["kubeletDiskType"],
+        network_plugin=network["networkPlugin"],
+        network_plugin_mode=network["networkPluginMode"],
+        pod_subnet=first(*(value for key, value in spec.items() if str(key).startswith("podSubnet")), UNSTATED),
+    )

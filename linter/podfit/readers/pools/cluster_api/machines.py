@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field, read_meta
+from podfit.readers.platforms.draft import MAYBE
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
 from podfit.readers.platforms.group import UNSTATED, Group, equals, first, or_default, read_size, spot_if
-from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
+from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taint
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.cluster_api import managed_pools
 from podfit.readers.pools.distributions.kubeadm import Registration, read_flags, read_registration, unseen_registration
@@ -19,6 +22,22 @@ _WORKERS = ("MachineDeployment", "MachineSet", "MachinePool")
 _SYNCED_DOMAINS = (".node-restriction.kubernetes.io", ".node.cluster.x-k8s.io")
 _CLOUDS = {"AWS": "aws", "GCP": "gcp", "Azure": "azure"}
 _BOUND = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-{}-size"
+_MACHINE_FIELDS = known_fields(
+    "bootstrap clusterName deletion failureDomain infrastructureRef minReadySeconds nodeDeletionTimeout "
+    "nodeDrainTimeout nodeVolumeDetachTimeout providerID readinessGates taints version",
+)
+_INFRASTRUCTURE_FIELDS = known_fields(
+    "acceleratedNetworking additionalCapabilities additionalDisks additionalLabels additionalMetadata "
+    "additionalNetworkTags additionalSecurityGroups additionalTags allocatePublicIP ami capacityReservationGroupID "
+    "capacityReservationId cloudInit confidentialCompute dataDisks diagnostics dnsServers enableIPForwarding "
+    "iamInstanceProfile identity ignition image imageFamily imageLookupBaseOS imageLookupFormat imageLookupOrg "
+    "instanceMetadataOptions instanceType ipForwarding name networkInterfaces nonRootVolumes onHostMaintenance "
+    "osDisk placementGroupName preemptible provisioningModel publicIP resourceManagerTags rootDeviceSize "
+    "rootDeviceType rootDiskEncryptionKey rootVolume securityGroupOverrides securityProfile serviceAccounts "
+    "shieldedInstanceConfig spotMarketOptions spotVMOptions sshKeyName sshPublicKey subnet subnetName "
+    "systemAssignedIdentityRole tenancy uncompressedUserData userAssignedIdentities vmExtensions vmSize",
+)
+"""Of AWS, Azure and GCP machines."""
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -43,7 +62,14 @@ def read(documents: Sequence[Document]) -> Found:
 def _read_workers(document: Document, siblings: Siblings, found: Found) -> None:
     root, meta = Field.of(document), read_meta(document)
     spec, machine = root["spec"], root.at("spec", "template", "spec")
-    group = Group(meta, meta.name_ref, size=_size(root), zones=first(machine["failureDomain"], spec["failureDomains"]))
+    group = Group(
+        meta,
+        meta.name_ref,
+        size=_size(root),
+        zones=first(machine["failureDomain"], spec["failureDomains"]),
+        version=machine["version"],
+        unread=unread_fields(machine, _MACHINE_FIELDS),
+    )
     reference = machine["infrastructureRef"]
     kind, infrastructure = str(reference["kind"].text()), _referred(reference, document, siblings)
     if kind in managed_pools.READERS and infrastructure:
@@ -57,7 +83,7 @@ def _read_workers(document: Document, siblings: Siblings, found: Found) -> None:
         registration = read_flags(config["kubeletExtraArgs"])
     else:
         registration = unseen_registration(bootstrap.ref)
-    group = replace(group, taints=read_taints(machine["taints"], KUBERNETES_EFFECTS))
+    group = replace(group, taints=_machine_taints(machine))
     pool = _pool(group, spec.at("template", "metadata", "labels"), registration, kind, infrastructure, False)
     keep(found, pool, "Cluster API or the kubelet", registration.keys)
 
@@ -69,10 +95,20 @@ def _read_control_plane(document: Document, siblings: Siblings, found: Found) ->
     registration = read_registration(
         first(*(config.at(stage, "nodeRegistration") for stage in ("joinConfiguration", "initConfiguration")))
     )
-    group = Group(meta, meta.name_ref, size=read_size(UNSTATED, UNSTATED, spec["replicas"], default=1))
+    size = read_size(UNSTATED, UNSTATED, spec["replicas"], default=1)
+    group = Group(meta, meta.name_ref, taints=_machine_taints(template["spec"]), size=size, version=spec["version"])
     kind, infrastructure = str(reference["kind"].text()), _referred(reference, document, siblings)
     pool = _pool(group, template.at("metadata", "labels"), registration, kind, infrastructure, True)
     keep(found, pool, "Cluster API or the kubelet", registration.keys)
+
+
+def _machine_taints(machine: Field) -> tuple[Taint, ...]:
+    """One that is set only on initialization is there for something else to remove."""
+    taints = ((read_taint(item, KUBERNETES_EFFECTS), item["propagation"]) for item in machine["taints"] if item)
+    return tuple(
+        taint if equals(propagation, "oninitialization") is False else replace(taint, effect=MAYBE)
+        for taint, propagation in taints
+    )
 
 
 def _pool(
@@ -92,6 +128,7 @@ def _pool(
         zones=UNSTATED if cloud == "azure" else group.zones,
         capacity_types=spot_if((spot or machine["preemptible"].boolean()) if machine else None),
         kubelet=registration.kubelet,
+        unread=group.unread + unread_fields(machine, _INFRASTRUCTURE_FIELDS) if cloud else group.unread,
     )
     return generic_pool(
         group,

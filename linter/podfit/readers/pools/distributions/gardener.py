@@ -3,18 +3,27 @@
 from collections.abc import Sequence
 
 from podfit.model.labels.keys import REGION, ZONE
-from podfit.model.pools import Pool
+from podfit.model.pools import Fact, Pool
 from podfit.model.quantity import CPU, GI, MEMORY
 from podfit.readers.fields import Field
-from podfit.readers.platforms.allocatable import Defaults, Sizing, vm_overhead
+from podfit.readers.platforms.allocatable import Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.generic import generic_pool
 from podfit.readers.platforms.group import UNSTATED, Group, first, part_meta, read_size
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.tables import AZURE, CLOUDS, MachineType
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
+
+_FIELDS = known_fields(
+    "annotations caBundle clusterAutoscaler cri dataVolumes kubernetes labels machine machineControllerManager "
+    "maxSurge maxUnavailable maximum minimum name priority sysctls systemComponents taints updateStrategy volume "
+    "zones",
+    kubeletDataVolumeName=Fact.STORAGE,
+    providerConfig=Fact.GPUS,
+)
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -42,6 +51,7 @@ def _read_worker(document: Document, worker: Field) -> Pool:
         region=spec["region"],
         arch=arch.value if arch.value in ("amd64", "arm64") else None,
         image_ref=arch.ref,
+        unread=unread_fields(worker, _FIELDS),
         version=first(worker.at("kubernetes", "version"), spec.at("kubernetes", "version")),
         disk_gib=Field(disk and disk // GI, *size.ref),
         kubelet=read_kubelet(first(worker.at("kubernetes", "kubelet"), spec.at("kubernetes", "kubelet"))),
@@ -58,4 +68,4 @@ def _read_worker(document: Document, worker: Field) -> Pool:
 
 
 def _rules(kind: MachineType, _: Sizing) -> Defaults:
-    return Defaults(vm_overhead(kind), kube_reserved={CPU: 80, MEMORY: GI})
+    return Defaults(kernel_memory(kind), kube_reserved={CPU: 80, MEMORY: GI})

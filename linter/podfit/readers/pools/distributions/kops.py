@@ -1,10 +1,11 @@
 """kOps InstanceGroups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from podfit.model.labels.keys import REGION, SPOT, ZONE
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import Label, Pool
+from podfit.model.pools import AutoScalingGroup, Fact, Label, Pool
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
@@ -22,8 +23,9 @@ from podfit.readers.platforms.group import (
     spot_if,
 )
 from podfit.readers.platforms.kubelet import read_kubelet
-from podfit.readers.platforms.tables import cloud_of, find
+from podfit.readers.platforms.tables import AWS, cloud_of, find
 from podfit.readers.platforms.taints import read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found, Siblings, closest
 from podfit.sources.documents import Document
@@ -38,6 +40,20 @@ _SPOT_WORKER = "node-role.kubernetes.io/spot-worker"
 _UNMODELLED = (
     *("kops.k8s.io/kops-controller-pki", "kubernetes.io/role", "node.kubernetes.io/exclude-from-external"),
     *(REGION, ZONE),
+)
+_FIELDS = known_fields(
+    "additionalSecurityGroups associatePublicIP associatePublicIp autoscale autoscalePriority capacityRebalance "
+    "cloudLabels compressUserData containerd cpuCredits detailedInstanceMonitoring externalLoadBalancers fileAssets "
+    "gcpProvisioningModel iam image instanceInterruptionBehavior instanceMetadata instanceProtection kubelet "
+    "machineType manager maxInstanceLifetime maxPrice maxSize minSize mixedInstancesPolicy nodeLabels packages role "
+    "rollingUpdate rootVolume rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey "
+    "rootVolumeIops rootVolumeOptimization rootVolumeSize rootVolumeThroughput rootVolumeType securityGroupOverride "
+    "spotDurationInMinutes subnets suspendProcesses sysctlParameters taints tenancy updatePolicy volumes warmPool "
+    "zones",
+    additionalUserData=Fact.STORAGE,
+    guestAccelerators=Fact.GPUS,
+    hooks=Fact.STORAGE,
+    volumeMounts=Fact.STORAGE,
 )
 
 
@@ -81,6 +97,8 @@ def _read_group(document: Document, cluster: Field) -> Pool:
         capacity_types=capacity,
         disk_gib=or_default(first(spec["rootVolumeSize"], spec.at("rootVolume", "size")), 128 if worker else 64),
         kubelet=read_kubelet(Field({key: v for part in kubelets for key, v in part.value.items()}, *spec.ref)),
+        version=cluster["kubernetesVersion"],
+        unread=unread_fields(spec, _FIELDS),
     )
     kinds = [kind for name in one_or_many(types) if isinstance(name, str) and (kind := find(name))]
     labels: dict[str, Text | Label] = {"kops.k8s.io/instancegroup": _perhaps(meta.name)}
@@ -90,14 +108,15 @@ def _read_group(document: Document, cluster: Field) -> Pool:
     if SPOT in capacity or not capacity:
         labels[_SPOT_WORKER] = "true" if capacity == {SPOT} else _perhaps("true")
     gpu_support = first(*(part.at("containerd", "nvidiaGPU", "enabled") for part in (spec, cluster)))
-    if any(kind.gpu_vendor == "nvidia" for kind in kinds):
+    if spec["guestAccelerators"] or any(kind.gpu_vendor == "nvidia" for kind in kinds):
         enabled = gpu_support.boolean() if gpu_support or cluster else None
         taints["nvidia.com/gpu"] = enabled
         if enabled is not False:
             labels["kops.k8s.io/gpu"] = "1" if enabled else _perhaps("1")
     unknown_keys = _UNMODELLED if role else (*_UNMODELLED, "node-role.kubernetes.io/")
     cloud = cloud_of(kinds[0].name) if kinds else None
-    return generic_pool(group, tool="kOps", cloud=cloud, labels=labels, taints=taints, unknown_keys=unknown_keys)
+    pool = generic_pool(group, tool="kOps", cloud=cloud, labels=labels, taints=taints, unknown_keys=unknown_keys)
+    return replace(pool, auto_scaling_group=AutoScalingGroup()) if cloud == AWS else pool
 
 
 def _perhaps(value: str) -> Label:

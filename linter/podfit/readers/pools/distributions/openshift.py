@@ -7,17 +7,29 @@ from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, GI, MEMORY
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field, read_meta
-from podfit.readers.platforms.allocatable import Defaults, Sizing, vm_overhead
+from podfit.readers.platforms.allocatable import Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
 from podfit.readers.platforms.group import UNSTATED, Group, equals, first, read_size, spot_if
 from podfit.readers.platforms.tables import MachineType
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found, closest
 from podfit.sources.documents import Document
 
 _CLOUDS = {"AWS": "aws", "GCP": "gcp", "Azure": "azure"}
 _MASTER = "node-role.kubernetes.io/master"
+_PROVIDER_FIELDS = known_fields(
+    "acceleratedNetworking ami apiVersion availabilitySet blockDevices canIPForward capacityReservationId "
+    "confidentialCompute credentialsSecret dataDisks deletionProtection deviceIndex diagnostics disks gcpMetadata "
+    "iamInstanceProfile image instanceType internalLoadBalancer keyName kind labels loadBalancers location "
+    "machineType managedIdentity metadata metadataServiceOptions networkInterfaceType networkInterfaces "
+    "networkResourceGroup onHostMaintenance osDisk placement placementGroupName preemptible projectID publicIP "
+    "publicIp publicLoadBalancer region resourceGroup resourceManagerTags restartPolicy securityGroup "
+    "securityGroups securityProfile serviceAccounts shieldedInstanceConfig spotMarketOptions spotVMOptions "
+    "sshPublicKey subnet tags targetPools userDataSecret vmSize vnet zone",
+)
+"""Of AWS, Azure and GCP machines."""
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -61,6 +73,7 @@ def _read_set(document: Document, bounds: Field) -> Pool:
         region=region,
         capacity_types=spot_if(spot),
         os="windows" if equals(template.at("metadata", "labels", "machine.openshift.io/os-id"), "windows") else "linux",
+        unread=unread_fields(provider, _PROVIDER_FIELDS) if cloud else (),
     )
     roles = [_MASTER, CONTROL_PLANE] if masters else ["node-role.kubernetes.io/worker"]
     return generic_pool(
@@ -77,4 +90,4 @@ def _read_set(document: Document, bounds: Field) -> Pool:
 
 
 def _rules(kind: MachineType, _: Sizing) -> Defaults:
-    return Defaults(vm_overhead(kind), 250, system_reserved={CPU: 500, MEMORY: GI}, most_pods=2500)
+    return Defaults(kernel_memory(kind), 250, system_reserved={CPU: 500, MEMORY: GI}, most_pods=2500)

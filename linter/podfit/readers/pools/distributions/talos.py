@@ -89,6 +89,7 @@ def _read_talhelper(document: Document, by_file: dict[str, list[Field]], found: 
             hostname.ref,
             labels=tuple(labels.items()),
             taints=read_taints(taints),
+            version=root["kubernetesVersion"],
             # One entry may list several addresses, each of which is a node.
             size=UNKNOWN_SIZE if "," in str(node["ipAddress"].text()) else Size(1, 1, ref=hostname.ref),
         )
@@ -120,10 +121,17 @@ def _pool(
     )
     added: dict[str, Text] = {CONTROL_PLANE: ""} if control_plane else {}
     if hostname and not isinstance(hostname, Unknown):
-        added[HOSTNAME] = added[NODE_NAME] = hostname.partition(".")[0]
+        added[HOSTNAME] = added[NODE_NAME] = _node_name(hostname.lower(), parts)
     tainted = False if control_plane is False or schedulable else None if schedulable is None else control_plane
     unknown_keys += (*_UNMODELLED, *[CONTROL_PLANE] * (control_plane is None))
     return generic_pool(group, tool="Talos", labels=added, taints={CONTROL_PLANE: tainted}, unknown_keys=unknown_keys)
+
+
+def _node_name(hostname: str, parts: Sequence[Field]) -> Text:
+    if all(part.at("machine", "kubelet", "registerWithFQDN").boolean() is False for part in parts):
+        return hostname.partition(".")[0]
+    # DHCP may supply the domain.
+    return hostname if "." in hostname else Unknown()
 
 
 def _labels(part: Field) -> tuple[tuple[Text, Field], ...]:

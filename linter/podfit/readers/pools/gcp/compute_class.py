@@ -1,11 +1,13 @@
 """GKE ComputeClasses: a pool whose machine types are tried in the order of its priorities."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.labels.keys import INSTANCE_TYPE, ON_DEMAND, SPOT
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import Label, Pool, Size, SpillStep
+from podfit.model.pools import Fact, Label, Pool, Size, SpillStep
 from podfit.model.verdict import Text, Unknown
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.platforms import gke
@@ -13,11 +15,19 @@ from podfit.readers.platforms.draft import Draft, label_of
 from podfit.readers.platforms.group import UNSTATED, Group, equals, first, scalar
 from podfit.readers.platforms.tables import GCP, MachineType, find, table
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 
 _DEFAULT_FAMILY = "e2"
+_SELECTS_BUILT_IN = re.compile(r"compute-class[^}]{0,60}?'(autopilot(?:-spot|-arm)?)'")
+_PRIORITY_FIELDS = known_fields(
+    "capacityCheckWaitTimeSeconds flexStart gpu location machineFamily machineType "
+    "maxRunDurationSeconds minCores minCpuPlatform minMemoryGb nodeLabels nodeSystemConfig nodepools placement "
+    "podFamily priorityScore reservations spot storage taints tpu",
+    maxPodsPerNode=Fact.PODS,
+)
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -25,10 +35,26 @@ def read(documents: Sequence[Document]) -> Found:
     for document in documents:
         spec = Field.of(document)["spec"]
         creates = any(spec.at(key, "enabled").boolean() is not False for key in ("nodePoolAutoCreation", "autopilot"))
-        keep(found, _read_class(document, creates), "GKE")
+        pool = _read_class(document, creates)
+        keep(found, pool, "GKE")
         if creates:
-            found.gaps.append(f"the ComputeClass in {document.ref.origin.file} relies on node auto-provisioning")
+            reason = f"the ComputeClass in {document.ref.origin.file} relies on node auto-provisioning"
+            found.gaps.append(InventoryGap(reason, "known-pool", pool.name, ref=pool.ref))
     return found
+
+
+def built_in_classes(documents: Sequence[Document], pools: Sequence[Pool]) -> list[Pool]:
+    """Those of GKE's own classes that some document names. Even a Standard cluster makes nodes for them."""
+    named: dict[str, Document] = {}
+    for document in documents:
+        for name in _SELECTS_BUILT_IN.findall(str(document.data)):
+            named.setdefault(name, document)
+    built_in = []
+    for name in sorted(named.keys() - {pool.meta.name for pool in pools}):
+        priority = {"podFamily": "general-purpose", "spot": name.endswith("-spot")}
+        data = {"kind": "ComputeClass", "metadata": {"name": name}, "spec": {"priorities": [priority]}}
+        built_in.append(_read_class(Document(data, named[name].ref, named[name].unit), creates=True))
+    return built_in
 
 
 def _read_class(document: Document, creates: bool) -> Pool:
@@ -57,6 +83,7 @@ def _read_class(document: Document, creates: bool) -> Pool:
         zones=Field([zone for each in zones for zone in each.texts()], *zones[0].ref) if all(zones) else UNSTATED,
         capacity_types=frozenset(step.capacity_type for step in steps if bought),
         gpus_shared=any(rule.at("gpu", "gpuSharing") for rule in rules),
+        unread=unread_fields(spec["priorities"], _PRIORITY_FIELDS),
     )
     draft = Draft(group, "gke", "GKE", GCP)
     draft.kinds = list(choices) or [None]

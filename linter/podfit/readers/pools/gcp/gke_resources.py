@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
@@ -21,12 +22,27 @@ from podfit.readers.platforms.group import (
 )
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import API_EFFECTS, read_taints
+from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.found import Found, Siblings
 from podfit.readers.pools.resources import cloud_name, settings_of
 from podfit.sources.documents import Document
 
 _REMOVES_DEFAULT_POOL = "cnrm.cloud.google.com/remove-default-node-pool"
+_POOL_FIELDS = known_fields(
+    "autoscaling cluster clusterRef clusterSelector initialNodeCount location management maxPodsPerNode namePrefix "
+    "networkConfig nodeConfig nodeCount nodeLocations placementPolicy project queuedProvisioning resourceID "
+    "upgradeSettings version",
+)
+_NODE_FIELDS = known_fields(
+    "advancedMachineFeatures bootDiskKMSCryptoKeyRef bootDiskKmsKey confidentialNodes containerdConfig diskSizeGb "
+    "diskType enableConfidentialStorage ephemeralStorageConfig ephemeralStorageLocalSsdConfig fastSocket gcfsConfig "
+    "guestAccelerator gvnic hostMaintenancePolicy imageType kubeletConfig labels linuxNodeConfig "
+    "localNvmeSsdBlockConfig localSsdCount loggingVariant machineType metadata minCpuPlatform oauthScopes "
+    "preemptible reservationAffinity resourceLabels resourceManagerTags sandboxConfig secondaryBootDisks "
+    "serviceAccount serviceAccountRef serviceAccountSelector shieldedInstanceConfig spot tags taint "
+    "workloadMetadataConfig",
+)
 
 
 def read(documents: Sequence[Document]) -> Found:
@@ -50,10 +66,12 @@ def _read_cluster(document: Document, found: Found) -> None:
     metadata, spec, file = Field.of(document)["metadata"], settings_of(document), document.ref.origin.file
     found.claim("GKE cluster", metadata["name"].text(), document)
     if spec["enableAutopilot"].boolean() is not False:
-        found.gaps.append(f"{file} defines an Autopilot cluster, which makes nodes as pods need them")
+        reason = f"{file} defines an Autopilot cluster, which makes nodes as pods need them"
+        found.gaps.append(InventoryGap(reason, "autopilot", ref=spec["enableAutopilot"].ref))
         return
     if block(spec["clusterAutoscaling"])["enabled"].boolean() is not False:
-        found.gaps.append(f"{file} turns on node auto-provisioning, which makes pools as pods need them")
+        reason = f"{file} turns on node auto-provisioning, which makes pools as pods need them"
+        found.gaps.append(InventoryGap(reason, "auto-provisioning", ref=spec["clusterAutoscaling"].ref))
     if not (spec["removeDefaultNodePool"].value or equals(metadata.at("annotations", _REMOVES_DEFAULT_POOL), "true")):
         meta = part_meta(document, "NodePool", "default-pool", spec)
         keep(found, _pool(meta, meta.name, spec, spec), "GKE", kubelet_keys=True)
@@ -84,7 +102,10 @@ def _pool(meta: Meta, name: Text, spec: Field, cluster: Field) -> Pool:
         capacity_ref=first(config["spot"], config["preemptible"]).ref,
         disk_gib=or_default(config["diskSizeGb"], 100),
         kubelet=pod_limit(first(spec["maxPodsPerNode"], cluster["defaultMaxPodsPerNode"])),
+        version=first(spec["version"], cluster["minMasterVersion"]),
+        unread=unread_fields(config, _NODE_FIELDS) + (() if spec is cluster else unread_fields(spec, _POOL_FIELDS)),
     )
+    local_ssds = block(first(config["ephemeralStorageLocalSsdConfig"], config["ephemeralStorageConfig"]))
     return gke_pool(
         group,
         preemptible=config["preemptible"].boolean(),
@@ -93,6 +114,8 @@ def _pool(meta: Meta, name: Text, spec: Field, cluster: Field) -> Pool:
         gpus_shared=bool(gpu["gpuSharingConfig"] or gpu["gpuPartitionSize"]),
         image_type=config["imageType"],
         sandbox_type=block(config["sandboxConfig"])["sandboxType"],
+        local_ssd_count=local_ssds["localSsdCount"],
+        threads_per_core=block(config["advancedMachineFeatures"])["threadsPerCore"],
     )
 
 

@@ -1,8 +1,9 @@
 """Puts the pools of every format together as one cluster's inventory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from podfit.model.versions import Version, parse_version
 from podfit.model.cluster import Inventory
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
@@ -10,6 +11,8 @@ from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
 from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
+from podfit.readers.pools.amendments import amended
+from podfit.readers.pools.inventory.autoscalers import with_autoscaler_settings
 from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
 from podfit.readers.pools.inventory.membership import adopt
 from podfit.readers.pools.inventory.naming import named_apart
@@ -36,17 +39,27 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
         findings += configured.findings
     if any(pool.platform == "gke" for pool in pools):
         from podfit.readers.platforms.gke import in_one_cluster
+        from podfit.readers.pools.gcp.compute_class import built_in_classes
 
-        pools = in_one_cluster(pools)
+        pools = in_one_cluster([*pools, *built_in_classes(documents, pools)])
+    pools = with_autoscaler_settings(pools, loaded.documents)
     pools = [_with_purposes(pool, cluster.taint_purposes) for pool in with_shared_gpus(pools, loaded.documents)]
     pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])
-    pools = sorted(named_apart(defined + loose), key=lambda pool: pool.name)
+    pools = amended(sorted(named_apart(defined + loose), key=lambda pool: pool.name), cluster.pools)
 
     gaps = inventory_gaps(loaded, found, pools, cluster.inventory)
     reasons = tuple(dict.fromkeys(gap.reason for gap in gaps))
     several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
     return Inventory(tuple(pools), reasons, platform, tuple(dict.fromkeys(several)), gaps), findings
+
+
+def stated_version(documents: Sequence[Document], cluster: ClusterSettings) -> Version | None:
+    """`Cluster.kubernetes_version`, for rendering, which comes before there is a `Cluster`."""
+    # Karpenter's pools state no version, and are slow to read.
+    others = (document for document in documents if not document.group.startswith("karpenter."))
+    stated = (pool.kubernetes_version for pool in read_formats(others).pools)
+    return max(filter(None, stated), default=parse_version(cluster.kubernetes_version))
 
 
 def _of_this_cluster(loaded: Loaded, cluster: ClusterSettings) -> tuple[list[Document], list[str]]:

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from podfit.model.labels.keys import NODE_NAME, POOL_NAME_KEYS, is_custom
-from podfit.model.pools import Pool
-
-CONFIGURED = "Pool"
-"""The kind of a pool from the configuration."""
+from podfit.model.pools import CONFIGURED, Pool
 
 _CLUSTER_KEY = "alpha.eksctl.io/cluster-name"
 _OWNER_ANNOTATIONS = ("cluster.x-k8s.io/owner-name", "machine.openshift.io/machine")

@@ -20,9 +20,9 @@ from podfit.model.labels.keys import (
 from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.values import PRESENT, ValueSet
 from podfit.model.location import Ref
-from podfit.model.machines import UNKNOWN_MACHINES
+from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
-from podfit.model.pools import DisruptionBudget, Karpenter, Label, Pool, Size
+from podfit.model.pools import DisruptionBudget, Karpenter, Label, NodeClassRef, Pool, Size
 from podfit.model.quantity import UNIT
 from podfit.model.verdict import Text
 from podfit.readers.fields import Field, read_meta
@@ -49,11 +49,11 @@ _CATEGORY, _FAMILY, _GENERATION = (
 def read(documents: Sequence[Document]) -> Found:
     classes = [document for document in documents if document.kind in PROVIDER_OF_KIND]
     siblings = Siblings(classes)
-    pools = [_read_pool(document, siblings) for document in documents if document.kind not in PROVIDER_OF_KIND]
+    pools = [_read_pool(document, siblings, classes) for document in documents if document.kind not in PROVIDER_OF_KIND]
     return Found(pools, karpenter_installs=[document.ref.origin.file for document in classes])
 
 
-def _read_pool(document: Document, siblings: Siblings) -> Pool:
+def _read_pool(document: Document, siblings: Siblings, classes: Sequence[Document]) -> Pool:
     root, meta = Field.of(document), read_meta(document, namespaced=False)
     spec, old = root["spec"], document.kind == "Provisioner"
     template = spec if old else spec.at("template", "spec")
@@ -70,21 +70,23 @@ def _read_pool(document: Document, siblings: Siblings) -> Pool:
     name_key = "karpenter.sh/provisioner-name" if old else "karpenter.sh/nodepool"
     pool = karpenter_pool(meta, meta.name_ref, root.at("metadata", "name").text(), requirements, node_class, name_key)
     limits = spec.at("limits", "resources") if old else spec["limits"]
-    settings = Karpenter(
-        spec["weight"].integer() or 0,
-        {name: amount for name, amount in limits.resources().items() if name != "nodes"},
-        limits.ref,
-        {
+    settings = replace(
+        pool.karpenter or Karpenter(),
+        weight=spec["weight"].integer() or 0,
+        limits={name: amount for name, amount in limits.resources().items() if name != "nodes"},
+        limits_ref=limits.ref,
+        min_values={
             str(item["key"].text()): count
             for item in template["requirements"]
             if (count := item["minValues"].integer()) is not None
         },
-        read_taints(template["startupTaints"]),
-        tuple(
+        startup_taints=read_taints(template["startupTaints"]),
+        budgets=tuple(
             DisruptionBudget(str(scalar(item["nodes"])), item["reasons"].strings(), bool(item["schedule"]), item.ref)
             for item in spec.at("disruption", "budgets")
         ),
-        bool(template["terminationGracePeriod"]),
+        has_termination_grace_period=bool(template["terminationGracePeriod"]),
+        node_class=_class_reference(template["nodeClassRef"], classes),
     )
     return replace(
         pool,
@@ -123,6 +125,12 @@ def karpenter_pool(
     narrow(KARPENTER_CAPACITY_TYPE, buyable, Label(buyable))
     os = label_of([node_class.os or "linux"])
     narrow(OS, os.values, os)
+    if node_class.os and labels[OS].known:
+        # Every node runs the class's image, so a pool that demands another OS has no machine type at all.
+        runs = labels[OS].values.overlaps(os.values)
+        labels[OS] = replace(labels[OS], values=os.values) if runs else replace(os, ref=node_class.image_ref)
+    else:
+        runs = True
     # The zones are those of the class's subnets, which no file lists.
     for key in (ZONE, REGION):
         narrow(key, PRESENT, SOME_VALUE)
@@ -132,7 +140,10 @@ def karpenter_pool(
     keys_resolve = all(isinstance(requirement.key, str) for requirement in requirements)
     catalog = provider.catalog
     if catalog and keys_resolve and all(labels[key].known for key in catalog.keys & labels.keys()):
-        machines = catalog.matching({key: label.values for key, label in labels.items()}, node_class.sizing)
+        demands = {key: label.values for key, label in labels.items()}
+        if node_class.os == "windows":
+            demands[ARCH] = demands.get(ARCH, PRESENT) & ValueSet.of("amd64")
+        machines = catalog.matching(demands, node_class.sizing)
     else:
         machines = UNKNOWN_MACHINES
         unknown_keys += catalog.labels.keys if catalog else ()
@@ -147,12 +158,17 @@ def karpenter_pool(
         ref,
         labels,
         (*unknown_keys, *run_time_keys(machines)) if keys_resolve and not node_class.labels_hidden else ("",),
-        machines=machines,
+        machines=machines if runs else Machines(()),
         machines_ref=ref,
         size=Size(ref=ref),
         capacity_types=capacity.values.values & {SPOT, ON_DEMAND, RESERVED} if capacity.known else frozenset(),
         platform=provider.platform,
-        karpenter=Karpenter(),
+        karpenter=Karpenter(
+            well_known_keys=provider.well_known_keys if keys_resolve else ("",),
+            well_known_resources=provider.resources,
+            memory_overhead=providers.MEMORY_OVERHEAD if catalog else 0,
+        ),
+        unread=node_class.unread,
     )
 
 
@@ -186,6 +202,16 @@ def _node_class(pool: Document, template: Field, requirements: list[Requirement]
     if provider is None:
         provider = providers.other_provider(group) if "." in group else _guess_provider(pool, requirements)
     return read_node_class(provider, name, UNSTATED, kubelet)
+
+
+def _class_reference(reference: Field, classes: Sequence[Document]) -> NodeClassRef | None:
+    kind, name = reference["kind"].text(), reference["name"].text()
+    if not (isinstance(kind, str) and isinstance(name, str) and kind in PROVIDER_OF_KIND and name):
+        return None
+    names = {Field.of(document).at("metadata", "name").text() for document in classes if document.kind == kind}
+    others = sorted(other for other in names if isinstance(other, str))
+    # A class whose name does not resolve may be this one.
+    return NodeClassRef(kind, name, reference["name"].ref, name in names or len(others) < len(names), tuple(others))
 
 
 def _guess_provider(pool: Document, requirements: Iterable[Requirement]) -> Provider:

@@ -1,0 +1,110 @@
+"""What the settings of the cluster autoscaler and of Karpenter's controller change in the pools."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+
+from podfit.model.labels.values import as_integer
+from podfit.model.machines import Machines
+from podfit.model.pools import AutoscalerFlag, Karpenter, Pool
+from podfit.model.quantity import MEMORY, MI, UNIT
+from podfit.readers.fields import Field
+from podfit.readers.platforms.allocatable import KERNEL
+from podfit.readers.platforms.group import UNSTATED, equals, first, scalar
+from podfit.sources.documents import Document
+
+_Settings = list[tuple[str, Field]]
+"""Flags without their dashes, or a chart's values, or environment variables."""
+
+
+def with_autoscaler_settings(pools: Sequence[Pool], documents: Sequence[Document]) -> list[Pool]:
+    flags = tuple(
+        AutoscalerFlag(name, str(scalar(value)), value.ref)
+        for name, value in _agreed_settings(documents, "cluster-autoscaler", "extraArgs")
+    )
+    controller = dict(_agreed_settings(documents, "karpenter", "settings"))
+    overlays = (Field.of(document) for document in documents if document.kind == "NodeOverlay")
+    overlaid = frozenset(str(name) for overlay in overlays for name, _ in overlay.at("spec", "capacity").items())
+    return [
+        _under_karpenter(pool, pool.karpenter, controller, overlaid)
+        if pool.karpenter
+        else _under_cluster_autoscaler(pool, flags)
+        for pool in pools
+    ]
+
+
+def _agreed_settings(documents: Sequence[Document], program: str, values_key: str) -> _Settings:
+    """Those that all of a program's installs share, since two installs are alternatives to each other."""
+    installs = [settings for document in documents for settings in _installs(document, program, values_key)]
+    others = [[(name, value.value) for name, value in settings] for settings in installs[1:]]
+    shared = installs[0] if installs else []
+    return [(name, value) for name, value in shared if all((name, value.value) in other for other in others)]
+
+
+def _installs(document: Document, program: str, values_key: str) -> Iterator[_Settings]:
+    spec = Field.of(document)["spec"]
+    if document.kind == "Deployment":
+        for container in spec.at("template", "spec", "containers"):
+            if program in str(container["image"].text()):
+                variables = [(str(item["name"].text()), item["value"]) for item in container["env"]]
+                yield [*_flags([*container["command"], *container["args"]]), *variables * (program == "karpenter")]
+    elif document.kind == "HelmRelease":
+        chart = first(spec.at("chart", "spec", "chart"), spec.at("chartRef", "name"))
+        if chart.value == program and (values := spec.at("values", values_key)):
+            # A chart's keys are unique, so a flag that is given twice has a suffix such as `_1`.
+            yield [(str(name).partition("_")[0], value) for name, value in values.items()]
+
+
+def _flags(arguments: Sequence[Field]) -> Iterator[tuple[str, Field]]:
+    for argument, following in pairwise((*arguments, UNSTATED)):
+        flag, has_value, value = str(argument.text()).partition("=")
+        if flag.startswith("--"):
+            yield flag[2:], Field(value, *argument.ref) if has_value else following
+
+
+def _under_cluster_autoscaler(pool: Pool, flags: tuple[AutoscalerFlag, ...]) -> Pool:
+    if not flags:
+        return pool
+    keys = [flag.value for flag in flags if flag.name in ("startup-taint", "ignore-taint")]
+    prefixes = tuple(flag.value for flag in flags if flag.name == "startup-taint-prefix" and flag.value)
+    lasting = (taint for taint in pool.taints if taint.key not in keys and not str(taint.key).startswith(prefixes))
+    pool = replace(pool, taints=tuple(lasting), autoscaler_flags=flags)
+    limit, size = pool.autoscaler_flag("max-nodes-total"), pool.size
+    if limit is None or (total := as_integer(limit.value) or 0) <= 0 or not size.known:
+        return pool
+    # It stops the cluster from growing, and takes no node away.
+    most = max(total, size.minimum, size.desired or 0)
+    if size.maximum is not None and size.maximum <= most:
+        return pool
+    return replace(pool, size=replace(size, maximum=most, ref=limit.ref, per_zone=False))
+
+
+def _under_karpenter(pool: Pool, karpenter: Karpenter, settings: dict[str, Field], overlaid: frozenset[str]) -> Pool:
+    def setting(*spellings: str) -> Field:
+        return first(*(settings.get(name, UNSTATED) for name in spellings))
+
+    machines = pool.machines
+    if equals(setting("MIN_VALUES_POLICY", "min-values-policy", "minValuesPolicy"), "besteffort") is not False:
+        karpenter = replace(karpenter, min_values={})
+    stated = setting("VM_MEMORY_OVERHEAD_PERCENT", "vm-memory-overhead-percent", "vmMemoryOverheadPercent")
+    share = stated.quantity()
+    if share is not None and 0 <= share < UNIT and karpenter.memory_overhead not in (0, share):
+        karpenter, machines = replace(karpenter, memory_overhead=share), _with_memory_overhead(machines, share)
+    return replace(pool, karpenter=replace(karpenter, overlaid_resources=overlaid), machines=machines)
+
+
+@lru_cache(maxsize=256)
+def _with_memory_overhead(machines: Machines, thousandths: int) -> Machines:
+    types = []
+    for machine in machines.types:
+        steps = dict(machine.deductions)
+        if MEMORY in machine.capacity:
+            steps[KERNEL] = {MEMORY: -(-machine.capacity[MEMORY] * thousandths // (UNIT * MI)) * MI}
+            left = max(machine.capacity[MEMORY] - sum(amounts.get(MEMORY, 0) for amounts in steps.values()), 0)
+            types.append(
+                replace(machine, allocatable={**machine.allocatable, MEMORY: left}, deductions=tuple(steps.items()))
+            )
+        else:
+            types.append(machine)
+    return Machines(types, machines.keys, machines.catalog)
