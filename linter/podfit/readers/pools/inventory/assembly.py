@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from podfit.model.versions import Version, parse_version
 from podfit.model.cluster import Inventory
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
 from podfit.model.settings import ClusterSettings
-from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
+from podfit.model.versions import Version, parse_version
 from podfit.readers.pools.amendments import amended
 from podfit.readers.pools.inventory.autoscalers import with_autoscaler_settings
+from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
 from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
 from podfit.readers.pools.inventory.membership import adopt
 from podfit.readers.pools.inventory.naming import named_apart
