@@ -142,9 +142,12 @@ class Karpenter:
     memory_overhead: int = 0
     """The thousandths of a type's advertised memory that it takes to be lost."""
 
-    def advertised(self, resource: str, counted: int) -> int:
-        """The advertised size of machines that count as this much toward the limits."""
-        return counted * UNIT // (UNIT - self.memory_overhead) if resource == MEMORY else counted
+    def limits_left(self, counted: Resources) -> Resources:
+        """What nodes of this capacity leave, in advertised sizes. Its memory overhead counts toward no limit."""
+        left = {name: max(0, limit - counted.get(name, 0)) for name, limit in self.limits.items()}
+        if MEMORY in left:
+            left[MEMORY] = left[MEMORY] * UNIT // (UNIT - self.memory_overhead)
+        return left
 
 
 @dataclass(frozen=True)

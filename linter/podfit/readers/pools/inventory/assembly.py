@@ -26,7 +26,7 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     """The findings are about what a pool's own tool would reject. What is set aside is added to `loaded.skipped`."""
     documents, mixed = _of_this_cluster(loaded, cluster)
     found = read_formats(documents)
-    fixtures = set_aside_fixtures(found, has_other_pools=bool(cluster.pools))
+    fixtures = set_aside_fixtures(found, has_other_pools=any("name" in entry.data for entry in cluster.pools))
     loaded.skipped += (Skipped(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures)
     platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
     platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)

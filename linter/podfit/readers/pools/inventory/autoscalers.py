@@ -36,24 +36,27 @@ def with_autoscaler_settings(pools: Sequence[Pool], documents: Sequence[Document
 
 def _agreed_settings(documents: Sequence[Document], program: str, values_key: str) -> _Settings:
     """Those that all of a program's installs share, since two installs are alternatives to each other."""
-    installs = [settings for document in documents for settings in _installs(document, program, values_key)]
+    installs = list(_deployments(documents, program)) or list(_helm_releases(documents, program, values_key))
     others = [[(name, value.value) for name, value in settings] for settings in installs[1:]]
     shared = installs[0] if installs else []
     return [(name, value) for name, value in shared if all((name, value.value) in other for other in others)]
 
 
-def _installs(document: Document, program: str, values_key: str) -> Iterator[_Settings]:
-    spec = Field.of(document)["spec"]
-    if document.kind == "Deployment":
-        for container in spec.at("template", "spec", "containers"):
+def _deployments(documents: Sequence[Document], program: str) -> Iterator[_Settings]:
+    for document in (document for document in documents if document.kind == "Deployment"):
+        for container in Field.of(document).at("spec", "template", "spec", "containers"):
             if program in str(container["image"].text()):
-                variables = [(str(item["name"].text()), item["value"]) for item in container["env"]]
-                yield [*_flags([*container["command"], *container["args"]]), *variables * (program == "karpenter")]
-    elif document.kind == "HelmRelease":
-        chart = first(spec.at("chart", "spec", "chart"), spec.at("chartRef", "name"))
-        if chart.value == program and (values := spec.at("values", values_key)):
-            # A chart's keys are unique, so a flag that is given twice has a suffix such as `_1`.
-            yield [(str(name).partition("_")[0], value) for name, value in values.items()]
+                # The cluster autoscaler's environment holds no setting, and may hold credentials.
+                variables = container["env"] if program == "karpenter" else ()
+                flags = _flags([*container["command"], *container["args"]])
+                yield [*((str(item["name"].text()), item["value"]) for item in variables), *flags]
+
+
+def _helm_releases(documents: Sequence[Document], chart: str, values_key: str) -> Iterator[_Settings]:
+    for spec in (Field.of(document)["spec"] for document in documents if document.kind == "HelmRelease"):
+        if first(spec.at("chart", "spec", "chart"), spec.at("chartRef", "name")).value == chart:
+            # A flag that is given twice has a suffix such as `_1`, to keep the keys unique.
+            yield [(str(name).partition("_")[0], value) for name, value in spec.at("values", values_key).items()]
 
 
 def _flags(arguments: Sequence[Field]) -> Iterator[tuple[str, Field]]:
