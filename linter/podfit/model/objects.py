@@ -100,6 +100,13 @@ class ServiceAccount:
 
 
 @dataclass(frozen=True, eq=False)
+class SecurityMutator:
+    """A policy of Kyverno, Gatekeeper or Kubernetes itself that changes pods' security contexts at admission."""
+
+    meta: Meta
+
+
+@dataclass(frozen=True, eq=False)
 class RuntimeClass:
     meta: Meta
     node_selector: tuple[Requirement, ...] = ()
@@ -146,6 +153,9 @@ class VolumeClaim:
     """None takes the default class; "" takes none."""
     volume_name: Text = ""
     access_modes: tuple[str, ...] = ()
+    size: int | None = None
+    volume_mode: Text = "Filesystem"
+    selector: LabelSelector | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +167,15 @@ class Volume:
     claim: tuple[str, str] | None = None
     """The namespace and name of the claim that it is reserved for."""
     storage_class: Text = ""
+    access_modes: tuple[str, ...] = ()
+    size: int | None = None
+    volume_mode: Text = "Filesystem"
 
 
 @dataclass(frozen=True, eq=False)
 class StorageClass:
+    DEFAULT_ANNOTATION: ClassVar[str] = "storageclass.kubernetes.io/is-default-class"
+
     meta: Meta
     provisioner: Text = ""
     binds_immediately: bool = True

@@ -106,6 +106,25 @@ class Claim:
     ref: Ref = NOWHERE
 
 
+@dataclass(frozen=True)
+class SecurityBreach:
+    """Something about a pod that a Pod Security Standard forbids."""
+
+    level: Literal["baseline", "restricted"]
+    """The laxest level that forbids it."""
+    what: str
+    ref: Ref
+    since: int = 0
+    """The minor version of Kubernetes whose standard first forbids it."""
+    until: int | None = None
+    """The minor version that first allows it."""
+    omission: bool = False
+    """A field is missing, which a controller or a webhook could fill in."""
+
+    def holds_at(self, minor: int) -> bool:
+        return self.since <= minor and (self.until is None or minor < self.until)
+
+
 @dataclass(frozen=True, eq=False)
 class Pod:
     ref: Ref
@@ -138,6 +157,9 @@ class Pod:
     has_deadline: bool = False
     claims: tuple[Claim, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    service_account: Text = ""
+    service_account_ref: Ref = NOWHERE
+    security_breaches: tuple[SecurityBreach, ...] = ()
 
     @cached_property
     def requests(self) -> Resources:

@@ -27,7 +27,7 @@ _DAEMON_TOLERATIONS = (
     Toleration(CORDON_KEY, "Exists", effect=NO_SCHEDULE),
 )
 _GVISOR = "sandbox.gke.io/runtime"
-_COMPUTE_CLASS = "cloud.google.com/compute-class"
+COMPUTE_CLASS = "cloud.google.com/compute-class"
 _GKE_TAINT_KEYS = {(ARCH, "arm64"): ARCH, (OS, "windows"): "node.kubernetes.io/os", (_GVISOR, "gvisor"): _GVISOR}
 
 
@@ -155,7 +155,7 @@ class Admission:
                 for value in item.values
             ]
             for key, value in selected:
-                if key == _COMPUTE_CLASS or (key, value) in _GKE_TAINT_KEYS:
+                if key == COMPUTE_CLASS or (key, value) in _GKE_TAINT_KEYS:
                     pod = _tolerating(
                         pod, Toleration(_GKE_TAINT_KEYS.get((key, value), key), "Equal", value, NO_SCHEDULE)
                     )

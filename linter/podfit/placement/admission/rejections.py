@@ -1,7 +1,7 @@
 """Why admission would refuse a pod, so that it never reaches the scheduler. Quotas are sums, and are a rule's work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 from podfit.model.cluster import POD_NODE_SELECTOR, POD_TOLERATION_RESTRICTION
 from podfit.model.labels.selectors import Requirement
@@ -12,16 +12,11 @@ from podfit.model.quantity import UNIT, Resources, format_quantity
 from podfit.model.verdict import YES, Unknown
 from podfit.model.workloads import Workload
 from podfit.placement.admission.mutation import Admission
+from podfit.placement.admission.pod_security import pod_security_rejections
+from podfit.placement.admission.rejection import Rejection
 from podfit.placement.links import Directory
 
-
-@dataclass(frozen=True)
-class Rejection:
-    plugin: str
-    reason: str
-    at: Ref
-    other: Ref
-    """The limit, annotation or class that refuses it."""
+__all__ = ["Rejection", "rejections"]
 
 
 def rejections(directory: Directory, admission: Admission, workload: Workload) -> Iterator[Rejection]:
@@ -39,7 +34,8 @@ def rejections(directory: Directory, admission: Admission, workload: Workload) -
         for limit_range, applies in directory.limit_ranges(meta):
             for limit in limit_range.limits:
                 if applies is YES and limit.resolved:
-                    yield from _out_of_range(workload, limit)
+                    yield from (replace(found, rests_on=(limit_range,)) for found in _out_of_range(workload, limit))
+    yield from (found for found in pod_security_rejections(directory, workload) if not found.doubt)
 
 
 def _conflicts(plugin: str, imposer: str, workload: Workload, imposed: tuple[Requirement, ...]) -> Iterator[Rejection]:

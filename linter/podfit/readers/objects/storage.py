@@ -5,13 +5,23 @@ from podfit.model.labels.selectors import Requirement, Term
 from podfit.model.meta import Meta
 from podfit.model.objects import StorageClass, Volume, VolumeClaim
 from podfit.readers.fields import Field
-from podfit.readers.selectors import read_terms
+from podfit.readers.selectors import read_selector, read_terms
+
+# The older spellings, which Kubernetes still honours.
+_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+_DEFAULT_ANNOTATIONS = (StorageClass.DEFAULT_ANNOTATION, "storageclass.beta.kubernetes.io/is-default-class")
 
 
 def read_claim(meta: Meta, spec: Field) -> VolumeClaim:
     storage_class = spec["storageClassName"]
     return VolumeClaim(
-        meta, storage_class.text() if storage_class else None, spec["volumeName"].text(), spec["accessModes"].strings()
+        meta,
+        meta.annotations.get(_CLASS_ANNOTATION, storage_class.text() if storage_class else None),
+        spec["volumeName"].text(),
+        spec["accessModes"].strings(),
+        spec["resources"]["requests"]["storage"].quantity(),
+        spec["volumeMode"].text("Filesystem"),
+        read_selector(spec["selector"]),
     )
 
 
@@ -22,7 +32,10 @@ def read_volume(meta: Meta, root: Field) -> Volume:
         meta,
         read_terms(spec["nodeAffinity"]["required"]) or _zone_labels(root["metadata"]["labels"]),
         (str(claim["namespace"].text()), str(claim["name"].text())) if claim else None,
-        spec["storageClassName"].text(),
+        meta.annotations.get(_CLASS_ANNOTATION, spec["storageClassName"].text()),
+        spec["accessModes"].strings(),
+        spec["capacity"]["storage"].quantity(),
+        spec["volumeMode"].text("Filesystem"),
     )
 
 
@@ -53,6 +66,6 @@ def read_storage_class(meta: Meta, root: Field) -> StorageClass:
         root["provisioner"].text(),
         binds_immediately=root["volumeBindingMode"].text() in ("", "Immediate"),
         topologies=terms or None,
-        is_default=meta.annotations.get("storageclass.kubernetes.io/is-default-class") == "true",
+        is_default=any(meta.annotations.get(key) == "true" for key in _DEFAULT_ANNOTATIONS),
         parameters=tuple((str(key), str(value.text())) for key, value in root["parameters"].items()),
     )

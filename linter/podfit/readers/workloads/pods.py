@@ -8,6 +8,7 @@ from podfit.model.labels.selectors import Labels, Preference, Requirement
 from podfit.model.pods import Claim, Container, Gap, HostPort, Pod, PodTerm, Spread
 from podfit.readers.fields import Field
 from podfit.readers.selectors import read_inline, read_selector, read_term, read_terms, read_tolerations
+from podfit.readers.workloads.security import read_breaches
 from podfit.sources.limits import MAX_CONSTRAINTS
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -25,6 +26,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
     containers += [(item, "main") for item in spec["containers"]]
     host_network = stated.get("hostNetwork") is True
     affinity, node_name, resources = spec["affinity"], spec["nodeName"], spec["resources"]
+    account = spec["serviceAccountName"] or spec["serviceAccount"]
     gaps += _gaps(spec)
     pod = Pod(
         spec.ref,
@@ -51,6 +53,9 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
         has_deadline=stated.get("activeDeadlineSeconds") is not None,
         claims=tuple(_claims(spec["volumes"])),
         gaps=tuple(gaps),
+        service_account=account.text(),
+        service_account_ref=account.ref,
+        security_breaches=tuple(read_breaches(template)),
     )
     if _constraints(pod) > MAX_CONSTRAINTS:
         excess = Gap("placement", f"it has more than {MAX_CONSTRAINTS} scheduling constraints", spec.ref)
