@@ -28,6 +28,7 @@ _DAEMON_TOLERATIONS = (
 )
 _GVISOR = "sandbox.gke.io/runtime"
 COMPUTE_CLASS = "cloud.google.com/compute-class"
+_DEFAULT_CLASS = "cloud.google.com/default-compute-class"
 _GKE_TAINT_KEYS = {(ARCH, "arm64"): ARCH, (OS, "windows"): "node.kubernetes.io/os", (_GVISOR, "gvisor"): _GVISOR}
 
 
@@ -148,6 +149,7 @@ class Admission:
         if self._cluster.admission(EXTENDED_RESOURCE_TOLERATION):
             pod = _tolerating(pod, *device_tolerations(pod))
         if self._cluster.inventory.platform == "gke":
+            pod = self._default_compute_class(meta, pod)
             selected = [
                 (str(item.key), str(value))
                 for item in pod.requirements
@@ -159,6 +161,20 @@ class Admission:
                     pod = _tolerating(
                         pod, Toleration(_GKE_TAINT_KEYS.get((key, value), key), "Equal", value, NO_SCHEDULE)
                     )
+        return pod
+
+    def _default_compute_class(self, meta: Meta, pod: Pod) -> Pod:
+        """A label on a Namespace makes its pods select a class, unless they name one themselves."""
+        namespace = self._directory.namespace(meta)
+        if namespace is None or any(item.key == COMPUTE_CLASS for item in pod.requirements):
+            return pod
+        for key in (
+            (_DEFAULT_CLASS,) if meta.kind == "DaemonSet" else (_DEFAULT_CLASS, f"{_DEFAULT_CLASS}-non-daemonset")
+        ):
+            if name := namespace.meta.labels.get(key):
+                ref = namespace.meta.ref.child("metadata", "labels", key)
+                selected = Requirement(COMPUTE_CLASS, "In", (name,), ref, inline=True)
+                return replace(pod, node_selector=(*pod.node_selector, selected))
         return pod
 
 
