@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from podfit.placement.capacity import affinity_groups
-from podfit.placement.capacity.domain_assignment import deal, most_domains
+from podfit.placement.capacity.domain_assignment import assign_to_emptiest, most_domains
 from podfit.placement.disruption.drain import worst_drain
 from tests.conformance.generators.build import (
     HOST,
@@ -154,7 +154,7 @@ def test_dealing_is_as_one_node_at_a_time():
         held = dict.fromkeys(domains, 0) | capacity
         for _ in range(nodes):
             held[min(sorted(domains), key=held.get)] += pods
-        assert deal(capacity, domains, nodes, pods) == held
+        assert assign_to_emptiest(capacity, domains, nodes, pods) == held
 
 
 def test_a_group_gives_up_a_domain_that_another_needs():

@@ -42,7 +42,7 @@ def draw_pod(dice, operators):
     return Pod(NOWHERE, node_selector=selector, node_affinity=tuple(terms))
 
 
-def meets(requirements, labels):
+def coexist(requirements, labels):
     return all(holds(item.operator, item.values, labels[item.key]) for item in requirements)
 
 
@@ -51,8 +51,8 @@ def nodes_of(choices):
 
 
 def accepts(pod, labels):
-    in_a_term = any(term.requirements and meets(term.requirements, labels) for term in pod.node_affinity)
-    return in_a_term and meets(pod.node_selector, labels)
+    in_a_term = any(term.requirements and coexist(term.requirements, labels) for term in pod.node_affinity)
+    return in_a_term and coexist(pod.node_selector, labels)
 
 
 @pytest.mark.parametrize("operators", PAIRS, ids="-".join)
@@ -88,10 +88,10 @@ def test_what_is_blamed_fails_and_has_no_part_to_spare():
     for operators in PAIRS * 8:
         clause, choices = clauses_of(draw_pod(dice, operators))[0], draw_pool(dice)
         nodes, found = nodes_of(choices), to_blame(clause, [pool(choices)])
-        assert bool(found) == (not any(meets(clause.requirements, labels) for labels in nodes))
+        assert bool(found) == (not any(coexist(clause.requirements, labels) for labels in nodes))
         for parts in found:
-            assert not any(meets(parts, labels) for labels in nodes)
+            assert not any(coexist(parts, labels) for labels in nodes)
             for spared in range(len(parts)):
-                assert any(meets(parts[:spared] + parts[spared + 1 :], labels) for labels in nodes)
+                assert any(coexist(parts[:spared] + parts[spared + 1 :], labels) for labels in nodes)
         blamed += len(found)
     assert blamed > 100

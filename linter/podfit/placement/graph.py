@@ -1,10 +1,13 @@
 """Who can land where in one cluster. It is built once, and rules only ask it questions."""
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
+
+import networkx
 
 from podfit.model.cluster import Cluster
-from podfit.model.objects import PodDisruptionBudget
+from podfit.model.objects import Autoscaler, Namespace, PodDisruptionBudget, PriorityClass
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
@@ -12,6 +15,7 @@ from podfit.placement.admission.mutation import Admission
 from podfit.placement.admission.rejections import Rejection, rejections
 from podfit.placement.capacity.count import Capacity, Count
 from podfit.placement.capacity.ordinals import count_ordinals, node_sets_for
+from podfit.placement.disruption.budgets import BudgetStatus
 from podfit.placement.explain.blockers import Blocker, blockers_on
 from podfit.placement.filters.pinning import KnownLabels
 from podfit.placement.filters.placements import Placement
@@ -21,36 +25,62 @@ from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.filters.volumes import bound_ordinals
 from podfit.placement.links import Directory, PodIndex
 from podfit.placement.node_sets import NodeSet, node_sets_of
-
-if TYPE_CHECKING:
-    import networkx
+from podfit.placement.read_only import ReadOnly, read_only, seal
+from podfit.placement.relations import Edge, frozen_graph, sources, targets
 
 Obstacle = Literal["admission", "labels", "volumes", "taints", "room", "topology", "capacity"]
 """The first thing that keeps a workload off every pool. Each has its own rule, so one cause is reported once."""
 
 
-class Graph:
+class Graph(ReadOnly):
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.pools = cluster.inventory.pools
         self.node_sets = node_sets_of(self.pools)
         self.directory = Directory(cluster)
+        self.overlays = self.directory.overlays
         self.admission = Admission(self.directory)
         self.workloads = tuple(map(self.admission.admit, cluster.all(Workload)))
         """As admission leaves them. Use these, not the cluster's."""
         self.pod_index = PodIndex(self.workloads)
         self.peers = Peers(self.directory, self.pod_index)
         self.known_labels = KnownLabels(self.node_sets)
-        self.rejections: dict[Workload, tuple[Rejection, ...]] = {
-            workload: found
-            for workload in self.workloads
-            if (found := tuple(rejections(self.directory, self.admission, workload)))
-        }
-        daemons = [workload for workload in self.workloads if workload.is_daemon and workload not in self.rejections]
-        self.filters = Filters(self.node_sets, daemons, self.directory.scope, self.peers)
+        refused = ((item, tuple(rejections(self.directory, self.admission, item))) for item in self.workloads)
+        self.rejections: Mapping[Workload, tuple[Rejection, ...]] = read_only(
+            {item: why for item, why in refused if why}
+        )
+        daemons = tuple(item for item in self.workloads if item.is_daemon and item not in self.rejections)
+        self.filters = Filters(self.node_sets, daemons, self.overlays, self.peers)
         self.capacity = Capacity(self.filters, self.peers, self.node_sets)
         self._counts: dict[tuple[Workload, int], Count | None] = {}
+        self._pools: dict[Reach, Mapping[Pool, Verdict]] = {}
+        self._obstacles: dict[Reach, Obstacle] = {}
         self._placements: dict[Reach, tuple[Placement, ...]] = {}
+        seal((cluster, self.workloads, self.node_sets))
+
+    @cached_property
+    def relations(self) -> "networkx.DiGraph[Any]":
+        """The frozen graph that the questions below walk. `placement.relations` draws it."""
+        kinds = (PodDisruptionBudget, Autoscaler, PriorityClass, Namespace)
+        objects = (item for kind in kinds for item in self.cluster.all(kind))
+        return frozen_graph((*self.workloads, *self.pools, *objects), self._edges())
+
+    def _edges(self) -> Iterator[Edge]:
+        for workload in self.judged:
+            yield workload, "needs", self.reach(workload), self.reach(workload).verdict
+        for reach in dict.fromkeys(map(self.reach, self.judged)):
+            yield from ((reach, "reaches", pool, verdict) for pool, verdict in reach.pools.items())
+        for budget in self.cluster.all(PodDisruptionBudget):
+            matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
+            for workload, verdict in self.overlays.in_namespace_of(budget.meta, matching):
+                yield budget, "protects", workload, min(verdict, matching[workload])
+        for workload in self.workloads:
+            if workload.autoscaler:
+                yield workload.autoscaler, "scales", workload, YES
+            if rank := self.directory.cluster_wide(PriorityClass, workload.pod.priority_class, workload.meta):
+                yield rank, "ranks", workload, YES
+            if namespace := self.directory.namespace(workload.meta):
+                yield namespace, "holds", workload, YES
 
     @property
     def name(self) -> str:
@@ -58,7 +88,7 @@ class Graph:
 
     @cached_property
     def judged(self) -> tuple[Workload, ...]:
-        """The workloads that reach the default scheduler and have pools in sight to be judged against."""
+        """The workloads that reach the default scheduler and have at least one pool to be judged against."""
         return tuple(workload for workload in self.workloads if self.is_judged(workload))
 
     def is_judged(self, workload: Workload) -> bool:
@@ -70,6 +100,41 @@ class Graph:
         """Meaningful for a workload that is judged."""
         return self.filters.reach(workload)
 
+    def pools_of(self, workload: Workload) -> Mapping[Pool, Verdict]:
+        """The pools that take it, or may."""
+        if not self.is_judged(workload):
+            return {}
+        reach = self.reach(workload)
+        if reach not in self._pools:
+            # A rule may ask about a changed copy of a workload, which is not in the graph.
+            self._pools[reach] = read_only(targets(self.relations, reach)) if reach in self.relations else reach.pools
+        return self._pools[reach]
+
+    def workloads_on(self, pool: Pool) -> dict[Workload, Verdict]:
+        """The workloads that the pool takes, or may."""
+        reaches = sources(self.relations, pool, "reaches")
+        return {item: reaches[reach] for reach in reaches for item in self.relations.predecessors(reach)}
+
+    def neighbours(self, workload: Workload) -> list[Workload]:
+        """The other workloads that can land on a node that it can."""
+        pools = self.pools_of(workload)
+        node_sets = [fit.node_set for fit in self.reach(workload) if fit.possible] if pools else []
+        sharing = {
+            other
+            for reach in {reach for pool in pools for reach in self.relations.predecessors(pool)}
+            if any(reach.on(node_set).possible for node_set in node_sets)
+            for other in self.relations.predecessors(reach)
+            if other is not workload and not other.fragment and self.overlays.coexist(workload.meta, other.meta)
+        }
+        return [other for other in self.judged if other in sharing]
+
+    def priority_class_of(self, workload: Workload) -> PriorityClass | None:
+        """The one that its pod names, if a file defines it."""
+        return next(iter(sources(self.relations, workload, "ranks")), None)
+
+    def namespace_of(self, workload: Workload) -> Namespace | None:
+        return next(iter(sources(self.relations, workload, "holds")), None)
+
     def pools_seen_by(self, workload: Workload) -> list[Pool]:
         """All but those of alternative overlays."""
         hidden = self.filters.hidden_from(workload)
@@ -79,15 +144,14 @@ class Graph:
         """Could one pod land on an empty node of this pool, or of any known pool?"""
         if not self.is_judged(workload):
             return NO if workload in self.rejections else UNKNOWN
-        reach = self.reach(workload)
-        return reach.verdict if pool is None else reach.pools.get(pool, NO)
+        return self.reach(workload).verdict if pool is None else self.pools_of(workload).get(pool, NO)
 
     @cached_property
-    def node_sets_by_pool(self) -> dict[Pool, list[NodeSet]]:
+    def node_sets_by_pool(self) -> Mapping[Pool, Sequence[NodeSet]]:
         grouped: dict[Pool, list[NodeSet]] = {}
         for node_set in self.node_sets:
             grouped.setdefault(node_set.pool, []).append(node_set)
-        return grouped
+        return read_only(grouped)
 
     def blockers(self, workload: Workload, node_set: NodeSet) -> list[Blocker]:
         """Every reason why the node set refuses the pod, or may."""
@@ -124,9 +188,14 @@ class Graph:
             return "admission"
         if self.verdict(workload) is not NO:
             return None
-        selected = self.reach(workload).selection.matches
-        if not selected:
+        reach = self.reach(workload)
+        if not reach.selection.matches:
             return "volumes" if self.filters.selection(workload, volumes=False).matches else "labels"
+        if reach not in self._obstacles:
+            self._obstacles[reach] = self._obstacle_on(workload, reach.selection.matches)
+        return self._obstacles[reach]
+
+    def _obstacle_on(self, workload: Workload, selected: Iterable[NodeSet]) -> Obstacle:
         open_node_sets = [node_set for node_set in selected if not self.shut_by_taints(workload, node_set)]
         if not open_node_sets:
             return "taints"
@@ -141,9 +210,9 @@ class Graph:
         return "room" if cramped and all(found & {"room", "topology", "daemon"} for found in usable) else "capacity"
 
     @cached_property
-    def stranded(self) -> dict[Workload, Obstacle]:
+    def stranded(self) -> Mapping[Workload, Obstacle]:
         """The workloads that can land nowhere."""
-        return {workload: found for workload in self.workloads if (found := self.obstacle(workload))}
+        return read_only({workload: found for workload in self.workloads if (found := self.obstacle(workload))})
 
     def shut_by_taints(self, workload: Workload, node_set: NodeSet) -> bool:
         """Whether a taint other than a cordon surely keeps the pod out."""
@@ -182,33 +251,29 @@ class Graph:
                 if fit.possible:
                     fits.setdefault(fit.node_set.pool, []).append(fit)
             self._placements[reach] = tuple(
-                Placement(pool, reach.pools[pool], on_pool, reach.selection.clauses) for pool, on_pool in fits.items()
+                Placement(pool, verdict, tuple(fits[pool]), reach.selection.clauses)
+                for pool, verdict in self.pools_of(workload).items()
             )
         return self._placements[reach]
 
     @cached_property
-    def budgets(self) -> dict[PodDisruptionBudget, dict[Workload, Verdict]]:
+    def budgets(self) -> Mapping[PodDisruptionBudget, Mapping[Workload, Verdict]]:
         """Each budget, with the workloads whose pods it selects or may."""
-        return {budget: self._members(budget) for budget in self.cluster.all(PodDisruptionBudget)}
-
-    def _members(self, budget: PodDisruptionBudget) -> dict[Workload, Verdict]:
-        matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
-        found = self.directory.scope.in_namespace_of(budget.meta, matching)
-        return {workload: min(verdict, matching[workload]) for workload, verdict in found}
+        return read_only({budget: targets(self.relations, budget) for budget in self.cluster.all(PodDisruptionBudget)})
 
     @cached_property
-    def budgets_of(self) -> dict[Workload, list[PodDisruptionBudget]]:
+    def budgets_of(self) -> Mapping[Workload, Sequence[PodDisruptionBudget]]:
         """The budgets that surely select each workload's pods. A workload with none is not listed."""
         covering: dict[Workload, list[PodDisruptionBudget]] = {}
         for budget, members in self.budgets.items():
             for workload, verdict in members.items():
                 if verdict is YES:
                     covering.setdefault(workload, []).append(budget)
-        return covering
+        return read_only(covering)
 
-    @cached_property
-    def network(self) -> "networkx.DiGraph[object]":
-        """The same as a frozen networkx graph, whose nodes are the model's objects. Loads networkx."""
-        from podfit.placement.network import build_network
-
-        return build_network(self)
+    def budget_status(self, budget: PodDisruptionBudget) -> BudgetStatus:
+        """With each workload at its floor."""
+        members = self.budgets[budget]
+        running = [item for item in members if item.floor != 0 and item not in self.rejections]
+        selected = {item: item.floor for item in running if members[item] is YES}
+        return BudgetStatus(budget, selected, tuple(item for item in running if item not in selected))

@@ -10,37 +10,38 @@ from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Autoscaler, LimitRange, Namespace, PodDisruptionBudget, Quota
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.scope import HasMeta, Scope, T, same_namespace
+from podfit.placement.overlays import HasMeta, Overlays, T, same_namespace
+from podfit.placement.read_only import ReadOnly, read_only
 
 
-class Directory:
+class Directory(ReadOnly):
     """Looks up what is not a workload, by name or by namespace."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        defining: tuple[HasMeta, ...] = (
-            *cluster.all(Workload),
-            *cluster.all(PodDisruptionBudget),
-            *cluster.inventory.pools,
-        )
-        self.scope = Scope(item.meta for item in defining)
+        defining: tuple[HasMeta, ...] = (*cluster.all(Workload), *cluster.all(PodDisruptionBudget))
+        self.overlays = Overlays(cluster.inventory.pools, defining)
         self._by_name: dict[type, dict[Text, list[Any]]] = {}
         self._by_namespace: dict[type, dict[str | None, list[Any]]] = {}
+
+    @property
+    def scope(self) -> Overlays:
+        return self.overlays
 
     def named(self, kind: type[T], name: Text) -> Sequence[T]:
         if kind not in self._by_name:
             self._by_name[kind] = {}
             for item in self.cluster.all(kind):
                 self._by_name[kind].setdefault(item.meta.name, []).append(item)
-        return self._by_name[kind].get(name, ())
+        return tuple(self._by_name[kind].get(name, ()))
 
     def cluster_wide(self, kind: type[T], name: Text, viewer: Meta) -> T | None:
         found = self.named(kind, name)
-        return self.scope.only(viewer, found) if found else None
+        return self.overlays.only(viewer, found) if found else None
 
     def beside(self, kind: type[T], name: Text, viewer: Meta) -> T | None:
         """The object of that name that is surely in the viewer's namespace."""
-        found = self.scope.in_namespace_of(viewer, self.named(kind, name))
+        found = self.overlays.in_namespace_of(viewer, self.named(kind, name))
         return next((item for item, verdict in found if verdict is YES), None)
 
     def namespace(self, viewer: Meta) -> Namespace | None:
@@ -58,7 +59,7 @@ class Directory:
         return self._governing(Quota, viewer)
 
     def _governing(self, kind: type[T], viewer: Meta) -> list[tuple[T, Verdict]]:
-        """These name no workload, so being the only one does not put one in a namespace that is unstated."""
+        """The objects that apply to a whole namespace. One whose namespace is unstated only may apply."""
         everywhere = self.cluster.all(kind)
         if not everywhere:
             return []
@@ -68,7 +69,7 @@ class Directory:
                 self._by_namespace[kind].setdefault(item.meta.namespace, []).append(item)
         index = self._by_namespace[kind]
         nearby = [*index.get(viewer.namespace, ()), *index.get(None, ())] if viewer.namespace else everywhere
-        found = self.scope.in_namespace_of(viewer, nearby)
+        found = self.overlays.in_namespace_of(viewer, nearby)
         return [(item, min(verdict, same_namespace(viewer, item.meta))) for item, verdict in found]
 
     @cached_property
@@ -76,14 +77,14 @@ class Directory:
         targeted: dict[Workload, list[tuple[Autoscaler, Verdict]]] = {}
         for scaler in self.cluster.all(Autoscaler):
             if isinstance(scaler.target_name, Unknown):
-                spelt_alike = self.named(Workload, str(scaler.target_name))
-                named = spelt_alike or [w for w in self.cluster.all(Workload) if w.meta.unit == scaler.meta.unit]
+                by_name = self.named(Workload, str(scaler.target_name))
+                named = by_name or [w for w in self.cluster.all(Workload) if w.meta.unit == scaler.meta.unit]
             else:
-                named = spelt_alike = self.named(Workload, scaler.target_name)
+                named = by_name = self.named(Workload, scaler.target_name)
             candidates = [workload for workload in named if workload.meta.kind == scaler.target_kind]
-            for workload, verdict in self.scope.in_namespace_of(scaler.meta, candidates):
-                targeted.setdefault(workload, []).append((scaler, verdict if spelt_alike else UNKNOWN))
-        return targeted
+            for workload, verdict in self.overlays.in_namespace_of(scaler.meta, candidates):
+                targeted.setdefault(workload, []).append((scaler, verdict if by_name else UNKNOWN))
+        return read_only(targeted)
 
 
 class PodIndex:
@@ -106,7 +107,7 @@ class PodIndex:
 
     def versions(self, workload: Workload) -> Sequence[Workload]:
         """Every definition of the same object."""
-        return self._by_id.get(workload.meta.id, ())
+        return tuple(self._by_id.get(workload.meta.id, ()))
 
     def matching(self, selector: LabelSelector | None, namespace: str | None = None) -> dict[Workload, Verdict]:
         """By labels alone. With `namespace`, those that state another are left out."""

@@ -1,4 +1,4 @@
-"""Holds an outcome against what a drill expects, and says why it falls short."""
+"""Compares an outcome with what a drill expects, and says where it falls short."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -51,7 +51,7 @@ def command_for(drill: str) -> str:
 
 
 def breaches(simulator: Simulator, expected: Expectation, outcome: Outcome) -> Iterator[Finding]:
-    """One for each workload, since the first fault brings the others."""
+    """At most one finding for each workload, since its other faults follow from the first."""
     for stall in outcome.stalls:
         yield _stalled(expected, stall)
     for result in filter(expected.covers, outcome.workloads):
@@ -114,7 +114,7 @@ def _finding(
         pods = counted(sum(result.preempted_by.values()), "pod")
         lines.append(f"{listed(stronger, 3)} preempts {pods} of it (priority {priority(workload)})")
         related.append(priority_place(graph, workload))
-    # Placeholders hold room for nothing if they outrank those whom they should make room for, or spare.
+    # A placeholder frees its room only for pods of a higher priority.
     pools = {place.pool for place in result.before}
     for other in outcome.workloads:
         outranks = other.placeholder and priority(other.workload) >= priority(workload)

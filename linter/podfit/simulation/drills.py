@@ -130,7 +130,7 @@ def run_drills(graph: Graph) -> Iterator[Finding | Undecided]:
 
 
 def _undecided(graph: Graph, result: DrillResult) -> Iterator[Finding | Undecided]:
-    """Someone asked for this drill, so a line of coverage alone is too quiet."""
+    """A drill was asked for, so one that is undecided gets a finding, not only a line under coverage."""
     drill = result.drill
     for subject, why in result.unknowns:
         yield Undecided(graph.name, subject, f"whether the drill {drill.name} holds is unknown: {why}")
@@ -147,7 +147,7 @@ def _undecided(graph: Graph, result: DrillResult) -> Iterator[Finding | Undecide
 
 
 def _folded(result: DrillResult) -> list[Finding]:
-    """One lost pool can take a thousand workloads along."""
+    """Sums up all but the first few, since one lost pool can fail a thousand workloads."""
     findings = sorted(result.findings, key=lambda finding: bool(finding.doubts))
     if len(findings) <= _MOST_FINDINGS:
         return findings

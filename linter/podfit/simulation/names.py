@@ -67,7 +67,7 @@ def pools_named(simulator: Simulator, name: Name) -> list[Pool]:
 
 
 def workloads_named(simulator: Simulator, name: Name) -> list[Workload]:
-    """Those that take part, if any of that name does; or else those that are left out."""
+    """Those of the simulated overlays, or if there are none, those of the alternatives."""
     named = [(spelling, item) for item in simulator.graph.workloads for spelling in item.spellings]
     found = list(dict.fromkeys(item for spelling, item in named if spelling == name.text))
     if not found:
@@ -83,7 +83,7 @@ def why_absent(simulator: Simulator, workload: Workload) -> str | None:
     if workload in simulator.inputs.turn:
         return None
     return simulator.inputs.left_out.get(
-        workload, f"it is in {workload.meta.unit.name}, for which another overlay stands"
+        workload, f"it is in {workload.meta.unit.name}, and an alternative overlay is simulated in its place"
     )
 
 

@@ -61,7 +61,7 @@ def _scale(scheduler: Scheduler, wanted: Mapping[Workload, int]) -> None:
 
 
 def _is_lost(node: SimulatedNode, events: Events) -> bool:
-    """What is out of stock is taken back from those who have it as spot. On-demand nodes stay."""
+    """A stockout reclaims the spot nodes of that type. On-demand nodes stay."""
     reclaimed = node.capacity_type == SPOT and not {SPOT, node.machine.name}.isdisjoint(events.stockouts)
     return reclaimed or node.pool in events.lose_pools or node.zone in events.lose_zones
 

@@ -17,11 +17,11 @@ from podfit.simulation.results.reader import OutcomeReader
 from podfit.simulation.scheduling.scheduler import Scheduler
 
 Progress = Callable[[str, int, int], None]
-"""Takes what is being done, how much of it is, and how much there is."""
+"""Called with the task's name, the steps done and the steps in all."""
 
 
 def silent(task: str, done: int, total: int) -> None:
-    """The progress that no one watches."""
+    """Reports no progress."""
 
 
 class Simulator:
@@ -30,7 +30,6 @@ class Simulator:
         if not graph.pools:
             raise UsageError(f"nothing to simulate: the cluster {graph.name} has no node pool and no Node")
         self.graph, self.inputs = graph, SimulationInput(graph)
-        self.cast = self.inputs
         self.cluster = cluster = SimulatedCluster(self.inputs)
         growth.start(cluster)
         wanted = {workload: replicas_of(workload, Events()) for workload in self.inputs.queue}

@@ -116,7 +116,7 @@ def _too_few(graph: Graph, item: Workload, count: Count, *, at_ceiling: bool) ->
 
 
 def _lack_of_room(graph: Graph, item: Workload) -> str:
-    pools = list(graph.reach(item).pools)
+    pools = list(graph.pools_of(item))
     if len(pools) == 1 and (karpenter := pools[0].karpenter) and karpenter.limits:
         return f"the limits of {pools[0]} ({format_resources(karpenter.limits)})"
     if len(pools) == 1 and not pools[0].is_node and pools[0].size.maximum is not None:

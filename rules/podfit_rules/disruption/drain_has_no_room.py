@@ -17,7 +17,7 @@ from podfit.api import (
     size_ref,
     worst_drain,
 )
-from podfit_rules.helpers.budget_sums import shortage_of, sums_of, unscalable
+from podfit_rules.helpers.causes import shortage_of
 from podfit_rules.helpers.examples import apart, budget, documents, node, workload
 
 TEXT = describe(
@@ -45,19 +45,19 @@ TEXT = describe(
 
 def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.budgets:
-        sums = sums_of(graph, item)
-        if not item.resolved or sums.open_ended or unscalable(graph, item):
+        status = graph.budget_status(item)
+        if not item.resolved or status.open_ended:
             continue
-        landing = {member: count.most for member in sums.members if (count := graph.count(member))}
+        landing = {member: count.most for member in status.members if (count := graph.count(member))}
         healthy = sum(landing.values())
-        allowed = item.allows(sums.expected, healthy)
-        if len(landing) < len(sums.members) or not 0 < allowed < healthy:
+        allowed = status.allows(healthy)
+        if len(landing) < len(status.members) or not 0 < allowed < healthy:
             continue
         for member, pods in landing.items():
             is_replaced = pods and not member.is_batch and member.meta.kind != "Pod"
             drain = worst_drain(graph, member, pods) if is_replaced else None
             if drain and drain.homeless >= allowed:
-                short = next((each for each, floor in sums.members.items() if landing[each] < floor), None)
+                short = next((each for each, floor in status.members.items() if landing[each] < floor), None)
                 yield _finding(graph, item, member, drain, allowed, short)
                 break
 

@@ -72,7 +72,7 @@ def _frozen_pool(pool: Pool) -> Iterator[Finding]:
 
 def _undisruptable(graph: Graph, item: Workload) -> Iterator[Finding]:
     key = next((key for key in _DO_NOT_DISRUPT if item.pod.annotations.get(key) == "true"), None)
-    reached = graph.reach(item).pools if key else {}
+    reached = graph.pools_of(item) if key else {}
     pools = [
         pool
         for pool, verdict in reached.items()

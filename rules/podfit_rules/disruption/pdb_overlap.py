@@ -47,7 +47,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         if len(budgets) > 1 and item.floor != 0 and not item.is_daemon:
             first, *rest = sorted(budgets, key=lambda found: found.meta.id.sort_key)
             for other in rest:
-                if graph.directory.scope.meets(first.meta, other.meta):
+                if graph.overlays.coexist(first.meta, other.meta):
                     shared.setdefault((first, other), []).append(item)
     for (first, second), members in shared.items():
         apart = same_namespace(first.meta, second.meta) is not YES

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from podfit.api import ERROR, Finding, Graph, Related, Rule, describe, listed, mixing_doubts, values_doubts
-from podfit_rules.helpers.budget_sums import unscalable
 from podfit_rules.helpers.examples import budget, documents, node, workload
 
 TEXT = describe(
@@ -35,7 +34,7 @@ TEXT = describe(
 
 def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.budgets:
-        if members := unscalable(graph, item):
+        if members := graph.budget_status(item).unscalable:
             bare = members[0].meta.kind == "Pod" and not members[0].owners
             problem = "selects only bare pods" if bare else f"selects the pods of {listed(members, 3)}"
             yield Finding(

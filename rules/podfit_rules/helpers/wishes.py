@@ -9,7 +9,7 @@ _SPOT = re.compile(r"(?<![a-z])(spot(instances?|nodes?)?|preemptible|interruptib
 
 def stated(graph: Graph, item: Workload, key: str) -> list[tuple[str, Ref]]:
     """The annotation's or label's values on the workload, its pod template and its Namespace, in that order."""
-    namespace = graph.directory.namespace(item.meta)
+    namespace = graph.namespace_of(item)
     holders = [
         (item.meta.annotations, item.meta.labels, item.meta.ref),
         (item.pod.annotations, item.pod.labels, item.pod.ref.parent),

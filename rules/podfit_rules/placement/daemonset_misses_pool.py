@@ -91,7 +91,11 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known
             fix=fix_for(item.pod, taints, miss),
             key=pool.name,
         )
-    others = {pool: taints for pool, taints in others.items() if not mixing_doubts(graph, (item.meta, pool.meta))}
+    others = {
+        pool: taints
+        for pool, taints in others.items()
+        if all(doubt.kind != "clusters" for doubt in mixing_doubts(graph, (item.meta, pool.meta)))
+    }
     if others:
         yield Finding(
             f"Taints keep {item} off {listed(others, 3)}",
@@ -119,8 +123,8 @@ def _starved_pools(graph: Graph, daemons: list[Workload]) -> dict[Workload, dict
         for user in graph.judged if plugins else ():
             if not any(name.startswith(prefix) for name in user.pod.requests):
                 continue
-            beside = [plugin for plugin in plugins if graph.directory.scope.meets(user.meta, plugin.meta)]
-            for pool, verdict in graph.reach(user).pools.items():
+            beside = [plugin for plugin in plugins if graph.overlays.coexist(user.meta, plugin.meta)]
+            for pool, verdict in graph.pools_of(user).items():
                 if beside and verdict is YES and all(graph.verdict(plugin, pool) is NO for plugin in beside):
                     starved.setdefault(beside[0], {}).setdefault(pool, user)
     return starved

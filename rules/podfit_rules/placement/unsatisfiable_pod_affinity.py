@@ -58,18 +58,19 @@ _NONE_FIRST = "that waits for other pods in turn, so none can be first"
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    reported, unseen, hosts = set(), UnseenPods(graph), _Hosts(graph)
+    reported, unseen = set(), UnseenPods(graph)
+    waits = affinity_groups.AffinityWaits(graph, filter(_is_scheduled, graph.workloads))
     for item in graph.workloads:
         finding = None
         if graph.stranded.get(item) == "topology":
             finding = _no_such_domain(graph, item)
         elif item.pod.affinity and item not in graph.stranded and _is_scheduled(item):
-            finding = _no_host(graph, item, hosts, unseen.may_host(item.meta))
+            finding = _no_target(graph, item, waits, unseen.may_host(item.meta))
         if finding:
             reported.add(item)
             yield finding
     for group in affinity_groups.groups(graph):
-        if reported.isdisjoint(group) and (finding := _too_few_domains(graph, group) or _crowded(graph, group)):
+        if reported.isdisjoint(group) and (finding := _too_few_domains(graph, group) or _by_search(graph, group)):
             yield finding
 
 
@@ -100,7 +101,7 @@ def _no_such_domain(graph: Graph, item: Workload) -> Finding:
     )
 
 
-def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> Finding | None:
+def _no_target(graph: Graph, item: Workload, waits: affinity_groups.AffinityWaits, hidden: bool) -> Finding | None:
     if clash := affinity_groups.clashing_terms(graph, item):
         return Finding(
             f"{item} must run beside one pod that meets both of two affinity terms, and no pod can",
@@ -111,11 +112,11 @@ def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> F
             advice="The scheduler counts only pods that meet every required term. Keep one, and make the other a "
             "preference.",
         )
-    if item not in waiting.hosts:
+    if item not in waits.targets:
         return None
-    hosts, term = waiting.hosts[item], item.pod.affinity[0]
-    if not hosts and not hidden and (astray := _in_another_namespace(graph, item)):
-        term, other = astray
+    targets, term = waits.targets[item], item.pod.affinity[0]
+    if not targets and not hidden and (elsewhere := _in_another_namespace(graph, item)):
+        term, other = elsewhere
         return Finding(
             f"{item} must run beside pods with {term.selector}, but the term does not look in the namespace of {other}",
             term.ref,
@@ -125,7 +126,7 @@ def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> F
             advice=f"Name its namespace in the term:\nnamespaces: [{other.meta.namespace}]",
             doubts=mixing_doubts(graph, (item.meta, other.meta)) + values_doubts((other,)),
         )
-    if not hosts:
+    if not targets:
         return (
             None
             if hidden
@@ -139,23 +140,25 @@ def _no_host(graph: Graph, item: Workload, waiting: "_Hosts", hidden: bool) -> F
             )
         )
     reasons = {}
-    for host in hosts:
-        reasons[host] = _NONE_FIRST if host in waiting.stuck else _why_not_beside(graph, item, host)
-        if not reasons[host]:
+    for target in targets:
+        reasons[target] = _NONE_FIRST if target in waits.deadlocked else _why_not_beside(graph, item, target)
+        if not reasons[target]:
             return None
-    doubts = pool_doubts(graph, item, *(host for host in hosts if graph.is_judged(host))) if graph.pools else ()
-    doubts += values_doubts(hosts)
+    doubts = pool_doubts(graph, item, *(target for target in targets if graph.is_judged(target))) if graph.pools else ()
+    doubts += values_doubts(targets)
     return Finding(
-        f"{item} must run beside {listed(hosts, 2, 'or')}, but {next(iter(reasons.values()))}",
+        f"{item} must run beside {listed(targets, 2, 'or')}, but {next(iter(reasons.values()))}",
         term.ref,
         item.meta,
         label="this cannot hold",
         related=tuple(
-            Related(next((part.ref for part in host.pod.requirements), host.meta.name_ref), f"{host} is placed here")
-            for host in hosts
+            Related(
+                next((part.ref for part in target.pod.requirements), target.meta.name_ref), f"{target} is placed here"
+            )
+            for target in targets
         )[:3],
         evidence=shortened(
-            [f"{member} can land on {_pools(graph, member)}" for member in (item, *hosts) if graph.is_judged(member)]
+            [f"{member} can land on {_pools(graph, member)}" for member in (item, *targets) if graph.is_judged(member)]
         ),
         advice="Let both reach one pool, or make the term a preference.",
         doubts=doubts + (Doubt("unresolved", "Something that podfit could not read may run such pods too."),) * hidden,
@@ -173,47 +176,23 @@ def _in_another_namespace(graph: Graph, item: Workload) -> tuple[PodTerm, Worklo
 
 
 def _pools(graph: Graph, item: Workload) -> str:
-    return listed(pool.name for pool in graph.reach(item).pools) or "no pool"
+    return listed(pool.name for pool in graph.pools_of(item)) or "no pool"
 
 
-def _why_not_beside(graph: Graph, item: Workload, host: Workload) -> str | None:
-    apart_keys = {term.topology_key for term in affinity_groups.repulsions(graph, item, host)}
+def _why_not_beside(graph: Graph, item: Workload, target: Workload) -> str | None:
+    apart_keys = {term.topology_key for term in affinity_groups.repulsions(graph, item, target)}
     for key in (term.topology_key for term in item.pod.affinity):
         domain = "node" if key == keys.HOSTNAME else key
         if key in apart_keys:
             return f"anti-affinity keeps the two from sharing a {domain}"
-        judged = graph.is_judged(item) and graph.is_judged(host) and host not in graph.stranded
-        if judged and not affinity_groups.may_share(graph, item, host, key):
+        judged = graph.is_judged(item) and graph.is_judged(target) and target not in graph.stranded
+        if judged and not affinity_groups.may_share(graph, item, target, key):
             return f"no {domain} can take both"
     return None
 
 
-class _Hosts:
-    def __init__(self, graph: Graph) -> None:
-        self.hosts: dict[Workload, list[Workload]] = {}
-        """For each workload whose first pod needs another's, those that would do."""
-        alike: dict[tuple[object, ...], list[Workload]] = {}
-        for item in graph.workloads:
-            if item.pod.affinity and _is_scheduled(item) and not affinity_groups.hosts_itself(graph, item):
-                picked = (id(graph.peers.picked(term, item)) for term in item.pod.affinity)
-                alike.setdefault((*picked, len(graph.pod_index.versions(item)) > 1 and item), []).append(item)
-        waiting: dict[Workload, list[tuple[object, ...]]] = {}
-        for key, guests in alike.items():
-            hosts = list(affinity_groups.hosts_of(graph, guests[0]))
-            self.hosts |= dict.fromkeys(guests, hosts)
-            for host in hosts:
-                waiting.setdefault(host, []).append(key)
-        self.stuck = {item for item, hosts in self.hosts.items() if hosts}
-        """Those whose every chain of hosts ends in a circle."""
-        started = [host for host in waiting if host not in self.stuck]
-        for host in started:
-            for key in waiting.get(host, ()):
-                started += (freed := alike.pop(key, []))
-                self.stuck.difference_update(freed)
-
-
 def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
-    """Workloads that all shun each other need a domain each, or one for each pod that also shuns its twins."""
+    """Workloads that all repel each other need a domain each, or one for each pod if they repel their own too."""
     members, tried = set(group), set[tuple[Workload, PodTerm]]()
     for owner in group:
         for term in owner.pod.anti_affinity:
@@ -222,7 +201,7 @@ def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
                 continue
             clique = _clique(graph, owner, term, members)
             tried.update((member, term) for member in clique)
-            needs = {member: (member.floor or 1) if _shun(graph, member, member, key) else 1 for member in clique}
+            needs = {member: (member.floor or 1) if _repel(graph, member, member, key) else 1 for member in clique}
             domains = affinity_groups.count_domains(graph, clique, key) if len(clique) > 1 else None
             if domains is not None and domains < sum(needs.values()):
                 noun = "nodes" if key == keys.HOSTNAME else f"values of {key}"
@@ -243,28 +222,30 @@ def _too_few_domains(graph: Graph, group: list[Workload]) -> Finding | None:
 
 
 def _clique(graph: Graph, owner: Workload, term: PodTerm, members: set[Workload]) -> list[Workload]:
-    """Workloads of one namespace that have the term, and that it picks, need no check against each other."""
+    """Workloads that all repel each other. Those that share the term and are picked by it do so without a check."""
     plain = not (term.match_label_keys or term.mismatch_label_keys)
-    twins, rest = {owner.meta.id: owner}, list[Workload]()
+    sharing, rest = {owner.meta.id: owner}, list[Workload]()
     for other, verdict in graph.peers.others(term, owner).items():
-        alike = other.meta.namespace == owner.meta.namespace is not None and not graph.directory.scope.sight(other.meta)
-        twin = plain and alike and verdict is YES and term in other.pod.anti_affinity and other.meta.id not in twins
-        against = (owner, *rest) if twin else (*twins.values(), *rest)
-        if other in members and all(_shun(graph, other, member, term.topology_key) for member in against):
-            if twin:
-                twins[other.meta.id] = other
+        alike = other.meta.namespace == owner.meta.namespace is not None and not graph.overlays.excluded_variants(
+            other.meta
+        )
+        shares = plain and alike and verdict is YES and term in other.pod.anti_affinity and other.meta.id not in sharing
+        against = (owner, *rest) if shares else (*sharing.values(), *rest)
+        if other in members and all(_repel(graph, other, member, term.topology_key) for member in against):
+            if shares:
+                sharing[other.meta.id] = other
             else:
                 rest.append(other)
-    return [*twins.values(), *rest]
+    return [*sharing.values(), *rest]
 
 
-def _shun(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
-    together = graph.directory.scope.meets(one.meta, other.meta)
+def _repel(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
+    together = graph.overlays.coexist(one.meta, other.meta)
     return together and any(term.topology_key == key for term in affinity_groups.repulsions(graph, one, other))
 
 
-def _crowded(graph: Graph, group: list[Workload]) -> Finding | None:
-    found = affinity_groups.crowding(graph, group)
+def _by_search(graph: Graph, group: list[Workload]) -> Finding | None:
+    found = affinity_groups.joint_outcome(graph, group)
     if found is None:
         return None
     short = [member for member, placed in found.placed.items() if placed < (member.floor or 0)]

@@ -42,7 +42,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         pod = item.pod
         if MEMORY in pod.requests or not pod.containers or item.floor == 0 or pod.has_gap("resources"):
             continue
-        # A class that is not at hand cannot be system-critical, unless its very name is unknown.
+        # Only the built-in classes are system-critical, so only a name that does not resolve may be one.
         exempt = (pod.priority or 0) >= SYSTEM_CRITICAL or isinstance(pod.priority_class, Unknown)
         if exempt or is_placeholder(item) or may_get_default(graph, item, "requests", MEMORY):
             continue

@@ -9,7 +9,6 @@ from podfit.api import (
     ClusterAutoscaler,
     Finding,
     Graph,
-    PriorityClass,
     Related,
     Rule,
     Workload,
@@ -54,9 +53,9 @@ def check(graph: Graph) -> Iterator[Finding]:
     placeholders = [item for item in running if is_placeholder(item)]
     if not placeholders:
         return
-    autoscaler, users = ClusterAutoscaler(graph.cluster), _Users(graph)
+    autoscaler, others = ClusterAutoscaler(graph.cluster), _Beneficiaries(graph)
     for item in placeholders:
-        if fault := _holds_nothing(graph, item) or _expendable(graph, item, autoscaler) or _unused(graph, item, users):
+        if fault := _holds_nothing(graph, item) or _expendable(graph, item, autoscaler) or _unused(graph, item, others):
             problem, advice, related = fault
             yield Finding(
                 f"The placeholder {item} holds no useful room: {problem}",
@@ -67,8 +66,8 @@ def check(graph: Graph) -> Iterator[Finding]:
             )
 
 
-class _Users:
-    """The workloads that a placeholder could be for. The system's own would preempt any pod."""
+class _Beneficiaries:
+    """The workloads that a placeholder could hold room for. System-critical ones preempt any pod, and need none."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -84,22 +83,10 @@ class _Users:
 
     def strongest_beside(self, item: Workload) -> Workload | None:
         """The neighbour that is likeliest to preempt it."""
-        graph, sight = self._graph, self._graph.directory.scope.sight(item.meta)
-        key = (graph.reach(item), sight)
+        key = (self._graph.reach(item), self._graph.overlays.excluded_variants(item.meta))
         if key not in self._strongest:
-            node_sets = {fit.node_set for fit in graph.reach(item) if fit.possible}
-            self._strongest[key] = next(
-                (
-                    other
-                    for other in self.all
-                    if other.meta.unit.name not in sight
-                    if any(
-                        graph.reach(other).on(node_set).possible
-                        for node_set in node_sets & graph.reach(other).selection.matches.keys()
-                    )
-                ),
-                None,
-            )
+            neighbours = set(self._graph.neighbours(item))
+            self._strongest[key] = next((other for other in self.all if other in neighbours), None)
         return self._strongest[key]
 
 
@@ -111,14 +98,14 @@ def _holds_nothing(graph: Graph, item: Workload) -> _Fault | None:
 
 
 def _own_class(graph: Graph, item: Workload) -> tuple[Related, ...]:
-    defined = graph.directory.cluster_wide(PriorityClass, item.pod.priority_class, item.meta)
+    defined = graph.priority_class_of(item)
     return (Related(defined.meta.ref.child("value"), f"its priority is {item.pod.priority}"),) if defined else ()
 
 
 def _expendable(graph: Graph, item: Workload, autoscaler: ClusterAutoscaler) -> _Fault | None:
     priority, cutoff = item.pod.priority, autoscaler.cutoff
     # Karpenter has no cutoff.
-    if priority is None or priority >= cutoff or any(pool.karpenter for pool in graph.reach(item).pools):
+    if priority is None or priority >= cutoff or any(pool.karpenter for pool in graph.pools_of(item)):
         return None
     problem = f"its priority, {priority}, is below the autoscaler's cutoff of {cutoff}, so no node is added for it"
     return (
@@ -128,13 +115,13 @@ def _expendable(graph: Graph, item: Workload, autoscaler: ClusterAutoscaler) -> 
     )
 
 
-def _unused(graph: Graph, item: Workload, users: _Users) -> _Fault | None:
+def _unused(graph: Graph, item: Workload, others: _Beneficiaries) -> _Fault | None:
     priority = item.pod.priority
-    if not users.all or (graph.cluster.may_hide_objects() and (priority is None or priority < 0)):
+    if not others.all or (graph.cluster.may_hide_objects() and (priority is None or priority < 0)):
         return None
-    other = users.strongest_beside(item)
+    other = others.strongest_beside(item)
     if other is None:
-        problem = f"no other workload can land on {listed(graph.reach(item).pools, 3)}"
+        problem = f"no other workload can land on {listed(graph.pools_of(item), 3)}"
         return problem, "Give it the selector and tolerations of the workloads that it is for.", ()
     if priority is None or other.pod.priority is None or can_preempt(other.pod, item.pod):
         return None

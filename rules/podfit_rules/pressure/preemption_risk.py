@@ -93,9 +93,11 @@ def _by_sums(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[F
             if not (taken and victims):
                 continue
             reported.update(victims)
-            crowd = _Crowd(graph, {item: higher[item] for item in sorted(taken, key=lambda item: -taken[item])})
+            preemptors = _Preemptors(
+                graph, {item: higher[item] for item in sorted(taken, key=lambda item: -taken[item])}
+            )
             pools = _pools(cut.supplies)
-            yield from (crowd.preempts(item, pools, _sums(cut, theirs, item, pools)) for item in victims)
+            yield from (preemptors.preempts(item, pools, _sums(cut, theirs, item, pools)) for item in victims)
 
 
 def _sums(cut: Cut, theirs: int, item: Workload, pools: list[Pool]) -> str:
@@ -104,22 +106,22 @@ def _sums(cut: Cut, theirs: int, item: Workload, pools: list[Pool]) -> str:
 
 
 def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[Finding]:
-    leftovers = Fragmentation(graph, peaks)
+    fragmentation = Fragmentation(graph, peaks)
     for item in peaks:
         if item in reported or item not in graph.budgets_of:
             continue
-        if squeeze := leftovers.squeeze(item, item.floor or 0):
+        if displacement := fragmentation.displacement(item, item.floor or 0):
             reported.add(item)
-            pools = _pools(squeeze.node_sets)
-            left = f"what is left on {listed(pools, 3)} holds {counted(squeeze.fitting, 'pod')} of {item.floor}"
-            yield _Crowd(graph, {other: peaks[other] for other in squeeze.others}).preempts(item, pools, left)
+            pools = _pools(displacement.node_sets)
+            left = f"what is left on {listed(pools, 3)} holds {counted(displacement.fitting, 'pod')} of {item.floor}"
+            yield _Preemptors(graph, {other: peaks[other] for other in displacement.others}).preempts(item, pools, left)
 
 
 def _pools(node_sets: Iterable[NodeSet]) -> list[Pool]:
     return sorted({node_set.pool for node_set in node_sets}, key=lambda pool: pool.name)
 
 
-class _Crowd:
+class _Preemptors:
     """Workloads of higher priority. Many findings may name the same ones, so their words are made once."""
 
     def __init__(self, graph: Graph, peaks: _Peaks) -> None:
@@ -150,9 +152,7 @@ class _Crowd:
 def _two_defaults(graph: Graph) -> Iterator[Finding]:
     defaults = [item for item in graph.cluster.all(PriorityClass) if item.global_default]
     for index, item in enumerate(defaults):
-        if other := next(
-            (other for other in defaults[:index] if graph.directory.scope.meets(item.meta, other.meta)), None
-        ):
+        if other := next((other for other in defaults[:index] if graph.overlays.coexist(item.meta, other.meta)), None):
             yield Finding(
                 f"{item.meta} and {other.meta} are both the global default",
                 item.meta.ref.child("globalDefault"),

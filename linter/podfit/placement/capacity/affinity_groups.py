@@ -1,8 +1,10 @@
 """Whether workloads that pod affinity or anti-affinity ties together can all land."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+
+import networkx
 
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.labels.selectors import LabelSelector
@@ -20,11 +22,14 @@ from podfit.placement.graph import Graph
 _LARGEST_GROUP = 6
 
 
-def hosts_of(graph: Graph, workload: Workload) -> dict[Workload, Verdict]:
+def affinity_targets(graph: Graph, workload: Workload) -> dict[Workload, Verdict]:
     """The other workloads whose pods meet all of its required affinity terms, or may."""
     first, *rest = (graph.peers.others(term, workload) for term in workload.pod.affinity)
     verdicts = {other: min([verdict, *(picked.get(other, NO) for picked in rest)]) for other, verdict in first.items()}
     return {other: verdict for other, verdict in verdicts.items() if verdict is not NO and other.floor != 0}
+
+
+hosts_of = affinity_targets
 
 
 def clashing_terms(graph: Graph, workload: Workload) -> tuple[PodTerm, PodTerm] | None:
@@ -52,7 +57,7 @@ def _may_share_a_namespace(graph: Graph, meta: Meta, one: PodTerm, other: PodTer
     return by_name or not _contradict(one.namespace_selector, other.namespace_selector)
 
 
-def hosts_itself(graph: Graph, workload: Workload) -> bool:
+def meets_own_affinity(graph: Graph, workload: Workload) -> bool:
     """Whether its first pod needs no other, because it meets its own terms or may."""
     return all(graph.peers.picks(term, workload, workload) is not NO for term in workload.pod.affinity)
 
@@ -112,55 +117,72 @@ def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int 
 
 def groups(graph: Graph) -> Iterator[list[Workload]]:
     """Workloads that terms tie together, directly or through others, and that each land alone."""
-    # Workloads are tied through the sets that their terms pick, so that a set which many pick is walked once.
-    crowds: dict[int, list[Workload]] = {}
-    owners: dict[int, list[Workload]] = {}
-    crowds_of: dict[Workload, list[int]] = {}
+    # The set that a term picks is a node between the workloads, so that many terms with one selector cost no more.
+    ties: networkx.Graph[Workload | int] = networkx.Graph()
+    picked_by: dict[int, list[Workload]] = {}
     for workload in graph.judged:
         terms = workload.pod.affinity + workload.pod.anti_affinity
-        for term in terms if terms and _lasts(graph, workload) else ():
+        for term in terms if terms and _always_runs(graph, workload) else ():
             picked = graph.peers.picked(term, workload)
-            if (key := id(picked)) not in crowds:
-                crowds[key] = [item for item, verdict in picked.items() if verdict is YES and _lasts(graph, item)]
-            if any(item.meta.id != workload.meta.id for item in crowds[key]):
-                for member in (workload,) if key in owners else (workload, *crowds[key]):
-                    crowds_of.setdefault(member, []).append(key)
-                owners.setdefault(key, []).append(workload)
-    seen: set[Workload] = set()
-    for start in crowds_of:
-        group = [] if start in seen else [start]
-        seen.add(start)
-        for member in group:
-            for key in crowds_of[member]:
-                joining = dict.fromkeys((*crowds.pop(key, ()), *owners.pop(key, ())))
-                group += [other for other in joining if other not in seen]
-                seen.update(joining)
-        if group:
-            yield group
+            if (key := id(picked)) not in picked_by:
+                picked_by[key] = [item for item, sure in picked.items() if sure is YES and _always_runs(graph, item)]
+            if any(item.meta.id != workload.meta.id for item in picked_by[key]):
+                ties.add_node(workload)
+                ties.add_edges_from((key, item) for item in (*(() if key in ties else picked_by[key]), workload))
+    position = {node: index for index, node in enumerate(ties)}
+    for component in networkx.connected_components(ties):
+        nearest_first = networkx.bfs_tree(ties, min(component, key=position.__getitem__))
+        yield [node for node in nearest_first if isinstance(node, Workload)]
 
 
-def _lasts(graph: Graph, workload: Workload) -> bool:
+class AffinityWaits:
+    """The workloads whose first pod can land only beside a pod of another."""
+
+    def __init__(self, graph: Graph, workloads: Iterable[Workload]) -> None:
+        alike: dict[tuple[object, ...], list[Workload]] = {}
+        for item in workloads:
+            if item.pod.affinity and not meets_own_affinity(graph, item):
+                picked = (id(graph.peers.picked(term, item)) for term in item.pod.affinity)
+                alike.setdefault((*picked, len(graph.pod_index.versions(item)) > 1 and item), []).append(item)
+        self.targets: dict[Workload, list[Workload]] = {}
+        """For each, the workloads beside which it may land."""
+        unblocks: networkx.DiGraph[object] = networkx.DiGraph()
+        for key, waiting in alike.items():
+            targets = list(affinity_targets(graph, waiting[0]))
+            self.targets |= dict.fromkeys(waiting, targets)
+            unblocks.add_edges_from((target, key) for target in targets)
+            unblocks.add_edges_from((key, item) for item in waiting if targets)
+        first = [node for node, waits_for in unblocks.in_degree if not waits_for]
+        started = {node for layer in networkx.bfs_layers(unblocks, first) for node in layer}
+        self.deadlocked = {item for item in self.targets if item in unblocks and item not in started}
+        """Those that wait only for workloads that wait in a cycle."""
+
+
+def _always_runs(graph: Graph, workload: Workload) -> bool:
     count = None if workload.is_batch or workload.pod.node_name else graph.count(workload)
     return count is not None and count.most == count.wanted > 0
 
 
 @dataclass(frozen=True)
-class Crowding:
-    """The end of scheduling that places most, or if all can land, the one that places fewest."""
+class JointOutcome:
+    """The pods placed by the best order of scheduling; or if that places all, by the worst."""
 
     placed: dict[Workload, int]
     always: bool
 
 
-def crowding(graph: Graph, group: Sequence[Workload]) -> Crowding | None:
-    """Tries every order, on a small cluster whose Nodes are all known. None if all land, or there is no telling."""
-    scope = graph.directory.scope
+def joint_outcome(graph: Graph, group: Sequence[Workload]) -> JointOutcome | None:
+    """Tries every order, on a small cluster whose Nodes are all known. None if all land, or it is not known."""
+    overlays = graph.overlays
     if len(group) > _LARGEST_GROUP or not graph.capacity.is_small(group):
         return None
     complete = all(
-        host in group or host.is_daemon for item in group if item.pod.affinity for host in hosts_of(graph, item)
+        target in group or target.is_daemon
+        for item in group
+        if item.pod.affinity
+        for target in affinity_targets(graph, item)
     )
-    if not complete or not all(scope.meets(a.meta, b.meta) for a in group for b in group):
+    if not complete or not all(overlays.coexist(a.meta, b.meta) for a in group for b in group):
         return None
     wanted = {PodRevision(workload): workload.floor or 0 for workload in group}
     snapshot = graph.capacity.snapshot(list(wanted))
@@ -169,4 +191,4 @@ def crowding(graph: Graph, group: Sequence[Workload]) -> Crowding | None:
     if ends is None or ends == {goal}:
         return None
     end = (min if goal in ends else max)(sorted(ends), key=sum)
-    return Crowding(dict(zip(group, end, strict=True)), always=goal not in ends)
+    return JointOutcome(dict(zip(group, end, strict=True)), always=goal not in ends)

@@ -1,20 +1,22 @@
 """The most replicas that can land, in closed form. With at most one constraint across nodes, it is exact for Nodes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from podfit.model.labels.keys import HOSTNAME, ZONE
 from podfit.model.labels.values import ANYTHING, PRESENT
 from podfit.model.pods import HostPort, Pod, PodTerm, Spread
+from podfit.model.pools import Pool
 from podfit.model.verdict import UNKNOWN, YES
-from podfit.placement.capacity.domain_assignment import deal, deal_evenly, most_domains
-from podfit.placement.capacity.supply import Outlook, Supply
+from podfit.placement.capacity.domain_assignment import assign_evenly, assign_to_emptiest, most_domains
+from podfit.placement.capacity.supply import Assumption, Supply
 from podfit.placement.filters.domains import Topology
 from podfit.placement.filters.node_affinity import remaining
 from podfit.placement.filters.reach import Reach
 from podfit.placement.node_sets import NodeSet
+from podfit.placement.overlays import roomiest
 
 _SAMPLE_SIZES = (1, 4, 16, 64)
 _ONE_UNKNOWN_DOMAIN = frozenset(("(unknown)",))
@@ -55,7 +57,7 @@ class Bound:
     reach: Reach
     topology: Callable[[Spread], Topology]
     wanted: int
-    outlook: Outlook
+    assumption: Assumption
     node_sets: Sequence[NodeSet]
     """Those that it may use."""
     cordoned: NodeSet | None = None
@@ -64,7 +66,7 @@ class Bound:
 
     @cached_property
     def supplies(self) -> list[Supply]:
-        reach, requests, outlook = self.reach, self.pod.requests, self.outlook
+        reach, requests, assumption = self.reach, self.pod.requests, self.assumption
         return [
             Supply(
                 node_set,
@@ -72,12 +74,12 @@ class Bound:
                 machines,
                 requests,
                 self.wanted,
-                outlook,
+                assumption,
                 node_set is self.cordoned,
                 self._zones(node_set, machines),
             )
             for node_set in self.node_sets
-            if (machines := outlook.machines(reach.on(node_set)))
+            if (machines := assumption.machines(reach.on(node_set)))
         ]
 
     def _zones(self, node_set: NodeSet, machines: int) -> int | None:
@@ -87,16 +89,16 @@ class Bound:
         return len(remaining(clauses, node_set.shape, ZONE, machines)[0].values) or None
 
     def samples(self, offset: int = 0) -> Iterator["Bound"]:
-        """The same on ever more of its node sets. Offsets 0 and 1 give samples of one size no node set in common."""
+        """This bound on growing samples of its node sets. The samples at offsets 0 and 1 do not overlap."""
         for size in _SAMPLE_SIZES:
-            # A stride that neither 2 nor 3 divides stays out of step with node sets that take turns among zones.
+            # Nodes are often listed zone by zone in turn. A stride that neither 2 nor 3 divides meets every zone.
             stride = len(self.node_sets) // size
             stride -= (1, 0, 1, 2, 3, 0)[stride % 6]
             if stride > 1:
                 yield replace(self, node_sets=self.node_sets[offset::stride])
 
     def most(self, constraints: Constraints) -> int:
-        """More node sets never hold fewer, so most workloads are settled by a few."""
+        """Tries samples first: if a few node sets hold every pod, so do all of them."""
         if any(sample.most_on_its_node_sets(constraints) == self.wanted for sample in self.samples()):
             return self.wanted
         return self.most_on_its_node_sets(constraints)
@@ -143,15 +145,15 @@ class Bound:
         return limits
 
     def _per_node(self, supply: Supply, constraints: Constraints) -> int:
-        least = UNKNOWN if self.outlook is Outlook.WORST else YES
+        least = UNKNOWN if self.assumption is Assumption.WORST else YES
         keyed = (supply.node_set.shape.label(term.topology_key).admits(PRESENT) >= least for term in constraints.apart)
         return 1 if constraints.ports or any(keyed) else self.wanted
 
     def standing(self, spread: Spread) -> list[NodeSet]:
-        return self.topology(spread).standing(self.outlook, self.cordoned)
+        return self.topology(spread).standing(self.assumption, self.cordoned)
 
     def standing_domains(self, spread: Spread) -> frozenset[str]:
-        return self.topology(spread).domains(self.outlook, self.cordoned)
+        return self.topology(spread).domains(self.assumption, self.cordoned)
 
     def _emptiest_node(self, spread: Spread, limits: dict[Supply, int]) -> int:
         by_node_set = {supply.node_set: supply for supply in limits}
@@ -168,7 +170,7 @@ class Bound:
     def domains(self, supply: Supply, key: str) -> frozenset[str] | None:
         """The values that its nodes may have; None if that is unknown."""
         values, known = remaining(self.reach.selection.clauses, supply.node_set.shape, key, supply.machines)
-        if not known and self.outlook is Outlook.WORST:
+        if not known and self.assumption is Assumption.WORST:
             return _ONE_UNKNOWN_DOMAIN
         return None if values.complement or (values.absent and values.values) else values.values
 
@@ -209,12 +211,12 @@ class Bound:
 
     def _spread(self, spread: Spread, caps: dict[Supply, int], limits: dict[Supply, int]) -> int:
         key, required = spread.topology_key, self.standing_domains(spread)
-        roaming = {
+        multi_domain = {
             supply: domains
             for supply in (caps if required or spread.min_domains > 1 else ())
             if not supply.within_one(key).is_boundless and len(domains := self.domains(supply, key) or frozenset()) > 1
         }
-        capacity, elsewhere = self._by_domain(key, {item: limits[item] for item in caps if item not in roaming})
+        capacity, elsewhere = self._by_domain(key, {item: limits[item] for item in caps if item not in multi_domain})
         anywhere = sum(caps[supply] for supply in elsewhere)
         if _ONE_UNKNOWN_DOMAIN & capacity.keys():
             # Nodes whose zones no file states are taken to be in the cluster's other zones.
@@ -233,27 +235,26 @@ class Bound:
             levels = sorted((min(cap, emptiest + spread.max_skew) for cap in holding.values()), reverse=True)
             return sum(levels[:nodes]) + anywhere
 
-        if not roaming:
+        if not multi_domain:
             return total(capacity, capacity)
-        if self.outlook is Outlook.WORST:
-            for supply, domains in sorted(roaming.items(), key=lambda item: len(item[1])):
-                dealer = deal if supply.within_one(key) is supply else deal_evenly
-                capacity = dealer(capacity, domains, *supply.of_one_type(limits[supply], len(domains)))
+        if self.assumption is Assumption.WORST:
+            for supply, domains in sorted(multi_domain.items(), key=lambda item: len(item[1])):
+                assign = assign_to_emptiest if supply.within_one(key) is supply else assign_evenly
+                capacity = assign(capacity, domains, *supply.of_one_type(limits[supply], len(domains)))
             return total(capacity, capacity)
-        # Two ways to overstate them: each node set whole in each of its domains, or each node as free and large as any.
-        whole = Counter(capacity) + Counter(self._by_domain(key, {item: limits[item] for item in roaming})[0])
-        reached = frozenset[str]().union(*roaming.values())
-        alike = sum(item.nodes for item in roaming), max(min(item.per_node, limits[item]) for item in roaming)
-        dealt = deal(capacity, reached, *alike)
-        return min(total(whole, whole), total(dealt, deal(capacity, reached & required, *alike)))
+        # Two upper bounds: count each node set in full in each of its domains; or let every node be as large as the
+        # largest, and go to any of their domains.
+        whole = Counter(capacity) + Counter(self._by_domain(key, {item: limits[item] for item in multi_domain})[0])
+        reached = frozenset[str]().union(*multi_domain.values())
+        alike = sum(item.nodes for item in multi_domain), max(min(item.per_node, limits[item]) for item in multi_domain)
+        assigned = assign_to_emptiest(capacity, reached, *alike)
+        return min(total(whole, whole), total(assigned, assign_to_emptiest(capacity, reached & required, *alike)))
 
 
 def _caps(limits: dict[Supply, int]) -> dict[Supply, int]:
-    """Several definitions of one pool are not added up: the one that holds most stands for it."""
     caps = {supply: supply.holds(limit) for supply, limit in limits.items()}
-    totals: dict[object, dict[object, int]] = {}
+    by_pool: Counter[Pool] = Counter()
     for supply, cap in caps.items():
-        versions = totals.setdefault(supply.node_set.pool.meta.id, {})
-        versions[supply.node_set.pool] = versions.get(supply.node_set.pool, 0) + cap
-    kept: Iterable[object] = {max(versions, key=versions.__getitem__) for versions in totals.values()}
+        by_pool[supply.node_set.pool] += cap
+    kept = roomiest(by_pool)
     return {supply: cap for supply, cap in caps.items() if supply.node_set.pool in kept}

@@ -9,7 +9,7 @@ from podfit.model.verdict import UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
 from podfit.placement.capacity.orders import MOST_NODES, MOST_PODS, fixed_snapshot, one_outcome, outcomes
-from podfit.placement.capacity.supply import Outlook
+from podfit.placement.capacity.supply import Assumption
 from podfit.placement.filters.domains import Topologies
 from podfit.placement.filters.pod_affinity import Constraint, Peers
 from podfit.placement.filters.reach import Filters
@@ -64,10 +64,10 @@ class Capacity:
             tuple(filter(binds, pod.hard_spreads)),
         )
 
-    def bound(self, workload: Workload, wanted: int, outlook: Outlook) -> Bound:
+    def bound(self, workload: Workload, wanted: int, assumption: Assumption) -> Bound:
         reach, topologies = self._filters.reach(workload), self._topologies
         return Bound(
-            workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, outlook, reach.node_sets
+            workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, assumption, reach.node_sets
         )
 
     def count(self, workload: Workload, wanted: int, *, across_revisions: bool = False) -> Count:
@@ -81,7 +81,7 @@ class Capacity:
         return self._once((self._like(workload), tuple(workload.pod.requests.items()), question), answer)
 
     def searched(self, workload: Workload, pods: int, question: Hashable, search: Callable[[], T]) -> T | None:
-        """The same for a search of every order, where only the pods that each node holds matter. None if too large."""
+        """As `shared`, for a search of every order, keyed by how many pods each node holds. None if too large."""
         reach, requests = self._filters.reach(workload), workload.pod.requests
         if pods > MOST_PODS or not self.is_small([workload]):
             return None
@@ -105,13 +105,15 @@ class Capacity:
                     return False
         return True
 
-    def snapshot(self, kinds: Sequence[PodRevision]) -> ClusterSnapshot | None:
-        if any(kind.workload.pod.gaps for kind in kinds):
+    def snapshot(self, revisions: Sequence[PodRevision]) -> ClusterSnapshot | None:
+        if any(revision.workload.pod.gaps for revision in revisions):
             return None
-        return fixed_snapshot(self._filters, self._peers, self._node_sets_of([kind.workload for kind in kinds]), kinds)
+        return fixed_snapshot(
+            self._filters, self._peers, self._node_sets_of([revision.workload for revision in revisions]), revisions
+        )
 
     def _node_sets_of(self, workloads: Sequence[Workload]) -> Sequence[NodeSet]:
-        """Those that they select, or all where a node that they do not select can bear on them."""
+        """The node sets that they select; or all, if pods on other nodes count toward their terms."""
         hidden = self._filters.hidden_from(workloads[0])
         node_sets = self._node_sets
         if not any(self._minds_daemons(item) or _counts_any_node(item) for item in workloads):
@@ -135,7 +137,7 @@ class Capacity:
         return cast("T", self._answers[key])
 
     def _like(self, workload: Workload) -> Hashable:
-        """Its reach and the effect of each term, without the selectors that differ from workload to workload."""
+        """A key that is equal for workloads with the same reach, whose terms have the same effect on their own pods."""
         if workload not in self._likeness:
             pod = workload.pod
             terms = tuple(
@@ -165,11 +167,11 @@ class Capacity:
 
     def _counted(self, workload: Workload, wanted: int, across_revisions: bool) -> Count:
         constraints = self.constraints(workload, across_revisions=across_revisions)
-        feared = self.constraints(workload, UNKNOWN, across_revisions=across_revisions)
-        count = self._bounded(workload, wanted, constraints, feared)
-        if not count.placed or not feared.order_matters or self._is_open(workload):
+        possible = self.constraints(workload, UNKNOWN, across_revisions=across_revisions)
+        count = self._bounded(workload, wanted, constraints, possible)
+        if not count.placed or not possible.order_matters or self._is_open(workload):
             return count
-        exact = not across_revisions and constraints == feared
+        exact = not across_revisions and constraints == possible
         if exact and (
             ends := self.searched(workload, count.most, count.most, lambda: self._ends(workload, count.most))
         ):
@@ -180,17 +182,17 @@ class Capacity:
                 if node_set.is_node
             )
             return Count(wanted, most, most if all(m.measured for m in machines) else count.at_best, most, min(ends))
-        reached = self.bound(workload, count.most, Outlook.WORST).is_reached(feared) or (
+        reached = self.bound(workload, count.most, Assumption.WORST).is_reached(possible) or (
             exact and self._one_order_places(workload, count.most)
         )
         return replace(count, placed=count.most if reached else None, at_least=None)
 
-    def _bounded(self, workload: Workload, wanted: int, constraints: Constraints, feared: Constraints) -> Count:
-        surely = self.bound(workload, wanted, Outlook.WORST).most(feared)
+    def _bounded(self, workload: Workload, wanted: int, constraints: Constraints, possible: Constraints) -> Count:
+        surely = self.bound(workload, wanted, Assumption.WORST).most(possible)
         if surely == wanted:
             return Count(wanted, wanted, wanted, wanted, wanted)
-        most = self.bound(workload, wanted, Outlook.ESTIMATE).most(constraints)
-        at_best = max(most, self.bound(workload, wanted, Outlook.BEST).most(constraints))
+        most = self.bound(workload, wanted, Assumption.ESTIMATE).most(constraints)
+        at_best = max(most, self.bound(workload, wanted, Assumption.BEST).most(constraints))
         placed = most if surely >= most else None
         return Count(wanted, most, at_best, placed, placed)
 

@@ -1,10 +1,14 @@
-"""Deals out nodes that may go to any of several domains, though each is in only one."""
+"""Assigns a topology domain to each node of a pool that spans several."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 
+import networkx
 
-def deal(capacity: Mapping[str, int], domains: Collection[str], nodes: int, pods_each: int) -> dict[str, int]:
+
+def assign_to_emptiest(
+    capacity: Mapping[str, int], domains: Collection[str], nodes: int, pods_each: int
+) -> dict[str, int]:
     """The pods that each domain holds once each node in turn has gone to whichever of `domains` holds fewest."""
     held = {domain: capacity.get(domain, 0) for domain in sorted(domains)}
     if not held or not pods_each:
@@ -23,7 +27,7 @@ def deal(capacity: Mapping[str, int], domains: Collection[str], nodes: int, pods
     return {**capacity, **held}
 
 
-def deal_evenly(capacity: Mapping[str, int], domains: Collection[str], nodes: int, pods_each: int) -> dict[str, int]:
+def assign_evenly(capacity: Mapping[str, int], domains: Collection[str], nodes: int, pods_each: int) -> dict[str, int]:
     """The same for a group that keeps its own nodes even: only those that are left over go where fewest are held."""
     rounds, rest = divmod(nodes, len(domains))
     in_turn = enumerate(sorted(domains, key=lambda domain: (capacity.get(domain, 0), domain)))
@@ -33,16 +37,12 @@ def deal_evenly(capacity: Mapping[str, int], domains: Collection[str], nodes: in
 def most_domains(groups: Sequence[tuple[Collection[str], int]]) -> int:
     """How many domains can have a node, given each group's domains and its number of nodes: a maximum matching."""
     settled = {domain for domains, nodes in groups if len(domains) <= nodes for domain in domains}
-    scarce = [(sorted(set(domains) - settled), nodes) for domains, nodes in groups if len(domains) > nodes]
-    holder: dict[str, int] = {}
-
-    def claim(group: int, tried: set[str]) -> bool:
-        for domain in sorted(scarce[group][0], key=holder.__contains__):
-            if domain not in tried:
-                tried.add(domain)
-                if domain not in holder or claim(holder[domain], tried):
-                    holder[domain] = group
-                    return True
-        return False
-
-    return len(settled) + sum(claim(group, set()) for group, (_, nodes) in enumerate(scarce) for _ in range(nodes))
+    scarce = [(set(domains) - settled, nodes) for domains, nodes in groups if not settled.issuperset(domains)]
+    links = [
+        ((group, node), domain)
+        for group, (domains, nodes) in enumerate(scarce)
+        for node in range(nodes)
+        for domain in domains
+    ]
+    matching = networkx.bipartite.maximum_matching(networkx.Graph(links), {node for node, _ in links}) if links else {}
+    return len(settled) + len(matching) // 2

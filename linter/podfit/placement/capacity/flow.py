@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
+import networkx
+
 from podfit.model.quantity import CPU, MEMORY
 from podfit.model.workloads import Workload
 from podfit.placement.filters.reach import Reach
@@ -46,22 +48,7 @@ def contenders(graph: Graph) -> Iterator[list[Workload]]:
 
 
 def deployable_sets(graph: Graph, workloads: Sequence[Workload]) -> Iterator[list[Workload]]:
-    """Sets with no two alternatives in them: as few as give each overlay a turn."""
-    sights = {workload.meta.unit.name: graph.directory.scope.sight(workload.meta) for workload in workloads}
-    waiting = dict.fromkeys(unit for unit, sight in sights.items() if sight) or dict.fromkeys(list(sights)[:1])
-    while waiting:
-        # `web/prod` goes with `api/prod`, if there is one.
-        stage = _stage(next(iter(waiting)))
-        units: set[str] = set()
-        for unit in sorted(sights, key=lambda unit: (_stage(unit) != stage, unit not in waiting)):
-            if sights[unit].isdisjoint(units):
-                units.add(unit)
-                waiting.pop(unit, None)
-        yield list({item.meta.id: item for item in workloads if item.meta.unit.name in units}.values())
-
-
-def _stage(unit: str) -> str:
-    return unit.rpartition("/")[2]
+    return graph.overlays.deployable_sets(workloads)
 
 
 def cuts(graph: Graph, replicas: Mapping[Workload, int]) -> Iterator[Cut]:
@@ -124,7 +111,7 @@ class _Network:
         return min(bounds, default=None)
 
     def _fit_in_turn(self, needs: Mapping[Reach, int]) -> bool:
-        """Most clusters pass this, and so never judge every node set, nor load networkx."""
+        """A greedy pass, which spares most clusters the maximum flow."""
         used: dict[NodeSet, int] = {}
         for reach, need in sorted(needs.items(), key=lambda item: len(item[0].selection.matches)):
             for node_set in self._node_sets(reach):
@@ -141,9 +128,7 @@ class _Network:
 def minimum_cuts(
     demands: Mapping[Taker, int], links: Mapping[Taker, Sequence[Holder]], supplies: Mapping[Holder, int]
 ) -> list[list[Taker]]:
-    """The smallest set of takers with the largest shortfall, parted where they share no holder."""
-    import networkx
-
+    """The smallest set of takers with the largest shortfall, split into groups that share no holder."""
     takers = list(demands)
     source, sink = -1, -2
     numbers = {holder: number for number, holder in enumerate(supplies, len(takers))}

@@ -1,4 +1,4 @@
-"""What whole pods leave of each node. A flow pours one resource at a time, and so misses room that no pod can use."""
+"""The room that whole pods leave on each node. Sums over nodes miss that some of it is too small for any pod."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from podfit.placement.node_sets import NodeSet
 
 
 @dataclass(frozen=True)
-class Squeeze:
+class Displacement:
     """A workload that does not fit beside others, however their pods are arranged."""
 
     fitting: int
@@ -33,8 +33,8 @@ class Fragmentation:
             for node_set, least in self._least_on_each(workload, pods).items():
                 self._forced.setdefault(node_set, {})[workload] = least
 
-    def squeeze(self, workload: Workload, replicas: int) -> Squeeze | None:
-        """Beside those that can preempt it."""
+    def displacement(self, workload: Workload, replicas: int) -> Displacement | None:
+        """How few of its pods fit beside the workloads that can preempt it; None if all may."""
         if not self._forced:
             return None
         fitting, node_sets, others = 0, [], dict[Workload, None]()
@@ -53,10 +53,10 @@ class Fragmentation:
                 return None
             node_sets.append(fit.node_set)
             others |= dict.fromkeys(forced)
-        return Squeeze(fitting, tuple(others), tuple(node_sets)) if others else None
+        return Displacement(fitting, tuple(others), tuple(node_sets)) if others else None
 
     def _least_on_each(self, workload: Workload, pods: int) -> dict[NodeSet, dict[Machine, int]]:
-        """What a node holds of it when all the others are full."""
+        """The fewest of its pods that each node must hold, even if all the other nodes are full."""
         holds: dict[NodeSet, dict[Machine, int]] = {}
         places = largest = 0
         for fit in self._graph.reach(workload):

@@ -15,7 +15,7 @@ MOST_PODS = 40
 _MOST_STATES = 30_000
 
 Totals = tuple[int, ...]
-"""How many pods of each kind are placed."""
+"""How many pods of each revision are placed."""
 Move = tuple[PodRevision, Node, int]
 
 
@@ -24,10 +24,10 @@ class TooManyOrdersError(Exception):
 
 
 def fixed_snapshot(
-    filters: Filters, peers: Peers, node_sets: Iterable[NodeSet], kinds: Sequence[PodRevision]
+    filters: Filters, peers: Peers, node_sets: Iterable[NodeSet], revisions: Sequence[PodRevision]
 ) -> ClusterSnapshot | None:
-    """The Nodes with their DaemonSets; None unless they are all that matters and all about them is known."""
-    workloads = list(dict.fromkeys(kind.workload for kind in kinds))
+    """The Nodes with their DaemonSets; None if a pool could add nodes, or a filter's verdict is unknown."""
+    workloads = list(dict.fromkeys(revision.workload for revision in revisions))
     reaches = [filters.reach(workload) for workload in workloads]
     spreading = any(workload.pod.hard_spreads for workload in workloads)
     daemons: dict[NodeSet, tuple[Workload, ...]] = {}
@@ -42,7 +42,7 @@ def fixed_snapshot(
         else:
             daemons[node_set] = rooms[0].daemons
     running = dict.fromkeys(PodRevision(daemon) for on_node in daemons.values() for daemon in on_node)
-    snapshot = ClusterSnapshot(filters, peers, (*kinds, *running))
+    snapshot = ClusterSnapshot(filters, peers, (*revisions, *running))
     for node_set, on_node in daemons.items():
         node = Node.empty(node_set.shape.name, node_set, snapshot.resources)
         snapshot.add_node(node)
@@ -52,22 +52,24 @@ def fixed_snapshot(
 
 
 class Explorer:
-    """Walks the states of a board. Nodes that nothing tells apart are interchangeable, which keeps the walk short."""
+    """Visits every reachable placement of pods. Equivalent nodes are tried only once, which keeps the search short."""
 
     def __init__(
         self,
         snapshot: ClusterSnapshot,
-        kinds: Sequence[PodRevision],
+        revisions: Sequence[PodRevision],
         pods: int,
         mark: Callable[[Node], Hashable] = lambda _: None,
     ) -> None:
         """At most `pods` are ever placed. `mark` is anything else that tells nodes apart."""
-        self.snapshot, self.kinds, self._pods = snapshot, kinds, pods
-        self.totals = dict.fromkeys(kinds, 0)
+        self.snapshot, self.revisions, self._pods = snapshot, revisions, pods
+        self.totals = dict.fromkeys(revisions, 0)
         self.nodes = [
-            node for node in snapshot.nodes if any(snapshot.suits(kind.workload, node.node_set) for kind in kinds)
+            node
+            for node in snapshot.nodes
+            if any(snapshot.suits(revision.workload, node.node_set) for revision in revisions)
         ]
-        sizes = [Counter(tally.nodes.values()) for tally in snapshot.tallies]
+        sizes = [Counter(counts.nodes.values()) for counts in snapshot.term_counts]
         classes: dict[Hashable, int] = {}
         self._class = {
             node: classes.setdefault((self._signature(node, sizes), mark(node)), len(classes)) for node in self.nodes
@@ -75,38 +77,38 @@ class Explorer:
         self._states = 0
 
     def _signature(self, node: Node, sizes: Sequence[Counter[str]]) -> Hashable:
-        domains = (tally.nodes.get(node) for tally in self.snapshot.tallies)
+        domains = (counts.nodes.get(node) for counts in self.snapshot.term_counts)
         shared = tuple(
             domain if domain is None or size[domain] > 1 else True for domain, size in zip(domains, sizes, strict=True)
         )
-        suits = tuple(self.snapshot.suits(kind.workload, node.node_set) for kind in self.kinds)
+        suits = tuple(self.snapshot.suits(revision.workload, node.node_set) for revision in self.revisions)
         return shared, suits, self._room(node), frozenset(node.pods.items())
 
     def _room(self, node: Node) -> Hashable:
         """Nodes of one type differ by a few bytes, which matters only if it is room for another pod."""
-        first, *rest = (kind.workload.pod.requests for kind in self.kinds)
+        first, *rest = (revision.workload.pod.requests for revision in self.revisions)
         if any(requests != first for requests in rest):
             return tuple(node.free.items())
         return min([self._pods, *(node.free[name] // amount for name, amount in first.items() if name in node.free)])
 
     def _state_of(self, node: Node) -> tuple[int, ...]:
-        return (self._class[node], *(node.pods[kind] for kind in self.kinds))
+        return (self._class[node], *(node.pods[revision] for revision in self.revisions))
 
     def distinct_nodes(self) -> Iterable[Node]:
         return {self._state_of(node): node for node in self.nodes}.values()
 
-    def additions(self, kind: PodRevision) -> Iterator[Move]:
-        return ((kind, node, 1) for node in self.distinct_nodes() if self.snapshot.accepts(kind, node))
+    def additions(self, revision: PodRevision) -> Iterator[Move]:
+        return ((revision, node, 1) for node in self.distinct_nodes() if self.snapshot.accepts(revision, node))
 
-    def removals(self, kind: PodRevision) -> Iterator[Move]:
-        return ((kind, node, -1) for node in self.distinct_nodes() if node.pods[kind])
+    def removals(self, revision: PodRevision) -> Iterator[Move]:
+        return ((revision, node, -1) for node in self.distinct_nodes() if node.pods[revision])
 
-    def apply(self, kind: PodRevision, node: Node, count: int) -> None:
-        self.snapshot.place(kind, node, count)
-        self.totals[kind] += count
+    def apply(self, revision: PodRevision, node: Node, count: int) -> None:
+        self.snapshot.place(revision, node, count)
+        self.totals[revision] += count
 
     def ends(self, moves: Callable[[], Iterable[Move]], seen: set[Hashable] | None = None) -> Iterator[Totals]:
-        """Each state with no move left, while the board is in it. Raises `TooManyOrdersError`."""
+        """Each state with no move left, yielded while the snapshot is in that state. Raises `TooManyOrdersError`."""
         seen = set() if seen is None else seen
         state = tuple(sorted(map(self._state_of, self.nodes)))
         if state in seen:
@@ -118,14 +120,17 @@ class Explorer:
         options = list(moves())
         if not options:
             yield tuple(self.totals.values())
-        for kind, node, count in options:
-            self.apply(kind, node, count)
+        for revision, node, count in options:
+            self.apply(revision, node, count)
             yield from self.ends(moves, seen)
-            self.apply(kind, node, -count)
+            self.apply(revision, node, -count)
 
     def filling(self, wanted: Mapping[PodRevision, int]) -> Callable[[], Iterable[Move]]:
         return lambda: (
-            move for kind, most in wanted.items() if self.totals[kind] < most for move in self.additions(kind)
+            move
+            for revision, most in wanted.items()
+            if self.totals[revision] < most
+            for move in self.additions(revision)
         )
 
     @property
@@ -142,14 +147,18 @@ def outcomes(snapshot: ClusterSnapshot, wanted: Mapping[PodRevision, int]) -> se
         return None
 
 
-def one_outcome(snapshot: ClusterSnapshot, kind: PodRevision, wanted: int) -> int:
+def one_outcome(snapshot: ClusterSnapshot, revision: PodRevision, wanted: int) -> int:
     """How many land if each pod takes the emptiest node that accepts it."""
     for placed in range(wanted):
         node = next(
-            (node for node in sorted(snapshot.nodes, key=lambda node: node.pods[kind]) if snapshot.accepts(kind, node)),
+            (
+                node
+                for node in sorted(snapshot.nodes, key=lambda node: node.pods[revision])
+                if snapshot.accepts(revision, node)
+            ),
             None,
         )
         if node is None:
             return placed
-        snapshot.place(kind, node)
+        snapshot.place(revision, node)
     return wanted

@@ -44,21 +44,21 @@ def count_ordinals(capacity: Capacity, workload: Workload, alike: Count, node_se
 def _ends(capacity: Capacity, workload: Workload, replicas: int, node_sets: dict[int, set[NodeSet]]) -> set[int] | None:
     if tells_revisions_apart(workload) or replicas > _MOST_REPLICAS or not capacity.is_small([workload]):
         return None
-    kinds = [PodRevision(workload, ordinal) for ordinal in range(replicas)]
-    snapshot = capacity.snapshot(kinds)
+    revisions = [PodRevision(workload, ordinal) for ordinal in range(replicas)]
+    snapshot = capacity.snapshot(revisions)
     if snapshot is None:
         return None
     explorer = Explorer(
-        snapshot, kinds, replicas, lambda node: tuple(node.node_set in found for found in node_sets.values())
+        snapshot, revisions, replicas, lambda node: tuple(node.node_set in found for found in node_sets.values())
     )
 
     def moves() -> Iterator[Move]:
-        waiting = [kind for kind in kinds if not explorer.totals[kind]]
-        for kind in waiting[:1] if workload.starts_in_order else waiting:
+        waiting = [revision for revision in revisions if not explorer.totals[revision]]
+        for revision in waiting[:1] if workload.starts_in_order else waiting:
             yield from (
                 move
-                for move in explorer.additions(kind)
-                if move[1].node_set in node_sets.get(kind.revision, (move[1].node_set,))
+                for move in explorer.additions(revision)
+                if move[1].node_set in node_sets.get(revision.revision, (move[1].node_set,))
             )
 
     try:

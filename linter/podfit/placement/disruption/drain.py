@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
-from podfit.placement.capacity.supply import Outlook, Supply
+from podfit.placement.capacity.supply import Assumption, Supply
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 
-_MOST_SITES_TRIED = 12
+_MOST_NODE_SETS_TRIED = 12
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Drain:
     homeless: int
     """How many of those find no other place."""
     anchored: bool = False
-    """The pods that remain hold them to their domain, whatever room there is elsewhere."""
+    """Pod affinity keeps the evicted pods in the domain of those that remain, whatever room there is elsewhere."""
 
 
 def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
@@ -32,13 +32,13 @@ def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None
 def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     constraints = graph.capacity.constraints(workload)
     if constraints.together and replicas > 1:
-        return _worst_of(_anchored_drains(graph.capacity.bound(workload, replicas, Outlook.ESTIMATE), constraints))
+        return _worst_of(_anchored_drains(graph.capacity.bound(workload, replicas, Assumption.ESTIMATE), constraints))
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
-    if _has_two_homes(graph.capacity.bound(workload, replicas, Outlook.WORST), constraints):
+    if _fits_twice(graph.capacity.bound(workload, replicas, Assumption.WORST), constraints):
         return None
     if not across_nodes and any(fit.node_set.maximum is None and fit.possible for fit in graph.reach(workload)):
         return None
-    bound = graph.capacity.bound(workload, replicas, Outlook.ESTIMATE)
+    bound = graph.capacity.bound(workload, replicas, Assumption.ESTIMATE)
     caps = bound.caps(constraints)
     nodes = sum(supply.nodes for supply in caps)
     return _worst_of(
@@ -78,17 +78,17 @@ def _may_share(these: Sequence[frozenset[str] | None], those: Sequence[frozenset
     return all(mine is None or theirs is None or mine & theirs for mine, theirs in zip(these, those, strict=True))
 
 
-def _has_two_homes(bound: Bound, constraints: Constraints) -> bool:
-    """Whether two sets of node sets each hold all its pods, so that any one drain leaves a set whole."""
+def _fits_twice(bound: Bound, constraints: Constraints) -> bool:
+    """Whether two disjoint samples of node sets each hold all its pods, so that no single drain matters."""
     sparse = replace(bound, sparse=True)
     return any(
-        all(home.most_on_its_node_sets(constraints) == bound.wanted for home in homes)
-        for homes in zip(sparse.samples(0), sparse.samples(1), strict=True)
+        all(half.most_on_its_node_sets(constraints) == bound.wanted for half in halves)
+        for halves in zip(sparse.samples(0), sparse.samples(1), strict=True)
     )
 
 
 def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) -> list[Supply]:
-    """Of node sets with a maximum: first the largest in each set of domains, hardest to replace; then other large."""
+    """The bounded node sets whose loss would hurt most: the largest in each domain, then the largest overall."""
     terms = constraints.apart + constraints.together + constraints.spreads
     keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
     alike: dict[object, list[Supply]] = {}
@@ -98,7 +98,7 @@ def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) 
     for supply in largest:
         alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
     firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]
-    tried = set(list(dict.fromkeys(firsts + largest))[:_MOST_SITES_TRIED])
+    tried = set(list(dict.fromkeys(firsts + largest))[:_MOST_NODE_SETS_TRIED])
     return [supply for supply in largest if supply in tried]
 
 

@@ -1,4 +1,4 @@
-"""Who gives way to whom: by eviction under node pressure, and by preemption."""
+"""Which pods leave first: by eviction under node pressure, and by preemption."""
 
 from dataclasses import dataclass
 
@@ -36,16 +36,7 @@ def _sleeps(container: Container) -> bool:
 
 
 def neighbours(graph: Graph, workload: Workload) -> list[Workload]:
-    """The other workloads that can land on a node that it can."""
-    if not graph.is_judged(workload):
-        return []
-    node_sets = [fit.node_set for fit in graph.reach(workload) if fit.possible]
-    return [
-        other
-        for other in graph.judged
-        if other is not workload and not other.fragment and graph.directory.scope.meets(workload.meta, other.meta)
-        if any(graph.reach(other).on(node_set).possible for node_set in node_sets)
-    ]
+    return graph.neighbours(workload)
 
 
 def _exposure(pod: Pod) -> tuple[int, str]:

@@ -6,7 +6,8 @@ from podfit.model.pods import PodTerm, Spread
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict, same
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory, PodIndex
-from podfit.placement.scope import same_namespace
+from podfit.placement.overlays import same_namespace
+from podfit.placement.read_only import read_only
 
 REVISION_KEYS = frozenset(("pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash"))
 _POD_KEYS = frozenset(("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"))
@@ -42,7 +43,7 @@ class Peers:
         return found
 
     def picked(self, term: Constraint, owner: Workload) -> Mapping[Workload, Verdict]:
-        """The same, perhaps with `owner`. Workloads that have one term and see the same get the same mapping."""
+        """As `others`, but perhaps with `owner`. Workloads that share the term and the answer get one mapping."""
         meta = owner.meta
         local = isinstance(term, Spread) or not (term.namespaces or term.namespace_selector)
         if (term, meta.namespace) not in self._matching:
@@ -51,12 +52,14 @@ class Peers:
             settled = len({item.meta.id for item in matching if item.meta.namespace}) == len(matching)
             self._matching[term, meta.namespace] = matching, settled and meta.namespace is not None
         matching, settled = self._matching[term, meta.namespace]
-        scope = self._directory.scope
+        overlays = self._directory.overlays
         by_label = term.match_label_keys or (isinstance(term, PodTerm) and term.mismatch_label_keys)
-        view = owner if by_label else scope.sight(meta) if settled else (meta.unit, meta.ref.origin.file)
+        view = owner if by_label else overlays.excluded_variants(meta) if settled else (meta.unit, meta.ref.origin.file)
         if (term, meta.namespace, view) not in self._picked:
-            verdicts = ((item, self.picks(term, owner, item)) for item in scope.visible(meta, matching))
-            self._picked[term, meta.namespace, view] = {item: found for item, found in verdicts if found is not NO}
+            verdicts = ((item, self.picks(term, owner, item)) for item in overlays.visible(meta, matching))
+            self._picked[term, meta.namespace, view] = read_only(
+                {item: found for item, found in verdicts if found is not NO}
+            )
         return self._picked[term, meta.namespace, view]
 
     @staticmethod

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 from typing import NamedTuple
 
 from podfit.model.labels.keys import HOSTNAME
@@ -16,7 +17,8 @@ from podfit.placement.filters.node_resources import Room, SizeClasses, rooms_bes
 from podfit.placement.filters.pod_affinity import Peers
 from podfit.placement.node_set_index import NodeSetIndex
 from podfit.placement.node_sets import NodeSet
-from podfit.placement.scope import Scope, Sight
+from podfit.placement.overlays import Overlays
+from podfit.placement.read_only import ReadOnly, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +57,8 @@ def topology_keys(pod: Pod) -> tuple[str, ...]:
     return tuple(sorted({term.topology_key for term in pod.keyed_terms}))
 
 
-class Reach:
-    """Where pods with one set of constraints can land. Its node sets are judged only as far as someone asks.
-
-    Pods whose requests differ share one too, if the same machines hold them.
-    """
+class Reach(ReadOnly):
+    """Where pods with one set of constraints can land. Pods whose requests fit on the same machines share one."""
 
     def __init__(
         self, filters: "Filters", workload: Workload, selection: Selection, hostile: Hostile, judged: _Judged
@@ -76,8 +75,8 @@ class Reach:
 
     @cached_property
     def node_sets(self) -> list[NodeSet]:
-        """The same, without judging them."""
-        return [node_set for node_set, tolerated in self._tolerance.items() if tolerated is not NO]
+        """The node sets of `__iter__`, without running the other filters on them."""
+        return read_only([node_set for node_set, tolerated in self._tolerance.items() if tolerated is not NO])
 
     def on(self, node_set: NodeSet) -> Fit:
         fit = self._fits.get(node_set)
@@ -138,7 +137,7 @@ class Reach:
         for fit in self:
             if fit.possible:
                 verdicts[fit.node_set.pool] = max(verdicts.get(fit.node_set.pool, NO), fit.verdict)
-        return verdicts
+        return read_only(verdicts)
 
     def _judge(self, node_set: NodeSet, match: Match, tolerated: Verdict) -> Fit:
         pod = self._pod
@@ -173,38 +172,24 @@ def too_few_types(pool: Pool, machines: int) -> str | None:
 
 
 class Filters:
-    def __init__(self, node_sets: Sequence[NodeSet], daemons: Sequence[Workload], scope: Scope, peers: Peers) -> None:
-        self.index, self.daemons, self._scope, self._peers = NodeSetIndex(node_sets), daemons, scope, peers
-        self._repelling = [daemon for daemon in daemons if daemon.pod.anti_affinity]
-        self._versions: dict[object, list[Pool]] = {}
-        for pool in dict.fromkeys(node_set.pool for node_set in node_sets):
-            self._versions.setdefault(pool.meta.id, []).append(pool)
-        self._has_versions = any(len(pools) > 1 for pools in self._versions.values())
-        self._views: dict[Hashable, frozenset[Pool]] = {}
+    def __init__(
+        self, node_sets: Sequence[NodeSet], daemons: Sequence[Workload], overlays: Overlays, peers: Peers
+    ) -> None:
+        self.index, self.daemons, self._overlays, self._peers = NodeSetIndex(node_sets), daemons, overlays, peers
+        self._daemons_repel = any(daemon.pod.anti_affinity for daemon in daemons)
         self._selections: dict[Hashable, Selection] = {}
         self._tolerances: dict[Hashable, dict[NodeSet, Verdict]] = {}
         self._reaches: dict[Hashable, Reach] = {}
         self._reach_of: dict[Workload, Reach] = {}
         self._judged: dict[Hashable, _Judged] = {}
-        self._size_classes: dict[Sight, SizeClasses] = {}
+        self._size_classes: dict[frozenset[str], SizeClasses] = {}
         self._rooms: dict[Hashable, tuple[Room, ...]] = {}
-        self._neighbours: dict[Hashable, list[Workload]] = {}
+        self._daemons_by_viewpoint: dict[Hashable, dict[Workload, list[Workload]]] = {}
         self._clauses = {daemon: clauses_of(daemon.pod) for daemon in daemons}
         self._wanted: dict[tuple[Workload, NodeSet], int] = {}
 
     def hidden_from(self, workload: Workload) -> frozenset[Pool]:
-        """The pools of alternative overlays, and the other definitions of a pool that its own unit defines."""
-        sight = self._scope.sight(workload.meta)
-        if not sight and not self._has_versions:
-            return frozenset()
-        unit = workload.meta.unit.name
-        if unit not in self._views:
-            hidden: set[Pool] = set()
-            for versions in self._versions.values():
-                own = [pool for pool in versions if pool.meta.unit.name == unit]
-                hidden.update(pool for pool in versions if pool.meta.unit.name in sight or (own and pool not in own))
-            self._views[unit] = frozenset(hidden)
-        return self._views[unit]
+        return self._overlays.hidden_pools(workload.meta)
 
     def selection(self, workload: Workload, *, volumes: bool = True) -> Selection:
         pod, hidden = workload.pod, self.hidden_from(workload)
@@ -216,13 +201,13 @@ class Filters:
 
     def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
         matches = self.index.matches(clauses)
-        return Selection(clauses, {node_set: matches[node_set] for node_set in matches if node_set.pool not in hidden})
+        return Selection(clauses, read_only({item: matches[item] for item in matches if item.pool not in hidden}))
 
     def tolerance(self, pod: Pod, selection: Selection) -> dict[NodeSet, Verdict]:
         key = (selection, self.index.tolerations_of(pod), pod.has_gap("tolerations"))
         found = self._tolerances.get(key)
         if found is None:
-            found = self._tolerances[key] = self.index.tolerated(pod, selection.matches)
+            found = self._tolerances[key] = read_only(self.index.tolerated(pod, selection.matches))
         return found
 
     def reach(self, workload: Workload) -> Reach:
@@ -250,20 +235,21 @@ class Filters:
         """The same for pods that the same machines hold."""
         if workload.is_daemon:
             return None
-        sight = self._scope.sight(workload.meta)
-        if sight not in self._size_classes:
-            node_sets = (node_set for node_set in self.index.node_sets if node_set.pool.meta.unit.name not in sight)
-            self._size_classes[sight] = SizeClasses(
+        excluded = self._overlays.excluded_variants(workload.meta)
+        if excluded not in self._size_classes:
+            node_sets = (node_set for node_set in self.index.node_sets if node_set.pool.meta.unit.name not in excluded)
+            self._size_classes[excluded] = SizeClasses(
                 room for node_set in node_sets for room in self.rooms(node_set, workload)
             )
-        return self._size_classes[sight].of(workload.pod.requests)
+        return self._size_classes[excluded].of(workload.pod.requests)
 
     def rooms(self, node_set: NodeSet, workload: Workload) -> tuple[Room, ...]:
         viewpoint = self._viewpoint(workload)
         if (node_set, viewpoint) not in self._rooms:
-            if viewpoint not in self._neighbours:
-                self._neighbours[viewpoint] = self._daemons_beside(workload)
-            running = ((daemon, self._wanted_by(daemon, node_set)) for daemon in self._neighbours[viewpoint])
+            running = (
+                (daemon, reduce(and_, (self._wanted_by(version, node_set) for version in versions)))
+                for daemon, versions in self.daemons_beside(workload).items()
+            )
             self._rooms[node_set, viewpoint] = rooms_beside(node_set, running)
         return self._rooms[node_set, viewpoint]
 
@@ -272,26 +258,26 @@ class Filters:
             self._wanted[daemon, node_set] = wanted_by(daemon, self._clauses[daemon], node_set)
         return self._wanted[daemon, node_set]
 
-    def _viewpoint(self, workload: Workload) -> tuple[Sight, Workload | None]:
-        return self._scope.sight(workload.meta), workload if workload.is_daemon else None
+    def _viewpoint(self, workload: Workload) -> tuple[frozenset[str], Workload | None]:
+        return self._overlays.excluded_variants(workload.meta), workload if workload.is_daemon else None
 
-    def _daemons_beside(self, workload: Workload) -> list[Workload]:
-        """Of several definitions of one DaemonSet, the smallest."""
-        chosen: dict[object, Workload] = {}
-        for daemon in self.daemons:
-            if daemon is not workload and self._scope.meets(workload.meta, daemon.meta):
-                versions = (chosen.get(daemon.meta.id, daemon), daemon)
-                chosen[daemon.meta.id] = min(versions, key=lambda version: sorted(version.pod.requests.items()))
-        return list(chosen.values())
+    def daemons_beside(self, workload: Workload) -> dict[Workload, list[Workload]]:
+        viewpoint = self._viewpoint(workload)
+        if viewpoint not in self._daemons_by_viewpoint:
+            self._daemons_by_viewpoint[viewpoint] = read_only(
+                self._overlays.daemons_beside(workload.meta, self.daemons)
+            )
+        return self._daemons_by_viewpoint[viewpoint]
 
     def _hostile(self, workload: Workload) -> Hostile:
         pod = workload.pod
-        if pod.node_name or not self.daemons or not (pod.anti_affinity or self._repelling):
+        if pod.node_name or not self.daemons or not (pod.anti_affinity or self._daemons_repel):
             return frozenset()
-        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in self.daemons]
-        pairs += [(term, daemon, workload, daemon) for daemon in self._repelling for term in daemon.pod.anti_affinity]
+        daemons = self.daemons_beside(workload)
+        pairs = [(term, workload, daemon, daemon) for term in pod.anti_affinity for daemon in daemons]
+        pairs += [(term, daemon, workload, daemon) for daemon in daemons for term in daemon.pod.anti_affinity]
         return frozenset(
             (daemon, term.topology_key)
             for term, owner, target, daemon in pairs
-            if owner is not target and self._peers.picks(term, owner, target) is YES
+            if self._peers.picks(term, owner, target) is YES
         )

@@ -26,7 +26,7 @@ class PodRevision(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
-    """`node set.shape` has one machine, and one value for each label that is known."""
+    """`node_set.shape` has one machine, and one value for each label that is known."""
 
     name: str
     node_set: NodeSet
@@ -109,7 +109,7 @@ class TopologyCounts:
 @dataclass
 class _Checks:
     watchers: list[TopologyCounts] = field(default_factory=list)
-    """The tallies that count this kind's pods."""
+    """The counts that this revision's pods add to."""
     repellers: list[TopologyCounts] = field(default_factory=list)
     attractors: list[TopologyCounts] = field(default_factory=list)
     may_be_first: bool = False
@@ -118,60 +118,60 @@ class _Checks:
 
 
 class ClusterSnapshot:
-    def __init__(self, filters: Filters, peers: Peers, kinds: Iterable[PodRevision]) -> None:
+    def __init__(self, filters: Filters, peers: Peers, revisions: Iterable[PodRevision]) -> None:
         self._filters, self._peers = filters, peers
         self.nodes: list[Node] = []
-        self.tallies: list[TopologyCounts] = []
-        self._checks = {kind: _Checks() for kind in kinds}
-        self._kinds_of: dict[Workload, list[PodRevision]] = {}
+        self.term_counts: list[TopologyCounts] = []
+        self._checks = {revision: _Checks() for revision in revisions}
+        self._revisions_of: dict[Workload, list[PodRevision]] = {}
         self._suits: dict[tuple[Workload, NodeSet], bool] = {}
-        self._twins: dict[Workload, Workload] = {}
+        self._representatives: dict[Workload, Workload] = {}
         self._first_with: dict[Hashable, Workload] = {}
         self._topologies: dict[Hashable, _Topology] = {}
-        for kind in self._checks:
-            self._kinds_of.setdefault(kind.workload, []).append(kind)
-        for kind in self._checks:
-            self._link(kind)
-        self.resources = sorted({name for workload in self._kinds_of for name in workload.pod.requests})
+        for revision in self._checks:
+            self._revisions_of.setdefault(revision.workload, []).append(revision)
+        for revision in self._checks:
+            self._link(revision)
+        self.resources = sorted({name for workload in self._revisions_of for name in workload.pod.requests})
 
     def add_node(self, node: Node) -> None:
         """It may already hold pods."""
         self.nodes.append(node)
         for topology in self._topologies.values():
             topology.add(node)
-        self._tally(node, node.pods.items(), 1)
+        self._count_pods(node, node.pods.items(), 1)
 
     def remove_node(self, node: Node) -> None:
         """It keeps its pods, so that it can be given another node set, with more taints, and added again."""
-        self._tally(node, node.pods.items(), -1)
+        self._count_pods(node, node.pods.items(), -1)
         for topology in self._topologies.values():
             topology.remove(node)
         self.nodes.remove(node)
 
-    def place(self, kind: PodRevision, node: Node, count: int = 1) -> None:
+    def place(self, revision: PodRevision, node: Node, count: int = 1) -> None:
         """Without asking the filters. A negative count removes pods."""
-        pod = kind.workload.pod
-        node.pods[kind] += count
-        if not node.pods[kind]:
-            del node.pods[kind]
+        pod = revision.workload.pod
+        node.pods[revision] += count
+        if not node.pods[revision]:
+            del node.pods[revision]
         for resource, amount in pod.requests.items():
             if resource in node.free:
                 node.free[resource] -= amount * count
         if pod.host_ports:
             node.ports = [port for other in node.pods for port in other.workload.pod.host_ports]
-        self._tally(node, ((kind, count),), 1)
+        self._count_pods(node, ((revision, count),), 1)
 
-    def twin(self, workload: Workload) -> Workload:
-        """One workload that stands for all whom the same node sets suit."""
-        if workload not in self._twins:
+    def representative(self, workload: Workload) -> Workload:
+        """The first workload with the same selectors and tolerations, whose answers it shares."""
+        if workload not in self._representatives:
             pod = workload.pod
             key = (self._filters.selection(workload), pod.tolerations, pod.has_gap("tolerations"))
-            self._twins[workload] = self._first_with.setdefault(key, workload)
-        return self._twins[workload]
+            self._representatives[workload] = self._first_with.setdefault(key, workload)
+        return self._representatives[workload]
 
     def suits(self, workload: Workload, node_set: NodeSet) -> bool:
         """The filters that do not depend on other pods. What is unknown goes the pod's way."""
-        workload = self.twin(workload)
+        workload = self.representative(workload)
         if (workload, node_set) not in self._suits:
             pod = workload.pod
             self._suits[workload, node_set] = (
@@ -180,50 +180,50 @@ class ClusterSnapshot:
             )
         return self._suits[workload, node_set]
 
-    def accepts(self, kind: PodRevision, node: Node) -> bool:
-        return self.suits(kind.workload, node.node_set) and next(self.objections(kind, node), None) is None
+    def accepts(self, revision: PodRevision, node: Node) -> bool:
+        return self.suits(revision.workload, node.node_set) and next(self.objections(revision, node), None) is None
 
-    def objections(self, kind: PodRevision, node: Node) -> Iterator[str | HostPort | Constraint]:
+    def objections(self, revision: PodRevision, node: Node) -> Iterator[str | HostPort | Constraint]:
         """What stands in the way on a node that suits it: a resource's name, a port, a term or a spread."""
-        requests = kind.workload.pod.requests
+        requests = revision.workload.pod.requests
         yield from (name for name, amount in requests.items() if node.free.get(name, amount) < amount)
-        yield from self.conflicts(kind, node)
+        yield from self.conflicts(revision, node)
 
-    def conflicts(self, kind: PodRevision, node: Node) -> Iterator[HostPort | Constraint]:
+    def conflicts(self, revision: PodRevision, node: Node) -> Iterator[HostPort | Constraint]:
         """The objections other than room."""
-        pod, checks = kind.workload.pod, self._checks[kind]
+        pod, checks = revision.workload.pod, self._checks[revision]
         yield from (port for port in pod.host_ports if any(map(port.collides, node.ports)))
         if pod.node_name:
             return
-        yield from (tally.term for tally in checks.repellers if tally.at(node))
-        first = checks.may_be_first and not any(tally.total for tally in checks.attractors)
+        yield from (counts.term for counts in checks.repellers if counts.at(node))
+        first = checks.may_be_first and not any(counts.total for counts in checks.attractors)
         yield from (
-            tally.term for tally in checks.attractors if node not in tally.nodes or not (first or tally.at(node))
+            counts.term for counts in checks.attractors if node not in counts.nodes or not (first or counts.at(node))
         )
-        for spread, tally, itself in checks.spreads:
-            if node not in tally.nodes or tally.at(node) + itself - tally.emptiest(spread) > spread.max_skew:
+        for spread, counts, itself in checks.spreads:
+            if node not in counts.nodes or counts.at(node) + itself - counts.emptiest(spread) > spread.max_skew:
                 yield spread
 
-    def is_constrained(self, kind: PodRevision) -> bool:
+    def is_constrained(self, revision: PodRevision) -> bool:
         """Whether it can have conflicts at all."""
-        checks = self._checks[kind]
-        return bool(checks.repellers or checks.attractors or checks.spreads or kind.workload.pod.host_ports)
+        checks = self._checks[revision]
+        return bool(checks.repellers or checks.attractors or checks.spreads or revision.workload.pod.host_ports)
 
-    def bears_on(self, other: PodRevision, kind: PodRevision) -> bool:
-        """Whether placing a pod of `other` can change the conflicts of `kind`."""
-        checks = self._checks[kind]
-        asked = (*checks.repellers, *checks.attractors, *(tally for _, tally, _ in checks.spreads))
-        ports = kind.workload.pod.host_ports and other.workload.pod.host_ports
-        return bool(ports) or any(tally in asked for tally in self._checks[other].watchers)
+    def bears_on(self, other: PodRevision, revision: PodRevision) -> bool:
+        """Whether placing a pod of `other` can change the conflicts of `revision`."""
+        checks = self._checks[revision]
+        asked = (*checks.repellers, *checks.attractors, *(counts for _, counts, _ in checks.spreads))
+        ports = revision.workload.pod.host_ports and other.workload.pod.host_ports
+        return bool(ports) or any(counts in asked for counts in self._checks[other].watchers)
 
-    def levels(self, kind: PodRevision) -> list[int]:
-        """The emptiest domain of each of its spreads. Until one changes, more of its pods lift no objection."""
-        return [tally.emptiest(spread) for spread, tally, _ in self._checks[kind].spreads]
+    def levels(self, revision: PodRevision) -> list[int]:
+        """The pods in the emptiest domain of each spread. A node that a spread refused stays so until one changes."""
+        return [counts.emptiest(spread) for spread, counts, _ in self._checks[revision].spreads]
 
-    def _tally(self, node: Node, pods: Iterable[tuple[PodRevision, int]], sign: int) -> None:
-        for kind, count in pods:
-            for tally in self._checks[kind].watchers:
-                tally.add(node, sign * count)
+    def _count_pods(self, node: Node, pods: Iterable[tuple[PodRevision, int]], sign: int) -> None:
+        for revision, count in pods:
+            for counts in self._checks[revision].watchers:
+                counts.add(node, sign * count)
 
     def _topology(self, term: Constraint, workload: Workload) -> _Topology:
         pod, selection = workload.pod, self._filters.selection(workload, volumes=False)
@@ -244,41 +244,41 @@ class ClusterSnapshot:
     def _picked(self, term: Constraint, owner: PodRevision) -> list[PodRevision]:
         workload = owner.workload
         picked = [
-            kind
-            for kind in self._kinds_of[workload]
-            if self._peers.picks(term, workload, workload, same_revision=kind == owner) is YES
+            revision
+            for revision in self._revisions_of[workload]
+            if self._peers.picks(term, workload, workload, same_revision=revision == owner) is YES
         ]
         others = self._peers.others(term, workload)
-        for other in others if len(others) < len(self._kinds_of) else self._kinds_of:
-            picked += self._kinds_of.get(other, ()) if others.get(other) is YES else ()
+        for other in others if len(others) < len(self._revisions_of) else self._revisions_of:
+            picked += self._revisions_of.get(other, ()) if others.get(other) is YES else ()
         return picked
 
-    def _watch(self, term: Constraint, owner: PodRevision, kinds: Sequence[PodRevision]) -> TopologyCounts:
-        tally = TopologyCounts(term, owner, self._topology(term, owner.workload))
-        self.tallies.append(tally)
-        for kind in kinds:
-            self._checks[kind].watchers.append(tally)
-        return tally
+    def _watch(self, term: Constraint, owner: PodRevision, revisions: Sequence[PodRevision]) -> TopologyCounts:
+        counts = TopologyCounts(term, owner, self._topology(term, owner.workload))
+        self.term_counts.append(counts)
+        for revision in revisions:
+            self._checks[revision].watchers.append(counts)
+        return counts
 
-    def _link(self, kind: PodRevision) -> None:
-        pod, checks = kind.workload.pod, self._checks[kind]
+    def _link(self, revision: PodRevision) -> None:
+        pod, checks = revision.workload.pod, self._checks[revision]
         for term in pod.anti_affinity:
-            picked = self._picked(term, kind)
-            checks.repellers.append(self._watch(term, kind, picked))
+            picked = self._picked(term, revision)
+            checks.repellers.append(self._watch(term, revision, picked))
             # Anti-affinity works both ways: pods that are already there keep out those that their terms pick.
-            if others := [other for other in picked if other != kind]:
-                holders = self._watch(term, kind, [kind])
+            if others := [other for other in picked if other != revision]:
+                holders = self._watch(term, revision, [revision])
                 for other in others:
                     self._checks[other].repellers.append(holders)
         if pod.affinity:
-            meeting_all = self._meeting_all(pod.affinity, kind)
-            checks.attractors = [self._watch(term, kind, meeting_all) for term in pod.affinity]
-            checks.may_be_first = kind in meeting_all
+            meeting_all = self._meeting_all(pod.affinity, revision)
+            checks.attractors = [self._watch(term, revision, meeting_all) for term in pod.affinity]
+            checks.may_be_first = revision in meeting_all
         for spread in pod.hard_spreads if topology_keys(pod) else ():
-            picked = self._picked(spread, kind)
-            checks.spreads.append((spread, self._watch(spread, kind, picked), int(kind in picked)))
+            picked = self._picked(spread, revision)
+            checks.spreads.append((spread, self._watch(spread, revision, picked), int(revision in picked)))
 
     def _meeting_all(self, terms: Sequence[PodTerm], owner: PodRevision) -> list[PodRevision]:
         """A pod satisfies required affinity only if it meets every term."""
         first, *rest = (self._picked(term, owner) for term in terms)
-        return [kind for kind in first if all(kind in picked for picked in rest)]
+        return [revision for revision in first if all(revision in picked for picked in rest)]

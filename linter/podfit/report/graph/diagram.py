@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from podfit.engine.project import Project
 from podfit.model.pools import Pool
-from podfit.model.verdict import UNKNOWN, YES, Verdict
+from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph, Obstacle
@@ -73,10 +73,9 @@ def nowhere(graph: Graph) -> str:
 
 
 def _diagram(prefix: str, graph: Graph) -> Diagram:
-    network = graph.network
     workloads = sorted(graph.workloads, key=lambda item: (item not in graph.stranded, item.meta.id.sort_key))
-    reach = {item: _reaches(network.succ[item]) for item in workloads}
-    visitors = {pool: _reaches(network.pred[pool]) for pool in graph.pools}
+    reach = {item: graph.pools_of(item) for item in workloads}
+    visitors = {pool: graph.workloads_on(pool) for pool in graph.pools}
     groups = _fold({item: (frozenset(reach[item].items()), graph.stranded.get(item)) for item in workloads})
     pool_groups = _fold({pool: frozenset(visitors[pool].items()) for pool in graph.pools})
     sources = [_workload_box(f"{prefix}w{index}", graph, group) for index, group in enumerate(groups)]
@@ -89,10 +88,6 @@ def _diagram(prefix: str, graph: Graph) -> Diagram:
     )
     title = _line(f"cluster {graph.name}") + ("" if graph.cluster.inventory.complete else " (partial inventory)")
     return Diagram(prefix, title, (*sources, *targets), tuple(arrows))
-
-
-def _reaches(edges: Mapping[object, Mapping[str, Verdict | str]]) -> dict[object, Verdict | str]:
-    return {other: edge["verdict"] for other, edge in edges.items() if edge["relation"] == "reaches"}
 
 
 def _fold(likeness: Mapping[T, Hashable]) -> list[list[T]]:

@@ -65,7 +65,7 @@ def _constraints(graph: Graph, workload: Workload) -> Hashable:
     return (
         (reach.selection, tuple(requirement.ref.path for requirement in pod.requirements), pod.tolerations),
         (tuple(term.topology_key for term in pod.keyed_terms), pod.host_ports, reach.hostile, pod.gaps),
-        (tuple(pod.requests), graph.directory.scope.sight(workload.meta)),
+        (tuple(pod.requests), graph.overlays.excluded_variants(workload.meta)),
     )
 
 

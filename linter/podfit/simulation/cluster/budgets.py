@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
-from podfit.simulation.cluster.inputs import is_bare
+from podfit.placement.disruption.budgets import BudgetStatus, is_bare
 from podfit.simulation.cluster.state import SimulatedCluster
-
-_UNSCALABLE = ("DaemonSet", "Job", "CronJob")
 
 
 class Budgets:
@@ -16,11 +14,11 @@ class Budgets:
         self._inputs, self._running, self._wanted = cluster.inputs, cluster.running, wanted
 
     def of(self, workload: Workload) -> list[PodDisruptionBudget]:
-        """One that does not resolve stops nothing."""
+        """Without those that do not resolve, which are taken to block nothing."""
         return [budget for budget in self._inputs.budgets.get(workload, ()) if budget.resolved]
 
     def allows(self, budget: PodDisruptionBudget) -> int:
-        return 0 if self._unscalable(budget) else budget.allows(*self._sums(budget))
+        return self._status(budget).allows(self._healthy(budget))
 
     def refusal(self, workload: Workload) -> str | None:
         """Why the API server would refuse to evict one of its pods now."""
@@ -30,23 +28,19 @@ class Budgets:
         if not budgets or self.allows(budgets[0]):
             return None
         (budget,) = budgets
-        if unscalable := self._unscalable(budget):
-            return f"{budget.meta} allows no eviction, since it cannot tell how many pods {unscalable[0]} wants"
-        expected, healthy = self._sums(budget)
-        needs = f"it needs {counted(budget.must_stay(expected), 'pod')}, and {healthy} of {expected} run"
+        status = self._status(budget)
+        if status.unscalable:
+            return f"{budget.meta} allows no eviction, since it cannot tell how many pods {status.unscalable[0]} wants"
+        needs = f"it needs {counted(status.must_stay, 'pod')}, and {self._healthy(budget)} of {status.expected} run"
         return f"{budget.meta} allows no eviction: {needs}"
 
-    def _sums(self, budget: PodDisruptionBudget) -> tuple[int, int]:
-        members = self._inputs.members[budget]
-        # A bare pod has no scale, and one that is gone is not expected back.
-        counted_on = (
-            item for item in members if not (is_bare(item) and (budget.needs_scale or not self._running[item]))
-        )
-        expected = sum(self._wanted.get(item, self._running[item]) for item in counted_on)
-        return expected, sum(self._running[item] for item in members)
+    def _healthy(self, budget: PodDisruptionBudget) -> int:
+        return sum(self._running[item] for item in self._inputs.members[budget])
 
-    def _unscalable(self, budget: PodDisruptionBudget) -> list[Workload]:
-        members = self._inputs.members[budget] if budget.needs_scale else ()
-        return [
-            item for item in members if item.meta.kind in _UNSCALABLE and self._wanted.get(item, self._running[item])
-        ]
+    def _status(self, budget: PodDisruptionBudget) -> BudgetStatus:
+        # A bare pod that is gone is not expected back.
+        wanted = (
+            (item, self._running[item] if item.is_daemon or is_bare(item) else self._wanted[item])
+            for item in self._inputs.members[budget]
+        )
+        return BudgetStatus(budget, {item: pods for item, pods in wanted if pods})

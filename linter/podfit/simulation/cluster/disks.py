@@ -50,7 +50,7 @@ def _place(item: Attachment) -> Tie:
 
 
 def may_be_zonal(directory: Directory, workload: Workload) -> bool:
-    """Whether it has a volume of which no file tells."""
+    """Whether it has a volume that may be tied to a zone, though no file says so."""
     found = attachments(directory, workload)
     return len(found) < len(workload.pod.claims) + len(workload.claim_templates) or any(
         item.volume is None

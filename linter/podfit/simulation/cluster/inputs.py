@@ -1,12 +1,10 @@
-"""Who takes part in a simulation: one definition of each workload, pool and budget."""
+"""What a simulation starts from: one definition of each workload, pool and budget."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME
 from podfit.model.labels.values import ValueSet
-from podfit.model.meta import ObjectId
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pools import Label, Pool, Size
 from podfit.model.quantity import CPU, MEMORY
@@ -16,7 +14,7 @@ from podfit.placement.disruption.pressure import is_placeholder
 from podfit.placement.filters.reach import Filters
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet, node_sets_of
-from podfit.placement.scope import T
+from podfit.placement.overlays import Overlays, deployed
 from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
 from podfit.simulation.autoscaling.spill import Spill
 from podfit.simulation.cluster.disks import own_ties
@@ -25,37 +23,32 @@ from podfit.simulation.cluster.disks import own_ties
 class SimulationInput:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._rivals = _rivals_of_chosen_units(graph)
-        self.pools = self._once(graph.pools)
-        deployed = self._once(graph.workloads)
-        self.left_out = {item: reason for item in deployed if (reason := self._why_left_out(item))}
-        self.alternatives = sorted(self._rivals)
-        """The overlays and releases that another stands for."""
-        playing = [item for item in deployed if item not in self.left_out]
-        self.daemons = sorted((item for item in playing if item.is_daemon), key=_by_priority)
+        not_deployed = graph.overlays.left_out(_units_by_size(graph))
+        self.alternatives = sorted(not_deployed)
+        """The overlays and releases that are left out, because an alternative to each is simulated."""
+        self.pools = deployed(graph.pools, not_deployed)
+        workloads = deployed(graph.workloads, not_deployed)
+        self.left_out = {item: reason for item in workloads if (reason := self._why_left_out(item))}
+        simulated = [item for item in workloads if item not in self.left_out]
+        self.daemons = sorted((item for item in simulated if item.is_daemon), key=_by_priority)
         self.node_sets = _node_sets(graph, self.pools)
         """Each known Node, and for each pool the nodes that it would make, whatever its bounds."""
-        self.filters = Filters(self.node_sets, self.daemons, graph.directory.scope, graph.peers)
+        self.filters = Filters(self.node_sets, self.daemons, Overlays(), graph.peers)
         self.autoscaler = ClusterAutoscaler(graph.cluster)
         self.spill = Spill(self.filters, self.pools, self.autoscaler)
-        self.queue = self._in_order([item for item in playing if not item.is_daemon])
+        self.queue = self._in_order([item for item in simulated if not item.is_daemon])
         """All but the DaemonSets, in the order in which their pods are scheduled."""
         self.turn = {item: turn for turn, item in enumerate((*self.daemons, *self.queue))}
         self.placeholders = {item for item in self.queue if is_placeholder(item)}
         self.ties = {item: ties for item in self.queue if (ties := own_ties(graph.directory, item))}
         self.members = {
             budget: [item for item, verdict in graph.budgets[budget].items() if verdict is YES and item in self.turn]
-            for budget in self._once(graph.budgets)
+            for budget in deployed(graph.budgets, not_deployed)
         }
         self.budgets: dict[Workload, list[PodDisruptionBudget]] = {}
         for budget, members in self.members.items():
             for item in members:
                 self.budgets.setdefault(item, []).append(budget)
-
-    def _once(self, items: Iterable[T]) -> list[T]:
-        """Applied in order, the last definition wins."""
-        by_id: dict[ObjectId, T] = {item.meta.id: item for item in items if item.meta.unit.name not in self._rivals}
-        return list(by_id.values())
 
     def _why_left_out(self, workload: Workload) -> str | None:
         if workload in self.graph.rejections:
@@ -64,7 +57,7 @@ class SimulationInput:
         return next(gaps, None if self.graph.is_judged(workload) else "no pool is deployed with it")
 
     def _in_order(self, workloads: list[Workload]) -> list[Workload]:
-        """Within a priority any order may happen. One that leaves room for the choosiest invents no shortage."""
+        """Within a priority, pods with the fewest eligible nodes go first, so that the order leaves none Pending."""
         followed = {
             other for item in workloads for term in item.pod.affinity for other in self.graph.peers.others(term, item)
         }
@@ -87,23 +80,12 @@ def _by_priority(workload: Workload) -> tuple[object, ...]:
     return -priority(workload), workload.meta.id.sort_key
 
 
-def is_bare(workload: Workload) -> bool:
-    """No controller makes it again."""
-    return workload.meta.kind == "Pod" and not workload.owners
-
-
-def _rivals_of_chosen_units(graph: Graph) -> set[str]:
-    """Of alternative overlays, the one that runs most pods is chosen."""
-    pods: Counter[str] = Counter()
+def _units_by_size(graph: Graph) -> list[str]:
+    """Of alternative overlays, the one that runs most pods is simulated."""
+    pods = Counter(dict.fromkeys((pool.meta.unit.name for pool in graph.pools), 0))
     for workload in graph.workloads:
         pods[workload.meta.unit.name] += workload.floor or 0
-    metas = (*(item.meta for item in graph.workloads), *(pool.meta for pool in graph.pools))
-    sights = {meta.unit.name: graph.directory.scope.sight(meta) for meta in metas}
-    rivals: set[str] = set()
-    for unit in sorted(sights, key=lambda unit: (-pods[unit], unit)):
-        if unit not in rivals:
-            rivals |= sights[unit]
-    return rivals
+    return sorted(pods, key=lambda unit: (-pods[unit], unit))
 
 
 def _node_sets(graph: Graph, pools: list[Pool]) -> list[NodeSet]:

@@ -37,7 +37,7 @@ class Checkpoint:
 
 class SimulatedCluster:
     def __init__(self, inputs: SimulationInput) -> None:
-        self.inputs = self.cast = inputs
+        self.inputs = inputs
         self.revisions = {workload: PodRevision(workload) for workload in inputs.turn}
         self.snapshot = ClusterSnapshot(inputs.filters, inputs.graph.peers, self.revisions.values())
         self.factory = Factory(inputs, dict.fromkeys((CPU, MEMORY, *self.snapshot.resources)))
@@ -112,13 +112,13 @@ class SimulatedCluster:
 
     def suiting(self, workload: Workload) -> list[SimulatedNode]:
         """The nodes whose labels and taints let it in."""
-        twin, filters = self.snapshot.twin(workload), self.inputs.filters
-        nodes, seen = self._suiting.get(twin, ([], 0))
+        representative, filters = self.snapshot.representative(workload), self.inputs.filters
+        nodes, seen = self._suiting.get(representative, ([], 0))
         if seen < len(self.nodes):
-            sources = filters.tolerance(twin.pod, filters.selection(twin))
+            sources = filters.tolerance(representative.pod, filters.selection(representative))
             likely = (node for node in self.nodes[seen:] if sources.get(node.variant.source, NO) is not NO)
-            nodes.extend(node for node in likely if self.snapshot.suits(twin, node.node_set))
-            self._suiting[twin] = nodes, len(self.nodes)
+            nodes.extend(node for node in likely if self.snapshot.suits(representative, node.node_set))
+            self._suiting[representative] = nodes, len(self.nodes)
         return nodes
 
     def daemons_of(self, node: SimulatedNode) -> list[Workload]:

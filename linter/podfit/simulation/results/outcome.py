@@ -68,7 +68,7 @@ class WorkloadOutcome:
     doubts: tuple[str, ...]
     """The unknowns that its result rests on."""
     doubted_before: bool
-    """The events add none."""
+    """It had the same doubts before the events."""
     notes: tuple[str, ...]
 
     @property
@@ -77,7 +77,7 @@ class WorkloadOutcome:
 
     @property
     def is_touched(self) -> bool:
-        """By the events, or perhaps so."""
+        """Whether the events affect it, or may."""
         moved = self.landings or self.displaced or self.preempted_by or self.after != self.before
         return bool(moved) or self.status in ("short", "degraded") or not self.doubted_before
 
@@ -151,5 +151,5 @@ class Outcome:
         return sum(result.landed(*hows) for result in self.workloads if not result.placeholder)
 
     def having(self, *statuses: Status) -> list[WorkloadOutcome]:
-        """Without the placeholders, whose part is to give way."""
+        """Without the placeholders, which are meant to be preempted."""
         return [result for result in self.workloads if result.status in statuses and not result.placeholder]

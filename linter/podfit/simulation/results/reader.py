@@ -1,4 +1,4 @@
-"""Reads off a settled cluster what became of each workload."""
+"""Reads each workload's outcome from a cluster in which scheduling has finished."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping

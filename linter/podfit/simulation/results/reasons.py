@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from podfit.model.findings import Related
 from podfit.model.labels.keys import HOSTNAME, ZONE
 from podfit.model.location import NOWHERE, Ref
-from podfit.model.objects import PriorityClass
 from podfit.model.pods import HostPort, Spread
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_quantity
 from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
+from podfit.placement.disruption.budgets import is_bare
 from podfit.placement.explain.blockers import Blocker, blockers_on
 from podfit.placement.filters.pod_affinity import Constraint
 from podfit.placement.filters.taint_toleration import untolerated
@@ -21,7 +21,7 @@ from podfit.placement.node_sets import NodeSet
 from podfit.simulation.autoscaling.growth import Closed
 from podfit.simulation.autoscaling.spill import SpillChoice
 from podfit.simulation.cluster.disks import Tie
-from podfit.simulation.cluster.inputs import is_bare, priority
+from podfit.simulation.cluster.inputs import priority
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.results.outcome import Reason
 from podfit.simulation.scheduling.scheduler import Scheduler
@@ -48,7 +48,7 @@ def reasons_for(scheduler: Scheduler, workload: Workload) -> tuple[Reason, ...]:
 
 
 def priority_place(graph: Graph, workload: Workload) -> Related:
-    found = graph.directory.cluster_wide(PriorityClass, workload.pod.priority_class, workload.meta)
+    found = graph.priority_class_of(workload)
     ref = found.meta.ref.child("value") if found else workload.pod.ref.child("priorityClassName")
     return Related(ref, f"{workload.meta.name} has priority {priority(workload)}")
 
@@ -127,7 +127,7 @@ def _preemption(scheduler: Scheduler, workload: Workload, nodes: list[SimulatedN
     graph, own = scheduler.inputs.graph, priority(workload)
     places = [priority_place(graph, workload)] if workload.pod.priority_class else []
     if workload.pod.node_name:
-        return Reason("it preempts nothing, since nodeName passes the scheduler by")
+        return Reason("it preempts nothing, since nodeName bypasses the scheduler")
     if not workload.pod.preempts:
         return Reason("it preempts nothing, since its preemptionPolicy is Never", tuple(places))
     if any(node.lowest < own for node in nodes):

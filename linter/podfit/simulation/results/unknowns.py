@@ -70,7 +70,7 @@ def assumptions(cluster: SimulatedCluster) -> list[str]:
 
 
 class Doubts:
-    """Each unknown goes the pod's way, and is named here so that the result does not pass for a fact."""
+    """Says where the simulator resolved an unknown in the pod's favour, so that no guess looks certain."""
 
     def __init__(self, inputs: SimulationInput) -> None:
         self._inputs = inputs
@@ -91,7 +91,7 @@ class Doubts:
         if workload.meta.unit.provisional:
             yield "it is rendered without the values of its release"
         if workload.pod.priority is None and (workload in scheduler.preempted or scheduler.waiting(workload)):
-            yield f"its PriorityClass {workload.pod.priority_class} is not at hand"
+            yield f"its PriorityClass {workload.pod.priority_class} is not defined in any file"
         if events.drain_nodes and scheduler.displaced[workload]:
             unresolved = (budget for budget in self._inputs.budgets.get(workload, ()) if not budget.resolved)
             yield from (f"{budget.meta} does not resolve, and may stall the drain" for budget in unresolved)

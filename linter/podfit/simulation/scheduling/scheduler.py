@@ -7,11 +7,11 @@ from typing import Literal
 
 from podfit.model.labels.keys import BETA_KEYS, ZONE
 from podfit.model.workloads import Workload
+from podfit.placement.disruption.budgets import is_bare
 from podfit.simulation.autoscaling.growth import Demand, Growth
 from podfit.simulation.autoscaling.spill import SpillChoice
 from podfit.simulation.cluster.budgets import Budgets
 from podfit.simulation.cluster.disks import Tie, tying_key
-from podfit.simulation.cluster.inputs import is_bare
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.cluster.state import MOST_PODS, SimulatedCluster, TooLargeError
 from podfit.simulation.events import Events

@@ -47,7 +47,7 @@ def usages_of(graph: Graph) -> dict[Pool, Usage]:
     visitors: dict[Pool, dict[object, Workload]] = {pool: {} for pool in graph.pools}
     for workload in graph.judged:
         if not workload.is_daemon:
-            for pool, verdict in graph.reach(workload).pools.items():
+            for pool, verdict in graph.pools_of(workload).items():
                 if verdict is YES:
                     # Overlays that define the same workload are alternatives: it counts once.
                     visitors[pool].setdefault(workload.meta.id, workload)
