@@ -8,7 +8,7 @@ from podfit.model.labels.keys import INSTANCE_TYPE
 from podfit.model.labels.taints import PREFER_NO_SCHEDULE, Taint
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Pool
-from podfit.model.quantity import Resources
+from podfit.model.quantity import Resources, total
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class NodeSet:
     minimum: int = 1
     maximum: int | None = 1
     limits: Resources = field(default_factory=dict)
-    """What the pool's known Nodes leave of its Karpenter limits."""
+    """What the pool's known Nodes leave of its Karpenter limits, in advertised sizes."""
 
     @property
     def is_node(self) -> bool:
@@ -72,10 +72,8 @@ def _split(pool: Pool) -> Iterator[NodeSet]:
     known = len(pool.nodes)
     maximum = None if pool.size.maximum is None else max(0, pool.size.maximum - known)
     if maximum != 0 or not known:
-        limits = {
-            name: max(0, limit - sum(node.machines.types[0].capacity.get(name, 0) for node in pool.nodes))
-            for name, limit in (pool.karpenter.limits if pool.karpenter else {}).items()
-        }
+        used = total(node.machines.types[0].capacity for node in pool.nodes)
+        limits = pool.karpenter.limits_left(used) if pool.karpenter else {}
         yield NodeSet(0, pool, _as_measured(pool), max(0, pool.size.minimum - known), maximum, limits)
 
 
