@@ -81,7 +81,9 @@ def test_the_annotation(text, waives, complaint):
 def test_an_annotation_waives_only_its_own_object_also_from_the_pod_template():
     pinned = [workload(name, "nodeName: a") for name in ("web", "api")]
     pinned[0] = pinned[0].replace("{labels:", "{annotations: {podfit/ignore: 'pinned-without-limits: tiny'}, labels:")
-    assert [(result.rule, result.object.name) for result in found(None, *pinned)] == [("pinned-without-limits", "api") if result.object]
+    assert [(result.rule, result.object.name) for result in found(None, node("a"), *pinned)] == [
+        ("pinned-without-limits", "api")
+    ]
 
 
 @pytest.mark.parametrize("level", ["note", "warning", "error"])
