@@ -65,7 +65,9 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
         return None
     tied = [term for term in item.pod.affinity if term.topology_key in (key, keys.ZONE, keys.HOSTNAME)]
     hosts = (
-        [affinity_groups.domains_of(graph, host, key) for host in affinity_groups.hosts_of(graph, item)] if tied else []
+        [affinity_groups.domains_of(graph, host, key) for host in affinity_groups.affinity_targets(graph, item)]
+        if tied
+        else []
     )
     if hosts and all(hosts) and len(frozenset[str]().union(*filter(None, hosts))) == 1:
         return None

@@ -10,6 +10,7 @@ from podfit.model.machines import Machines
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
+from podfit.placement.read_only import read_only
 
 _MOST_CLAUSES = 512
 _NAMING_SUFFIXES = ("instance-type", "-family", "-generation", "-name", "-series", "-version")
@@ -37,10 +38,11 @@ class Clause:
         self.void = void
         """It comes from an empty term, which matches no node."""
         self.resolved = all(requirement.resolved for requirement in self.requirements)
-        self.by_key: dict[str, ValueSet] = {}
+        by_key: dict[str, ValueSet] = {}
         for requirement in self.requirements:
             if isinstance(key := requirement.key, str):
-                self.by_key[key] = self.by_key[key] & requirement.allowed if key in self.by_key else requirement.allowed
+                by_key[key] = by_key[key] & requirement.allowed if key in by_key else requirement.allowed
+        self.by_key = read_only(by_key)
 
     @property
     def contradictory(self) -> bool:
