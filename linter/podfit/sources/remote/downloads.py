@@ -1,0 +1,108 @@
+"""Downloads what a repository leads to, and what that leads to in turn."""
+
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from podfit.model.wording import shorten
+from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress, without_credentials
+from podfit.sources.remote.charts import ChartDownloads
+from podfit.sources.remote.programs import DownloadError
+from podfit.sources.remote.repositories import download_file, download_revision
+from podfit.sources.remote.store import Store
+from podfit.sources.remote.versions import is_exact
+
+T = TypeVar("T")
+
+_AT_ONCE = 8
+_MOST_ROUNDS = 20
+_LONGEST_MESSAGE = 300
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_VERSIONED_URL = re.compile(r"://[^/]+/.*(?:[0-9]\.[0-9]+\.[0-9]|[0-9a-f]{40})")
+
+
+def with_downloads(
+    store: Store,
+    read: Callable[[], T],
+    *,
+    only: Sequence[str] = (),
+    on_progress: Callable[[int, int], None] | None = None,
+) -> T:
+    """Calls `read`, downloads what that asked the store for, and repeats until it asks for nothing new.
+
+    With `only`, an address must start with one of those. `on_progress` is given how many are done, and of how many.
+    """
+    for _ in range(_MOST_ROUNDS):
+        result = read()
+        new = [each for each in store.wanted if each not in store.attempts and is_allowed(each, only)]
+        needed = [each for each in new if not (_is_pinned(each) and store.stored(each))]
+        if not needed:
+            return result
+        _download_all(store, needed, on_progress or (lambda done, total: None))
+    return read()
+
+
+def is_allowed(address: Address, prefixes: Sequence[str]) -> bool:
+    """A prefix may leave out the scheme. It stands for whole parts: `example.com` does not allow `example.com.test`."""
+    spellings = (address.location, address.location.partition("://")[2])
+    return not prefixes or (
+        "/../" not in address.location
+        and any(
+            re.match(rf"{re.escape(prefix)}(?:(?<=[/:])|[/:]|\.git$|$)", each)
+            for prefix in prefixes
+            for each in spellings
+        )
+    )
+
+
+def _is_pinned(address: Address) -> bool:
+    """Whether it names content that does not change. A range, a branch or `latest` is looked up again."""
+    if isinstance(address, ChartAddress):
+        return bool(address.digest) or is_exact(address.version)
+    if isinstance(address, GitAddress):
+        return is_exact(re.sub(r"^.*?(?=v?[0-9]+\.)", "", address.revision)) or bool(
+            _COMMIT.fullmatch(address.revision)
+        )
+    return _VERSIONED_URL.search(address.location) is not None
+
+
+def _download_all(store: Store, addresses: Sequence[Address], on_progress: Callable[[int, int], None]) -> None:
+    # Many folders of one revision are one download.
+    alike: dict[Address, list[Address]] = {}
+    for each in addresses:
+        alike.setdefault(replace(each, path="") if isinstance(each, GitAddress) else each, []).append(each)
+    total = len(store.attempts) + len(addresses)
+    on_progress(len(store.attempts), total)
+    with tempfile.TemporaryDirectory(prefix="podfit-") as scratch, ThreadPoolExecutor(_AT_ONCE) as pool:
+        download = partial(_download, store, ChartDownloads(store, Path(scratch)))
+        for same, failure in zip(alike.values(), pool.map(download, alike), strict=True):
+            store.attempts |= dict.fromkeys(same, failure)
+            on_progress(len(store.attempts), total)
+
+
+def _download(store: Store, charts: ChartDownloads, address: Address) -> str:
+    """Why it failed, or no text."""
+    try:
+        with store.draft() as draft:
+            if isinstance(address, ChartAddress):
+                charts.download(address, draft)
+            elif isinstance(address, GitAddress):
+                download_revision(store, address, draft)
+            else:
+                download_file(store, address, draft)
+    except (DownloadError, OSError, ValueError) as error:
+        return shorten(_without_secrets(str(error), address), _LONGEST_MESSAGE) or "it failed"
+    return "" if store.stored(address) else "the server gave another version"
+
+
+def _without_secrets(message: str, address: Address) -> str:
+    """A program may quote the password apart from its URL."""
+    written = address.url if isinstance(address, FileAddress) else address.repository
+    for secret in re.findall(r"://(?:[^/@:]*:)?([^/]{4,})@", written):
+        message = message.replace(secret, "***")
+    return without_credentials(message)

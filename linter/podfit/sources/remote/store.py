@@ -1,0 +1,169 @@
+"""Keeps what was downloaded, once for each address and version. Reading it never uses the network."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from podfit.model.coverage import Remedy
+from podfit.sources.files.locations import store_folder
+from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress
+from podfit.sources.remote.versions import is_exact, is_range, newest
+
+CHART_FILE, PLAIN_FILE = "chart.tgz", "file.yaml"
+_RECORD, _CONTENT = "entry.json", "content"
+
+
+class Fetched(NamedTuple):
+    folder: str
+    """The top of what was downloaded. Its files are not to be trusted, and may refer to nothing outside it."""
+    path: str
+    """The archive, file or folder that the address names."""
+    version: str
+
+
+class _Record(NamedTuple):
+    address: str
+    version: str
+    digest: str
+    """As an OCI registry gave it."""
+    checksum: str
+    """Of the content as it was stored."""
+
+
+class Store:
+    """One run's view of the store. It notes what is asked for, which is how `podfit fetch` learns what to download."""
+
+    def __init__(self) -> None:
+        self.wanted: dict[Address, None] = {}
+        self.attempts: dict[Address, str] = {}
+        """The addresses that this run tried to download, each with why it failed, or with no text."""
+        self.chosen: dict[Address, str] = {}
+        """The version that was taken for each range."""
+        self.added: set[str] = set()
+        """The folders that this run has filled."""
+        self._intact: dict[Path, bool] = {}
+
+    def find(self, address: Address) -> Fetched | None:
+        self.wanted[address] = None
+        fetched = self.stored(address)
+        asked = _version_of(address)
+        if fetched and (is_range(asked) or (isinstance(address, ChartAddress) and not is_exact(asked))):
+            self.chosen |= {address: fetched.version} if fetched.version not in ("", asked) else {}
+        return fetched
+
+    def stored(self, address: Address) -> Fetched | None:
+        """The newest intact entry that the address accepts."""
+        entries = dict(self._entries(address))
+        while entry := _best(address, entries):
+            if self._is_intact(entry, entries[entry]):
+                content = entry / _CONTENT
+                return Fetched(str(content), os.path.normpath(content / _inside(address)), entries[entry].version)
+            del entries[entry]
+        return None
+
+    def remedy(self, address: Address) -> Remedy:
+        """For an address that `find` did not have."""
+        if self.attempts.get(address):
+            advice = "Check the address, the network and the credentials of helm and git, then run `podfit fetch`."
+            return Remedy("download-failed", "a download failed", advice, fails_strict=True)
+        advice = "Run `podfit fetch` once; later checks need no network. Pulled charts can also go in `chartFolders`."
+        return Remedy("not-fetched", "charts or remote bases are not downloaded", advice, fails_strict=True)
+
+    def why_missing(self, address: Address) -> str:
+        """Completes "ADDRESS "."""
+        failure = self.attempts.get(address)
+        return f"could not be downloaded ({failure})" if failure else "is not downloaded (run `podfit fetch`)"
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """An empty folder to download into, from which `add` can move it."""
+        top = store_folder()
+        top.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # CI systems cache only folders inside the project, where the store must not be taken for manifests.
+        (top / ".gitignore").write_text("*\n")
+        with tempfile.TemporaryDirectory(prefix="draft-", dir=top, ignore_cleanup_errors=True) as folder:
+            (Path(folder) / "entry" / _CONTENT).mkdir(parents=True)
+            yield Path(folder) / "entry" / _CONTENT
+
+    def add(self, address: Address, draft: Path, version: str, digest: str = "") -> None:
+        """Readers see all of an entry or none of it, since it arrives by one rename."""
+        record = _Record(address.location, version, digest, _checksum(draft))
+        (draft.parent / _RECORD).write_text(json.dumps(record._asdict()))
+        entry = _shelf(address) / _hashed(version or digest)
+        entry.parent.mkdir(exist_ok=True)
+        self._intact.pop(entry, None)
+        if dict(self._entries(address)).get(entry) != record or not self._is_intact(entry, record):
+            shutil.rmtree(entry, ignore_errors=True)
+            try:
+                os.rename(draft.parent, entry)
+            except OSError:
+                # Another run may have stored it just now.
+                if not (entry / _RECORD).exists():
+                    raise
+            self.added.add(str(entry / _CONTENT))
+            self._intact.pop(entry, None)
+
+    def _entries(self, address: Address) -> Iterator[tuple[Path, _Record]]:
+        for file in sorted(_shelf(address).glob(f"*/{_RECORD}")):
+            with suppress(OSError, ValueError, TypeError):
+                record = _Record(**json.loads(file.read_bytes()))
+                if file.parent.name == _hashed(record.version or record.digest):
+                    yield file.parent, _Record(*map(str, record))
+
+    def _is_intact(self, entry: Path, record: _Record) -> bool:
+        if entry not in self._intact:
+            try:
+                self._intact[entry] = _checksum(entry / _CONTENT) == record.checksum
+            except OSError:
+                self._intact[entry] = False
+        return self._intact[entry]
+
+
+def _best(address: Address, entries: dict[Path, _Record]) -> Path | None:
+    if isinstance(address, ChartAddress) and address.digest:
+        return next((entry for entry, record in entries.items() if record.digest == address.digest), None)
+    by_version, wanted = {record.version: entry for entry, record in entries.items()}, _version_of(address)
+    if isinstance(address, ChartAddress) or is_range(wanted):
+        version = newest(by_version, wanted)
+        return None if version is None else by_version[version]
+    return by_version.get(wanted)
+
+
+def _version_of(address: Address) -> str:
+    if isinstance(address, FileAddress):
+        return ""
+    return address.revision if isinstance(address, GitAddress) else address.version
+
+
+def _inside(address: Address) -> str:
+    if isinstance(address, GitAddress):
+        return os.path.normpath(f"/{address.path}").lstrip("/\\")
+    return CHART_FILE if isinstance(address, ChartAddress) else PLAIN_FILE
+
+
+def _shelf(address: Address) -> Path:
+    """The folder for all versions of one address. A file's query string may select it, so that counts."""
+    name = address.url if isinstance(address, FileAddress) else address.location.removesuffix(".git")
+    return store_folder() / _hashed(f"{type(address).__name__} {name}")
+
+
+def _hashed(text: object) -> str:
+    return sha256(str(text).encode(errors="replace")).hexdigest()[:32]
+
+
+def _checksum(folder: Path) -> str:
+    digest = sha256()
+    for current, folders, files in os.walk(folder):
+        folders.sort()
+        for path in (Path(current, name) for name in sorted(files + folders)):
+            content = (
+                os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes() if path.is_file() else b""
+            )
+            digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + sha256(content).digest())
+    return digest.hexdigest()
