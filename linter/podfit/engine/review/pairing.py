@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from podfit.model.meta import Meta
 from podfit.placement.graph import Graph
-from podfit.placement.scope import HasMeta
+from podfit.placement.overlays import HasMeta
 
 T = TypeVar("T")
 M = TypeVar("M", bound=HasMeta)

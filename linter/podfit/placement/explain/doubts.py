@@ -8,11 +8,11 @@ from podfit.model.meta import Meta
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.count import Count
-from podfit.placement.capacity.supply import Outlook
+from podfit.placement.capacity.supply import Assumption
 from podfit.placement.explain.mismatch import mismatch
 from podfit.placement.explain.unseen_nodes import helpful_gaps
 from podfit.placement.graph import Graph
-from podfit.placement.scope import HasMeta
+from podfit.placement.overlays import HasMeta
 
 ESTIMATE = Doubt(
     "estimate",
@@ -80,7 +80,7 @@ def count_doubts(graph: Graph, workload: Workload, count: Count, needed: int) ->
     spreads = graph.capacity.constraints(workload).spreads
     if sharing := [other for spread in spreads for other in graph.peers.others(spread, workload)]:
         unspread = replace(graph.capacity.constraints(workload), spreads=())
-        if graph.capacity.bound(workload, needed, Outlook.ESTIMATE).most(unspread) >= needed:
+        if graph.capacity.bound(workload, needed, Assumption.ESTIMATE).most(unspread) >= needed:
             doubts += (
                 Doubt("order", f"The pods of {listed(sharing, 2)} count toward its spread, and may even it out."),
             )

@@ -13,7 +13,7 @@ from podfit.model.verdict import NO
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
-from podfit.placement.capacity.supply import Outlook, Supply
+from podfit.placement.capacity.supply import Assumption, Supply
 from podfit.placement.explain.blockers import Blocker
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
@@ -85,7 +85,7 @@ class Shortage:
 
 def shortage(graph: Graph, workload: Workload, wanted: int, *, across_revisions: bool = False) -> Shortage:
     constraints = graph.capacity.constraints(workload, across_revisions=across_revisions)
-    bound = graph.capacity.bound(workload, wanted, Outlook.ESTIMATE)
+    bound = graph.capacity.bound(workload, wanted, Assumption.ESTIMATE)
     most = bound.most(constraints)
     binding = tuple(item for item in constraints if bound.most(constraints.without(item)) > most)
     if not binding and (most == wanted or bound.most(Constraints()) > most):

@@ -9,6 +9,7 @@ from podfit.model.pods import Pod
 from podfit.model.wording import is_slip
 from podfit.placement.filters.node_affinity import clauses_of
 from podfit.placement.node_sets import NodeSet
+from podfit.placement.read_only import read_only
 
 
 def names_a_pool(requirement: Requirement) -> bool:
@@ -46,7 +47,7 @@ class KnownLabels:
             for key, label in node_set.shape.labels.items():
                 if label.known and not label.values.complement and label.values.values:
                     known.setdefault(key, set()).update(label.values.values)
-        return known
+        return read_only(known)
 
     def selects_known_pool(self, pod: Pod) -> bool:
         """Whether each alternative names a pool that is in sight, or misspells one, so that no other pool is meant."""
