@@ -14,6 +14,7 @@ from tests.readers.validation.mutations import SHAPES, VALID, findings, mutants,
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\nspec:\n"
 POOL = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: p}\nspec:\n"
+TEMPLATE = POOL + "  template: {spec: {nodeClassRef: {group: a.io, kind: Class, name: a}, %s}}"
 EKSCTL = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: c}\n"
 NODE_TERM = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [%s]}}}"
 
@@ -59,10 +60,9 @@ def test_a_finding_names_the_object_and_marks_the_field():
             '"true"',
         ),
         (other("Values", "spec: {tolerations: [{key: a, value: 7}]}", "podfit/values"), "7", '"7"'),
-        (POOL + "  disruption: {budgets: [{nodes: 0}]}", "nodes: 0", 'nodes: "0"'),
+        (POOL + "  disruption: {consolidateAfter: 0s, budgets: [{nodes: 0}]}", "nodes: 0", 'nodes: "0"'),
         (
-            POOL
-            + "  template: {spec: {requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [SPOT]}]}}",
+            TEMPLATE % "requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [SPOT]}]",
             "SPOT",
             "spot",
         ),
@@ -93,8 +93,11 @@ def test_a_plain_slip_has_a_safe_fix(text, wrong, right):
         (other("PriorityClass", "spec: {value: 1}", "scheduling.k8s.io/v1"), "spec is not a field"),
         (POOL + "  template: {taints: []}", "belongs under spec.template.spec"),
         (POOL + "  template: {metadata: {labels: {karpenter.sh/nodepool: a}}}", "reserved by Karpenter"),
-        (POOL + "  template: {spec: {taints: [{key: a, value: '', effect: NoSchedule}]}}", "leave the value out"),
-        (POOL + "  disruption: {consolidationPolicy: WhenUnderutilized}", "WhenEmptyOrUnderutilized"),
+        (TEMPLATE % "requirements: [], taints: [{key: a, value: '', effect: NoSchedule}]", "leave the value out"),
+        (
+            POOL + "  disruption: {consolidateAfter: 0s, consolidationPolicy: WhenUnderutilized}",
+            "WhenEmptyOrUnderutilized",
+        ),
         (POOL + "  replicas: 2\n  weight: 5", "fixed replicas"),
         (other("Provisioner", "spec: {taints: [{key: a}]}", "karpenter.sh/v1alpha5"), "effect is missing"),
         (EKSCTL + "nodeGroups: [{minSize: 3, maxSize: 2}]", "above the maxSize of 2"),
