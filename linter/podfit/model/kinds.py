@@ -45,6 +45,7 @@ def _pool(module: str, schema: str = "", required: str = "") -> Kind:
     return Kind(Role.POOL, module, schema, namespaced=False, required=required)
 
 
+_MUTATOR = Kind(Role.INERT, "objects.mutators:read_mutator", namespaced=False)
 CHART_VALUES = "podfit/values"
 """The `apiVersion` of the scheduling fields in a chart's values, where the chart itself cannot be rendered."""
 
@@ -114,6 +115,10 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("podfit/terraform", "*", _pool("terraform")),
     # Inert kinds. One ConfigMap, the cluster autoscaler's priority expander, is read all the same.
     ("v1", "ConfigMap", Kind(Role.INERT, "objects.policies:read_priority_expander")),
+    ("v1", "ServiceAccount", Kind(Role.INERT, "objects.namespaces:read_service_account")),
+    ("kyverno.io policies.kyverno.io", "ClusterPolicy Policy MutatingPolicy", _MUTATOR),
+    ("mutations.gatekeeper.sh", "Assign ModifySet", _MUTATOR),
+    ("admissionregistration.k8s.io", "MutatingAdmissionPolicy", _MUTATOR),
     ("*", "Service ServiceAccount ConfigMap *Secret *SecretStore CustomResourceDefinition", Kind(Role.INERT)),
     ("*", "Role RoleBinding ClusterRole ClusterRoleBinding Certificate Issuer ClusterIssuer", Kind(Role.INERT)),
     ("*", "Ingress IngressClass *NetworkPolicy *Route Gateway GatewayClass", Kind(Role.INERT)),
