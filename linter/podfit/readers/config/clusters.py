@@ -21,7 +21,9 @@ def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
         inventory=own.inventory or defaults.inventory,
         admission={**defaults.admission, **own.admission},
         variables={**defaults.variables, **own.variables},
-        pools=tuple({pool.data.get("name"): pool for pool in defaults.pools + own.pools}.values()),
+        pools=tuple(
+            {pool.data.get("name", index): pool for index, pool in enumerate(defaults.pools + own.pools)}.values()
+        ),
         webhooks=defaults.webhooks + own.webhooks,
         drills=defaults.drills + own.drills,
         helm_values={**defaults.helm_values, **own.helm_values},
@@ -74,6 +76,11 @@ def _render(command: Field, reading: Reading) -> Stated:
 
 def _pool(pool: Field, reading: Reading) -> Stated:
     reading.check_quantities(pool["allocatable"])
+    if not (pool["name"] or pool["amends"]):
+        reading.mistakes.add(pool.ref, "needs a name, or amends with the name of a pool that a file defines")
+    for key in ("name", "taints", "min", "max", "machineTypes", "capacityType") if pool["amends"] else ():
+        if pool[key]:
+            reading.mistakes.add(pool[key].ref, "cannot go with amends, which adds zones, labels or allocatable")
     least, most = pool["min"].integer(), pool["max"].integer()
     if least is not None and most is not None and least > most:
         reading.mistakes.add(pool["min"].ref, f"{least} is above max, which is {most}")
