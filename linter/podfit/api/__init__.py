@@ -29,6 +29,7 @@ from podfit.model.objects import (
     PriorityExpander,
     Quota,
     RuntimeClass,
+    ServiceAccount,
     StorageClass,
     UnknownResource,
     Volume,
@@ -43,6 +44,8 @@ from podfit.model.wording import counted, did_you_mean, is_slip, listed, near_mi
 from podfit.model.workloads import RollingUpdate, Workload
 from podfit.placement.admission import quotas
 from podfit.placement.admission.mutation import BUILT_IN_PRIORITIES, device_tolerations
+from podfit.placement.admission.platforms import likely_rejections
+from podfit.placement.admission.rejection import Rejection
 from podfit.placement.capacity import affinity_groups
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_sets
@@ -140,12 +143,14 @@ __all__ = [
     "Quota",
     "Reach",
     "Ref",
+    "Rejection",
     "Related",
     "Requirement",
     "Review",
     "RollingUpdate",
     "Rule",
     "RuntimeClass",
+    "ServiceAccount",
     "Severity",
     "Shortage",
     "Site",
@@ -189,6 +194,7 @@ __all__ = [
     "is_slip",
     "keys",
     "label_ref",
+    "likely_rejections",
     "listed",
     "mixing_doubts",
     "names_a_pool",
