@@ -50,6 +50,7 @@ from podfit.placement.capacity import affinity_groups
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_sets
 from podfit.placement.capacity.fragmentation import Fragmentation
+from podfit.placement.disruption.budgets import BudgetStatus
 from podfit.placement.disruption.drain import Drain, worst_drain
 from podfit.placement.disruption.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
 from podfit.placement.disruption.rollout import Stall, stall
@@ -71,7 +72,7 @@ from podfit.placement.filters.taint_toleration import tolerates, untolerated
 from podfit.placement.filters.volumes import Attachment, attachments, bound_ordinals
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
-from podfit.placement.scope import same_namespace
+from podfit.placement.overlays import same_namespace
 from podfit.simulation import failed_drills
 from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
 from podfit.simulation.autoscaling.spill import SpillChoice, spill_order
@@ -107,6 +108,7 @@ __all__ = [
     "Autoscaler",
     "Blocker",
     "Budget",
+    "BudgetStatus",
     "Clause",
     "Cluster",
     "ClusterAutoscaler",
