@@ -64,11 +64,28 @@ def open_project(request: Request) -> Project:
     for path in request.paths:
         if not os.path.lexists(request.cwd / path):
             raise UsageError(f"{path}: no such file or folder")
+    request = _by_real_names(request)
     project = read_project(request, read_settings(request.cwd, request.config, request.paths))
     if project.is_empty:
         places = [*map(str, request.paths), *["standard input"] * (request.stdin is not None)]
         raise UsageError(f"nothing to check: no workload, budget or node pool in {listed(places)}")
     return project
+
+
+def _by_real_names(request: Request) -> Request:
+    """A repository under a linked folder has two names, as `$PWD` shows. Its files must go by one."""
+    cwd = request.cwd.resolve()
+    root = repository_root(cwd) or cwd
+
+    def inside(given: Path) -> Path:
+        path = Path(os.path.abspath(cwd / given))
+        if path.is_relative_to(root):
+            return given
+        way_in = next((each for each in (*reversed(path.parents), path) if each.resolve().is_relative_to(root)), None)
+        return way_in.resolve() / path.relative_to(way_in) if way_in else given
+
+    config = request.config and inside(request.config)
+    return replace(request, cwd=cwd, paths=tuple(map(inside, request.paths)), config=config)
 
 
 def read_project(request: Request, settings: Settings) -> Project:

@@ -32,6 +32,8 @@ class Skipped:
     remedy: Remedy | None = None
     ref: Ref = field(default=NOWHERE, compare=False, repr=False)
     """The line that names what was skipped, if there is one."""
+    unit: str = ""
+    """For a release whose chart is not rendered, the name of its `Unit`."""
 
     @property
     def at(self) -> Ref:
