@@ -9,9 +9,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
-from platformdirs import user_cache_dir
-
 from podfit import __version__
+from podfit.sources.files import locations
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.schemas import schema_folder
 
@@ -62,8 +61,7 @@ def _build() -> str:
 
 
 def cache_folder(workspace: Workspace) -> Path | None:
-    chosen = os.environ.get("PODFIT_CACHE_DIR") or user_cache_dir("podfit", appauthor=False)
-    return _outside(os.path.abspath(chosen), workspace.root)
+    return _outside(str(locations.cache_folder()), workspace.root)
 
 
 _folder = cache_folder
