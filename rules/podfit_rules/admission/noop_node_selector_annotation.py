@@ -95,7 +95,7 @@ def _strays(
     clause = Clause(selector)
     alike: dict[Reach, list[Workload]] = {}
     for item in residents:
-        if graph.directory.scope.meets(item.meta, namespace.meta):
+        if graph.overlays.coexist(item.meta, namespace.meta):
             alike.setdefault(graph.reach(item), []).append(item)
     ruled_out = cache(lambda node_set: not clause.match(node_set.shape).possible)
     strays: dict[Pool, list[Workload]] = {}

@@ -64,7 +64,9 @@ class Admission:
         found = self._directory.autoscalers.get(workload)
         if not found:
             return None
-        certain = self._directory.scope.visible(workload.meta, (scaler for scaler, verdict in found if verdict is YES))
+        certain = self._directory.overlays.visible(
+            workload.meta, (scaler for scaler, verdict in found if verdict is YES)
+        )
         if len({(scaler.minimum, scaler.maximum) for scaler in certain}) == 1:
             return certain[0]
         return replace(found[0][0], minimum=None, maximum=None)
@@ -126,7 +128,7 @@ class Admission:
             return replace(pod, priority=BUILT_IN_PRIORITIES[str(pod.priority_class)])
         if pod.priority_class:
             found = self._directory.cluster_wide(PriorityClass, pod.priority_class, meta)
-        elif self._default_classes and (defaults := self._directory.scope.visible(meta, self._default_classes)):
+        elif self._default_classes and (defaults := self._directory.overlays.visible(meta, self._default_classes)):
             found = min(defaults, key=lambda item: item.value or 0)
         else:
             return pod

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from podfit.model.location import Ref
-from podfit.placement.scope import HasMeta
+from podfit.placement.overlays import HasMeta
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,12 @@ def _volume(directory: Directory, claim: VolumeClaim) -> Volume | None:
             # A claim with no namespace takes the only volume that is reserved for its name.
             for key in (volume.claim, (None, volume.claim[1])) if volume.claim else ():
                 index.setdefault(key, []).append(volume)
-    return directory.scope.only(claim.meta, _reserved[directory].get((claim.meta.namespace, claim.meta.name), ()))
+    return directory.overlays.only(claim.meta, _reserved[directory].get((claim.meta.namespace, claim.meta.name), ()))
 
 
 def _storage_class(directory: Directory, claim: VolumeClaim) -> StorageClass | None:
     if claim.storage_class is not None:
         return directory.cluster_wide(StorageClass, claim.storage_class, claim.meta)
-    return directory.scope.only(claim.meta, (item for item in directory.cluster.all(StorageClass) if item.is_default))
+    return directory.overlays.only(
+        claim.meta, (item for item in directory.cluster.all(StorageClass) if item.is_default)
+    )
