@@ -17,6 +17,7 @@ from podfit.api import (
     refusals,
 )
 from podfit_rules.helpers.amounts import amount_of
+from podfit_rules.helpers.blame import undefined_group
 from podfit_rules.helpers.examples import documents, node, workload
 from podfit_rules.helpers.refusing import distinct_places
 
@@ -43,7 +44,7 @@ TEXT = describe(
 
 def check(graph: Graph) -> Iterator[Finding]:
     for item, obstacle in graph.stranded.items():
-        if obstacle == "room" and item.floor != 0:
+        if obstacle == "room" and item.floor != 0 and not undefined_group(graph, item):
             yield _finding(graph, item)
 
 

@@ -32,7 +32,7 @@ TEXT = describe(
     and the label that is off. A budget matches the pod template's labels, not the workload's own.
 
     It is withheld when something that podfit could not read, or an object of a kind that it does not know, could supply
-    pods in that namespace.
+    pods in that namespace, unless the selector only just misses a workload that is deployed with the budget.
     """,
     documents(node("node-1"), workload("web", spec="replicas: 2"), budget("web", "maxUnavailable: 1", "wbe")),
     ("wbe", "web"),
@@ -50,6 +50,8 @@ def check(graph: Graph) -> Iterator[Finding]:
     for item in empty:
         meta, at = item.meta, item.meta.ref.child("spec", "selector")
         if unseen.beside(meta):
+            if item.selector and (meant := lookalikes.near_miss(meta, item.selector.requirements)):
+                yield _off_by_a_label(item, meant, _failing(item.selector.requirements, meant))
             continue
         if item.selector is None:
             yield Finding(f"{meta} has no selector, so it selects no pod", at, meta, advice="Select the pods' labels.")
@@ -78,6 +80,12 @@ def _failing(requirements: tuple[Requirement, ...], candidate: Workload) -> list
     return [part for part in requirements if part.matches(candidate.pod.labels) is NO]
 
 
+def _meant_key(off: Requirement, candidate: Workload) -> str | None:
+    """The pod's label that has the wanted value, under a key that is one letter away."""
+    labels = candidate.pod.labels.items()
+    return next((str(key) for key, value in labels if value in off.values and is_slip(str(off.key), str(key))), None)
+
+
 class _Lookalikes:
     """Workloads by their names and label values, so that a budget is compared with only a few."""
 
@@ -90,10 +98,22 @@ class _Lookalikes:
                     self._by_word.setdefault((namespace, word), []).append(item)
         self._speller = Speller(word for _, word in self._by_word)
 
-    def closest(self, meta: Meta, requirements: tuple[Requirement, ...]) -> Workload | None:
+    def near_miss(self, meta: Meta, requirements: tuple[Requirement, ...]) -> Workload | None:
+        """A workload of the budget's own release or folder that it is plainly meant for."""
+        for item in self._nearby(meta, requirements):
+            off, *more = _failing(requirements, item)
+            if more or item.meta.unit.name != meta.unit.name:
+                continue
+            actual = item.pod.labels.get(off.key)
+            misspelt = _meant_key(off, item) or any(is_slip(str(value), str(actual)) for value in off.values)
+            if misspelt or (item.meta.name == meta.name and (actual is not None or len(requirements) > 1)):
+                return item
+        return None
+
+    def _nearby(self, meta: Meta, requirements: tuple[Requirement, ...]) -> list[Workload]:
         values = [str(value) for part in requirements for value in part.values]
         words = [meta.name, *values, *(guess for value in values for guess in self._speller.near(value, 0.6))]
-        nearby = [
+        return [
             item
             for word in words
             for namespace in dict.fromkeys((meta.namespace, None))
@@ -101,6 +121,7 @@ class _Lookalikes:
             if same_namespace(meta, item.meta) is YES and _failing(requirements, item)
         ]
 
+    def closest(self, meta: Meta, requirements: tuple[Requirement, ...]) -> Workload | None:
         def distance(item: Workload) -> tuple[int, bool, bool]:
             off = _failing(requirements, item)
             alike = any(
@@ -108,7 +129,7 @@ class _Lookalikes:
             )
             return len(off), item.meta.name != meta.name, not alike
 
-        return min(nearby, key=distance, default=None)
+        return min(self._nearby(meta, requirements), key=distance, default=None)
 
 
 def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[Requirement]) -> Finding:
@@ -120,6 +141,11 @@ def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[
     evidence = [f"they also lack {part}" for part in failing[1:]]
     if off.matches(closest.meta.labels) is YES:
         evidence.append(f"the {closest.meta.kind} itself has {off}, but a budget looks at the pod template")
+    fix = Fix(f"select {has}", (Edit("set", off.value_ref(), actual),), safe=plain) if mendable else None
+    if actual is None and (key := _meant_key(off, closest)):
+        has = f"{key}={closest.pod.labels[key]}"
+        edit = Edit("rename", off.ref, key) if off.inline else Edit("set", off.ref.child("key"), key)
+        fix = Fix(f"select {has}", (edit,))
     return Finding(
         f"{item.meta} selects no pod: it needs {off}, and the pods of {closest} have {has}",
         off.value_ref() if mendable else off.ref,
@@ -128,7 +154,7 @@ def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[
         related=(Related(closest.pod.ref.parent.child("metadata", "labels", str(off.key)), f"{closest} has {has}"),),
         evidence=tuple(evidence),
         advice="Select the labels of the pod template.",
-        fix=Fix(f"select {has}", (Edit("set", off.value_ref(), actual),), safe=plain) if mendable else None,
+        fix=fix,
     )
 
 

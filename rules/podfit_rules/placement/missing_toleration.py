@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from podfit.api import (
     ERROR,
@@ -12,6 +13,8 @@ from podfit.api import (
     Finding,
     Graph,
     NodeSet,
+    Pool,
+    Related,
     Rule,
     Taint,
     Workload,
@@ -27,6 +30,7 @@ from podfit.api import (
     refusals,
     untolerated,
 )
+from podfit_rules.helpers.blame import undefined_group
 from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 from podfit_rules.helpers.near_tolerations import as_yaml, fix_for, near_miss
 from podfit_rules.helpers.refusing import distinct_places
@@ -51,40 +55,59 @@ TEXT = describe(
 )
 
 
+@dataclass(frozen=True)
+class _Refusal:
+    """What is the same for all workloads with the same constraints. In a dump it takes a pass over every Node."""
+
+    pools: tuple[Pool, ...]
+    pool: Pool
+    """The one that the smallest change opens."""
+    taints: list[Taint]
+    """Of that pool."""
+    taint_sets: frozenset[tuple[Taint, ...]]
+    all_taints: str
+    names: str
+    places: tuple[Related, ...]
+    lines: tuple[str, ...]
+    depends_on_requests: bool
+
+
 def check(graph: Graph) -> Iterator[Finding]:
+    shared: dict[object, _Refusal | None] = {}
     for item in graph.judged:
-        if graph.stranded.get(item) == "taints":
-            refused = refusals(graph, item, graph.reach(item).selection.matches)
-            pools = list(dict.fromkeys(node_set.pool for node_set in refused))
-            where = (
-                f"{pools[0]}, the only one that it can select"
-                if len(pools) == 1
-                else f"{listed(pools, 3)}, which are all that it can select"
-            )
-            yield _finding(graph, item, refused, where, partly=False)
-        elif shut := _shut_pools(graph, item):
-            refused = refusals(graph, item, shut)
-            closed = listed(dict.fromkeys(node_set.pool for node_set in shut), 3)
-            where = f"{closed}, so it reaches only some of the pools that it selects"
-            yield _finding(graph, item, refused, where, partly=True)
+        stranded = graph.stranded.get(item) == "taints"
+        if undefined_group(graph, item) if stranded else not _names_tainted_pools(graph, item):
+            continue
+        reach = graph.reach(item)
+        key: object = (reach, item.pod.tolerations)
+        if (known := shared.get(key)) and known.depends_on_requests:
+            key = (key, frozenset(item.pod.requests.items()))
+        if key not in shared:
+            shut = reach.selection.matches if stranded else _shut_pools(graph, item)
+            shared[key] = _refusal(graph, item, shut) if shut else None
+        if refusal := shared[key]:
+            yield _finding(graph, item, refusal, partly=not stranded)
 
 
-def _shut_pools(graph: Graph, item: Workload) -> list[NodeSet]:
-    """The node sets of the pools that its custom label names but whose taints shut it out."""
+def _names_tainted_pools(graph: Graph, item: Workload) -> bool:
+    """Whether it selects by a custom label, runs in full, and yet is refused by some taint."""
     reach = graph.reach(item)
-    if item.is_daemon or item in graph.stranded or not reach.is_ever_refused_by_taints:
-        return []
-    named = [
+    named = (
         any(
             names_a_pool(part) and part.operator == "In" and keys.is_custom(str(part.key))
             for part in clause.requirements
         )
         for clause in reach.selection.clauses
-    ]
+    )
+    if item.is_daemon or item in graph.stranded or not all(named) or not reach.is_ever_refused_by_taints:
+        return False
     count = graph.count(item)
-    if not all(named) or (count and count.most < count.wanted):
-        return []
-    selected = {node_set: match.verdict for node_set, match in reach.selection.matches.items()}
+    return not (count and count.most < count.wanted)
+
+
+def _shut_pools(graph: Graph, item: Workload) -> list[NodeSet]:
+    """The node sets of the pools that it selects but whose taints shut it out."""
+    selected = {node_set: match.verdict for node_set, match in graph.reach(item).selection.matches.items()}
     shut = [node_set for node_set, verdict in selected.items() if verdict is YES and _is_shut(graph, item, node_set)]
     still_open = {node_set.pool for node_set in selected.keys() - shut}
     return [node_set for node_set in shut if node_set.pool not in still_open]
@@ -97,18 +120,36 @@ def _is_shut(graph: Graph, item: Workload, node_set: NodeSet) -> bool:
     return graph.shut_by_taints(item, node_set) and not any(for_devices)
 
 
-def _finding(
-    graph: Graph, item: Workload, refused: dict[NodeSet, list[Blocker]], where: str, *, partly: bool
-) -> Finding:
-    pod = item.pod
+def _refusal(graph: Graph, item: Workload, node_sets: Iterable[NodeSet]) -> _Refusal:
+    refused = refusals(graph, item, node_sets)
+    pools = tuple(dict.fromkeys(node_set.pool for node_set in refused))
 
     def effort(node_set: NodeSet) -> tuple[int, bool, int]:
         taints = _taints(refused[node_set])
-        return len(refused[node_set]) - len(taints), not any(near_miss(pod, taint) for taint in taints), len(taints)
+        others = len(refused[node_set]) - len(taints)
+        return others, not any(near_miss(item.pod, taint) for taint in taints), len(taints)
 
-    # The advice is for the pool that the smallest change opens.
     refused = {node_set: refused[node_set] for node_set in sorted(refused, key=effort)}
-    taints = _taints(next(iter(refused.values())))
+    easiest = next(iter(refused))
+    return _Refusal(
+        pools,
+        easiest.pool,
+        _taints(refused[easiest]),
+        frozenset(tuple(_taints(blockers)) for blockers in refused.values()),
+        listed(dict.fromkeys(taint for blockers in refused.values() for taint in _taints(blockers)), 3),
+        listed(pools, 3),
+        distinct_places(refused),
+        refusal_lines(refused),
+        any(blocker.shortfall for blockers in refused.values() for blocker in blockers),
+    )
+
+
+def _finding(graph: Graph, item: Workload, refusal: _Refusal, *, partly: bool) -> Finding:
+    pod, pool, taints = item.pod, refusal.pool, refusal.taints
+    if partly:
+        where = "so it reaches only some of the pools that it selects"
+    else:
+        where = "the only one that it can select" if len(refusal.pools) == 1 else "which are all that it can select"
     miss = next(filter(None, (near_miss(pod, taint) for taint in taints)), None)
     own = [
         toleration
@@ -116,27 +157,25 @@ def _finding(
         if toleration.ref is not NOWHERE and toleration.ref.origin is pod.ref.origin
     ]
     selector = next((part.ref for part in pod.requirements if part.ref.origin is pod.ref.origin), pod.ref)
-    pool = next(iter(refused)).pool
     # Tolerating a boot-time taint would start pods on nodes that are not ready for them.
     misplaced = pool.karpenter is not None and all(taint.is_transient for taint in taints)
-    all_taints = list(dict.fromkeys(taint for blockers in refused.values() for taint in _taints(blockers)))
     doubts = (
-        mixing_doubts(graph, (item.meta, *(node_set.pool.meta for node_set in refused)))
+        mixing_doubts(graph, (item.meta, *(each.meta for each in refusal.pools)))
         if partly
         else pool_doubts(graph, item)
     )
     return Finding(
-        f"{item} does not tolerate {listed(all_taints, 3)} on {where}",
+        f"{item} does not tolerate {refusal.all_taints} on {refusal.names}, {where}",
         miss.toleration.ref.child(miss.field) if miss else pod.ref.child("tolerations") if own else selector,
         item.meta,
         label=f"the taint has {miss.meant or 'no value'}" if miss else "no toleration for " + listed(taints, 2),
-        related=distinct_places(refused),
-        evidence=(*refusal_lines(refused), *([str(miss)] if miss else ())),
+        related=refusal.places,
+        evidence=(*refusal.lines, *([str(miss)] if miss else ())),
         advice=f"Move the taint to the startupTaints of {pool}."
         if misplaced
         else f"If it belongs on {pool}, {'add to' if own else 'give'} its pod spec:\n{as_yaml(taints)}",
         fix=None if misplaced else fix_for(pod, taints, miss),
-        doubts=doubts + _plugin_doubts(graph, item, refused),
+        doubts=doubts + _plugin_doubts(graph, item, refusal),
         level=(NOTE if doubts else WARNING) if partly else None,
         cause=("misplaced-startup-taint", pool.meta) if misplaced else None,
     )
@@ -146,12 +185,12 @@ def _taints(blockers: list[Blocker]) -> list[Taint]:
     return [blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"]
 
 
-def _plugin_doubts(graph: Graph, item: Workload, refused: dict[NodeSet, list[Blocker]]) -> tuple[Doubt, ...]:
+def _plugin_doubts(graph: Graph, item: Workload, refusal: _Refusal) -> tuple[Doubt, ...]:
     added = device_tolerations(item.pod)
     unknown = graph.cluster.admission(EXTENDED_RESOURCE_TOLERATION) is None and graph.cluster.inventory.platform is None
     opened = (
-        all(any(toleration.tolerates(taint) is YES for toleration in added) for taint in _taints(blockers))
-        for blockers in refused.values()
+        all(any(toleration.tolerates(taint) is YES for toleration in added) for taint in taints)
+        for taints in refusal.taint_sets
     )
     if unknown and added and any(opened):
         return (

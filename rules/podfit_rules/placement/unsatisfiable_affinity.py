@@ -5,6 +5,7 @@ from podfit.api import (
     NO,
     NOTE,
     Clause,
+    Doubt,
     Finding,
     Graph,
     NodeSet,
@@ -20,10 +21,12 @@ from podfit.api import (
     label_ref,
     listed,
     pool_doubts,
+    refusal_lines,
+    refusals,
     shortened,
     to_blame,
 )
-from podfit_rules.helpers.blame import blame, unmet
+from podfit_rules.helpers.blame import blame, undefined_group, unmet
 from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 from podfit_rules.helpers.suggestions import Suggester
 
@@ -35,6 +38,9 @@ TEXT = describe(
     The pods stay Pending. The finding names the smallest set of clauses to blame, and the nearest real key or value:
     a typo, another letter case, or the label of another provisioner, such as an EKS node-group label on a Karpenter
     cluster. Clauses that contradict each other are an error whatever the pools are.
+
+    Under a partial inventory it is a warning if a pool that is out of sight could have the label, unless the selector
+    is a plain misspelling of a known one. If most of a cluster's pinned workloads match no pool, that is said once.
 
     A DaemonSet that selects no pool, such as a Windows agent on a Linux cluster, is a note.
     """,
@@ -50,7 +56,11 @@ def check(graph: Graph) -> Iterator[Finding]:
         if item in graph.rejections or pod.has_gap("placement"):
             continue
         obstacle = graph.stranded.get(item)
-        if obstacle == "labels" or (not graph.is_judged(item) and (pod.node_selector or pod.node_affinity is not None)):
+        if obstacle in ("room", "taints") and (group := undefined_group(graph, item)):
+            yield _no_such_group(graph, item, group)
+        elif obstacle == "labels" or (
+            not graph.is_judged(item) and (pod.node_selector or pod.node_affinity is not None)
+        ):
             clauses = clauses_of(pod, volumes=False)
             if all(clause.contradictory for clause in clauses):
                 yield _contradiction(item, clauses)
@@ -80,6 +90,21 @@ def _contradiction(item: Workload, clauses: tuple[Clause, ...]) -> Finding:
         advice="Remove one of them. For either-or, list both values under one `In`, or use two terms."
         if others
         else "",
+    )
+
+
+def _no_such_group(graph: Graph, item: Workload, group: Requirement) -> Finding:
+    refused = refusals(graph, item, graph.reach(item).selection.matches)
+    pools = listed(dict.fromkeys(node_set.pool for node_set in refused), 3)
+    return Finding(
+        f"{item} needs {group}, which no file gives to any pool",
+        group.value_ref(),
+        item.meta,
+        label="no pool is known to have this",
+        evidence=(f"{pools} may have it, but would refuse the pod all the same", *refusal_lines(refused)),
+        advice="Select a pool that is defined, or add this one's definition.",
+        doubts=pool_doubts(graph, item) or (Doubt("unresolved", "A Node list would show which pool has the label."),),
+        level=NOTE if item.is_daemon else None,
     )
 
 

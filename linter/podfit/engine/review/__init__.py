@@ -19,7 +19,8 @@ from podfit.engine.review.renames import with_new_name
 from podfit.engine.review.sides import Sides, sides_of
 from podfit.engine.waivers import Waivers
 from podfit.model.findings import Severity
-from podfit.model.results import Report, Result
+from podfit.model.results import Report, Result, RuleText
+from podfit.model.settings import Settings
 
 _NO_WORKLOADS = (
     "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
@@ -48,31 +49,37 @@ def _judged(
     base: Base, project: Project, report: Report, clusters: Sequence[Sides], found: Sequence[Introduced]
 ) -> Iterator[Result]:
     """The new findings and the losses, each at its level under the change and at the line that causes it."""
-    levels, blame = project.settings.levels, Blame(base, project)
-    grader, waivers = Grader(levels), Waivers(project, date.today())
-    # These say that an object is wrongly written, which other values may mend. They say nothing of what it had.
-    never_lifted = {"invalid-object", *(policy.data["id"] for policy in project.settings.policies)}
-    compared = {sides.now.name for sides in clusters}
+    blame, compared = Blame(base, project), {sides.now.name for sides in clusters}
+    grader, waivers = Grader(project.settings.levels), Waivers(project, date.today())
     yield from (blame.assign(item) for item in found if item.result.cluster not in compared)
     for sides in clusters:
-        lifter = Lifter(sides, base.changes)
-        own = [item for item in found if item.result.cluster == sides.now.name]
+        cluster, lifter = sides.now.name, Lifter(sides, base.changes)
+        own = [item for item in found if item.result.cluster == cluster]
+        reported = {(item.result.rule, item.result.finding.subject) for item in own}
         for rule, finding, removed in losses(sides, lifter):
-            wanted = grader.is_on(report.rules[rule]) and not waivers.covers(rule, sides.now.name, finding)
-            if wanted and (result := grader.grade(report.rules[rule], sides.now.name, finding)):
+            text = report.rules[rule]
+            if (rule, finding.subject) in reported or not grader.is_on(text) or waivers.covers(rule, cluster, finding):
+                continue
+            if result := grader.grade(text, cluster, finding):
                 own.append(Introduced(result, None, removed))
-        revised = []
-        for item in own:
-            result, rule_text = item.result, report.rules[item.result.rule]
-            lifted = None if result.rule in never_lifted else lifter.without_old_doubts(result.finding, item.milder)
-            if lifted and (graver := regraded(result, lifted, rule_text, levels)).severity > result.severity:
-                result = graver
-            if result.severity is Severity.ERROR and result.rule not in never_lifted:
-                result = regraded(result, lifter.with_former_pools(result.finding), rule_text, levels)
-            if result.rule == "unsatisfiable-affinity":
-                result = regraded(result, with_new_name(result.finding, sides), rule_text, levels)
-            revised.append(item._replace(result=result))
-        yield from blame.assign_all(sides, revised)
+        revised = (_revised(item, sides, lifter, report.rules[item.result.rule], project.settings) for item in own)
+        yield from blame.assign_all(sides, list(revised))
+
+
+def _revised(item: Introduced, sides: Sides, lifter: Lifter, rule: RuleText, settings: Settings) -> Introduced:
+    """With what the base adds: which doubts are no excuse, the pools that the workload had, and their new names."""
+    result, levels = item.result, settings.levels
+    # These say that an object is wrongly written, which other values may mend, and not that it lost anything.
+    if rule.id == "invalid-object" or any(policy.data["id"] == rule.id for policy in settings.policies):
+        return item
+    lifted = lifter.without_old_doubts(result.finding, item.milder)
+    if lifted and (graver := regraded(result, lifted, rule, levels)).severity > result.severity:
+        result = graver
+    if result.severity is Severity.ERROR:
+        result = regraded(result, lifter.with_former_pools(result.finding), rule, levels)
+    if rule.id == "unsatisfiable-affinity":
+        result = regraded(result, with_new_name(result.finding, sides), rule, levels)
+    return item._replace(result=result)
 
 
 def _without_idle_notes(results: Sequence[Result]) -> list[Result]:

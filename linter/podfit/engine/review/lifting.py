@@ -42,7 +42,7 @@ class Lifter:
                 reasons = dict.fromkeys(doubt.settle for doubt in finding.doubts if doubt.kind == "values")
                 lines = (f"as true before this change, so no excuse: {reason}" for reason in reasons)
                 evidence = (*finding.evidence, *lines)
-                if workload not in self._sides.now.stranded and any(d.kind in _ABOUT_POOLS for d in finding.doubts):
+                if not self._is_stranded(workload) and any(d.kind in _ABOUT_POOLS for d in finding.doubts):
                     evidence += (_ELSEWHERE,)
                 return replace(finding, doubts=(), evidence=evidence)
         return None
@@ -50,10 +50,14 @@ class Lifter:
     def with_former_pools(self, finding: Finding) -> Finding:
         """Says what a stranded workload had, and how to declare a pool that podfit cannot see."""
         workload = self._sides.workload(finding.subject)
-        if workload not in self._sides.now.stranded or not (pools := self._sides.former_pools(workload)):
+        if workload is None or not self._is_stranded(workload) or not (pools := self._sides.former_pools(workload)):
             return finding
         had = f"before this change it could land on {listed(pools, 3)}"
         return replace(finding, evidence=(*finding.evidence, had, _ELSEWHERE))
+
+    def _is_stranded(self, workload: Workload) -> bool:
+        now = self._sides.now
+        return workload not in now.rejections and not now.placements(workload) and not workload.pod.has_gap("placement")
 
     def _harmed(self, finding: Finding) -> list[Workload]:
         named = (self._sides.workload(meta) for meta in (finding.subject, *finding.harms))

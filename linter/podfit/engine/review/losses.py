@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from podfit.engine.review.lifting import Lifter
+from podfit.engine.review.pairing import pair_objects
 from podfit.engine.review.sides import Sides
 from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
 from podfit.model.pools import Pool
+from podfit.model.verdict import YES
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import label_ref
@@ -30,6 +32,7 @@ def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
         if workload.ceiling != 0:
             yield from _lost_pools(sides, lifter, workload, unlisted)
             yield from _new_architecture(sides, workload)
+    yield from _lost_members(sides)
 
 
 def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict[Pool, Pool]) -> Iterator[Loss]:
@@ -64,6 +67,24 @@ def _loss(workload: Workload, words: str, doubts: tuple[Doubt, ...], pool: Pool)
         key="(vanished)",
     )
     return Loss("unsatisfiable-affinity", finding, pool)
+
+
+def _lost_members(sides: Sides) -> Iterator[Loss]:
+    """In one revision, a budget that selects nothing is excused by any pods that may be out of sight."""
+    olds, news = list(sides.then.budgets), list(sides.now.budgets)
+    present = {was: workload for workload, was in sides.predecessors.items()}
+    for new, old in pair_objects(olds, news).items():
+        budget, members = news[new], sides.then.budgets[olds[old]].items()
+        left = [present[was] for was, verdict in members if verdict is YES and was in present]
+        if left and budget.resolved and not sides.now.budgets[budget]:
+            finding = Finding(
+                f"{budget.meta} no longer selects the pods of {listed(left, 3)}, nor any other pod in sight",
+                budget.meta.ref.child("spec", "selector"),
+                budget.meta,
+                related=(Related(left[0].pod.ref.parent.child("metadata", "labels"), "the pods have these labels"),),
+                advice="Select the labels of the pod template.",
+            )
+            yield Loss("pdb-selects-nothing", finding)
 
 
 def _new_architecture(sides: Sides, workload: Workload) -> Iterator[Loss]:
