@@ -3,6 +3,7 @@
 import pytest
 
 from podfit.model.settings import UsageError
+from podfit_rules.helpers.examples import LIMITS, workload
 from tests.engine.review.history import CHECKOUT, POOLS, TAINT, History
 from tests.support.tools import require
 
@@ -155,3 +156,25 @@ def test_an_unchanged_overlay_is_rendered_once(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("PODFIT_CACHE_DIR", str(tmp_path / "cache"))
     repo.review(use_cache=True)
     assert len(list((tmp_path / "cache").iterdir())) == 1
+
+
+@pytest.mark.parametrize(("folder", "ignored"), [("platform", ""), ("platform", "platform"), ("deps/platform", "deps")])
+def test_a_second_repository_in_the_workspace_is_the_same_on_both_sides(repo, folder, ignored):
+    repo.start({"pools.yaml": None, ".gitignore": ignored, ".podfit.yaml": "inventory: partial"})
+    History(repo.root / folder).start({"checkout.yaml": None})
+    assert repo.blamed(".", folder) == []
+    repo.edit("checkout.yaml", "tier: payments", "tier: edge")
+    report = repo.review(".", folder)
+    assert [str(each.severity) for each in report.results] == ["error"]
+    assert any(f"{folder} has no history here" in hint for hint in report.coverage.hints)
+
+
+def test_a_repository_under_a_linked_folder(repo):
+    repo.start({".podfit.yaml": "pools: [{name: edge, labels: {tier: edge}}]"})
+    repo.commit({"far.yaml": workload("far", "nodeSelector: {tier: edge}", LIMITS)})
+    link = repo.root.parent / "link"
+    link.symlink_to(repo.root.parent)
+    repo.write({".podfit.yaml": "{}"})
+    named = link / repo.root.name
+    for options in ({}, {"cwd": named}, {"config": named / ".podfit.yaml"}):
+        assert [each[:2] for each in repo.blamed(named, ref="HEAD", **options)] == [("unsatisfiable-affinity", "far")]

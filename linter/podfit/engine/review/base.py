@@ -1,7 +1,7 @@
 """The project as it was at the merge base, under the configuration that it had then."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,12 +47,13 @@ def read_base(ref: str, now: Project, folder: Path) -> Base:
     copy, scratch = folder / "base" / root.name, folder / "scratch"
     (copy / ".git").mkdir(parents=True)
     scratch.mkdir()
-    changes = Changes(now.workspace, copy, export(repository, commit, copy), scratch)
+    clones = repository.clones_inside([*now.paths, *(path for each in now.settings.clusters for path in each.paths)])
+    changes = Changes(now.workspace, copy, export(repository, commit, copy, clones), scratch)
     cwd = changes.at_base(now.request.cwd)
     if not os.path.lexists(cwd):
         cwd.mkdir(parents=True)
     paths = tuple(dict.fromkeys(_paths_then(now, changes)))
-    hints = _hints(now, root)
+    hints = _hints(now, root, clones)
     try:
         settings = _settings_then(now, changes, cwd, paths)
     except UsageError:
@@ -72,9 +73,13 @@ def read_base(ref: str, now: Project, folder: Path) -> Base:
     return Base(project, changes, hints)
 
 
-def _hints(now: Project, root: Path) -> tuple[str, ...]:
+def _hints(now: Project, root: Path, clones: Sequence[str]) -> tuple[str, ...]:
     outside = [str(given) for given, path in zip(now.request.paths, now.paths, strict=True) if _is_outside(path, root)]
-    names = ["Standard input"] * (now.request.stdin is not None) + outside
+    names = (
+        ["Standard input"] * (now.request.stdin is not None)
+        + outside
+        + [f"The repository in {name}" for name in clones]
+    )
     return tuple(f"{name} has no history here, so --base takes it to be the same on both sides." for name in names)
 
 
@@ -90,8 +95,6 @@ def _paths_then(now: Project, changes: Changes) -> Iterator[Path]:
             raise UsageError(
                 f"--base compares one repository, and {path} lies above it; name paths inside or beside it"
             )
-        if _is_outside(path, root) and Path(os.path.realpath(path)).is_relative_to(root):
-            raise UsageError(f"--base cannot follow the link in {path}; name the path from the repository")
         yield from _moved(path, changes)
 
 
@@ -138,7 +141,10 @@ def _cluster_then(cluster: ClusterSettings, then: Settings, now: Project, change
         return replace(renamed, name=cluster.name)
     names = {pool.data.get("name") for pool in cluster.pools}
     pools = {pool.data.get("name"): pool for each in former for pool in each.pools}
-    return replace(relocated, pools=tuple(pool for name, pool in pools.items() if name in names), webhooks=())
+    kept = tuple(pool for name, pool in pools.items() if name in names)
+    # `inventory: partial` is a doubt that this change brings.
+    inventory = None if cluster.inventory == "partial" else cluster.inventory
+    return replace(relocated, pools=kept, webhooks=(), inventory=inventory)
 
 
 def _relocated(cluster: ClusterSettings, changes: Changes) -> ClusterSettings:

@@ -38,7 +38,7 @@ class Lifter:
         if not finding.doubts or not is_liftable(finding) or was_as_bad:
             return None
         for workload in self._harmed(finding):
-            if self._was_sound(workload, finding) and all(self._stood(each, workload) for each in finding.doubts):
+            if self._is_no_excuse(finding, workload):
                 reasons = dict.fromkeys(doubt.settle for doubt in finding.doubts if doubt.kind == "values")
                 lines = (f"as true before this change, so no excuse: {reason}" for reason in reasons)
                 evidence = (*finding.evidence, *lines)
@@ -65,11 +65,16 @@ class Lifter:
         selected = (member for budget, members in budgets if budget.meta is finding.subject for member in members)
         return [workload for workload in (*named, *selected) if workload is not None and workload.ceiling != 0]
 
+    def _is_no_excuse(self, finding: Finding, workload: Workload) -> bool:
+        if workload in self._sides.predecessors:
+            return self._was_sound(workload, finding) and all(self._stood(each, workload) for each in finding.doubts)
+        # A part of a release comes into sight only once its values say something of it.
+        was_unstated = workload.fragment and workload.meta.unit.name in self._old_releases
+        return was_unstated and not _blanks(workload) and all(doubt.kind == "values" for doubt in finding.doubts)
+
     def _was_sound(self, workload: Workload, finding: Finding) -> bool:
         """Whether the base shows that it did well on what podfit could see, so that the unknown was not needed."""
-        then, now, was = self._sides.then, self._sides.now, self._sides.predecessors.get(workload)
-        if was is None:
-            return False
+        then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
         is_subject = workload.meta is finding.subject
         if is_subject and (workload in now.stranded or was in then.stranded):
             return bool(self._sides.former_pools(workload))
@@ -126,6 +131,13 @@ class Lifter:
         for new, old in self._changes.renames.items():
             words = words.replace(old, new)
         return gap.kind, words, gap.selectors
+
+    @cached_property
+    def _old_releases(self) -> set[str]:
+        """The units that the base knew only by their values."""
+        then = self._sides.then
+        stated = {item.meta.unit.name for item in then.workloads if item.fragment}
+        return stated | {skipped.unit for skipped in then.cluster.skipped if skipped.unit}
 
     @cached_property
     def _old_values_doubts(self) -> set[str]:

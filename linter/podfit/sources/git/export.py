@@ -29,8 +29,8 @@ class _Entry(NamedTuple):
     name: str
 
 
-def export(repository: Repository, commit: str, target: Path) -> list[str]:
-    """Returns the names of the regular files, from `target`. Raises `UsageError`."""
+def export(repository: Repository, commit: str, target: Path, clones: Sequence[str] = ()) -> list[str]:
+    """Returns the names of the regular files, from `target`. `clones` are copied as they are. Raises `UsageError`."""
     entries = _worth_writing(list(_entries(repository, commit)))
     for folder in {os.path.dirname(entry.name) for entry in entries}:
         (target / folder).mkdir(parents=True, exist_ok=True)
@@ -46,10 +46,14 @@ def export(repository: Repository, commit: str, target: Path) -> list[str]:
         if entry.mode == _SUBMODULE:
             names += (f"{entry.name}/{name}" for name in _submodule(repository, entry, target / entry.name))
     _copy_local_inputs(repository, target)
+    for name in clones:
+        _copy(repository.root / name, target / name, target)
+        # Where a repository starts decides which ignore files apply.
+        (target / name / ".git").mkdir(parents=True, exist_ok=True)
     # Links come last, so that nothing is written through one.
     for name, destination in links:
-        if Path(destination).is_relative_to(repository.root):
-            destination = str(target / Path(destination).relative_to(repository.root))
+        if os.path.isabs(destination) and (real := Path(os.path.realpath(destination))).is_relative_to(repository.root):
+            destination = str(target / real.relative_to(repository.root))
         with suppress(OSError, ValueError):
             os.symlink(destination, target / name)
     return names
@@ -112,12 +116,16 @@ def _copy_local_inputs(repository: Repository, target: Path) -> None:
     ignored = repository.read("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     for name in filter(_LOCAL_INPUT.search, ignored.split("\0")):
         inner = f"{name}modules" if name.endswith(".terraform/") else name
-        source, copy = repository.root / inner, target / inner
-        if source.is_symlink() or copy.exists() or not Path(os.path.realpath(copy)).is_relative_to(target):
-            continue
-        with suppress(OSError):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_dir():
-                shutil.copytree(source, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-            else:
-                shutil.copyfile(source, copy)
+        if not (target / inner).exists():
+            _copy(repository.root / inner, target / inner, target)
+
+
+def _copy(source: Path, copy: Path, target: Path) -> None:
+    if source.is_symlink() or not Path(os.path.realpath(copy)).is_relative_to(target):
+        return
+    with suppress(OSError):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        else:
+            shutil.copyfile(source, copy)

@@ -63,6 +63,17 @@ class Repository:
             raise UsageError(f"--base: this shallow clone does not reach the merge base with {ref}; {_UNSHALLOW}")
         raise UsageError(f"--base: {ref} and HEAD share no history; name the branch that this one merges into")
 
+    def clones_inside(self, asked: Sequence[Path]) -> list[str]:
+        """Other repositories in the work tree, submodules aside. Of ignored folders, only their top and `asked`."""
+        listing = ("ls-files", "-z", "--others", "--exclude-standard")
+        names = self.read(*listing).split("\0") + self.read(*listing, "--ignored", "--directory").split("\0")
+        loose = {self.root / name for name in names if name.endswith("/")}
+        loose |= {folder for path in asked for folder in (path, *path.parents) if not loose.isdisjoint(folder.parents)}
+        clones = {folder for folder in loose if (folder / ".git").exists()}
+        return sorted(
+            folder.relative_to(self.root).as_posix() for folder in clones if clones.isdisjoint(folder.parents)
+        )
+
     def _how_to_get(self, ref: str) -> str:
         remotes = self.read("remote").split()
         if known := next((f"{remote}/{ref}" for remote in remotes if self.commit(f"{remote}/{ref}")), None):

@@ -1,0 +1,184 @@
+"""Which doubts stop counting under `--base`, and which still lower a finding."""
+
+import pytest
+
+from podfit_rules.helpers.examples import LIMITS, budget, documents, node_pool, workload
+from tests.engine.review.history import PINNED, POOLS, TAINT
+from tests.support.tools import require
+
+PARTIAL = {".podfit.yaml": "inventory: partial"}
+PAYMENTS = POOLS[POOLS.index("  - name: payments") :]
+UNREAD = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: '{{ name }}'}\n{% if spot %}\n"
+RELEASE = """\
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: ledger, namespace: shop}
+spec:
+  chart: {spec: {chart: ledger, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}
+  values:
+    nodeSelector: {tier: payments}
+"""
+GUESSED = {".podfit.yaml": "clusters: {shop: {paths: [pools.yaml, apps], guessed: true}}", "checkout.yaml": None}
+
+
+def levels(repo, rule="unsatisfiable-affinity"):
+    return [str(each.severity) for each in repo.review().results if each.rule == rule]
+
+
+def only(repo, rule="unsatisfiable-affinity"):
+    (result,) = (each for each in repo.review().results if each.rule == rule)
+    return result
+
+
+def test_deleting_a_pool_is_an_error_under_a_partial_inventory(repo):
+    repo.start(PARTIAL).edit("pools.yaml", PAYMENTS, "")
+    results = repo.review().results
+    assert [(each.rule, str(each.severity)) for each in results] == [("unsatisfiable-affinity", "error")]
+    assert not results[0].finding.doubts
+    assert "could land on pool payments" in str(results[0].finding.evidence)
+    assert "`pools:`" in str(results[0].finding.evidence)
+
+
+def test_declaring_the_pool_that_lives_elsewhere_mends_it(repo):
+    repo.start(PARTIAL).edit("pools.yaml", PAYMENTS, "")
+    repo.write({".podfit.yaml": "inventory: partial\npools: [{name: far, labels: {tier: payments}}]"})
+    assert levels(repo) == []
+
+
+@pytest.mark.parametrize("brought", [PARTIAL, {"more.yaml.j2": UNREAD}])
+def test_a_doubt_that_the_change_brings_still_counts(repo, brought):
+    repo.start().edit("pools.yaml", PAYMENTS, "")
+    repo.write(brought)
+    assert levels(repo) == ["warning"]
+
+
+def test_an_unread_file_counts_only_if_the_change_edits_it(repo):
+    repo.start({"more.yaml.j2": UNREAD}).edit("pools.yaml", PAYMENTS, "")
+    repo.move("more.yaml.j2", "infra/more.yaml.j2")
+    assert levels(repo) == ["error"]
+    repo.edit("infra/more.yaml.j2", "{% if", "spec: {}\n{% if")
+    assert levels(repo) == ["warning"]
+
+
+def test_deleting_the_group_beside_karpenter_is_no_new_doubt(repo):
+    repo.start({"karpenter.yaml": node_pool("general")})
+    (repo.root / "pools.yaml").unlink()
+    assert levels(repo) == ["error"]
+
+
+def test_a_pod_that_fargate_takes_does_not_need_the_pool(repo):
+    profile = "fargateProfiles: [{name: shop, selectors: [{namespace: shop}]}]\n"
+    repo.start({"pools.yaml": POOLS + profile, "web.yaml": workload("web", container=LIMITS)})
+    repo.write({"pools.yaml": POOLS[: POOLS.index("managedNodeGroups")] + profile})
+    found = {each.object.name: str(each.severity) for each in repo.review().results if each.object}
+    assert found["checkout"] == "error"
+    assert found.get("web") != "error"
+
+
+@pytest.mark.parametrize(
+    "before", [None, workload("far", "nodeSelector: {tier: edge}", LIMITS)], ids=["new", "never had a known pool"]
+)
+def test_a_workload_without_a_known_pool_at_the_base_stays_in_doubt(repo, before):
+    repo.start({**PARTIAL, "far.yaml": before})
+    repo.write({"far.yaml": workload("far", "nodeSelector: {tier: remote}", LIMITS)})
+    assert "error" not in levels(repo)
+
+
+def test_a_workload_that_is_scaled_to_zero_may_lose_its_pool(repo):
+    repo.start(PARTIAL).edit("pools.yaml", PAYMENTS, "")
+    repo.edit("checkout.yaml", "replicas: 3", "replicas: 0")
+    assert "error" not in levels(repo)
+
+
+def test_an_estimate_still_counts_until_the_request_is_past_it(repo):
+    def web(memory):
+        return {"web.yaml": workload("web", container=f"resources: {{limits: {{memory: {memory}}}}}")}
+
+    repo.start({**PARTIAL, **web("1Gi")}).write(web("15800Mi"))
+    assert levels(repo, "requests-exceed-allocatable") == ["warning"]
+    repo.commit()
+    repo.git("tag", "-f", "base")
+    repo.write(web("64Gi"))
+    assert levels(repo, "requests-exceed-allocatable") == ["error"]
+
+
+@pytest.mark.parametrize(("before", "level"), [(2, "error"), (30, "warning")])
+def test_falling_under_the_floor_is_an_error_only_if_the_known_pools_held_it(repo, before, level):
+    def web(replicas):
+        return {"web.yaml": workload("web", "", "resources: {limits: {memory: 10Gi}}", f"replicas: {replicas}")}
+
+    repo.start({**PARTIAL, **web(before)}).write(web(40))
+    assert levels(repo, "replicas-exceed-capacity") == [level]
+
+
+def test_a_release_that_is_known_only_by_its_values(repo):
+    repo.start({"checkout.yaml": None, "release.yaml": RELEASE}).write({"pools.yaml": POOLS + TAINT})
+    repo.edit("release.yaml", "1.0.0", "1.1.0")
+    assert levels(repo, "missing-toleration") == ["error"]
+
+
+def test_a_part_of_a_release_that_its_values_newly_state(repo):
+    repo.start({"release.yaml": RELEASE}).write({"release.yaml": RELEASE + "    api: {nodeSelector: {tier: edge}}\n"})
+    assert levels(repo) == ["error"]
+
+
+def test_a_new_release_brings_its_own_doubt(repo):
+    repo.start().write({"release.yaml": RELEASE.replace("payments", "edge")})
+    assert levels(repo) == ["warning"]
+
+
+def test_a_budget_that_newly_blocks_a_chart_with_only_its_defaults(repo):
+    require("helm")
+    chart = {"chart/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}"}
+    repo.start({**chart, "chart/templates/web.yaml": workload("web", container=LIMITS, spec="replicas: 2")})
+    repo.write({"chart/templates/budget.yaml": budget("web", "minAvailable: 2")})
+    assert levels(repo, "pdb-blocks-drain") == ["error"]
+
+
+def test_clusters_that_are_checked_as_one(repo):
+    other = POOLS.replace("name: shop", "name: other").replace(PAYMENTS, "")
+    repo.start({"other/pools.yaml": other}).edit("pools.yaml", PAYMENTS, "")
+    assert levels(repo) == ["error"]
+
+
+@pytest.mark.parametrize(("before", "level"), [(PINNED, "error"), ("", "warning")])
+def test_a_guessed_pairing_is_confirmed_by_a_selector_that_matched(repo, before, level):
+    repo.start({**GUESSED, "apps/web.yaml": workload("web", before, LIMITS)})
+    repo.write({"apps/web.yaml": workload("web", "nodeSelector: {tier: edge}", LIMITS)})
+    assert levels(repo) == [level]
+
+
+def test_stranding_most_workloads_is_no_sign_of_a_wrong_pairing(repo):
+    repo.start({"more.yaml": documents(*(workload(f"web-{number}", PINNED, LIMITS) for number in range(5)))})
+    repo.edit("pools.yaml", PAYMENTS, "")
+    assert levels(repo) == ["error"] * 6
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "meant"),
+    [
+        ("tier: payments", "tier: billing", "tier=billing"),
+        ("tier: payments", "example.com/lane: payments", "example.com/lane=payments"),
+        ("payments", "billing", "tier=billing"),
+    ],
+)
+def test_after_a_rename_the_hint_is_the_new_name(repo, old, new, meant):
+    decoy = "  - {name: decoy, instanceType: m6i.large, labels: {tier: pay-ments}}\n"
+    repo.start({"pools.yaml": POOLS + decoy}).write({"pools.yaml": POOLS.replace(old, new) + decoy})
+    finding = only(repo).finding
+    assert finding.message.endswith(f"which no pool has; did you mean {meant}?")
+    assert finding.fix.description == f"select {meant}"
+
+
+def test_a_pool_that_changes_architecture(repo):
+    stating = workload("ready", "nodeSelector: {tier: payments}\ntolerations: [{key: kubernetes.io/arch}]", LIMITS)
+    repo.start({"ready.yaml": stating, "free.yaml": workload("free", container=LIMITS)})
+    repo.edit("pools.yaml", "m6i.xlarge", "m7g.xlarge")
+    assert repo.blamed() == [("architecture-changed", "checkout", "pools.yaml", "instanceType: m7g.xlarge")]
+
+
+def test_a_budget_that_loses_its_pods_beside_unseen_ones(repo):
+    operated = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: jobs, namespace: shop}\nspec: {replicas: 1}\n"
+    repo.start({"queue.yaml": operated, "budget.yaml": budget("guard", "maxUnavailable: 1", "checkout")})
+    repo.edit("budget.yaml", "app: checkout", "app: till")
+    assert "no longer selects the pods of Deployment shop/checkout" in only(repo, "pdb-selects-nothing").finding.message
