@@ -73,7 +73,6 @@ class TestUnsatisfiableAffinity:
     @pytest.mark.parametrize(
         ("selector", "meant"),
         [
-            ("karpenter.sh/capacity-type: SPOT", "karpenter.sh/capacity-type=spot"),
             ("eks.amazonaws.com/capacityType: SPOT", "karpenter.sh/capacity-type=spot"),
             ("eks.amazonaws.com/nodegroup: general", "karpenter.sh/nodepool=general"),
         ],
@@ -83,6 +82,11 @@ class TestUnsatisfiableAffinity:
         pool = node_pool("general", requirements=capacity_type("spot"))
         result = one(self.RULE, pool, workload("web", f"nodeSelector: {{{selector}}}"), config=inventory)
         says(result, severity, selector, f"did you mean {meant}?")
+
+    def test_the_letter_case_of_another_provisioner(self):
+        pool = node_pool("general", requirements=capacity_type("spot"))
+        result = one(self.RULE, pool, workload("web", "nodeSelector: {karpenter.sh/capacity-type: SPOT}"))
+        says(result, "error", "SPOT", "did you mean karpenter.sh/capacity-type=spot?")
 
     def test_a_typo_is_found_among_many_pools(self):
         config = pools(*(f"name: p{number}, labels: {{team: team-{number}x}}" for number in range(100)))
