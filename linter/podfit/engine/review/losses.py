@@ -113,5 +113,5 @@ def _architectures(graph: Graph, workload: Workload) -> set[str]:
 def _states_architecture(workload: Workload) -> bool:
     pod = workload.pod
     preferred = (part for preference in pod.preferences for part in preference.term.requirements)
-    keys = {str(part.key) for part in (*pod.requirements, *preferred, *pod.tolerations)}
+    keys = {str(part.key) for part in (*pod.requirements, *preferred)} | {str(each.key) for each in pod.tolerations}
     return any(BETA_KEYS.get(key, key) in (ARCH, INSTANCE_TYPE) for key in keys)
