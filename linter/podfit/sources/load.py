@@ -33,7 +33,7 @@ def load_with_links(
 ) -> tuple[Loaded, Survey]:
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
-    plain = PlainFiles(workspace, cluster, listing.named)
+    plain = PlainFiles(workspace, cluster, listing.named - set(map(str, cluster.globbed)))
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)

@@ -6,13 +6,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.tools import require
-
-
-@pytest.fixture
-def renderers():
-    require("kustomize", "helm")
-
 
 @pytest.fixture
 def stand_in(tmp_path_factory, monkeypatch):

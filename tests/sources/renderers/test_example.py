@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from podfit.engine.discovery.layout import propose_layout
-from podfit.engine.discovery.layout_text import config_text
+from podfit.engine.discovery.proposal import propose
+from podfit.engine.discovery.proposal_text import config_text
 from podfit.sources.files.workspace import Workspace
 from tests.support.repository import ROOT, podfit
 
@@ -44,4 +44,4 @@ def test_the_fixes_in_its_readme_make_it_pass(tmp_path):
 
 
 def test_its_configuration_is_what_init_proposes():
-    assert config_text(propose_layout(Workspace(EXAMPLE, EXAMPLE))) == (EXAMPLE / ".podfit.yaml").read_text()
+    assert config_text(propose(Workspace(EXAMPLE, EXAMPLE))) == (EXAMPLE / ".podfit.yaml").read_text()
