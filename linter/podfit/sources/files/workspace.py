@@ -3,11 +3,15 @@
 import codecs
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from podfit.model.settings import ClusterSettings
+from podfit.model.versions import Version
+from podfit.sources.documents import Document
 from podfit.sources.limits import MAX_FILE_BYTES
+from podfit.sources.remote.store import Store
 
 STDIN = "<stdin>"
 TOO_LARGE = f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"
@@ -36,6 +40,10 @@ class Workspace:
     overrides: Mapping[str, bytes] = field(default_factory=dict, compare=False)
     """Contents to use in place of what is on disk, by name in output, so that an edit can be tried."""
     allow_exec: bool = False
+    store: Store = field(default_factory=Store, compare=False)
+    """The charts and bases that have been downloaded."""
+    read_kubernetes_version: Callable[[Sequence[Document], ClusterSettings], Version | None] | None = None
+    """Charts are rendered for the version that the pools state, which only the next layer can read."""
 
     def name(self, path: Path | str) -> str:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")

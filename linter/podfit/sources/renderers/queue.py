@@ -38,7 +38,7 @@ class RenderQueue:
     def __init__(self, context: Context) -> None:
         self.context, self.tree = context, context.tree
         self.loaded = Loaded()
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[str, Job] = self.tree.jobs
         """All that have run, by key."""
         self.claimed: set[str] = set()
         self.deployed: set[str] = set()

@@ -39,6 +39,8 @@ class Tree:
         self._tops = [str(top) for top in dict.fromkeys(tops) if top and top.is_dir()]
         self.documents: list[Document] = []
         """The cluster's objects that are known so far: as written, from Terraform, and rendered in earlier waves."""
+        self.jobs: dict[str, Any] = {}
+        """All that the queue has taken, by key, with those of the wave that is running."""
         self.stop = Event()
         """Set when the run is interrupted, so that programs are ended."""
         self._results: dict[Hashable, Any] = {}
