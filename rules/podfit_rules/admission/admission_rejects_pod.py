@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from heapq import nlargest
 
@@ -10,12 +10,14 @@ from podfit.api import (
     Finding,
     Graph,
     Quota,
+    Rejection,
     Related,
     Rule,
     Workload,
     deployable_sets,
     describe,
     format_quantity,
+    likely_rejections,
     listed,
     mixing_doubts,
     quotas,
@@ -27,7 +29,7 @@ from podfit_rules.helpers.examples import documents, node, workload
 TEXT = describe(
     "admission-rejects-pod",
     ERROR,
-    "A LimitRange, a ResourceQuota or an admission plugin would refuse the pods.",
+    "A LimitRange, a quota, Pod Security or the platform would refuse the pods.",
     """
     The workload itself is accepted, so the deploy looks fine, but its controller cannot create pods and none is even
     Pending. podfit checks LimitRange bounds and ratios after defaults; conflicts with a RuntimeClass's or, where
@@ -36,6 +38,16 @@ TEXT = describe(
     A quota is judged against all long-running workloads of its namespace at their floors, and against one more pod for
     an update whose `maxUnavailable` comes to 0. A quota on CPU or memory also refuses a container that does not state
     it.
+
+    A Namespace's `pod-security.kubernetes.io/enforce` level is applied at its `enforce-version`, or at the cluster's
+    version. It is a warning where a Kyverno, Gatekeeper or built-in policy in the files changes security contexts.
+
+    What a platform refuses is a warning, since no file shows its settings in full:
+
+    - GKE: a `system-*-critical` priority class outside `kube-system`, unless a quota is scoped to that class.
+    - Autopilot: a selector on a node pool, a host name or a beta label; one on a custom label without a toleration for
+      it; a GPU without an accelerator or compute class; the GPU's toleration without a GPU.
+    - An EKS cluster with only Fargate: a pod that no profile selects, that asks for EC2, or that needs the host.
     """,
     documents(
         "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: compute, namespace: "
@@ -51,17 +63,9 @@ _HIDDEN_DEFAULTS = Doubt("unresolved", "Something that podfit could not read may
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    for item, (first, *rest) in graph.rejections.items():
-        yield Finding(
-            f"{first.plugin} refuses the pods of {item}: {first.reason}",
-            first.at,
-            item.meta,
-            label="refused at admission",
-            related=tuple(Related(found.other, f"{found.plugin} is set here") for found in (first, *rest)[:3]),
-            evidence=shortened([f"also {found.plugin}: {found.reason}" for found in rest]),
-            advice="Bring the pod within what its namespace allows, or widen that.",
-            doubts=_range_doubts(graph, item) if all(found.plugin == "LimitRange" for found in (first, *rest)) else (),
-        )
+    for item in graph.workloads:
+        if rejections := graph.rejections.get(item) or likely_rejections(graph, item):
+            yield _refused(graph, item, rejections)
     governed: dict[Quota, list[Workload]] = {}
     for item in graph.workloads if graph.cluster.all(Quota) else ():
         if item.floor != 0 and not (item in graph.rejections or item.fragment or item.pod.has_gap("placement")):
@@ -72,9 +76,27 @@ def check(graph: Graph) -> Iterator[Finding]:
         yield from _judge(graph, quota, members)
 
 
-def _range_doubts(graph: Graph, item: Workload) -> tuple[Doubt, ...]:
-    ranges = [found for found, applies in graph.directory.limit_ranges(item.meta) if applies is YES]
-    return mixing_doubts(graph, (item.meta, *(found.meta for found in ranges))) + values_doubts(ranges)
+def _refused(graph: Graph, item: Workload, rejections: Sequence[Rejection]) -> Finding:
+    first, *rest = rejections
+    return Finding(
+        f"{first.plugin} refuses the pods of {item}: {first.reason}",
+        first.at,
+        item.meta,
+        label="no pod starts",
+        related=tuple(Related(found.other, f"{found.plugin} is set here") for found in rejections[:3]),
+        evidence=shortened([f"also {found.plugin}: {found.reason}" for found in rest]),
+        advice=first.advice,
+        # One certain rejection is enough.
+        doubts=min((_doubts(graph, item, found) for found in rejections), key=len),
+    )
+
+
+def _doubts(graph: Graph, item: Workload, rejection: Rejection) -> tuple[Doubt, ...]:
+    return (
+        *[Doubt("unresolved", rejection.doubt)] * bool(rejection.doubt),
+        *mixing_doubts(graph, (item.meta, *(source.meta for source in rejection.rests_on))),
+        *values_doubts(rejection.rests_on),
+    )
 
 
 def _judge(graph: Graph, quota: Quota, members: list[Workload]) -> Iterator[Finding]:

@@ -21,19 +21,28 @@ from podfit.api import (
     is_slip,
     listed,
 )
+from podfit_rules.helpers.dangling import dangling_references
 from podfit_rules.helpers.examples import documents, node, priority_class, workload
 from podfit_rules.helpers.spelling import Speller
+from podfit_rules.helpers.storage.classes import BUILT_IN, missing_default
 
 TEXT = describe(
     "unknown-reference",
     WARNING,
-    "A priority class, runtime class or storage class is named but not defined.",
+    "A class, a claim, a service account or an autoscaler's target is named but not defined.",
     """
     The API server refuses a pod whose PriorityClass or RuntimeClass does not exist, and a claim whose StorageClass does
     not exist stays Pending. Classes that Kubernetes or a platform brings are known.
 
     It is a warning while other classes of that kind are defined in the repository, and a note if none is, since they
     may be managed elsewhere. Where something that podfit could not read may define it, only a near miss is noted.
+
+    A claim that names no class stays Pending where there is no default: on an EKS cluster made at 1.30 or later, on
+    Talos and kubeadm, and where the files turn the platform's default off.
+
+    Claims, service accounts, autoscalers' targets and Karpenter's node classes are often made elsewhere. One that is
+    not defined is reported only on evidence: a near name, the same name in another namespace or of another kind, or
+    other node classes in the files.
     """,
     documents(
         priority_class("critical", 1000),
@@ -46,16 +55,6 @@ TEXT = describe(
 _BUILT_IN_RUNTIMES = {
     "gke": ("gvisor",),
     "aks": ("runc", "kata-mshv-vm-isolation", "kata-vm-isolation", "kata-cc-isolation"),
-}
-_BUILT_IN_STORAGE = {
-    "eks": ("gp2",),
-    "gke": ("standard", "standard-rwo", "premium-rwo", "standard-rwx", "premium-rwx", "enterprise-rwx"),
-    "aks": (
-        *("default", "managed", "managed-csi", "managed-premium", "managed-csi-premium"),
-        *("azurefile", "azurefile-csi", "azurefile-premium", "azurefile-csi-premium"),
-    ),
-    "openshift": ("gp2-csi", "gp3-csi", "thin-csi", "standard-csi", "managed-csi"),
-    "generic": ("standard", "local-path"),
 }
 
 
@@ -70,12 +69,10 @@ def check(graph: Graph) -> Iterator[Finding]:
         if platform == cluster.inventory.platform or not (cluster.inventory.platform or graph.pools):
             brought += names
     runtimes = _Classes(graph, "RuntimeClass", (item.meta for item in cluster.all(RuntimeClass)), brought)
-    platforms = (
-        [cluster.inventory.platform] if cluster.inventory.platform in _BUILT_IN_STORAGE else list(_BUILT_IN_STORAGE)
-    )
+    platforms = [cluster.inventory.platform] if cluster.inventory.platform in BUILT_IN else list(BUILT_IN)
     # A claim can also bind by a class name that only volumes carry.
     provided = [
-        *(name for platform in platforms for name in _BUILT_IN_STORAGE[platform or ""]),
+        *(name for platform in platforms for name in BUILT_IN[platform or ""]),
         *(str(item.storage_class) for item in cluster.all(Volume)),
     ]
     storage = _Classes(graph, "StorageClass", (item.meta for item in cluster.all(StorageClass)), provided)
@@ -88,6 +85,9 @@ def check(graph: Graph) -> Iterator[Finding]:
             yield from runtimes.check(item.meta, item.pod.runtime_class, item.pod.ref.child("runtimeClassName"))
     for owner, claim in claims:
         yield from storage.check(owner, claim.storage_class, claim.meta.ref.child("spec", "storageClassName"))
+        if claim.storage_class is None:
+            yield from missing_default(graph, owner, claim)
+    yield from dangling_references(graph)
 
 
 class _Classes:

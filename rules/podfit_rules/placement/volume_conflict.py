@@ -9,6 +9,7 @@ from podfit.api import (
     Meta,
     Related,
     Rule,
+    VolumeClaim,
     Workload,
     attachments,
     bound_ordinals,
@@ -23,19 +24,26 @@ from podfit.api import (
 )
 from podfit_rules.helpers.confinement import stays_on_one_node
 from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.storage.disks import unattachable_disk, unshareable_disk
+from podfit_rules.helpers.storage.static_volumes import unbound_claims
 
 TEXT = describe(
     "volume-conflict",
     ERROR,
-    "A pod's volume cannot attach on any node that the pod can land on.",
+    "A pod's claim never binds, or its volume cannot attach where the pod lands.",
     """
     A bound volume's node affinity, or a storage class's allowed topologies, narrows where its pod can land. If that
     shares no node with the pod's own constraints, the pod stays Pending. So do all pods but one over a
-    `ReadWriteOncePod` claim, an update's surge pod included.
+    `ReadWriteOncePod` claim, an update's surge pod included. A `ReadWriteMany` file system is never provisioned on a
+    block disk: EBS, a Compute Engine or Azure disk, or Ceph RBD.
 
-    Two cases are warnings. A second replica, or the surge pod of an update, hangs when it lands on another node and a
-    `ReadWriteOnce` volume cannot follow. And a zonal class that binds immediately picks its zone before the scheduler
-    has seen the pod's zone constraints.
+    These are warnings:
+
+    - A second replica, or an update's surge pod, hangs on another node, where a `ReadWriteOnce` volume cannot follow.
+    - A zonal class that binds immediately picks its zone before the scheduler has seen the pod's zone constraints.
+    - The volumes that were made by hand are too few or too small for their claims, or of another mode or class.
+    - The pod can land on a machine that does not take the disk's type, such as `pd-balanced` on N4, or an Azure premium
+      disk on a size without an `s`.
     """,
     documents(
         node("node-1", "topology.kubernetes.io/zone: a"),
@@ -86,9 +94,15 @@ _SHAREABLE = {"ReadWriteMany", "ReadOnlyMany"}
 
 
 def check(graph: Graph) -> Iterator[Finding]:
-    for item in graph.workloads:
-        if not (item.pod.claims or item.claim_templates) or item.floor == 0 or item.pod.has_gap("placement"):
-            continue
+    mounting = [item for item in graph.workloads if item.pod.claims or item.claim_templates]
+    users = [item for item in mounting if item.floor != 0 and not item.pod.has_gap("placement")]
+    yield from unbound_claims(graph, users)
+    # Something unread, such as a chart, may mount the other claims.
+    mounted = {use.name for item in mounting for use in item.pod.claims}
+    for claim in graph.cluster.all(VolumeClaim):
+        if claim.meta.name not in mounted:
+            yield from unshareable_disk(graph, claim.meta, claim)
+    for item in users:
         volumes = attachments(graph.directory, item)
         if graph.stranded.get(item) == "volumes":
             yield _out_of_reach(graph, item, [volume for volume in volumes if volume.topology is not None])
@@ -104,6 +118,8 @@ def check(graph: Graph) -> Iterator[Finding]:
             if stuck:
                 yield _out_of_reach(graph, item, stuck)
         for volume in volumes:
+            yield from unshareable_disk(graph, item.meta, volume.claim)
+            yield from unattachable_disk(graph, item, volume)
             if finding := _not_shareable(graph, item, volume) or _bound_too_early(item, volume):
                 yield finding
 

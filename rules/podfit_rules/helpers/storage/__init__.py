@@ -1,0 +1,1 @@
+"""Claims that never bind or attach."""
