@@ -1,4 +1,4 @@
-"""References to objects that are often made elsewhere. One is reported only on evidence that it was meant for another."""
+"""References to objects that are often made elsewhere. One is reported only on evidence of a mistake."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -90,7 +90,7 @@ def _check(graph: Graph, references: list[_Reference], defined: list[Meta], effe
 
 def _meant(graph: Graph, reference: _Reference, defined: Sequence[Meta], used: Collection[Meta]) -> Meta | None:
     owner, name = reference.owner, reference.name
-    in_sight = [meta for meta in defined if graph.directory.scope.meets(owner, meta)]
+    in_sight = [meta for meta in defined if graph.overlays.coexist(owner, meta)]
     beside = [meta for meta in in_sight if same_namespace(owner, meta) is not NO]
     if any(mark in meta.name for meta in beside for mark in "${") or "$" in name:
         return None  # a name that does not resolve may be the one

@@ -80,9 +80,7 @@ def class_of(graph: Graph, claim: VolumeClaim) -> ClaimClass | None:
 
 
 def _defaults(graph: Graph, claim: VolumeClaim) -> list[StorageClass]:
-    return graph.directory.scope.visible(
-        claim.meta, (item for item in graph.cluster.all(StorageClass) if item.is_default)
-    )
+    return graph.overlays.visible(claim.meta, (item for item in graph.cluster.all(StorageClass) if item.is_default))
 
 
 def _built_in_default(graph: Graph) -> str | None:

@@ -20,6 +20,7 @@ from podfit.api import (
     counted,
     deployable_sets,
     format_quantity,
+    listed,
     shortened,
 )
 from podfit_rules.helpers.storage.classes import BUILT_IN, class_of
@@ -57,7 +58,7 @@ def _demands(graph: Graph, together: list[Workload]) -> Iterator[_Demand]:
                 continue
             seen.add(claim)
             of_class = (volume for volume in graph.cluster.all(Volume) if volume.storage_class == name)
-            volumes = graph.directory.scope.visible(claim.meta, of_class)
+            volumes = graph.overlays.visible(claim.meta, of_class)
             free = [volume for volume in volumes if not volume.claim and volume.meta.name not in named]
             copies = 1 if use.shared else (item.floor or 1) - _provided_for(graph, item, claim)
             if volumes or (use.storage_class and not _may_make_volumes(graph)):
@@ -122,18 +123,18 @@ def _why_not_the_named_volume(graph: Graph, claim: VolumeClaim, volume: Volume) 
         return "" if volume.claim[1] == claim.meta.name or "$" in volume.claim[1] else f"is kept for {volume.claim[1]}"
     found = class_of(graph, claim)
     wanted = found.name if found and not found.doubts else claim.storage_class
-    if claim.volume_name and isinstance(wanted, str) and isinstance(volume.storage_class, str):
-        if wanted != volume.storage_class:
-            return f'has the class "{volume.storage_class}", where the claim has "{wanted}"'
+    known = isinstance(wanted, str) and isinstance(volume.storage_class, str)
+    if claim.volume_name and known and wanted != volume.storage_class:
+        return f'has the class "{volume.storage_class}", where the claim has "{wanted}"'
     return _mismatch(claim, volume)
 
 
 def _mismatch(claim: VolumeClaim, volume: Volume) -> str:
     if claim.size and volume.size and volume.size < claim.size:
         return f"holds {_size(volume.size)}, less than the {_size(claim.size)} that the claim asks for"
-    if all(mode.isalpha() for mode in (*claim.access_modes, *volume.access_modes)):
-        if lacking := [mode for mode in claim.access_modes if mode not in volume.access_modes]:
-            return f"is not {lacking[0]}"
+    lacking = [mode for mode in claim.access_modes if mode not in volume.access_modes]
+    if lacking and all(mode.startswith("Read") for mode in (*lacking, *volume.access_modes)):
+        return f"is not {lacking[0]}"
     if {claim.volume_mode, volume.volume_mode} == {"Block", "Filesystem"}:
         return f"has the volumeMode {volume.volume_mode}"
     return ""
@@ -148,7 +149,7 @@ def _shortage(graph: Graph, demand: _Demand, demands: list[_Demand]) -> Finding:
     suitable = {volume for volume, reason in reasons.items() if not reason}
     rivals = dict.fromkeys(str(other.workload) for other in demands if not suitable.isdisjoint(other.volumes))
     if suitable:
-        why = f"the {counted(len(suitable), 'volume')} that would suit it cannot serve every claim of {' and '.join(rivals)}"
+        why = f"the claims of {listed(rivals, 3)} need more than the {counted(len(suitable), 'suitable volume')}"
     elif len(reasons) == 1:
         why = f"{demand.volumes[0].meta}, the only free one of its class, {reasons[demand.volumes[0]]}"
     else:
