@@ -4,6 +4,7 @@ import pytest
 
 from podfit_rules.helpers.examples import LIMITS, budget, documents, node_pool, workload
 from tests.engine.review.history import PINNED, POOLS, TAINT
+from tests.rules.support import required, term
 from tests.support.tools import require
 
 PARTIAL = {".podfit.yaml": "inventory: partial"}
@@ -64,6 +65,12 @@ def test_deleting_the_group_beside_karpenter_is_no_new_doubt(repo):
     repo.start({"karpenter.yaml": node_pool("general")})
     (repo.root / "pools.yaml").unlink()
     assert levels(repo) == ["error"]
+
+
+def test_a_pod_may_move_to_the_nodes_that_karpenter_runs_on(repo):
+    repo.start({"pools.yaml": node_pool("general"), "checkout.yaml": workload("checkout", container=LIMITS)})
+    repo.write({"checkout.yaml": workload("checkout", required(term("karpenter.sh/nodepool", "DoesNotExist")), LIMITS)})
+    assert levels(repo) == ["warning"]
 
 
 def test_a_pod_that_fargate_takes_does_not_need_the_pool(repo):

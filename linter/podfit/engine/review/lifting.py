@@ -13,7 +13,7 @@ from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.results import Result
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
-from podfit.placement.explain.unseen_nodes import makes_nodes_on_demand, may_take
+from podfit.placement.explain.unseen_nodes import helpful_gaps, is_meant_for
 from podfit.sources.git.changes import Changes
 
 _ABOUT_POOLS = ("inventory", "mismatch")
@@ -86,10 +86,7 @@ class Lifter:
     def _stood(self, doubt: Doubt, workload: Workload) -> bool:
         then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
         if doubt.kind == "inventory":
-            hopeful = (
-                gap for gap in now.cluster.inventory.causes if gap in self.new_gaps or makes_nodes_on_demand(gap)
-            )
-            return not any(may_take(now, gap, workload) for gap in hopeful)
+            return not any(gap in self.new_gaps or is_meant_for(gap, workload) for gap in helpful_gaps(now, workload))
         if doubt.kind == "values":
             own_is_new = workload.meta.unit.provisional and not was.meta.unit.provisional
             return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)

@@ -40,9 +40,18 @@ def may_take(graph: Graph, gap: InventoryGap, workload: Workload) -> bool:
     )
 
 
-def makes_nodes_on_demand(gap: InventoryGap) -> bool:
-    """Whether the platform is known to make a node for the pods that the gap may take, with no pool to define."""
-    return gap.kind in ("autopilot", "auto-provisioning") or (gap.kind == "fargate" and gap.selectors is not None)
+def is_meant_for(gap: InventoryGap, workload: Workload) -> bool:
+    """Whether the gap's nodes are more than a guess: the platform makes them on demand, or the pod asks for them.
+
+    It holds only of a gap that `may_take` the workload.
+    """
+    clauses = clauses_of(workload.pod, volumes=False)
+    if gap.kind == "fargate":
+        asks = all(clause.by_key.get(_COMPUTE_TYPE) == ValueSet.of("fargate") for clause in clauses)
+        return asks or gap.selectors is not None
+    if gap.kind == "karpenter-hosts":
+        return all(any(clause.by_key.get(key) == ABSENT for key in _KARPENTER_KEYS) for clause in clauses)
+    return gap.kind in ("autopilot", "auto-provisioning")
 
 
 def _is_karpenters(key: str) -> bool:
