@@ -31,10 +31,16 @@ class Kind(NamedTuple):
     namespaced: bool = True
     required: str = ""
     """The keys that the `spec` of a whole object has, and that of a patch may lack."""
+    operator: str = ""
+    """The file in `readers/operators/table` that says which pods its operator makes."""
 
 
 def _workload(required: str = "", schema: str = "kubernetes") -> Kind:
     return Kind(Role.WORKLOAD, "workloads.controllers:read_controller", schema, required=required)
+
+
+def _operator(table: str, reader: str = "") -> Kind:
+    return Kind(Role.WORKLOAD, reader, operator=table)
 
 
 def _setting(reader: str, schema: str = "", *, namespaced: bool = True, required: str = "") -> Kind:
@@ -48,6 +54,8 @@ def _pool(module: str, schema: str = "", required: str = "") -> Kind:
 _MUTATOR = Kind(Role.INERT, "objects.mutators:read_mutator", namespaced=False)
 CHART_VALUES = "podfit/values"
 """The `apiVersion` of the scheduling fields in a chart's values, where the chart itself cannot be rendered."""
+PROW_JOBS = "podfit/prow"
+"""The `apiVersion` of a file of Prow jobs, which has none."""
 
 # A row is API groups, kinds, and what they are. A whole `apiVersion` may stand for a group, and `*` for any text.
 # The first row that matches counts.
@@ -60,11 +68,29 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("argoproj.io", "Rollout", _workload()),
     (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.controllers:read_chart_values", "kubernetes:Pod")),
     # Operators
-    ("postgresql.cnpg.io", "Cluster", _setting("policies:read_postgres")),
+    ("monitoring.coreos.com", "Prometheus PrometheusAgent Alertmanager ThanosRuler", _operator("prometheus")),
+    ("postgresql.cnpg.io", "Cluster", _operator("cloudnative-pg", "objects.policies:read_postgres")),
+    ("postgresql.cnpg.io", "Pooler", _operator("cloudnative-pg")),
+    ("*.k8s.elastic.co", "Elasticsearch Kibana ApmServer EnterpriseSearch ElasticMapsServer", _operator("eck")),
+    ("*.k8s.elastic.co", "Logstash Agent Beat", _operator("eck")),
+    ("kafka.strimzi.io", "Kafka KafkaNodePool KafkaConnect KafkaMirrorMaker2 KafkaBridge", _operator("strimzi")),
+    ("apps.foundationdb.org", "FoundationDBCluster", _operator("foundationdb")),
+    ("keda.sh", "ScaledJob", _operator("keda")),
+    ("serving.knative.dev", "Service Configuration", _operator("knative")),
+    ("apps.kruise.io", "CloneSet StatefulSet DaemonSet UnitedDeployment", _operator("openkruise")),
+    ("apps.kruise.io", "BroadcastJob AdvancedCronJob", _operator("openkruise")),
+    ("ray.io", "RayCluster RayService RayJob", _operator("kuberay")),
+    ("sparkoperator.k8s.io", "SparkApplication ScheduledSparkApplication", _operator("spark")),
+    ("argoproj.io", "Workflow CronWorkflow WorkflowTemplate ClusterWorkflowTemplate", _operator("argo-workflows")),
+    ("actions.github.com", "AutoscalingRunnerSet", _operator("actions-runners")),
+    ("actions.summerwind.dev", "RunnerDeployment RunnerSet", _operator("actions-runners")),
+    (f"prow.k8s.io {PROW_JOBS}", "ProwJob", _operator("prow")),
     # Settings
     ("policy", "PodDisruptionBudget", _setting("policies:read_budget", "kubernetes", required="selector")),
     ("autoscaling", "HorizontalPodAutoscaler", _setting("scaling:read_hpa", "kubernetes", required="scaleTargetRef")),
     ("keda.sh", "ScaledObject", _setting("scaling:read_scaled_object", required="scaleTargetRef")),
+    ("actions.summerwind.dev", "HorizontalRunnerAutoscaler", _setting("scaling:read_runner_autoscaler")),
+    ("autoscaling.k8s.io", "VerticalPodAutoscaler", _setting("scaling:read_vpa")),
     ("scheduling.k8s.io", "PriorityClass", _setting("policies:read_priority_class", "kubernetes", namespaced=False)),
     ("node.k8s.io", "RuntimeClass", _setting("policies:read_runtime_class", "kubernetes", namespaced=False)),
     ("v1", "Namespace", _setting("namespaces:read_namespace", "kubernetes", namespaced=False)),
@@ -126,6 +152,8 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("*", "GrafanaDashboard GrafanaDatasource GrafanaFolder", Kind(Role.INERT)),
     ("*.k8s.io *cert-manager.io *external-secrets.io *toolkit.fluxcd.io", "*", Kind(Role.INERT)),
     ("*cilium.io *traefik.io *kyverno.io *bitnami.com", "*", Kind(Role.INERT)),
+    ("*gatekeeper.sh *projectcalico.org metallb.io nmstate.io", "*", Kind(Role.INERT)),
+    ("machineconfiguration.openshift.io", "*", Kind(Role.INERT)),
 )
 
 KINDS: tuple[tuple[str, str, Kind], ...] = tuple(

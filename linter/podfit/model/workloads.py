@@ -1,9 +1,10 @@
 """Workloads: a pod template, how many of it, and how it is updated."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from podfit.model.location import NOWHERE, Ref
-from podfit.model.meta import Meta
+from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Amount, Autoscaler, VolumeClaim
 from podfit.model.pods import Pod
 
@@ -16,6 +17,8 @@ class RollingUpdate:
     """The mapping that holds, or would hold, the two fields."""
     stated: bool = False
     """Whether the file has that mapping."""
+    all_at_once: bool = False
+    """No old pod stops until the whole surge runs, as in a blue-green Rollout. The file states neither amount."""
 
     def resolve(self, replicas: int) -> tuple[int, int]:
         """Surge and unavailable pods, as the Deployment controller rounds them."""
@@ -42,23 +45,36 @@ class Workload:
     owners: tuple[tuple[str, str], ...] = ()
     """The kind and name of its controller, in a dump of a live cluster."""
     fragment: bool = False
-    """Only the scheduling fields of a chart's values: its containers, labels and replicas are out of sight."""
+    """Only the scheduling fields of a chart's values: its containers, labels and replicas are not known."""
     borrows: tuple[str, str] | None = None
     """The kind and name of the workload whose template an Argo Rollout runs."""
+    replaces_borrowed: bool = False
+    """The Rollout scales that workload down to nothing."""
+    custom_resource: ObjectId | None = None
+    """The object from which an operator makes these pods. One object may give several workloads."""
+    runs_as: Literal["replicas", "job", "daemon"] = "replicas"
+    """How that operator runs them."""
+
+    @property
+    def from_operator(self) -> bool:
+        """The operator fills in more than `pod` shows, such as its security context and service account."""
+        return self.custom_resource is not None
 
     @property
     def is_daemon(self) -> bool:
-        return self.meta.kind == "DaemonSet"
+        return self.meta.kind == "DaemonSet" or self.runs_as == "daemon"
 
     @property
     def is_batch(self) -> bool:
-        return self.meta.kind in ("Job", "CronJob")
+        return self.meta.kind in ("Job", "CronJob") or self.runs_as == "job"
 
     @property
     def floor(self) -> int | None:
         """The fewest replicas that it runs with."""
         if self.autoscaler is None:
             return self.replicas
+        if self.autoscaler.maximum == 0:
+            return 0
         return None if self.autoscaler.minimum is None else max(self.autoscaler.minimum, 1)
 
     @property

@@ -6,60 +6,70 @@ from functools import cache
 from pkgutil import resolve_name
 
 from podfit.model.cluster import Cluster
+from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
 from podfit.model.kinds import Role, kind_of
 from podfit.model.meta import Meta
-from podfit.model.objects import PodDisruptionBudget, UnknownResource
+from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pods import Gap
 from podfit.model.settings import ClusterSettings, CustomKind
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta
+from podfit.readers.operators import built_in_rows, read_operator, rows_for
+from podfit.readers.operators.unlisted import read_unlisted
 from podfit.readers.pools import read_inventory
 from podfit.readers.validation import validate
-from podfit.readers.workloads.controllers import Shape, read_workload
 from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded, Reader
 
 
 def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[CustomKind] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
-    objects: list[object] = []
+    custom_rows = [_row(kind) for kind in kinds]
+    found: list[object] = []
     for document in loaded.documents:
-        found, faults = loaded.readings.get(document) or read_document(document, kinds)
-        invalid += faults
-        objects += found
+        if rows := rows_for(document, custom_rows):
+            found += (*validate(document), *read_operator(document, rows, loaded.documents))
+            continue
+        found += loaded.readings[document] if document in loaded.readings else read_document(document)
+        if rows := built_in_rows(document):
+            found += read_operator(document, rows, loaded.documents)
     return Cluster(
         settings,
         inventory,
-        settle_ownership(objects),
-        tuple(invalid),
+        settle_ownership([item for item in found if not isinstance(item, Finding | Skipped)]),
+        (*invalid, *(item for item in found if isinstance(item, Finding))),
         tuple(loaded.unreadable),
-        tuple(loaded.skipped),
+        (*loaded.skipped, *(item for item in found if isinstance(item, Skipped))),
         reached=frozenset(loaded.reached),
     )
 
 
-def document_reader(kinds: Sequence[CustomKind]) -> Reader:
-    return Reader(lambda document: read_document(document, kinds), repr(kinds))
+def _row(kind: CustomKind) -> dict[str, object]:
+    paths = {"template": kind.template, "replicas": kind.replicas}
+    dotted = {key: ".".join(map(str, path)) for key, path in paths.items() if path}
+    return {"kind": kind.kind, "group": kind.group, **dotted}
 
 
-def read_document(document: Document, kinds: Sequence[CustomKind]) -> tuple[list[object], tuple[Finding, ...]]:
-    """Its objects, other than pools, and what makes it invalid."""
-    objects, faults = _read_objects(document, kinds), validate(document)
-    return list(map(_as_invalid, objects)) if faults else objects, faults
+def document_reader(kinds: Sequence[CustomKind] = ()) -> Reader:
+    return Reader(read_document, "")
 
 
-def _read_objects(document: Document, custom_kinds: Sequence[CustomKind]) -> list[object]:
+def read_document(document: Document) -> list[object]:
+    """All that it gives on its own: objects other than pools, findings that it is invalid, and notes for coverage."""
+    objects, faults = _read_objects(document), validate(document)
+    return [*map(_as_invalid, objects), *faults] if faults else objects
+
+
+def _read_objects(document: Document) -> list[object]:
     kind = kind_of(document.api_version, document.kind)
     if kind.role is Role.POOL:
         return []
-    for custom in custom_kinds:
-        if custom.kind == document.kind and custom.group in (None, document.group):
-            return [read_workload(read_meta(document), Field.of(document), Shape(custom.template, custom.replicas))]
     if kind.reader:
         found = _reader(kind.reader)(read_meta(document, namespaced=kind.namespaced), Field.of(document))
         return found if isinstance(found, list) else [] if found is None else [found]
-    return [UnknownResource(read_meta(document))] if kind.role is Role.UNKNOWN and "." in document.group else []
+    is_custom = kind.role is Role.UNKNOWN and "." in document.group
+    return list(read_unlisted(read_meta(document), Field.of(document))) if is_custom else []
 
 
 @cache

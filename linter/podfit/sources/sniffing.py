@@ -17,6 +17,7 @@ _POOLS = [row for row in KINDS if row[2].role is Role.POOL]
 _WORKLOADS = [row for row in KINDS if row[2].role in (Role.WORKLOAD, Role.DEPLOYER)]
 _WORKLOADS += [row for row in KINDS if row[2].role is Role.SETTING and row[2].schema]
 _TALOS = re.compile(r"^(?:machine|clusterName):", re.MULTILINE)
+_PROW = re.compile(r"^(?:presubmits|postsubmits|periodics):", re.MULTILINE)
 _BULKY_FROM = {
     "CustomResourceDefinition": 2_000,
     **dict.fromkeys(("ConfigMap", "Secret", "GrafanaDashboard", "PrometheusRule"), 32_000),
@@ -42,6 +43,10 @@ def is_talos(text: str) -> bool:
     return ("machine:" in text or "clusterName:" in text) and _TALOS.search(text) is not None
 
 
+def is_prow(text: str) -> bool:
+    return ("submits:" in text or "periodics:" in text) and _PROW.search(text) is not None
+
+
 def is_template(text: str) -> bool:
     return _TEMPLATE.search(text) is not None
 
@@ -61,7 +66,9 @@ def _mentions(text: str, rows: Iterable[tuple[str, str, Kind]]) -> bool:
     """
     named = set(_NAMED_KIND.findall(text))
     return any(
-        (kind.schema or group in text) if name in named else (name == "*" or not named) and f"{group}/v" in text
+        (kind.schema or group.lstrip("*") in text)
+        if name in named
+        else (name == "*" or not named) and f"{group}/v" in text
         for group, name, kind in rows
         if "." in group or name in named
     )

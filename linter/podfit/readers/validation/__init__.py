@@ -1,10 +1,12 @@
 """What the API server, or a pool's own tool, would reject in a scheduling field."""
 
+from collections.abc import Iterable
+
 from podfit.model.findings import Edit, Finding, Fix, Severity
 from podfit.model.kinds import CHART_VALUES, kind_of
-from podfit.model.location import KeyPath, dotted
+from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
-from podfit.readers.fields import read_meta
+from podfit.readers.fields import Field, read_meta
 from podfit.readers.validation.faults import Data, Fault, mapping
 from podfit.readers.validation.structure import KEY_FAULTS, checker
 from podfit.sources.documents import Document
@@ -13,6 +15,7 @@ MOST_FINDINGS = 50
 """For one object. Aliases can repeat a fault a million times."""
 
 
+_POD = "kubernetes.json#/$defs/Pod"
 _JUDGES = {"kubernetes": "the API server", "karpenter": "Karpenter", "eksctl": "eksctl"}
 """Who would reject an object, by the schema that it breaks."""
 
@@ -23,20 +26,29 @@ def validate(document: Document) -> tuple[Finding, ...]:
         return ()
     schema, _, name = kind.schema.partition(":")
     definition = f"{schema}.json#/$defs/{name or document.kind}"
-    faults = checker(definition)(_as_pod(document) if document.api_version == CHART_VALUES else document.data)
+    faults = checker(definition)(_as_pod(document.data) if document.api_version == CHART_VALUES else document.data)
     if not faults:
         return ()
+    meta = read_meta(document, namespaced=kind.namespaced)
+    return _findings(faults, meta, meta.ref, _JUDGES[schema], definition)
+
+
+def validate_scheduling(meta: Meta, template: Field) -> tuple[Finding, ...]:
+    """For the pod template that an operator makes."""
+    return _findings(checker(_POD)(_as_pod(mapping(template.value))), meta, template.ref, _JUDGES["kubernetes"], _POD)
+
+
+def _findings(faults: Iterable[Fault], meta: Meta, root: Ref, judge: str, definition: str) -> tuple[Finding, ...]:
     first_at: dict[KeyPath, Fault] = {}
     for fault in faults:
         first_at.setdefault(fault.path, fault)
-    meta = read_meta(document, namespaced=kind.namespaced)
-    findings = (_finding(fault, meta, _JUDGES[schema], definition) for fault in list(first_at.values())[:MOST_FINDINGS])
+    findings = (_finding(fault, meta, root, judge, definition) for fault in list(first_at.values())[:MOST_FINDINGS])
     return tuple(finding for finding in findings if finding is not None)
 
 
-def _as_pod(document: Document) -> Data:
-    """A chart may take other shapes than a pod does, so only a field of the usual shape is checked."""
-    spec = mapping(document.data.get("spec"))
+def _as_pod(template: Data) -> Data:
+    """A chart or an operator may take other shapes than a pod does, so only a field of the usual shape is checked."""
+    spec = mapping(template.get("spec"))
     usual = {}
     if all(not isinstance(value, dict | list) for value in mapping(spec.get("nodeSelector")).values()):
         usual["nodeSelector"] = mapping(spec.get("nodeSelector"))
@@ -51,10 +63,10 @@ def _as_pod(document: Document) -> Data:
     return {"spec": usual}
 
 
-def _finding(fault: Fault, meta: Meta, judge: str, definition: str) -> Finding | None:
+def _finding(fault: Fault, meta: Meta, root: Ref, judge: str, definition: str) -> Finding | None:
     from podfit.readers.validation.explaining import explain
 
-    at = meta.ref.child(*fault.path)
+    at = root.child(*fault.path)
     verdict, level = f"would be rejected by {judge}", None
     if judge == "eksctl" and _differs_in_case(fault):
         # eksctl looks for unknown keys in any case, then reads them in one; self-managed taints it reads in any.

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from podfit.model.labels.selectors import Labels
-from podfit.model.location import KeyPath
 from podfit.model.meta import Meta, ObjectId
-from podfit.model.objects import Amount
+from podfit.model.objects import Amount, VolumeClaim
 from podfit.model.pods import Gap
 from podfit.model.verdict import Unknown
 from podfit.model.workloads import RollingUpdate, Workload
@@ -15,15 +14,16 @@ from podfit.readers.objects.storage import read_claim
 from podfit.readers.workloads.pods import read_pod
 
 _PERCENTAGE = re.compile(r"([0-9]{1,10})%")
-_GENERATED = Unknown("(generated)")
+GENERATED = Unknown("(generated)")
+NO_CONTAINERS = "it has no containers, so it is only part of an object"
 
 
 @dataclass(frozen=True)
-class Shape:
+class _Shape:
     """Where a kind keeps its pod template and replica count, and the labels that its controller generates."""
 
-    template: KeyPath = ("spec", "template")
-    replicas: KeyPath | None = ("spec", "replicas")
+    template: tuple[str, ...] = ("spec", "template")
+    replicas: tuple[str, ...] | None = ("spec", "replicas")
     generated: tuple[str, ...] = ()
 
 
@@ -31,15 +31,15 @@ _REVISION = "controller-revision-hash"
 _JOB_NAMES = ("job-name", "batch.kubernetes.io/job-name")
 _JOB_LABELS = (*_JOB_NAMES, "controller-uid", "batch.kubernetes.io/controller-uid")
 _SHAPES = {
-    "Deployment": Shape(generated=("pod-template-hash",)),
-    "StatefulSet": Shape(generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")),
-    "DaemonSet": Shape(replicas=None, generated=(_REVISION,)),
-    "Job": Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
-    "CronJob": Shape(
+    "Deployment": _Shape(generated=("pod-template-hash",)),
+    "StatefulSet": _Shape(generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")),
+    "DaemonSet": _Shape(replicas=None, generated=(_REVISION,)),
+    "Job": _Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
+    "CronJob": _Shape(
         ("spec", "jobTemplate", "spec", "template"), ("spec", "jobTemplate", "spec", "parallelism"), _JOB_LABELS
     ),
-    "Pod": Shape((), None),
-    "Rollout": Shape(generated=("rollouts-pod-template-hash",)),
+    "Pod": _Shape((), None),
+    "Rollout": _Shape(generated=("rollouts-pod-template-hash",)),
 }
 
 
@@ -47,39 +47,49 @@ def read_controller(meta: Meta, root: Field) -> Workload | None:
     """None for a pod that has finished."""
     if meta.kind == "Pod" and root["status"]["phase"].value in ("Succeeded", "Failed"):
         return None
-    return read_workload(meta, root, _SHAPES.get(meta.kind, Shape()))
+    return _workload(meta, root, _SHAPES.get(meta.kind, _Shape()))
 
 
 def read_chart_values(meta: Meta, root: Field) -> Workload:
-    return read_workload(meta, root, _SHAPES["Pod"], fragment=True)
+    return _workload(meta, root, _SHAPES["Pod"], fragment=True)
 
 
-def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = False) -> Workload:
-    template = _follow(root, shape.template)
+def _workload(meta: Meta, root: Field, shape: _Shape, *, fragment: bool = False) -> Workload:
+    template = root.at(*shape.template)
     gaps = []
     if fragment:
         gaps.append(Gap("resources", "its chart is not downloaded, so its requests are not known", meta.ref))
     elif not template["spec"]["containers"].value and not root["spec"]["workloadRef"]:
-        gaps.append(Gap("placement", "it has no containers, so it is only part of an object", meta.name_ref))
-    replicas = _follow(root, shape.replicas) if shape.replicas else None
+        gaps.append(Gap("placement", NO_CONTAINERS, meta.name_ref))
+    replicas = root.at(*shape.replicas) if shape.replicas else None
     return Workload(
         meta,
         read_pod(template, _added_labels(meta, shape), gaps),
         replicas=None if meta.kind == "DaemonSet" else _count(root, shape.replicas),
         replicas_ref=replicas.ref if replicas else meta.name_ref,
         update=_update(meta.kind, root["spec"]),
-        claim_templates=tuple(
-            read_claim(_template_meta(meta, item), item["spec"]) for item in root["spec"]["volumeClaimTemplates"]
-        ),
+        claim_templates=read_claim_templates(meta, root["spec"]["volumeClaimTemplates"]),
         starts_in_order=meta.kind == "StatefulSet" and root["spec"]["podManagementPolicy"].value != "Parallel",
-        owners=tuple(
-            (str(owner["kind"].text()), str(owner["name"].text()))
-            for owner in root["metadata"]["ownerReferences"]
-            if owner["controller"].value is not False
-        ),
+        owners=read_owners(root),
         fragment=fragment,
         borrows=_borrowed(root["spec"]["workloadRef"]),
+        replaces_borrowed=root["spec"]["workloadRef"]["scaleDown"].value not in (None, "never"),
     )
+
+
+def read_owners(root: Field) -> tuple[tuple[str, str], ...]:
+    owners = (owner for owner in root["metadata"]["ownerReferences"] if owner["controller"].value is not False)
+    return tuple((str(owner["kind"].text()), str(owner["name"].text())) for owner in owners)
+
+
+def read_claim_templates(owner: Meta, templates: Field) -> tuple[VolumeClaim, ...]:
+    return tuple(read_claim(_template_meta(owner, item), item["spec"]) for item in templates)
+
+
+def as_count(replicas: Field) -> int | None:
+    """1 if it is missing. None if it does not resolve, or is below 0."""
+    count = replicas.integer(1)
+    return count if count is None or count >= 0 else None
 
 
 def read_amount(field: Field) -> Amount | None:
@@ -90,23 +100,17 @@ def read_amount(field: Field) -> Amount | None:
     return Amount(int(match[1]), percent=True) if match else None
 
 
-def _follow(field: Field, path: KeyPath) -> Field:
-    for step in path:
-        field = field[step] if isinstance(step, str) else next(iter(list(field)[step:]), field[str(step)])
-    return field
-
-
-def _count(root: Field, path: KeyPath | None) -> int | None:
-    count = _follow(root, path).integer(1) if path else 1
+def _count(root: Field, path: tuple[str, ...] | None) -> int | None:
+    count = as_count(root.at(*path)) if path else 1
     if count and path and path[-1] == "parallelism":
         # A Job never runs more pods than it has completions left.
-        completions = _follow(root, (*path[:-1], "completions")).integer(count)
-        count = None if completions is None else min(count, completions)
-    return count if count is None or count >= 0 else None
+        completions = root.at(*path[:-1], "completions").integer(count)
+        count = None if completions is None or completions < 0 else min(count, completions)
+    return count
 
 
-def _added_labels(meta: Meta, shape: Shape) -> Labels:
-    labels: dict[str | Unknown, str | Unknown] = dict.fromkeys(shape.generated, _GENERATED)
+def _added_labels(meta: Meta, shape: _Shape) -> Labels:
+    labels: dict[str | Unknown, str | Unknown] = dict.fromkeys(shape.generated, GENERATED)
     return labels | dict.fromkeys(_JOB_NAMES, meta.name) if meta.kind == "Job" else labels
 
 
@@ -116,10 +120,24 @@ def _update(kind: str, spec: Field) -> RollingUpdate | None:
         return _rolling(spec["strategy"]["rollingUpdate"], quarter, quarter)
     if kind == "DaemonSet" and spec["updateStrategy"]["type"].text() in ("", "RollingUpdate"):
         return _rolling(spec["updateStrategy"]["rollingUpdate"], Amount(0), Amount(1))
-    # With traffic routing, Argo Rollouts ignores both fields.
-    if kind == "Rollout" and (canary := spec["strategy"]["canary"]) and not canary["trafficRouting"]:
-        return _rolling(canary, quarter, quarter)
-    return None
+    return _rollout_update(spec["strategy"], quarter) if kind == "Rollout" else None
+
+
+def _rollout_update(strategy: Field, default: Amount) -> RollingUpdate | None:
+    """Blue-green, and a canary with traffic routing, ignore `maxSurge` and keep the old pods until the new ones run."""
+    blue_green, canary = strategy["blueGreen"], strategy["canary"]
+    if strategy.unknown or not (blue_green or canary):
+        return None
+    if not (blue_green or canary["trafficRouting"]):
+        return _rolling(canary, default, default)
+    share: int | None = 100
+    if canary["dynamicStableScale"].value:
+        # The old set shrinks as traffic leaves it, so only the first step's pods are sure to come on top.
+        weights = (step["setWeight"].integer() for step in canary["steps"] if step["setWeight"].value)
+        share = next(weights, 100) if not canary["trafficRouting"]["maxTrafficWeight"] else None
+    if share is None or share < 0:
+        return None
+    return RollingUpdate(Amount(min(share, 100), percent=True), Amount(0), (blue_green or canary).ref, all_at_once=True)
 
 
 def _rolling(update: Field, default_surge: Amount, default_unavailable: Amount) -> RollingUpdate | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import PROW_JOBS, Role, kind_of
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
@@ -39,7 +39,7 @@ def parse_manifests(
 ) -> Loaded:
     """The objects in `text`. A document that does not parse is reported, and the others are still read."""
     loaded = Loaded()
-    if not (sniffing.is_manifest(text) or sniffing.is_talos(text)):
+    if not (sniffing.is_manifest(text) or sniffing.is_talos(text) or sniffing.is_prow(text)):
         return loaded
     may_be_template = "{{" in text or "{%" in text or "#@" in text
     allowance, is_dump = Allowance(len(text)), is_large_dump(text)
@@ -123,3 +123,5 @@ def _objects(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] | No
         yield Document({**data, "apiVersion": TALOS, "kind": "MachineConfig"}, ref, unit)
     elif "clusterName" in data and isinstance(data.get("nodes"), list):
         yield Document({**data, "apiVersion": TALOS, "kind": "Talhelper"}, ref, unit)
+    elif not data.keys().isdisjoint(("presubmits", "postsubmits", "periodics")):
+        yield Document({**data, "apiVersion": PROW_JOBS, "kind": "ProwJob"}, ref, unit)

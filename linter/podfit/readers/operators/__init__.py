@@ -1,0 +1,107 @@
+"""The pods that operators make from custom resources. The files in `table` and `kinds:` say how, in one format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from podfit.model.kinds import kind_of
+from podfit.model.labels.values import as_integer
+from podfit.model.meta import Meta
+from podfit.model.objects import UnknownResource
+from podfit.model.pods import Gap
+from podfit.model.verdict import Text, Unknown
+from podfit.model.workloads import Workload
+from podfit.readers.fields import Field, read_meta
+from podfit.readers.operators.paths import Place
+from podfit.readers.operators.template import Row, assemble
+from podfit.readers.validation import validate_scheduling
+from podfit.readers.workloads.controllers import GENERATED, NO_CONTAINERS, read_claim_templates, read_owners
+from podfit.readers.workloads.pods import read_pod
+from podfit.sources.documents import Document
+from podfit.sources.yaml.composer import compose
+
+
+@cache
+def table(operator: str) -> list[Row]:
+    text = (Path(__file__).parent / "table" / f"{operator}.yaml").read_text(encoding="utf-8")
+    return cast("list[Row]", compose(text, stand_ins=False))
+
+
+def rows_for(document: Document, rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if document.kind in _listed(row["kind"]) and row.get("group") in (None, document.group)]
+
+
+def built_in_rows(document: Document) -> list[Row]:
+    operator = kind_of(document.api_version, document.kind).operator
+    return rows_for(document, table(operator)) if operator else []
+
+
+def read_operator(document: Document, rows: Sequence[Row], others: Sequence[Document]) -> Iterator[object]:
+    """Its workloads, and the findings about their scheduling fields. `others` are the cluster's documents."""
+    meta, root = read_meta(document), Field.of(document)
+    if any("labels" in row for row in rows):
+        # An operator that labels its pods may add more labels, and more pods, than its rows list.
+        yield UnknownResource(meta)
+    for row in rows:
+        top = Place(root, root, Field(Unknown(), *root.ref))
+        if "parent" in row:
+            top = replace(top, parent=_parent(meta, row["parent"]["kind"], top.find(row["parent"]["name"]), others))
+        for path in _listed(row.get("each", ".")):
+            for place in top.each(path):
+                if place.meets(row):
+                    yield from _workload(meta, row, place)
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _parent(child: Meta, kind: str, name: Field, others: Sequence[Document]) -> Field:
+    """Unknown if it is not there. Of several definitions, the one that deploys with the child."""
+    wanted = child.id._replace(kind=kind, name=name.value)
+    found = [other for other in others if other.kind == kind and read_meta(other).id == wanted]
+    found = [other for other in found if other.unit.name == child.unit.name] or found
+    return Field.of(found[0]) if len(found) == 1 else Field(Unknown(f"the {kind} {name.text()}"), *name.ref)
+
+
+def _workload(owner: Meta, row: Row, place: Place) -> Iterator[object]:
+    doubt = next((each["reason"] for each in row.get("doubts", ()) if place.meets(each)), "")
+    name = str(place.fill(row["name"])) if "name" in row else owner.name
+    meta = replace(
+        owner, id=owner.id._replace(name=name), unit=owner.unit._replace(provisional=owner.unit.provisional or doubt)
+    )
+    template = assemble(row, place)
+    faults = validate_scheduling(meta, template)
+    yield from faults
+    gaps = []
+    if faults:
+        gaps.append(Gap("placement", "the API server would reject its pods", meta.name_ref))
+    elif not template["spec"]["containers"].value:
+        gaps.append(Gap("placement", NO_CONTAINERS, meta.name_ref))
+    labels: dict[Text, Text] = {
+        key: GENERATED if value is None else place.fill(value) for key, value in row.get("labels", {}).items()
+    }
+    runs_as = row.get("runsAs", "replicas")
+    replicas = place.find(row.get("replicas", 1))
+    yield Workload(
+        meta,
+        read_pod(template, labels, gaps),
+        replicas=None if runs_as == "daemon" else _count(replicas, row, place),
+        replicas_ref=replicas.ref if "replicas" in row else meta.name_ref,
+        claim_templates=read_claim_templates(meta, place.find(row.get("claims", "spec.volumeClaimTemplates"))),
+        owners=read_owners(place.root),
+        runs_as=runs_as,
+        custom_resource=owner.id,
+    )
+
+
+def _count(replicas: Field, row: Row, place: Place) -> int | None:
+    """An annotation gives its number as a string."""
+    count = as_integer(replicas.value) if isinstance(replicas.value, str) else replicas.integer(1)
+    times = place.find(row.get("times", 1)).integer(1)
+    if count is None or times is None or min(count, times) < 0:
+        return None
+    scales_up = row.get("scalesUp", False)
+    return max(count, int(scales_up is True or (bool(scales_up) and place.find(scales_up).value is True))) * times

@@ -1,0 +1,37 @@
+# Argo Workflows. Each template with a container is a pod, and takes what it does not set from the workflow.
+- &step
+  kind: [Workflow, WorkflowTemplate, ClusterWorkflowTemplate]
+  each: spec.templates.*
+  when: {container | script | containerSet: "*"}
+  name: "{$.metadata.name | $.metadata.generateName}:{name}"
+  runsAs: job
+  metadata: metadata
+  fields:
+    nodeSelector: nodeSelector | $.spec.templateDefaults.nodeSelector | $.spec.nodeSelector
+    affinity: affinity | $.spec.templateDefaults.affinity | $.spec.affinity
+    tolerations: tolerations | $.spec.templateDefaults.tolerations | $.spec.tolerations
+    priorityClassName: priorityClassName | $.spec.podPriorityClassName
+    schedulerName: schedulerName | $.spec.schedulerName
+    containers: sidecars
+  containers:
+    main: {resources: container.resources | script.resources}
+  labels: {workflows.argoproj.io/workflow: null}
+  doubts:
+    - when: {podSpecPatch | $.spec.podSpecPatch: "*"}
+      reason: &patched Its podSpecPatch, which podfit does not apply, may change the pod.
+    - unless: {tolerations | $.spec.tolerations: "*"}
+      reason: &inherited The workflow that calls it, or the controller's workflowDefaults, may change the pod.
+
+- <<: *step
+  kind: CronWorkflow
+  each: spec.workflowSpec.templates.*
+  fields:
+    nodeSelector: nodeSelector | $.spec.workflowSpec.templateDefaults.nodeSelector | $.spec.workflowSpec.nodeSelector
+    affinity: affinity | $.spec.workflowSpec.templateDefaults.affinity | $.spec.workflowSpec.affinity
+    tolerations: tolerations | $.spec.workflowSpec.templateDefaults.tolerations | $.spec.workflowSpec.tolerations
+    priorityClassName: priorityClassName | $.spec.workflowSpec.podPriorityClassName
+    schedulerName: schedulerName | $.spec.workflowSpec.schedulerName
+    containers: sidecars
+  doubts:
+    - {when: {podSpecPatch | $.spec.workflowSpec.podSpecPatch: "*"}, reason: *patched}
+    - {unless: {tolerations | $.spec.workflowSpec.tolerations: "*"}, reason: *inherited}

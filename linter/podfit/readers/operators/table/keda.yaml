@@ -1,0 +1,6 @@
+# KEDA. A ScaledJob starts Jobs as work arrives.
+- kind: ScaledJob
+  template: spec.jobTargetRef.template
+  replicas: spec.jobTargetRef.parallelism
+  runsAs: job
+  labels: {scaledjob.keda.sh/name: "{metadata.name}"}

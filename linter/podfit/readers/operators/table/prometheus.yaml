@@ -1,0 +1,44 @@
+# The Prometheus operator. Each kind names its scheduling fields as a pod's spec does.
+- &prometheus
+  kind: Prometheus
+  podSpec: spec
+  metadata: spec.podMetadata
+  replicas: spec.replicas
+  times: spec.shards
+  containers:
+    prometheus: {resources: spec.resources}
+  labels:
+    <<: &common
+      app.kubernetes.io/instance: "{metadata.name}"
+      app.kubernetes.io/managed-by: prometheus-operator
+    app.kubernetes.io/name: prometheus
+    prometheus: "{metadata.name}"
+    operator.prometheus.io/name: "{metadata.name}"
+    operator.prometheus.io/shard: null
+
+- &agent
+  <<: *prometheus
+  kind: PrometheusAgent
+  unless: {spec.mode: DaemonSet}
+  labels: {<<: *common, app.kubernetes.io/name: prometheus-agent}
+
+- <<: *agent
+  when: {spec.mode: DaemonSet}
+  unless: {}
+  runsAs: daemon
+
+- kind: Alertmanager
+  podSpec: spec
+  metadata: spec.podMetadata
+  replicas: spec.replicas
+  containers:
+    alertmanager: {resources: spec.resources, defaultRequests: {memory: 200Mi}}
+  labels: {<<: *common, app.kubernetes.io/name: alertmanager, alertmanager: "{metadata.name}"}
+
+- kind: ThanosRuler
+  podSpec: spec
+  metadata: spec.podMetadata
+  replicas: spec.replicas
+  containers:
+    thanos-ruler: {resources: spec.resources, defaultRequests: {memory: 200Mi}}
+  labels: {<<: *common, app.kubernetes.io/name: thanos-ruler, thanos-ruler: "{metadata.name}"}

@@ -1,0 +1,25 @@
+# The Kubeflow Spark operator. A ScheduledSparkApplication holds the spec of a SparkApplication in `template`.
+- &driver
+  kind: [SparkApplication, ScheduledSparkApplication]
+  each: [spec.driver, spec.template.driver]
+  name: "{$.metadata.name}-driver"
+  runsAs: job
+  template: template
+  podSpec: .
+  metadata: .
+  fields:
+    nodeSelector: nodeSelector | $.spec.nodeSelector | $.spec.template.nodeSelector
+    schedulerName: schedulerName | $.spec.batchScheduler | $.spec.template.batchScheduler
+    containers: sidecars
+  containers:
+    spark-kubernetes-driver: &resources {sparkApplication: $.spec.template | $.spec}
+  labels: {spark-role: driver}
+
+- <<: *driver
+  each: [spec.executor, spec.template.executor]
+  name: "{$.metadata.name}-executor"
+  replicas: instances
+  scalesUp: true
+  containers:
+    spark-kubernetes-executor: *resources
+  labels: {spark-role: executor}
