@@ -66,7 +66,7 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("batch", "Job", _workload("template")),
     ("batch", "CronJob", _workload("schedule jobTemplate")),
     ("argoproj.io", "Rollout", _workload()),
-    (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.controllers:read_chart_values", "kubernetes:Pod")),
+    (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.chart_values:read_chart_values", "kubernetes:Pod")),
     # Operators
     ("monitoring.coreos.com", "Prometheus PrometheusAgent Alertmanager ThanosRuler", _operator("prometheus")),
     ("postgresql.cnpg.io", "Cluster", _operator("cloudnative-pg", "objects.policies:read_postgres")),

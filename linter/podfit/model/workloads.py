@@ -1,7 +1,6 @@
 """Workloads: a pod template, how many of it, and how it is updated."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Meta, ObjectId
@@ -45,15 +44,15 @@ class Workload:
     owners: tuple[tuple[str, str], ...] = ()
     """The kind and name of its controller, in a dump of a live cluster."""
     fragment: bool = False
-    """Only the scheduling fields of a chart's values: its containers, labels and replicas are not known."""
+    """Known only from a chart's values. Its requests and replicas are lower bounds, and its labels a guess."""
     borrows: tuple[str, str] | None = None
     """The kind and name of the workload whose template an Argo Rollout runs."""
     replaces_borrowed: bool = False
     """The Rollout scales that workload down to nothing."""
     custom_resource: ObjectId | None = None
     """The object from which an operator makes these pods. One object may give several workloads."""
-    runs_as: Literal["replicas", "job", "daemon"] = "replicas"
-    """How that operator runs them."""
+    runs_as: str = ""
+    """The built-in kind that it behaves as, where that is not its own: a chart's DaemonSet, or an operator's Job."""
 
     @property
     def from_operator(self) -> bool:
@@ -62,11 +61,11 @@ class Workload:
 
     @property
     def is_daemon(self) -> bool:
-        return self.meta.kind == "DaemonSet" or self.runs_as == "daemon"
+        return (self.runs_as or self.meta.kind) == "DaemonSet"
 
     @property
     def is_batch(self) -> bool:
-        return self.meta.kind in ("Job", "CronJob") or self.runs_as == "job"
+        return (self.runs_as or self.meta.kind) in ("Job", "CronJob")
 
     @property
     def floor(self) -> int | None:

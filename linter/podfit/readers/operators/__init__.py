@@ -83,12 +83,12 @@ def _workload(owner: Meta, row: Row, place: Place) -> Iterator[object]:
     labels: dict[Text, Text] = {
         key: GENERATED if value is None else place.fill(value) for key, value in row.get("labels", {}).items()
     }
-    runs_as = row.get("runsAs", "replicas")
+    runs_as = row.get("runsAs", "")
     replicas = place.find(row.get("replicas", 1))
     yield Workload(
         meta,
         read_pod(template, labels, gaps),
-        replicas=None if runs_as == "daemon" else _count(replicas, row, place),
+        replicas=None if runs_as == "DaemonSet" else _count(replicas, row, place),
         replicas_ref=replicas.ref if "replicas" in row else meta.name_ref,
         claim_templates=read_claim_templates(meta, place.find(row.get("claims", "spec.volumeClaimTemplates"))),
         owners=read_owners(place.root),

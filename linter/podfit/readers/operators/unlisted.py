@@ -66,6 +66,6 @@ def _workload(meta: Meta, chain: tuple[Field, ...], name: str) -> Workload:
         pod,
         replicas=as_count(replicas),
         replicas_ref=replicas.ref if replicas else meta.name_ref,
-        runs_as="replicas" if replicas else "job",
+        runs_as="" if replicas else "Job",
         custom_resource=meta.id,
     )

@@ -19,7 +19,7 @@ NO_CONTAINERS = "it has no containers, so it is only part of an object"
 
 
 @dataclass(frozen=True)
-class _Shape:
+class Shape:
     """Where a kind keeps its pod template and replica count, and the labels that its controller generates."""
 
     template: tuple[str, ...] = ("spec", "template")
@@ -31,15 +31,15 @@ _REVISION = "controller-revision-hash"
 _JOB_NAMES = ("job-name", "batch.kubernetes.io/job-name")
 _JOB_LABELS = (*_JOB_NAMES, "controller-uid", "batch.kubernetes.io/controller-uid")
 _SHAPES = {
-    "Deployment": _Shape(generated=("pod-template-hash",)),
-    "StatefulSet": _Shape(generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")),
-    "DaemonSet": _Shape(replicas=None, generated=(_REVISION,)),
-    "Job": _Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
-    "CronJob": _Shape(
+    "Deployment": Shape(generated=("pod-template-hash",)),
+    "StatefulSet": Shape(generated=(_REVISION, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")),
+    "DaemonSet": Shape(replicas=None, generated=(_REVISION,)),
+    "Job": Shape(replicas=("spec", "parallelism"), generated=_JOB_LABELS),
+    "CronJob": Shape(
         ("spec", "jobTemplate", "spec", "template"), ("spec", "jobTemplate", "spec", "parallelism"), _JOB_LABELS
     ),
-    "Pod": _Shape((), None),
-    "Rollout": _Shape(generated=("rollouts-pod-template-hash",)),
+    "Pod": Shape((), None),
+    "Rollout": Shape(generated=("rollouts-pod-template-hash",)),
 }
 
 
@@ -47,18 +47,16 @@ def read_controller(meta: Meta, root: Field) -> Workload | None:
     """None for a pod that has finished."""
     if meta.kind == "Pod" and root["status"]["phase"].value in ("Succeeded", "Failed"):
         return None
-    return _workload(meta, root, _SHAPES.get(meta.kind, _Shape()))
+    return read_workload(meta, root, _SHAPES.get(meta.kind, Shape()))
 
 
-def read_chart_values(meta: Meta, root: Field) -> Workload:
-    return _workload(meta, root, _SHAPES["Pod"], fragment=True)
-
-
-def _workload(meta: Meta, root: Field, shape: _Shape, *, fragment: bool = False) -> Workload:
+def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = False) -> Workload:
     template = root.at(*shape.template)
     gaps = []
     if fragment:
-        gaps.append(Gap("resources", "its chart is not downloaded, so its requests are not known", meta.ref))
+        gaps.append(
+            Gap("resources", "its chart is not downloaded, so it may request more than its values show", meta.ref)
+        )
     elif not template["spec"]["containers"].value and not root["spec"]["workloadRef"]:
         gaps.append(Gap("placement", NO_CONTAINERS, meta.name_ref))
     replicas = root.at(*shape.replicas) if shape.replicas else None
@@ -109,7 +107,7 @@ def _count(root: Field, path: tuple[str, ...] | None) -> int | None:
     return count
 
 
-def _added_labels(meta: Meta, shape: _Shape) -> Labels:
+def _added_labels(meta: Meta, shape: Shape) -> Labels:
     labels: dict[str | Unknown, str | Unknown] = dict.fromkeys(shape.generated, GENERATED)
     return labels | dict.fromkeys(_JOB_NAMES, meta.name) if meta.kind == "Job" else labels
 

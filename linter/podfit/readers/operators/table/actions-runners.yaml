@@ -4,7 +4,7 @@
   template: spec.template
   replicas: spec.minRunners
   scalesUp: true
-  runsAs: job
+  runsAs: Job
   labels: {actions.github.com/scale-set-name: null}
 
 - kind: AutoscalingRunnerSet

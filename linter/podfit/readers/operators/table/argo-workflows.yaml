@@ -4,7 +4,7 @@
   each: spec.templates.*
   when: {container | script | containerSet: "*"}
   name: "{$.metadata.name | $.metadata.generateName}:{name}"
-  runsAs: job
+  runsAs: Job
   metadata: metadata
   fields:
     nodeSelector: nodeSelector | $.spec.templateDefaults.nodeSelector | $.spec.nodeSelector

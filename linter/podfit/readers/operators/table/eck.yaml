@@ -53,7 +53,7 @@
   containers:
     agent: {defaultResources: {limits: {cpu: 200m, memory: 400Mi}}}
   labels: {common.k8s.elastic.co/type: agent, agent.k8s.elastic.co/name: "{$.metadata.name}"}
-- {<<: *agent, each: spec.daemonSet, runsAs: daemon}
+- {<<: *agent, each: spec.daemonSet, runsAs: DaemonSet}
 
 - &beat
   kind: Beat
@@ -63,4 +63,4 @@
   containers:
     "{$.spec.type}": {defaultResources: {limits: {cpu: 100m, memory: 300Mi}}}
   labels: {common.k8s.elastic.co/type: beat, beat.k8s.elastic.co/name: "{$.metadata.name}"}
-- {<<: *beat, each: spec.daemonSet, runsAs: daemon}
+- {<<: *beat, each: spec.daemonSet, runsAs: DaemonSet}

@@ -2,5 +2,5 @@
 - kind: ScaledJob
   template: spec.jobTargetRef.template
   replicas: spec.jobTargetRef.parallelism
-  runsAs: job
+  runsAs: Job
   labels: {scaledjob.keda.sh/name: "{metadata.name}"}

@@ -20,11 +20,11 @@
   labels: {ray.io/cluster: null, ray.io/node-type: worker, ray.io/group: "{groupName}"}
 
 # A queue suspends a job until there is room for it, so a suspended one still has to fit.
-- {<<: *head, kind: RayJob, each: spec.rayClusterSpec.headGroupSpec, unless: {}, runsAs: job}
-- {<<: *workers, kind: RayJob, each: spec.rayClusterSpec.workerGroupSpecs.*, unless: {maxReplicas: 0}, runsAs: job}
+- {<<: *head, kind: RayJob, each: spec.rayClusterSpec.headGroupSpec, unless: {}, runsAs: Job}
+- {<<: *workers, kind: RayJob, each: spec.rayClusterSpec.workerGroupSpecs.*, unless: {maxReplicas: 0}, runsAs: Job}
 
 - kind: RayJob
   each: spec.submitterPodTemplate
   name: "{$.metadata.name}-submitter"
   template: .
-  runsAs: job
+  runsAs: Job

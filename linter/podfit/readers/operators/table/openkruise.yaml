@@ -5,16 +5,16 @@
 
 - kind: DaemonSet
   template: spec.template
-  runsAs: daemon
+  runsAs: DaemonSet
 
 - kind: BroadcastJob
   template: spec.template
-  runsAs: job
+  runsAs: Job
 
 - kind: AdvancedCronJob
   template: spec.template.jobTemplate.spec.template | spec.template.broadcastJobTemplate.spec.template
   when: {spec.template.jobTemplate | spec.template.broadcastJobTemplate: "*"}
-  runsAs: job
+  runsAs: Job
 
 - kind: UnitedDeployment
   each: spec.template.*.spec

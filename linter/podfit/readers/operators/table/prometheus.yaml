@@ -25,7 +25,7 @@
 - <<: *agent
   when: {spec.mode: DaemonSet}
   unless: {}
-  runsAs: daemon
+  runsAs: DaemonSet
 
 - kind: Alertmanager
   podSpec: spec

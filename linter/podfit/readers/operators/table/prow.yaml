@@ -4,11 +4,11 @@
   when: {spec: "*", name: "*"}
   name: "{name}"
   template: .
-  runsAs: job
+  runsAs: Job
   doubts:
     - reason: Prow may run the job in another build cluster, and its presets may add tolerations.
 
 - kind: ProwJob
   each: spec.pod_spec
   podSpec: .
-  runsAs: job
+  runsAs: Job

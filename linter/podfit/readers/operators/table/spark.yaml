@@ -3,7 +3,7 @@
   kind: [SparkApplication, ScheduledSparkApplication]
   each: [spec.driver, spec.template.driver]
   name: "{$.metadata.name}-driver"
-  runsAs: job
+  runsAs: Job
   template: template
   podSpec: .
   metadata: .
