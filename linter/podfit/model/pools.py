@@ -7,7 +7,7 @@ from functools import cached_property
 
 from podfit.model.labels.keys import BETA_KEYS, CSI_ZONE_KEYS, NODE_NAME, ZONE
 from podfit.model.labels.taints import Taint
-from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet
+from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet, as_integer
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import UNKNOWN_MACHINES, Machines
 from podfit.model.meta import Meta
@@ -51,6 +51,10 @@ class Size:
     """The field that sets the maximum."""
     per_zone: bool = False
     """Each zone has an equal share of the maximum, and cannot borrow from another."""
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.maximum is not None and self.minimum >= self.maximum
 
 
 class Fact(Flag):
@@ -198,6 +202,11 @@ class Pool:
     def is_node(self) -> bool:
         return self.meta.kind == "Node"
 
+    @property
+    def is_configured(self) -> bool:
+        """Whether it is an entry under `pools:`."""
+        return self.meta.kind == CONFIGURED
+
     @cached_property
     def node_name(self) -> str | None:
         return self.label(NODE_NAME).values.single
@@ -206,8 +215,11 @@ class Pool:
         """By its name as written, or by the longer one that tells it from its namesakes."""
         return name in (self.meta.name, self.name)
 
-    def autoscaler_flag(self, name: str) -> AutoscalerFlag | None:
-        return next((flag for flag in reversed(self.autoscaler_flags) if flag.name == name), None)
+    @property
+    def max_nodes_total(self) -> tuple[int, Ref] | None:
+        """The size of the whole cluster past which the cluster autoscaler does not grow the pool, and its flag."""
+        flags = [flag for flag in self.autoscaler_flags if flag.name == "max-nodes-total"]
+        return (total, flags[-1].ref) if flags and (total := as_integer(flags[-1].value) or 0) > 0 else None
 
     def canonical(self, key: str) -> str:
         """A definition states each stable key once, and its nodes get the other spellings too."""

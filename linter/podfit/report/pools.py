@@ -6,7 +6,7 @@ from podfit.model.cluster import Cluster
 from podfit.model.labels.keys import HOSTNAME, INSTANCE_TYPE, NODE_NAME, ZONE
 from podfit.model.labels.taints import Taint
 from podfit.model.machines import Machine
-from podfit.model.pools import Label, Pool
+from podfit.model.pools import Label, Pool, Unread
 from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources, format_quantity, format_resources
 from podfit.model.wording import counted, listed
 from podfit.report.escaping import for_markdown, for_terminal, to_json
@@ -113,6 +113,14 @@ def _facts(pool: Pool) -> Iterator[tuple[str, str]]:
         yield "weight", str(pool.karpenter.weight)
     if pool.karpenter and pool.karpenter.startup_taints:
         yield "at boot", ", ".join(map(str, pool.karpenter.startup_taints))
+    if pool.kubernetes_version:
+        yield "version", str(pool.kubernetes_version)
+    if pool.unread:
+        yield "not read", "; ".join(f"{item.name} (may change {listed(_fact_names(item), 9)})" for item in pool.unread)
+
+
+def _fact_names(unread: Unread) -> list[str]:
+    return [str(fact.name).lower().replace("_", " ") for fact in unread.facts]
 
 
 def _size(pool: Pool) -> str:
@@ -230,6 +238,8 @@ def _pool_data(pool: Pool) -> dict[str, object]:
         "machineTypes": sorted({machine.name for machine in pool.machines.types} - {""}),
         "machines": [_machine_data(machine) for _, machine in _shown_machines(pool)],
         "nodes": [{"name": node.name, "taints": [_taint_data(taint) for taint in node.taints]} for node in pool.nodes],
+        "kubernetesVersion": pool.kubernetes_version and str(pool.kubernetes_version),
+        "unread": [{"field": unread.name, "unknown": _fact_names(unread)} for unread in pool.unread],
     }
 
 

@@ -47,7 +47,9 @@ class Supply:
         node_set = self.node_set
         unsure = self.assumption is Assumption.WORST and not node_set.is_node and not node_set.pool.size.known
         maximum = max(node_set.minimum, 1) if unsure else node_set.maximum
-        if maximum is not None and self.zones is not None and self.assumption is not Assumption.BEST:
+        # A group keeps its zones even as a rule, but only a maximum for each zone makes it.
+        even = self.assumption is not Assumption.BEST or (node_set.pool.size.per_zone and not node_set.pool.nodes)
+        if maximum is not None and self.zones is not None and even:
             rounds, rest = divmod(maximum, node_set.balanced_over)
             maximum = rounds * self.zones + min(rest, self.zones)
         return self.wanted if maximum is None else max(0, min(maximum - self.cordoned, self.wanted))

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
 
 from podfit.model.cluster import Cluster
 from podfit.model.labels.values import as_integer
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.objects import PriorityExpander
-from podfit.model.pods import Container
 from podfit.model.pools import Pool
-from podfit.model.workloads import Workload
 
 DEFAULT_CUTOFF = -10
 _CLUSTER_NAME = "alpha.eksctl.io/cluster-name"
@@ -22,17 +19,12 @@ class ClusterAutoscaler:
         self._priorities: dict[Pool, int | None] = {}
 
     @cached_property
-    def _container(self) -> Container | None:
-        containers = (item for workload in self._cluster.all(Workload) for item in workload.pod.containers)
-        return next((item for item in containers if item.arguments and "cluster-autoscaler" in item.image), None)
+    def _flags(self) -> dict[str, str]:
+        pool = next((pool for pool in self._cluster.inventory.pools if pool.autoscaler_flags), None)
+        return {flag.name: flag.value for flag in pool.autoscaler_flags} if pool else {}
 
     def flag(self, name: str) -> str | None:
-        arguments = self._container.arguments if self._container else ()
-        for argument, following in reversed(list(pairwise((*arguments, "")))):
-            flag, equals, value = argument.partition("=")
-            if flag == f"--{name}":
-                return value if equals else following
-        return None
+        return self._flags.get(name)
 
     @cached_property
     def cutoff(self) -> int:
@@ -42,8 +34,8 @@ class ClusterAutoscaler:
 
     @cached_property
     def expander(self) -> PriorityExpander | None:
-        """Taken to be in use, unless the autoscaler's own flags are at hand and leave it out."""
-        if self._container and "priority" not in (self.flag("expander") or "").split(","):
+        """Taken to be in use, unless the autoscaler's own flags are in the files and leave it out."""
+        if self._flags and "priority" not in (self.flag("expander") or "").split(","):
             return None
         return next(iter(self._cluster.all(PriorityExpander)), None)
 

@@ -13,11 +13,12 @@ from podfit.model.quantity import format_resources
 from podfit.model.verdict import NO
 from podfit.model.wording import counted
 from podfit.model.workloads import Workload
+from podfit.placement.autoscaling.launches import Launches
 from podfit.placement.filters.reach import topology_keys
 from podfit.placement.filters.taint_toleration import tolerates
 from podfit.placement.node_sets import NodeSet
 from podfit.simulation.autoscaling.sizing import cheapest, sized_for, waste
-from podfit.simulation.autoscaling.spill import SpillChoice, capacity_types, is_fixed, soft_taints
+from podfit.simulation.autoscaling.spill import SpillChoice, capacity_types, soft_taints
 from podfit.simulation.cluster.inputs import priority
 from podfit.simulation.cluster.nodes import SimulatedNode, Variant, own_name
 from podfit.simulation.cluster.state import SimulatedCluster
@@ -66,6 +67,7 @@ class Growth:
     def __init__(self, cluster: SimulatedCluster, events: Events) -> None:
         self._cluster, self._inputs, self._events = cluster, cluster.inputs, events
         self._in_stock: dict[NodeSet, int] = {}
+        self._launches = Launches(cluster.inputs.filters)
 
     def launch(self, demand: Demand, *, karpenter_only: bool = False) -> SimulatedNode | None:
         """A new node that takes one of the pods."""
@@ -94,33 +96,48 @@ class Growth:
         for taint in self._events.taints_on(pool):
             if taint.effect != PREFER_NO_SCHEDULE and tolerates(workload.pod, taint) is NO:
                 return Closed(f"the pod does not tolerate its new taint {taint}", taint.ref)
-        maximum = self.maximum(pool)
-        if maximum is not None and len(cluster.by_pool[pool]) >= maximum:
-            return Closed(f"it is at its maximum of {counted(maximum, 'node')}", pool.size.ref)
-        if is_fixed(pool) and pool.platform != "eks" and not pool.karpenter:
-            return Closed("its size is fixed, and nothing replaces a node", pool.size.ref)
-        cutoff = self._inputs.autoscaler.cutoff
-        if not pool.karpenter and not is_fixed(pool) and priority(workload) < cutoff:
-            why = f"the cluster autoscaler adds no node for priority {priority(workload)}, below its cutoff of {cutoff}"
-            return Closed(why, workload.pod.ref.child("priorityClassName"))
+        if closed := self._at_its_size(pool) or self._refused_by_autoscaler(workload, choice):
+            return closed
         if choice.capacity_type == SPOT and SPOT in self._events.stockouts:
             return Closed("spot is out of stock")
         mask = choice.machines & self._stocked(choice.node_set)
         if not mask:
             return Closed("each machine type that holds the pod is out of stock", pool.machines_ref)
         if pool.karpenter and pool.karpenter.limits:
-            left = {name: limit - cluster.capacity[pool][name] for name, limit in pool.karpenter.limits.items()}
+            limits = pool.karpenter.limits_left({})
+            left = {name: limit - cluster.capacity[pool][name] for name, limit in limits.items()}
             mask &= replace(choice.node_set, limits=left).affordable(1)
             why = "its limits ({}) leave room for no more such nodes"
             return mask or Closed(why.format(format_resources(pool.karpenter.limits)), pool.karpenter.limits_ref)
         return mask
 
-    def maximum(self, pool: Pool) -> int | None:
-        """A GKE node pool has its maximum in each zone, so a lost zone takes its share along."""
-        maximum = pool.size.maximum
-        if maximum and pool.platform == "gke" and self._events.lose_zones and (zones := pool.zones):
-            return maximum * len(set(zones).difference(self._events.lose_zones)) // len(zones)
-        return maximum
+    def _at_its_size(self, pool: Pool) -> Closed | None:
+        size, nodes = pool.size, len(self._cluster.by_pool[pool])
+        maximum = size.maximum
+        if maximum and size.per_zone and (zones := pool.zones):
+            # A lost zone takes its share along.
+            maximum = maximum * len(set(zones).difference(self._events.lose_zones)) // len(zones)
+        if maximum is not None and nodes >= maximum:
+            return Closed(f"it is at its maximum of {counted(maximum, 'node')}", size.ref)
+        if size.is_fixed and not (pool.auto_scaling_group or pool.karpenter):
+            return Closed("its size is fixed, and nothing replaces a node", size.ref)
+        if (total := pool.max_nodes_total) and nodes >= size.minimum and len(self._cluster.nodes) >= total[0]:
+            return Closed(f"the cluster autoscaler stops at {counted(total[0], 'node')} in the whole cluster", total[1])
+        return None
+
+    def _is_zone_full(self, pool: Pool, zone: str | None) -> bool:
+        maximum, zones = pool.size.maximum, pool.zones
+        if not (pool.size.per_zone and maximum and zones):
+            return False
+        return self._cluster.by_zone[pool, zone] >= maximum // len(zones)
+
+    def _refused_by_autoscaler(self, workload: Workload, choice: SpillChoice) -> Closed | None:
+        pool, cutoff = choice.pool, self._inputs.autoscaler.cutoff
+        if not pool.karpenter and not pool.size.is_fixed and priority(workload) < cutoff:
+            why = f"the cluster autoscaler adds no node for priority {priority(workload)}, below its cutoff of {cutoff}"
+            return Closed(why, workload.pod.ref.child("priorityClassName"))
+        limit = self._launches.limit(workload, choice.node_set)
+        return Closed(limit.reason, limit.other) if limit and self._cluster.running[workload] >= limit.pods else None
 
     def variants(
         self, workload: Workload, choice: SpillChoice, mask: int, in_zone: Mapping[str | None, int]
@@ -133,7 +150,7 @@ class Growth:
             for variant in sorted(
                 variants, key=lambda item: (in_zone.get(item.zone, 0), cluster.by_zone[pool, item.zone])
             ):
-                if variant.zone not in self._events.lose_zones:
+                if variant.zone not in self._events.lose_zones and not self._is_zone_full(pool, variant.zone):
                     rooms = self._inputs.filters.rooms(variant.node_set, workload)
                     holding = sum(room.holding(workload.pod.requests).possible for room in rooms)
                     if machines := mask & holding & clause.match(variant.node_set.shape).possible:

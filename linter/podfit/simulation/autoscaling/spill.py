@@ -144,11 +144,11 @@ def spill_order(graph: Graph, workload: Workload) -> list[SpillChoice]:
         return []
     if graph not in _spills:
         _spills[graph] = Spill(graph.filters, graph.pools, ClusterAutoscaler(graph.cluster))
-    return [choice for choice in _spills[graph].order(workload) if not is_fixed(choice.pool)]
+    return [choice for choice in _spills[graph].order(workload) if not choice.pool.size.is_fixed]
 
 
 def is_fixed(pool: Pool) -> bool:
-    return pool.size.maximum is not None and pool.size.minimum >= pool.size.maximum
+    return pool.size.is_fixed
 
 
 def capacity_types(pool: Pool) -> list[str | None]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
-from podfit.model.labels.values import as_integer
 from podfit.model.machines import Machines
 from podfit.model.pools import AutoscalerFlag, Karpenter, Pool
 from podfit.model.quantity import MEMORY, MI, UNIT
@@ -73,14 +72,15 @@ def _under_cluster_autoscaler(pool: Pool, flags: tuple[AutoscalerFlag, ...]) -> 
     prefixes = tuple(flag.value for flag in flags if flag.name == "startup-taint-prefix" and flag.value)
     lasting = (taint for taint in pool.taints if taint.key not in keys and not str(taint.key).startswith(prefixes))
     pool = replace(pool, taints=tuple(lasting), autoscaler_flags=flags)
-    limit, size = pool.autoscaler_flag("max-nodes-total"), pool.size
-    if limit is None or (total := as_integer(limit.value) or 0) <= 0 or not size.known:
+    size = pool.size
+    if pool.max_nodes_total is None or not size.known:
         return pool
+    total, flag = pool.max_nodes_total
     # It stops the cluster from growing, and takes no node away.
     most = max(total, size.minimum, size.desired or 0)
     if size.maximum is not None and size.maximum <= most:
         return pool
-    return replace(pool, size=replace(size, maximum=most, ref=limit.ref, per_zone=False))
+    return replace(pool, size=replace(size, maximum=most, ref=flag, per_zone=False))
 
 
 def _under_karpenter(pool: Pool, karpenter: Karpenter, settings: dict[str, Field], overlaid: frozenset[str]) -> Pool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from podfit.model.labels.keys import NODE_NAME, POOL_NAME_KEYS, is_custom
-from podfit.model.pools import CONFIGURED, Pool
+from podfit.model.pools import Pool
 
 _CLUSTER_KEY = "alpha.eksctl.io/cluster-name"
 _OWNER_ANNOTATIONS = ("cluster.x-k8s.io/owner-name", "machine.openshift.io/machine")
@@ -36,7 +36,7 @@ class _Index:
     def __init__(self, pools: Sequence[Pool]) -> None:
         self.by_label: dict[tuple[str, str | None], list[Pool]] = {}
         self.by_name: dict[str, list[Pool]] = {}
-        self.configured = [pool for pool in pools if pool.meta.kind == CONFIGURED]
+        self.configured = [pool for pool in pools if pool.is_configured]
         for pool in pools:
             self.by_name.setdefault(pool.meta.name, []).append(pool)
             for key in (NODE_NAME, *POOL_NAME_KEYS):
@@ -72,7 +72,7 @@ def _stems(name: str) -> list[str]:
 
 def _may_be_called(pool: Pool, key: str, exactly: bool) -> bool:
     """Whether a pool whose name label is generated, or is not stated, could have this one."""
-    if pool.meta.kind == CONFIGURED:
+    if pool.is_configured:
         return exactly
     return not pool.labels[key].known if key in pool.labels else exactly and not pool.label(key).known
 
