@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
+from typing import Any
 
 from podfit.model.cluster import Cluster
 from podfit.model.coverage import Skipped
@@ -12,7 +13,7 @@ from podfit.model.kinds import Role, kind_of
 from podfit.model.meta import Meta
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pods import Gap
-from podfit.model.settings import ClusterSettings, CustomKind
+from podfit.model.settings import ClusterSettings
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.operators import built_in_rows, read_operator, rows_for
@@ -23,7 +24,7 @@ from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded, Reader
 
 
-def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[CustomKind] = ()) -> Cluster:
+def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Any] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
     custom_rows = [_row(kind) for kind in kinds]
     found: list[object] = []
@@ -45,13 +46,15 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Cust
     )
 
 
-def _row(kind: CustomKind) -> dict[str, object]:
+def _row(kind: Any) -> dict[str, object]:
+    if isinstance(kind, dict):
+        return kind
     paths = {"template": kind.template, "replicas": kind.replicas}
     dotted = {key: ".".join(map(str, path)) for key, path in paths.items() if path}
     return {"kind": kind.kind, "group": kind.group, **dotted}
 
 
-def document_reader(kinds: Sequence[CustomKind] = ()) -> Reader:
+def document_reader(kinds: Sequence[Any] = ()) -> Reader:
     return Reader(read_document, "")
 
 
@@ -59,6 +62,9 @@ def read_document(document: Document) -> list[object]:
     """All that it gives on its own: objects other than pools, findings that it is invalid, and notes for coverage."""
     objects, faults = _read_objects(document), validate(document)
     return [*map(_as_invalid, objects), *faults] if faults else objects
+
+
+DOCUMENT_READER = Reader(read_document, "")
 
 
 def _read_objects(document: Document) -> list[object]:
