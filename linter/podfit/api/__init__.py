@@ -46,6 +46,7 @@ from podfit.placement.admission import quotas
 from podfit.placement.admission.mutation import BUILT_IN_PRIORITIES, device_tolerations
 from podfit.placement.admission.platforms import likely_rejections
 from podfit.placement.admission.rejection import Rejection
+from podfit.placement.autoscaling.launches import launch_limits
 from podfit.placement.capacity import affinity_groups
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_sets
@@ -196,6 +197,7 @@ __all__ = [
     "is_slip",
     "keys",
     "label_ref",
+    "launch_limits",
     "likely_rejections",
     "listed",
     "mixing_doubts",
