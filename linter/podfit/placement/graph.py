@@ -23,7 +23,7 @@ from podfit.placement.filters.pod_affinity import Peers
 from podfit.placement.filters.reach import Filters, Fit, Reach
 from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.filters.volumes import bound_ordinals
-from podfit.placement.links import Directory, PodIndex
+from podfit.placement.links import Directory, PodIndex, picks_one_component
 from podfit.placement.node_sets import NodeSet, node_sets_of
 from podfit.placement.read_only import ReadOnly, read_only, seal
 from podfit.placement.relations import Edge, frozen_graph, sources, targets
@@ -73,7 +73,8 @@ class Graph(ReadOnly):
         for budget in self.cluster.all(PodDisruptionBudget):
             matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
             for workload, verdict in self.overlays.in_namespace_of(budget.meta, matching):
-                yield budget, "protects", workload, min(verdict, matching[workload])
+                is_sure = not workload.fragment or picks_one_component(budget.selector, workload)
+                yield budget, "protects", workload, min(verdict, matching[workload], YES if is_sure else UNKNOWN)
         for workload in self.workloads:
             if workload.autoscaler:
                 yield workload.autoscaler, "scales", workload, YES
@@ -223,7 +224,7 @@ class Graph(ReadOnly):
     def count(self, workload: Workload, replicas: int | None = None) -> Count | None:
         """How many of `replicas`, by default its floor, land. None for a DaemonSet, or if there is no telling."""
         wanted = workload.floor if replicas is None else replicas
-        if wanted is None or workload.is_daemon or workload.fragment:
+        if wanted is None or workload.is_daemon:
             return None
         if (workload, wanted) not in self._counts:
             if wanted == 0 or workload in self.rejections:

@@ -87,11 +87,18 @@ class Directory(ReadOnly):
         return read_only(targeted)
 
 
+def picks_one_component(selector: LabelSelector | None, workload: Workload) -> bool:
+    """For a workload known only from values. A broader selector may also pick pods of the chart that are not seen."""
+    shared = {"app.kubernetes.io/instance"}
+    shared |= {"app.kubernetes.io/name"} if "app.kubernetes.io/component" in workload.pod.labels else set()
+    return selector is not None and any(each.key not in shared for each in selector.requirements)
+
+
 class PodIndex:
     """Workloads by namespace and by the labels of their pods, so that a selector need not try them all."""
 
     def __init__(self, workloads: Sequence[Workload]) -> None:
-        self._all = [workload for workload in workloads if not workload.fragment]
+        self._all = [workload for workload in workloads if workload.pod.labels or not workload.fragment]
         self._by_namespace: dict[str | None, list[Workload]] = {}
         self._by_id: dict[ObjectId, list[Workload]] = {}
         self._by_label: dict[tuple[Text, Text], list[Workload]] = {}

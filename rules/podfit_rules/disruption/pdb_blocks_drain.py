@@ -29,6 +29,7 @@ from podfit.api import (
 from podfit_rules.helpers.causes import shortage_of
 from podfit_rules.helpers.confinement import count_nodes
 from podfit_rules.helpers.examples import budget, documents, node, workload
+from podfit_rules.helpers.operators import UnseenPods
 
 if TYPE_CHECKING:
     from podfit.api import BudgetStatus
@@ -54,12 +55,26 @@ _MANY = 10**6
 
 
 def check(graph: Graph) -> Iterator[Finding | Undecided]:
+    unseen = UnseenPods(graph)
     for item in graph.budgets:
         status = graph.budget_status(item)
-        if not item.resolved or (status.open_ended and not status.members and not _only_daemons(graph, item)):
+        if item.resolved and item.selector and not status.selected and _forbids_all(item) and unseen.beside(item.meta):
+            yield _over_unseen_pods(item)
+        elif not item.resolved or (status.open_ended and not status.members and not _only_daemons(graph, item)):
             yield Undecided(graph.name, item.meta.id, "its amount, its pods or their number does not resolve")
         elif status.members and not status.unscalable and (finding := _judge(graph, status)):
             yield finding
+
+
+def _over_unseen_pods(item: PodDisruptionBudget) -> Finding:
+    return Finding(
+        f"{item.meta} allows no eviction, however many pods it selects, so drains hang",
+        item.amount_ref,
+        item.meta,
+        label="0 evictions allowed",
+        advice=f"Allow one eviction{', with this in place of minAvailable' * bool(item.min_available)}:\nmaxUnavailable: 1",
+        doubts=(Doubt("values", "Its pods are not in sight, and it blocks nothing if it selects none."),),
+    )
 
 
 def _only_daemons(graph: Graph, item: PodDisruptionBudget) -> bool:
