@@ -10,7 +10,7 @@ from podfit.model.objects import UnknownResource
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
-from podfit.readers.cluster import document_reader, read_cluster
+from podfit.readers.cluster import DOCUMENT_READER, read_cluster
 from podfit.readers.config import read_settings
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.workspace import Workspace, repository_root
@@ -110,7 +110,7 @@ def read_project(request: Request, settings: Settings) -> Project:
             whole = cluster.paths or (settings.root,)
             cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, own)) for each in whole))
             readable = [path for path in own if path not in unread and _is_wanted(workspace, cluster, path)]
-            loaded = load(workspace, readable, cluster, request.stdin, document_reader(settings.kinds))
+            loaded = load(workspace, readable, cluster, request.stdin, DOCUMENT_READER)
             loaded.skipped += (*cluster.unread_paths, *unread.values())
             graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
     if not graphs:

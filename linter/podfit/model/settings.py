@@ -9,7 +9,7 @@ from podfit.model.coverage import Skipped
 from podfit.model.findings import Severity
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
-from podfit.model.location import NOWHERE, KeyPath, Ref
+from podfit.model.location import NOWHERE, Ref
 from podfit.model.quantity import Resources
 
 DEFAULT_CLUSTER = "default"
@@ -53,17 +53,6 @@ class Webhook:
     node_selector: tuple[Requirement, ...] = ()
     sidecar_requests: Resources = field(default_factory=dict)
     ref: Ref = NOWHERE
-
-
-@dataclass(frozen=True)
-class CustomKind:
-    """A kind of the user's that holds a pod template."""
-
-    kind: str
-    template: KeyPath
-    """The path to the mapping that has the pod's `metadata` and `spec`."""
-    group: str | None = None
-    replicas: KeyPath | None = None
 
 
 @dataclass(frozen=True)
@@ -112,7 +101,8 @@ class Settings:
     levels: Mapping[str, Severity] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
     clusters: tuple[ClusterSettings, ...] = (ClusterSettings(),)
-    kinds: tuple[CustomKind, ...] = ()
+    kinds: tuple[Mapping[str, object], ...] = ()
+    """Rows in the format of the operator table, which `readers.operators` reads."""
     policies: tuple[Stated, ...] = ()
     """Those in the configuration itself, then those in `policyFiles`."""
     strict: bool = False

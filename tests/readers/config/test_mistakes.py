@@ -25,8 +25,8 @@ def complaint(folder, text, files=None):
     [
         ("exlude: [a]", "1:1: unknown key exlude; did you mean exclude?"),
         (
-            "kinds: [{zzz: 1, kind: A, template: a}]",
-            "1:10: unknown key zzz; the keys here are kind, group, template and replicas",
+            "kinds: [{kind: A, template: a, parent: {zzz: 1, kind: B, name: b}}]",
+            "1:41: unknown key zzz; the keys here are kind and name",
         ),
         ("inventory: compleet", "1:1: inventory: expected complete or partial, found compleet; did you mean complete?"),
         ("rules: {a: on}", "1:9: rules.a: expected off, note, warning or error, found on"),

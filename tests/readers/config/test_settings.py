@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from podfit.model.findings import Severity
-from podfit.model.settings import ClusterSettings, CustomKind
+from podfit.model.settings import ClusterSettings
 from podfit.readers.config import read_settings
 from tests.support.repository import ROOT, write
 
@@ -132,8 +132,8 @@ def test_webhooks_drills_and_kinds(tmp_path):
     events = {"loseZone": ["a"], "scale": {"api": 3}, "peak": True}
     assert drill.data == {"name": "zone", "events": events, "survive": ["api"], "severity": "off"}
     assert settings.kinds == (
-        CustomKind("App", ("spec", "template"), "example.com", ("spec", "size")),
-        CustomKind("B", ("pod",)),
+        {"kind": "App", "group": "example.com", "template": "spec.template", "replicas": "spec.size"},
+        {"kind": "B", "template": "pod"},
     )
 
 

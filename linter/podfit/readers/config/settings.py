@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from podfit.model.findings import Severity
-from podfit.model.settings import DEFAULT_CLUSTER, CustomKind, Settings, UsageError, Waiver
+from podfit.model.settings import DEFAULT_CLUSTER, Settings, UsageError, Waiver
 from podfit.model.wording import did_you_mean
 from podfit.readers.config.clusters import read_clusters
 from podfit.readers.config.files import read_checked
@@ -36,7 +36,7 @@ def read_config(path: Path, cwd: Path) -> Settings:
         levels={rule: Severity[(level.value or "off").upper()] for rule, level in levels},
         waivers=tuple(_waiver(waiver, cluster_names or [DEFAULT_CLUSTER], reading) for waiver in top["ignore"]),
         clusters=read_clusters(top, reading),
-        kinds=tuple(map(_custom_kind, top["kinds"])),
+        kinds=tuple(kind.value for kind in top["kinds"]),
         policies=tuple(map(stated, policies)),
         strict=bool(top["strict"].value),
         baseline=path.parent / top["baseline"].value if top["baseline"] else None,
@@ -66,11 +66,6 @@ def _waiver(waiver: Field, clusters: list[str], reading: Reading) -> Waiver:
         until=until,
         ref=waiver.ref,
     )
-
-
-def _custom_kind(kind: Field) -> CustomKind:
-    template, replicas = (tuple(str(kind[key].text()).split(".")) for key in ("template", "replicas"))
-    return CustomKind(kind["kind"].value, template, kind["group"].value, replicas if kind["replicas"] else None)
 
 
 def _filed_policies(top: Field, workspace: Workspace, reading: Reading) -> Iterator[Field]:
