@@ -29,9 +29,6 @@ def affinity_targets(graph: Graph, workload: Workload) -> dict[Workload, Verdict
     return {other: verdict for other, verdict in verdicts.items() if verdict is not NO and other.floor != 0}
 
 
-hosts_of = affinity_targets
-
-
 def clashing_terms(graph: Graph, workload: Workload) -> tuple[PodTerm, PodTerm] | None:
     """Two required affinity terms that no pod can meet at once, wherever it comes from. One pod must meet them all."""
     for one, other in combinations(workload.pod.affinity, 2):
@@ -71,6 +68,12 @@ def repulsions(graph: Graph, one: Workload, other: Workload) -> list[PodTerm]:
         for term in owner.pod.anti_affinity
         if graph.peers.picks(term, owner, target) is YES
     ]
+
+
+def repel(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
+    """Whether anti-affinity keeps their pods from sharing a value of this label."""
+    coexist = graph.overlays.coexist(one.meta, other.meta)
+    return coexist and any(term.topology_key == key for term in repulsions(graph, one, other))
 
 
 def domains_of(graph: Graph, workload: Workload, key: str) -> frozenset[str] | None:
@@ -122,10 +125,10 @@ def groups(graph: Graph) -> Iterator[list[Workload]]:
     picked_by: dict[int, list[Workload]] = {}
     for workload in graph.judged:
         terms = workload.pod.affinity + workload.pod.anti_affinity
-        for term in terms if terms and _always_runs(graph, workload) else ():
+        for term in terms if terms and always_runs(graph, workload) else ():
             picked = graph.peers.picked(term, workload)
             if (key := id(picked)) not in picked_by:
-                picked_by[key] = [item for item, sure in picked.items() if sure is YES and _always_runs(graph, item)]
+                picked_by[key] = [item for item, sure in picked.items() if sure is YES and always_runs(graph, item)]
             if any(item.meta.id != workload.meta.id for item in picked_by[key]):
                 ties.add_node(workload)
                 ties.add_edges_from((key, item) for item in (*(() if key in ties else picked_by[key]), workload))
@@ -158,7 +161,8 @@ class AffinityWaits:
         """Those that wait only for workloads that wait in a cycle."""
 
 
-def _always_runs(graph: Graph, workload: Workload) -> bool:
+def always_runs(graph: Graph, workload: Workload) -> bool:
+    """Whether it is long-running, and all its replicas land when it is alone."""
     count = None if workload.is_batch or workload.pod.node_name else graph.count(workload)
     return count is not None and count.most == count.wanted > 0
 
@@ -184,11 +188,16 @@ def joint_outcome(graph: Graph, group: Sequence[Workload]) -> JointOutcome | Non
     )
     if not complete or not all(overlays.coexist(a.meta, b.meta) for a in group for b in group):
         return None
-    wanted = {PodRevision(workload): workload.floor or 0 for workload in group}
+    wanted = {PodRevision(workload): 1 if workload.is_batch else workload.floor or 0 for workload in group}
     snapshot = graph.capacity.snapshot(list(wanted))
     ends = None if snapshot is None else outcomes(snapshot, wanted)
     goal = tuple(wanted.values())
-    if ends is None or ends == {goal}:
+    if ends and any(workload.is_batch for workload in group):
+        # A Job that takes another's place only delays it.
+        ends = {
+            end for end in ends if all(item.is_batch or n == item.floor for item, n in zip(group, end, strict=True))
+        }
+    if not ends or ends == {goal}:
         return None
     end = (min if goal in ends else max)(sorted(ends), key=sum)
     return JointOutcome(dict(zip(group, end, strict=True)), always=goal not in ends)

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from podfit.model.labels.keys import HOSTNAME
+from podfit.model.labels.taints import CORDON_KEY, Taint
+from podfit.model.verdict import YES
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
 from podfit.placement.capacity.supply import Assumption, Supply
+from podfit.placement.filters.taint_toleration import tolerates
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 
@@ -26,6 +29,8 @@ class Drain:
 
 def worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | None:
     """The node whose drain leaves most pods Pending, given that all replicas land; None if none does."""
+    if tolerates(workload.pod, Taint(CORDON_KEY)) is YES:
+        return None
     return graph.capacity.shared(workload, ("drain", replicas), lambda: _worst_drain(graph, workload, replicas))
 
 

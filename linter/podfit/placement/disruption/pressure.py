@@ -74,6 +74,12 @@ def can_preempt(pod: Pod, victim: Pod) -> bool:
     return known and pod.preempts and not pod.node_name and (pod.priority or 0) > (victim.priority or 0)
 
 
+def may_preempt(pod: Pod, victim: Pod) -> bool:
+    """As `can_preempt`, but also true where a priority is unknown."""
+    unknown = None in (pod.priority, victim.priority) and pod.priority_class != victim.priority_class
+    return can_preempt(pod, victim) or (unknown and pod.preempts)
+
+
 def preemption_pairs(graph: Graph, workload: Workload) -> tuple[list[Workload], list[Workload]]:
     """Whom it can preempt, and who can preempt it."""
     others = sorted(neighbours(graph, workload), key=lambda other: other.meta.id.sort_key)

@@ -1,0 +1,90 @@
+"""Whether anti-affinity with long-running workloads leaves a domain for a Job's pod, or for a surge pod."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from podfit.model.pods import PodTerm
+from podfit.model.verdict import YES
+from podfit.model.workloads import Workload
+from podfit.placement.capacity.affinity_groups import always_runs, count_domains, repel, repulsions
+from podfit.placement.disruption.pressure import may_preempt
+from podfit.placement.graph import Graph
+
+_MOST_REPELLERS = 30
+_HOOKS_WITHOUT_THE_RELEASE = {"helm.sh/hook": {"pre-install", "post-delete"}, "argocd.argoproj.io/hook": {"PostDelete"}}
+"""These run while the rest of their release has no pods."""
+
+
+@dataclass(frozen=True)
+class DomainsTaken:
+    """Workloads that repel each other and the pod, and between them take every domain that any of them reaches."""
+
+    term: PodTerm
+    taken: Mapping[Workload, int]
+    domains: int
+
+
+class Repulsions:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        # Each set that a term picks has two sides: the workloads in it, and those that have the term.
+        sides: dict[tuple[int, str], tuple[list[Workload], list[Workload]]] = {}
+        for owner in graph.judged:
+            for term in owner.pod.anti_affinity:
+                picked = graph.peers.picked(term, owner)
+                if (key := (id(picked), term.topology_key)) not in sides:
+                    sides[key] = [item for item, verdict in picked.items() if verdict is YES], []
+                sides[key][1].append(owner)
+        self._opposite: dict[Workload, list[tuple[str, list[Workload], int]]] = {}
+        for (_, topology_key), pair in sides.items():
+            for ours, theirs in (pair, pair[::-1]):
+                running = [item for item in theirs if always_runs(graph, item)]
+                entry = (topology_key, running, sum(item.floor or 0 for item in running))
+                for item in ours:
+                    self._opposite.setdefault(item, []).append(entry)
+
+    def repellers(self, workload: Workload) -> list[Workload]:
+        """The long-running workloads that its pod must keep away from, and cannot preempt."""
+        found = (other for _, others, _ in self._opposite.get(workload, ()) for other in others)
+        staying = (other for other in found if self._stays(other, workload))
+        return list(dict.fromkeys(islice(staying, 2 * _MOST_REPELLERS)))[:_MOST_REPELLERS]
+
+    def domains_taken(self, workload: Workload, running: int = 0, extra: int = 1) -> DomainsTaken | None:
+        """Why `extra` more pods have no domain, though the others and its own `running` pods have one each."""
+        entries = self._opposite.get(workload, ())
+        for key in dict.fromkeys(key for key, others, _ in entries if others not in ([], [workload])):
+            reached = count_domains(self._graph, [workload], key)
+            if reached is None or reached >= running + extra + sum(pods for _, _, pods in entries):
+                continue
+            for clique in self._cliques(workload, key):
+                taken = {item: (item.floor or 0) if repel(self._graph, item, item, key) else 1 for item in clique}
+                domains = count_domains(self._graph, [workload, *clique], key)
+                if domains is not None and 0 <= domains - running - sum(taken.values()) < extra:
+                    terms = repulsions(self._graph, workload, clique[0])
+                    return DomainsTaken(next(term for term in terms if term.topology_key == key), taken, domains)
+        return None
+
+    def _cliques(self, workload: Workload, key: str) -> Iterator[list[Workload]]:
+        """Each of its repellers alone, and then with more and more that all repel each other."""
+        waiting = [other for other in self.repellers(workload) if repel(self._graph, workload, other, key)]
+        yield from ([other] for other in waiting)
+        while waiting:
+            clique: list[Workload] = []
+            for other in waiting:
+                if all(repel(self._graph, other, member, key) for member in clique):
+                    clique = [*clique, other]
+                    yield clique
+            waiting = [other for other in waiting if other not in clique]
+
+    def _stays(self, other: Workload, workload: Workload) -> bool:
+        if other is workload or may_preempt(workload.pod, other.pod):
+            return False
+        if other.meta.unit == workload.meta.unit and _runs_without_its_release(workload):
+            return False
+        return self._graph.overlays.coexist(workload.meta, other.meta)
+
+
+def _runs_without_its_release(job: Workload) -> bool:
+    stated = ((str(job.meta.annotations.get(key, "")), hooks) for key, hooks in _HOOKS_WITHOUT_THE_RELEASE.items())
+    return any(hooks.issuperset(map(str.strip, text.split(","))) for text, hooks in stated)
