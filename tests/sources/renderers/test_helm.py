@@ -1,10 +1,9 @@
 import pickle
-import subprocess
 
 import pytest
 
 from podfit.model.settings import ClusterSettings
-from tests.sources.renderers.support import POD, chart, deployment, loaded, names, of_kind, place, pod, reasons
+from tests.sources.renderers.support import POD, chart, deployment, loaded, names, place, reasons
 from tests.support.repository import write
 
 pytestmark = pytest.mark.usefixtures("renderers")
@@ -62,31 +61,13 @@ def test_a_local_dependency_is_rendered_with_its_parent_and_not_alone(tmp_path):
     assert place(document, *POD, "priorityClassName") == "charts/web/templates/deployment.yaml:12"
 
 
-def test_a_remote_dependency_is_fetched_only_when_allowed(tmp_path, server):
-    write(server.folder, chart("redis"))
-    for arguments in (["package", "redis"], ["repo", "index", "."]):
-        subprocess.run(["helm", *arguments], cwd=server.folder, check=True, capture_output=True)
-    files = chart(extra=REMOTE % server.url)
+def test_of_a_remote_dependency_the_values_are_read(tmp_path):
+    files = chart(extra=REMOTE % "https://example.com/charts")
     files["charts/web/values.yaml"] += "redis:\n  nodeSelector: {pool: cache}\n"
     files["charts/web/templates/deployment.yaml"] = deployment("own")
-    files["charts/web/values.schema.json"] = f'{{"$ref": "{server.url}/schema.json"}}'
     result = loaded(tmp_path, files)
-    assert [each.data["metadata"]["name"] for each in result.documents] == ["web.redis", "own"]
-    assert "dependency redis" in reasons(result)["charts/web/Chart.yaml"]
-    assert server.requests == []
-    result = loaded(tmp_path, files, allow_remote=True)
-    assert (names(result), result.skipped) == (["own", "web"], [])
-    fetched = next(each for each in of_kind(result) if "nodeSelector" in pod(each))
-    assert place(fetched, *POD, "nodeSelector") == "charts/web/values.yaml:7"
-
-    application = f"""
-        apiVersion: argoproj.io/v1alpha1
-        kind: Application
-        metadata: {{name: cache}}
-        spec:
-          source: {{repoURL: "{server.url}", chart: redis, targetRevision: 1.0.0}}
-        """
-    assert names(loaded(tmp_path / "other", {"app.yaml": application}, allow_remote=True)) == ["cache"]
+    assert [each.data["metadata"]["name"] for each in result.documents] == ["own", "web.redis"]
+    assert "dependency https://example.com/charts/redis" in reasons(result)["charts/web/Chart.yaml"]
 
 
 def test_a_dependency_that_is_off_hides_nothing(tmp_path):
@@ -97,7 +78,7 @@ def test_a_dependency_that_is_off_hides_nothing(tmp_path):
 
 def test_a_failed_chart_is_listed_with_helms_message(tmp_path):
     result = loaded(tmp_path, {**chart(), "charts/web/templates/x.yaml": '{{ required "give a host" .Values.host }}'})
-    assert (result.documents, result.unreadable) == ([], [])
+    assert (names(result), result.unreadable) == ([], [])
     assert "give a host" in reasons(result)["charts/web/Chart.yaml"]
 
 
@@ -114,5 +95,5 @@ def test_a_template_given_alone_stands_for_its_chart(tmp_path):
 def test_without_helm_a_chart_is_unchecked(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     result = loaded(tmp_path, chart())
-    assert result.documents == []
+    assert [each.api_version for each in result.documents] == ["podfit/values"]
     assert "helm is not on PATH" in reasons(result)["charts/web/Chart.yaml"]

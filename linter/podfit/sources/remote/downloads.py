@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from podfit.model.wording import shorten
 from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress, without_credentials
 from podfit.sources.remote.charts import ChartDownloads
 from podfit.sources.remote.programs import DownloadError
@@ -96,7 +95,7 @@ def _download(store: Store, charts: ChartDownloads, address: Address) -> str:
             else:
                 download_file(store, address, draft)
     except (DownloadError, OSError, ValueError) as error:
-        return shorten(_without_secrets(str(error), address), _LONGEST_MESSAGE) or "it failed"
+        return _without_secrets(str(error), address)[-_LONGEST_MESSAGE:] or "it failed"
     return "" if store.stored(address) else "the server gave another version"
 
 

@@ -26,6 +26,8 @@ def newest(offered: Iterable[str], wanted: str) -> str | None:
         return wanted
     if wanted and not (is_exact(wanted) or is_range(wanted) or _PARTIAL.fullmatch(wanted)):
         return None
+    if is_exact(wanted):
+        return next((each for each in offered if _parsed(each) == _parsed(wanted) is not None), None)
     # Helm's ranges are npm's, but also allow commas, `!=`, `~>`, a leading v and a space after an operator.
     excluded = _EXCLUDED.findall(wanted)
     text = _EXCLUDED.sub(">=0.0.0", wanted).replace(",", " ").replace("~>", "~")
@@ -35,7 +37,7 @@ def newest(offered: Iterable[str], wanted: str) -> str | None:
     except ValueError:
         return None
     # Unlike npm, Helm lets a range that names any pre-release take every pre-release.
-    takes_all = is_range(wanted) and re.search(r"[0-9x*]-\w", text) is not None
+    takes_all = re.search(r"[0-9x*]-\w", text) is not None
     matching = [
         (version, each)
         for each in offered

@@ -1,7 +1,6 @@
 """A HelmRelease's post-renderers: kustomize, run on what helm wrote."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from podfit.model.location import Ref
@@ -10,47 +9,41 @@ from podfit.sources.documents import Document
 from podfit.sources.renderers.jobs import parse_output
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
 from podfit.sources.renderers.layers import Layer, LayeredOrigin, inside
-from podfit.sources.renderers.process import INPUT, Command
+from podfit.sources.renderers.process import INPUT, Command, run
 from podfit.sources.renderers.shapes import as_written, as_yaml, list_at, mapping_at, text_at, written_at
-
-Read = Callable[[str, Unit, Callable[[str], str]], Iterator[Document]]
-"""Takes a renderer's output, and a function that fills in variables."""
+from podfit.sources.renderers.tree import Tree
+from podfit.sources.renderers.variables import substitution
 
 _PLACE = "podfit/place"
-_STEERING = re.compile(r"nodeSelector|nodeName|[aA]ffinity|tolerations|runtimeClassName|\$patch")
 
 
-def may_steer(post_renderer: Layer) -> bool:
-    return _STEERING.search(as_yaml(post_renderer.data)) is not None
+def post_render(
+    tree: Tree, post_renderers: Sequence[Layer], output: str, documents: Sequence[Document], unit: Unit
+) -> list[Document]:
+    """`documents` are those in helm's `output`. Raises `RenderError`."""
+    patches = [patch for each in post_renderers for patch in _patches(each)]
+    before = {str(place): each for place, each in enumerate(documents)}
+    after = []
+    for data, _ in parse_output(run(tree, _command(output, patches)), substitution(tree)):
+        base = before.get(str(mapping_at(data, "metadata", "annotations").pop(_PLACE, "")))
+        layers = [Layer(base.data, base.ref)] if base else []
+        name = written_at(base.data if base else data, "metadata", "name")
+        layers += (layer for patch in patches for layer in patch.layers(data, name))
+        origin = LayeredOrigin(data, layers or [Layer(None, post_renderers[0].ref)], editable=False)
+        after.append(Document(data, Ref(origin), unit))
+    return after
 
 
-class PostRendering:
-    def __init__(self, post_renderers: Sequence[Layer], read: Read) -> None:
-        self._post_renderers, self._read, self._before = post_renderers, read, ""
-        self._patches: list[Patch] = []
-
-    def command(self, output: str) -> Command:
-        """Each object is marked with its place in `output`, by which its template is found again."""
-        self._before = output
-        self._patches = [patch for each in self._post_renderers for patch in _patches(each)]
-        objects = (_marked(data, place) for place, (data, _) in enumerate(parse_output(output, str)))
-        # With a target, a patch for an object that was left out matches nothing.
-        patches = [{"patch": as_yaml(patch.data), "target": as_written(patch.target)} for patch in self._patches]
-        files = {
-            "objects.yaml": "".join(f"---\n{as_yaml(each)}\n" for each in objects),
-            "kustomization.yaml": as_yaml({"resources": ["objects.yaml"], "patches": patches}),
-        }
-        return Command("kustomize", (INPUT,), {name: text.encode() for name, text in files.items()})
-
-    def documents(self, output: str, unit: Unit, substitute: Callable[[str], str]) -> Iterator[Document]:
-        before = {str(place): each for place, each in enumerate(self._read(self._before, unit, substitute))}
-        for data, _ in parse_output(output, substitute):
-            base = before.get(str(mapping_at(data, "metadata", "annotations").pop(_PLACE, "")))
-            layers = [Layer(base.data, base.ref)] if base else []
-            name = written_at(base.data if base else data, "metadata", "name")
-            layers += (layer for patch in self._patches for layer in patch.layers(data, name))
-            origin = LayeredOrigin(data, layers or [Layer(None, self._post_renderers[0].ref)], editable=False)
-            yield Document(data, Ref(origin), unit)
+def _command(output: str, patches: Sequence[Patch]) -> Command:
+    """Each object is marked with its place in `output`, by which its template is found again."""
+    objects = (_marked(data, place) for place, (data, _) in enumerate(parse_output(output, str)))
+    # With a target, a patch for an object that was left out matches nothing.
+    entries = [{"patch": as_yaml(patch.data), "target": as_written(patch.target)} for patch in patches]
+    files = {
+        "objects.yaml": "".join(f"---\n{as_yaml(each)}\n" for each in objects),
+        "kustomization.yaml": as_yaml({"resources": ["objects.yaml"], "patches": entries}),
+    }
+    return Command("kustomize", (INPUT,), {name: text.encode() for name, text in files.items()})
 
 
 def _patches(post_renderer: Layer) -> Iterator[Patch]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from podfit.model.location import KeyPath, Origin, Ref, Span
-from podfit.sources.renderers.helm.values import data_of
+from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, text_at, written_at
 
 _KEY = re.compile(r"""( *)(- +)?(?:["']?([\w./-]+)["']? *:(?: |$))?""")
@@ -28,7 +28,14 @@ class TemplateOrigin(Origin):
     """
 
     def __init__(
-        self, file: str, template: str, data: Any, values: Ref, scope: KeyPath, ordinal: int, release: Ref | None = None
+        self,
+        file: str,
+        template: str,
+        data: Any,
+        values: Layer,
+        scope: KeyPath,
+        ordinal: int,
+        release: Ref | None = None,
     ) -> None:
         self.file, self.template, self.data = file, template, data
         self.values, self.scope, self.ordinal, self.release = values, scope, ordinal, release
@@ -78,7 +85,7 @@ class TemplateOrigin(Origin):
         return chosen, next(later, len(rows))
 
     def _from_values(self, rows: list[str], line: _Line, end: int, depth: int, path: KeyPath) -> Ref | None:
-        values, rendered = data_of(self.values), at(self.data, *path[:depth])
+        values, rendered = self.values.data, at(self.data, *path[:depth])
         own = rows[line.row]
         is_scalar = not isinstance(rendered, dict | list | None)
         if not path or (is_scalar and "{{" not in own and own.partition(":")[2].strip()):
@@ -90,7 +97,7 @@ class TemplateOrigin(Origin):
         for reference in _REFERENCE.findall("\n".join(nearby)):
             where = (*self.scope, *reference.split(".")[1:])
             if self._fills(at(values, *where), path, depth):
-                return self.values.child(*where, *path[depth:])
+                return self.values.ref.child(*where, *path[depth:])
         return next(self._namesakes(path), None)
 
     def _fills(self, value: Any, path: KeyPath, depth: int) -> bool:
@@ -103,11 +110,11 @@ class TemplateOrigin(Origin):
 
     def _namesakes(self, path: KeyPath) -> Iterator[Ref]:
         """Values with a field's name and content, which a helper template will have copied."""
-        values = list(descendants(at(data_of(self.values), *self.scope), self.scope))
+        values = list(descendants(at(self.values.data, *self.scope), self.scope))
         name = written_at(self.data, "metadata", "name")
         for depth, step in enumerate(path, start=1):
             rendered = at(self.data, *path[:depth])
             if isinstance(step, str) and step not in _NOT_FROM_VALUES and rendered:
                 found = [where for where, value in values if where[-1] == step and value == rendered]
                 for where in sorted(found, key=lambda where: not any(str(key) in name for key in where[:-1])):
-                    yield self.values.child(*where, *path[depth:])
+                    yield self.values.ref.child(*where, *path[depth:])

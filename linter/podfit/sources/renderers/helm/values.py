@@ -1,34 +1,45 @@
-"""A release's values: how they merge, and what they say of placement when the chart is not at hand."""
+"""A release's values: how they are read and merged."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from podfit.model.location import KeyPath, Ref
-from podfit.model.meta import Unit
+from podfit.model.location import KeyPath, Origin, Ref, Span
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
-from podfit.sources.documents import Document
-from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
-from podfit.sources.renderers.shapes import at, list_at, mapping_at, members
+from podfit.sources.renderers.shapes import at, list_at, mapping_at
 from podfit.sources.renderers.tree import RenderError, Tree
-from podfit.sources.yaml.composer import ParseError, compose
+from podfit.sources.yaml.composer import Allowance, ParseError, compose
 from podfit.sources.yaml.positions import YamlOrigin
-
-VALUES = "podfit/values"
+from podfit.sources.yaml.splitting import split
 
 _STEP = re.compile(r"((?:\\.|[^.\[\\])+)|\[([0-9]{1,3})\]")
 _KEY = re.compile(r"(?:(?:\\.|[^.\[\\])++(?:\[[0-9]{1,3}\])*+(?:\.|\Z))++")
-_AFFINITIES = frozenset(("nodeAffinity", "podAffinity", "podAntiAffinity"))
+_MOST_DOCUMENTS = 100
 
 
 def parse_values(text: str, root: Ref) -> Layer | None:
+    """Every document in the text, merged. None if one cannot be read."""
+    parts, allowance = list(split(text)), Allowance(len(text))
     try:
-        data = compose(text)
+        documents = [compose(part, allowance=allowance) for part, _ in parts[:_MOST_DOCUMENTS]]
     except ParseError:
         return None
-    return Layer(data or {}, root) if isinstance(data, dict | None) else None
+    if len(parts) > _MOST_DOCUMENTS or not all(isinstance(data, dict | None) for data in documents):
+        return None
+    layers = [Layer(data, ref) for data, ref in zip(documents, _document_roots(root, len(parts)), strict=True) if data]
+    return merged(layers) if len(layers) > 1 else next(iter(layers), Layer({}, root))
+
+
+def _document_roots(root: Ref, count: int) -> list[Ref]:
+    whole = root.origin
+    if count == 1 or not isinstance(whole, YamlOrigin) or len(parts := list(split(whole.text))) != count:
+        return [root] * count
+    return [
+        Ref(YamlOrigin(whole.file, part, whole.first_line + line - 1, whole.indent, editable=whole.editable))
+        for part, line in parts
+    ]
 
 
 def values_file(tree: Tree, path: str) -> Layer | None:
@@ -47,7 +58,7 @@ def with_setting(given: Sequence[Layer | None], key: str, value: object, ref: Re
     steps = tuple(int(index) if index else re.sub(r"\\(.)", r"\1", name) for name, index in _STEP.findall(key))
     to_list = next((steps[:depth] for depth, step in enumerate(steps) if isinstance(step, int)), ())
     # An index changes a list that the release gives, but replaces one that is only the chart's default.
-    is_new = to_list and not isinstance(at(_merged_data(filter(None, given)), *to_list), list)
+    is_new = to_list and not isinstance(at(merged_data(filter(None, given)), *to_list), list)
     return [*given, *([Layer([], ref, to_list)] if is_new else ()), Layer(value, ref, steps)]
 
 
@@ -62,21 +73,17 @@ def typed(text: str, *, as_text: bool = False) -> object:
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else words.get(text.lower(), marked)
 
 
-def merged(layers: Sequence[Layer]) -> Ref:
-    """The values as Helm merges them. The origin holds the data."""
-    return Ref(LayeredOrigin(_merged_data(layers), layers))
+def merged(layers: Sequence[Layer]) -> Layer:
+    """One or more layers as Helm merges them. Each field is traced to the layer that set it."""
+    data = merged_data(layers)
+    return Layer(data, Ref(LayeredOrigin(data, layers)))
 
 
-def _merged_data(layers: Iterable[Layer]) -> dict[Any, Any]:
+def merged_data(layers: Iterable[Layer]) -> dict[Any, Any]:
     data: dict[Any, Any] = {}
     for layer in layers:
         data = mapping_at(_merge(data, layer.data, layer.prefix))
     return data
-
-
-def data_of(values: Ref) -> Any:
-    assert isinstance(values.origin, LayeredOrigin)
-    return values.origin.data
 
 
 def _merge(lower: Any, upper: Any, path: KeyPath = ()) -> Any:
@@ -92,46 +99,19 @@ def _merge(lower: Any, upper: Any, path: KeyPath = ()) -> Any:
     return [*items[:step], *[None] * (step - len(items)), inner, *items[step + 1 :]]
 
 
-def placement_documents(release: Release, layers: Sequence[Layer], under: KeyPath = ()) -> list[Document]:
-    """One for each mapping in the values, at or below `under`, that steers pods."""
-    if not layers:
-        return []
-    values = merged(layers)
-    reason = f"Only the values of {release.name} were read; its chart may add to them (--allow-remote renders it)."
-    unit = Unit(f"{release.ref.origin.file} ({release.name})", rendered=True, provisional=reason)
-    documents = []
-    for path, own in _steering(at(data_of(values), *under), under):
-        parts = [Layer(value, values.child(*path, key), ("spec", key)) for key, value in own.items()]
-        # By a widespread convention, a component without tolerations of its own gets the global ones.
-        shared = _placement(at(data_of(values), "global")).get("tolerations")
-        if shared and "tolerations" not in own:
-            parts.append(Layer(shared, values.child("global", "tolerations"), ("spec", "tolerations")))
-        metadata = {"name": ".".join(map(str, (release.name, *path))), "namespace": release.namespace}
-        spec = {part.prefix[1]: part.data for part in parts}
-        data = {"apiVersion": VALUES, "kind": release.kind, "metadata": metadata, "spec": spec}
-        documents.append(Document(data, Ref(LayeredOrigin(data, [Layer(None, parts[0].ref), *parts])), unit))
-    return documents
+def below(layer: Layer, *path: str | int) -> Layer:
+    """The value at `path`, with its place."""
+    return Layer(at(layer.data, *path), layer.ref.child(*path))
 
 
-def _steering(data: Any, path: KeyPath) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
-    if at(data, "enabled") is False:
-        return
-    own = _placement(data)
-    if own:
-        yield path, own
-    for key, value in members(data):
-        if key not in own and isinstance(key, str | int):
-            yield from _steering(value, (*path, key))
+def derived(data: Any, ref: Ref) -> Layer:
+    """Data that is not written down in this form. All of it is shown at `ref`, and no fix edits it."""
+    return Layer(data, Ref(_OnePlace(ref)))
 
 
-def _placement(data: Any) -> dict[str, Any]:
-    """Only the fields that have Kubernetes's own shape: charts reuse the names for switches and presets."""
-    selector, affinity, tolerations = (at(data, key) for key in ("nodeSelector", "affinity", "tolerations"))
-    fields: dict[str, Any] = {}
-    if isinstance(selector, dict) and not any(isinstance(value, dict | list) for value in selector.values()):
-        fields["nodeSelector"] = {key: value for key, value in selector.items() if value is not None}
-    if isinstance(affinity, dict) and _AFFINITIES.issuperset(affinity):
-        fields["affinity"] = affinity if all(isinstance(value, dict) for value in affinity.values()) else None
-    if isinstance(tolerations, list):
-        fields["tolerations"] = tolerations if None not in tolerations else None
-    return {key: value for key, value in fields.items() if value}
+class _OnePlace(Origin):
+    def __init__(self, ref: Ref) -> None:
+        self.file, self._ref = ref.origin.file, ref
+
+    def locate(self, path: KeyPath) -> Span:
+        return self._ref.span()

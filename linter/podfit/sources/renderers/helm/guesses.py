@@ -1,0 +1,226 @@
+"""Guesses the workloads, budgets and autoscalers of a release from its values alone.
+
+docs/helm.md lists each guess, and how often it was wrong on real charts.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from podfit.model.kinds import CHART_VALUES
+from podfit.model.labels.keys import HOSTNAME
+from podfit.model.location import KeyPath, Ref
+from podfit.model.meta import Unit
+from podfit.sources.documents import Document
+from podfit.sources.renderers.helm.components import PLACEMENT, Component, is_off
+from podfit.sources.renderers.helm.known_charts import known_pod
+from podfit.sources.renderers.helm.values import below, derived, merged_data
+from podfit.sources.renderers.jobs import Release
+from podfit.sources.renderers.layers import Layer, LayeredOrigin
+from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+_OWN_LABEL = "podfit/values"
+"""Ties a guessed budget or anti-affinity to its pods, whose real labels are not known."""
+_MAIN_PODS = ("controller", "server", "main")
+
+
+@dataclass(frozen=True)
+class Drafter:
+    """Makes documents out of pieces of one release's values, each traced to its line."""
+
+    release: Release
+    unit: Unit
+
+    def name(self, path: KeyPath) -> str:
+        return ".".join(map(str, (self.release.name, *path)))
+
+    def pods(self, path: KeyPath, anchor: Ref, spec: Sequence[Layer], **metadata: Any) -> Document:
+        """Its `spec` is that of a pod, with the keys that readers/workloads/chart_values.py adds."""
+        return self.document(CHART_VALUES, self.release.kind, path, anchor, spec, **metadata)
+
+    def document(
+        self, api_version: str, kind: str, path: KeyPath, anchor: Ref, spec: Sequence[Layer], **metadata: Any
+    ) -> Document:
+        """The prefixes in `spec` start below that key. `anchor` stands for whatever they do not set."""
+        layers = [each._replace(prefix=("spec", *each.prefix)) for each in spec]
+        metadata = {"name": self.name(path), "namespace": self.release.namespace, **metadata}
+        data = {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": {}, **merged_data(layers)}
+        return Document(data, Ref(LayeredOrigin(data, [Layer(None, anchor), *layers])), self.unit)
+
+
+def put(value: Layer, *prefix: str | int) -> Layer:
+    return value._replace(prefix=prefix)
+
+
+class Guess:
+    """For one component of the chart `chart`, whose values start at `scope` and are `values`."""
+
+    def __init__(self, drafter: Drafter, component: Component, chart: str, scope: KeyPath, values: Any) -> None:
+        self._drafter, self._component, self._chart = drafter, component, chart
+        self._path = component.path if component.placed_at is None else component.placed_at
+        self._inside = component.path[len(scope) :]
+        self._known = known_pod(chart, self._inside)
+        self._instance = drafter.release.installed_as or drafter.release.name
+        self._app = text_at(values, "nameOverride") or chart
+        self._own = {_OWN_LABEL: re.sub(r"[^A-Za-z0-9]+", "-", drafter.name(self._path))[-63:].strip("-")}
+        stated = (*map(component.fields.get, PLACEMENT), *component.fields.values())
+        self._anchor = next(filter(None, (*stated, *(each for _, _, each in component.containers)))).ref
+
+    def documents(self) -> Iterator[Document]:
+        """The workload comes first."""
+        component, spec = self._component, [*self._placement(), *self._containers()]
+        if component.is_shared:
+            yield self._drafter.pods(self._path, self._anchor, spec)
+            return
+        runs_as, replicas = self._runs_as(), self._replicas()
+        claim = self._claim() if runs_as == "Deployment" else None
+        if not (spec or replicas or claim or "budget" in component.fields):
+            return
+        spec += [Layer(runs_as, self._anchor, ("runsAs",))] if runs_as else []
+        if runs_as == "Deployment" and (strategy := component.get("strategy")):
+            is_word = not isinstance(strategy.data, dict)
+            spec.append(put(strategy, "strategy", "type") if is_word else put(strategy, "strategy"))
+        if claim:
+            volume = {"persistentVolumeClaim": {"claimName": self._drafter.name(self._path)}}
+            spec.append(put(derived([volume], claim.ref), "volumes"))
+        # With no count of replicas, any sum over these pods would be a guess too, so no selector may pick them.
+        labels = self._labels() if replicas else {}
+        spec += [put(replicas, "replicas")] if replicas else []
+        yield self._drafter.pods(self._path, self._anchor, spec, labels=labels)
+        yield from filter(None, (claim, self._autoscaler(replicas), self._budget(replicas)))
+
+    def _placement(self) -> Iterator[Layer]:
+        component = self._component
+        stated = {name: found for name in (*PLACEMENT, "topologySpreadConstraints") if (found := component.get(name))}
+        if selector := stated.get("nodeSelector"):
+            kept = {key: value for key, value in selector.data.items() if value is not None}
+            stated["nodeSelector"] = selector._replace(data=kept)
+        yield from (put(value, name) for name, value in stated.items())
+        if "affinity" not in stated:
+            yield from self._presets()
+        if host_network := component.get("hostNetwork"):
+            yield put(derived(True, host_network.ref), "hostNetwork")
+        if not (stated or component.get("resources") or component.containers or self._replicas()):
+            return
+        if self._known.tolerations and "tolerations" not in stated:
+            yield put(derived(list(self._known.tolerations), self._anchor), "tolerations")
+        elif self._known.adds_tolerations or not (stated.keys() & PLACEMENT):
+            yield Layer(True, self._anchor, ("hasOtherTolerations",))
+
+    def _presets(self) -> Iterator[Layer]:
+        component = self._component
+        if (apart := component.get("antiAffinity")) and apart.data == "hard":
+            key = component.get("antiAffinityKey")
+            term = {"topologyKey": key.data if key else HOSTNAME, "labelSelector": {"matchLabels": self._own}}
+            yield put(derived({REQUIRED: [term]}, apart.ref), "affinity", "podAntiAffinity")
+        if (preset := component.get("nodeAffinityPreset")) and list_at(preset.data, "values"):
+            term_at = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms", 0, "matchExpressions", 0)
+            yield put(derived({"operator": "In"}, preset.ref), *term_at)
+            yield from (put(below(preset, key), *term_at, key) for key in ("key", "values"))
+
+    def _containers(self) -> Iterator[Layer]:
+        main = self._component.get("resources")
+        listed = [*([("containers", "main", main)] if main else ()), *self._component.containers]
+        for role in ("containers", "initContainers"):
+            for index, (_, name, resources) in enumerate(each for each in listed if each[0] == role):
+                yield put(derived({"name": name}, resources.ref), role, index)
+                yield put(resources, role, index, "resources")
+
+    def _runs_as(self) -> str:
+        """Empty where it may be a Deployment or a StatefulSet."""
+        kind, strategy = self._component.get("kind"), self._component.get("strategy")
+        if kind:
+            return {"daemonset": "DaemonSet", "deployment": "Deployment"}.get(kind.data.lower(), "")
+        if self._known.runs_as:
+            return self._known.runs_as
+        return "Deployment" if strategy and at(strategy.data, "rollingUpdate", "maxSurge") is not None else ""
+
+    def _autoscaling(self) -> Layer | None:
+        autoscaling = self._component.get("autoscaling")
+        if autoscaling and not autoscaling.data.keys() & {"enabled", "minReplicas"} and "hpa" in autoscaling.data:
+            autoscaling = below(autoscaling, "hpa")
+        is_on = autoscaling and at(autoscaling.data, "enabled") is not False
+        return autoscaling if is_on else None
+
+    def _replicas(self) -> Layer | None:
+        """The fewest that it runs."""
+        if self._runs_as() == "DaemonSet":
+            return None
+        if autoscaling := self._autoscaling():
+            return _integer(below(autoscaling, "minReplicas"))
+        stated = self._component.get("replicas") or self._component.get("count")
+        return _integer(stated) if stated else None
+
+    def _autoscaler(self, least: Layer | None) -> Document | None:
+        autoscaling = self._autoscaling()
+        most = _integer(below(autoscaling, "maxReplicas")) if autoscaling else None
+        if not (least and most and 0 < least.data <= most.data):
+            return None
+        target = {"apiVersion": "apps/v1", "kind": self._drafter.release.kind, "name": self._drafter.name(self._path)}
+        spec = [put(least, "minReplicas"), put(most, "maxReplicas"), put(derived(target, least.ref), "scaleTargetRef")]
+        return self._drafter.document("autoscaling/v2", "HorizontalPodAutoscaler", self._path, least.ref, spec)
+
+    def _budget(self, replicas: Layer | None) -> Document | None:
+        budget = self._component.get("budget")
+        if not budget or is_off(budget.data) or budget.data.get("create") is False or self._runs_as() == "DaemonSet":
+            return None
+        if self._known.budget_needs_replicas and not (replicas and replicas.data > 1):
+            return None
+        stated = {key: below(budget, key) for key in ("minAvailable", "maxUnavailable")}
+        amounts = {key: value for key, value in stated.items() if value.data not in (None, "")}
+        # Given both, charts differ in which they take.
+        if len(amounts) != 1:
+            return None
+        spec = [put(_integer(value) or value, key) for key, value in amounts.items()]
+        spec.append(put(derived({"matchLabels": self._own}, budget.ref), "selector"))
+        return self._drafter.document("policy/v1", "PodDisruptionBudget", self._path, budget.ref, spec)
+
+    def _claim(self) -> Document | None:
+        persistence = self._component.get("persistence")
+        if not persistence or at(persistence.data, "existingClaim"):
+            return None
+        if text_at(persistence.data, "type").lower() in ("sts", "statefulset"):
+            return None
+        modes = list_at(persistence.data, "accessModes") or [text_at(persistence.data, "accessMode") or "ReadWriteOnce"]
+        spec = [put(derived(modes, persistence.ref), "accessModes")]
+        for key in ("storageClassName", "storageClass"):
+            spec += [put(below(persistence, key), "storageClassName")] if text_at(persistence.data, key) else []
+        return self._drafter.document("v1", "PersistentVolumeClaim", self._path, persistence.ref, spec)
+
+    def _labels(self) -> dict[Any, Any]:
+        """Helm's standard labels, those in the values, and those by which the pod's own terms seem to pick it."""
+        labels = {"app.kubernetes.io/name": self._app, "app.kubernetes.io/instance": self._instance}
+        if self._inside:
+            labels["app.kubernetes.io/component"] = str(self._inside[-1])
+        affinity, spreads, stated = map(self._component.get, ("affinity", "topologySpreadConstraints", "labels"))
+        for term in list_at(affinity and affinity.data, "podAntiAffinity", REQUIRED) + list_at(
+            spreads and spreads.data
+        ):
+            if self._picks_itself(picked := _picked_labels(at(term, "labelSelector"))):
+                labels |= picked
+        return labels | mapping_at(stated and stated.data) | self._own
+
+    def _picks_itself(self, picked: Mapping[str, str]) -> bool:
+        """Whether the values of these labels name this pod, and no other."""
+        words = _words(*picked.values())
+        part = _words(self._inside[-1]) if self._inside and self._inside[-1] not in _MAIN_PODS else set()
+        return part <= words <= _words(self._instance, self._app, self._chart, *self._component.path)
+
+
+def _picked_labels(selector: Any) -> dict[str, str]:
+    expressions = (each for each in list_at(selector, "matchExpressions") if at(each, "operator") == "In")
+    pairs = [*mapping_at(selector, "matchLabels").items(), *((at(e, "key"), at(e, "values", 0)) for e in expressions)]
+    return {key: value for key, value in pairs if isinstance(key, str) and isinstance(value, str)}
+
+
+def _words(*names: object) -> set[str]:
+    return {word.lower() for name in names for word in re.findall(r"[A-Z]?[a-z0-9]+", str(name))}
+
+
+def _integer(value: Layer) -> Layer | None:
+    """Charts take `2` and `"2"` alike."""
+    is_digits = not isinstance(value.data, bool) and re.fullmatch(r"[0-9]{1,6}", str(value.data))
+    return value._replace(data=int(value.data)) if is_digits else None
