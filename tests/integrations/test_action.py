@@ -104,9 +104,11 @@ def test_an_input_is_never_code_or_a_flag(shop, runner):
 def test_the_workflows_in_the_manual_pass_actionlint(shop):
     require("actionlint")
     workflows = [recipe.replace("OWNER/podfit@REVISION", "./") for recipe in RECIPES if "\njobs:" in recipe]
-    assert len(workflows) == 2
+    examples = (file.read_text() for file in ROOT.glob("examples/*/*/.github/workflows/*.yml"))
+    workflows += (text.replace("uses: OWNER/podfit@REVISION", "uses: ./") for text in examples)
+    assert len(workflows) == 4
     wrong = workflows[0].replace("base:", "bass:")
-    files = {f".github/workflows/{name}.yml": text for name, text in zip("abc", [*workflows, wrong], strict=True)}
+    files = {f".github/workflows/{name}.yml": text for name, text in zip("abdec", [*workflows, wrong], strict=True)}
     write(shop, {"action.yml": ACTION_TEXT, **files})
     linted = subprocess.run(["actionlint", "-oneline"], cwd=shop, capture_output=True, text=True)
     # The one complaint shows that actionlint did read the action.

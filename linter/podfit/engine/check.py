@@ -1,6 +1,7 @@
 """Runs the rules on a project."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
@@ -10,10 +11,11 @@ from podfit.engine.grading import Grader
 from podfit.engine.packs import installed_rules
 from podfit.engine.project import Project
 from podfit.engine.waivers import Waivers
-from podfit.model.findings import Finding
+from podfit.model.findings import Finding, Severity
 from podfit.model.results import Report, Result, Undecided
 from podfit.model.settings import Settings, UsageError
 from podfit.model.wording import did_you_mean
+from podfit.readers.exports.places import is_platforms_own
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -53,6 +55,8 @@ def check(project: Project, rules: Mapping[str, Rule] | None = None) -> Report:
 
     def record(rule: Rule, cluster: str, finding: Finding) -> None:
         nonlocal waived
+        if finding.subject and is_platforms_own(finding):
+            finding = replace(finding, level=Severity.NOTE)
         if waivers.covers(rule.id, cluster, finding):
             waived += 1
         elif result := grader.grade(rule.text, cluster, finding):

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from podfit.model.cluster import Cluster
 from podfit.model.coverage import Remedy, Skipped
+from podfit.model.export import EXPORT
 from podfit.model.objects import UnknownResource
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
 from podfit.readers.cluster import DOCUMENT_READER, read_cluster
 from podfit.readers.config import read_settings
+from podfit.sources.documents import Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.workspace import Workspace, repository_root
 from podfit.sources.load import load
@@ -112,10 +115,18 @@ def read_project(request: Request, settings: Settings) -> Project:
             readable = [path for path in own if path not in unread and _is_wanted(workspace, cluster, path)]
             loaded = load(workspace, readable, cluster, request.stdin, DOCUMENT_READER)
             loaded.skipped += (*cluster.unread_paths, *unread.values())
-            graphs.append(Graph(read_cluster(loaded, cluster, settings.kinds)))
+            graphs.append(Graph(_read_cluster(loaded, cluster, settings)))
     if not graphs:
         raise UsageError(f"nothing to check: {listed(request.paths)} is in no cluster's paths in {settings.file}")
     return Project(request, settings, workspace, paths, tuple(graphs))
+
+
+def _read_cluster(loaded: Loaded, cluster: ClusterSettings, settings: Settings) -> Cluster:
+    if all(document.api_version != EXPORT for document in loaded.documents):
+        return read_cluster(loaded, cluster, settings.kinds)
+    from podfit.readers.exports.merging import read_with_exports
+
+    return read_with_exports(loaded, cluster, settings.kinds)
 
 
 def _chosen(clusters: Sequence[ClusterSettings], request: Request) -> Sequence[ClusterSettings]:

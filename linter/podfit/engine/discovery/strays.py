@@ -7,6 +7,7 @@ from contextlib import suppress
 from podfit.engine.project import Project
 from podfit.model.coverage import Remedy, Skipped
 from podfit.sources import sniffing
+from podfit.sources.exports import is_export
 from podfit.sources.files.walk import KUSTOMIZATIONS, MANIFESTS, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, read_text
 
@@ -50,7 +51,7 @@ def _bears_on_placement(file: str) -> bool:
             from podfit.sources.terraform.catalog import DECLARES_POOLS
 
             return DECLARES_POOLS.search(text) is not None
-        if os.path.basename(file) in KUSTOMIZATIONS or "kustomize.toolkit.fluxcd.io/" in text:
+        if is_export(text) or os.path.basename(file) in KUSTOMIZATIONS or "kustomize.toolkit.fluxcd.io/" in text:
             return True
         return file.endswith(MANIFESTS) and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text))
     return False

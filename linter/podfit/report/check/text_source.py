@@ -31,6 +31,12 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
         in_file = [place for place in places if place.span.file == file]
         # rustc marks a further file with `:::`, which a CI runner could take for a command.
         yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"
+        if not any(place.span.text for place in in_file):
+            # A file of another repository, or one that is pointed at as a whole.
+            captions = ((place.span.line, place.message) for place in in_file if place.message)
+            yield from (f"{paint(f'{line:{gutter}} |', 'frame')} ... {for_terminal(text)}" for line, text in captions)
+            yield margin
+            continue
         yield margin
         previous = None
         for number, on_line in groupby(sorted(in_file, key=lambda place: place.span), lambda place: place.span.line):

@@ -64,9 +64,6 @@ def cache_folder(workspace: Workspace) -> Path | None:
     return _outside(str(locations.cache_folder()), workspace.root)
 
 
-_folder = cache_folder
-
-
 @cache
 def _outside(folder: str, root: Path) -> Path | None:
     """None if it lies in the checked repository: entries are pickles, so a pull request must not supply them."""

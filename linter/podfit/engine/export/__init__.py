@@ -1,0 +1,1 @@
+"""`podfit export`: what goes into each side of a cluster."""

@@ -1,0 +1,29 @@
+"""One side of a cluster, as `podfit export` writes it for another repository to check against."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.pools import Pool
+from podfit.model.settings import Webhook
+
+EXPORT = "podfit/export"
+"""The `apiVersion` of the file."""
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Export:
+    kind: Literal["Pools", "Workloads"]
+    cluster: str
+    objects: tuple[object, ...] = ()
+    unchecked_namespaces: tuple[str | None, ...] = ()
+    """Where files that went unchecked may hold more objects. None stands for every namespace."""
+    pools: tuple[Pool, ...] = ()
+    gaps: tuple[InventoryGap, ...] = ()
+    """Why there may be more pools. With none, these are all."""
+    platform: str | None = None
+    kubernetes_version: str | None = None
+    admission: Mapping[str, bool] = field(default_factory=dict)
+    webhooks: tuple[Webhook, ...] = ()
