@@ -70,7 +70,8 @@ class Suggester:
 
     def offered(self, key: str) -> Mapping[str, NodeSet]:
         """The values that a label has on the known pools."""
-        return self._labels.get(key) or self._labels.get(keys.BETA_KEYS.get(key, key), {})
+        spellings = (key, keys.BETA_KEYS.get(key, key), *(pool.canonical(key) for pool in self._graph.pools[:1]))
+        return next((self._labels[each] for each in spellings if each in self._labels), {})
 
     def suggest(self, requirement: Requirement) -> Suggestion | None:
         if not requirement.resolved or requirement.operator not in ("In", "Exists"):

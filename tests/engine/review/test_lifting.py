@@ -177,6 +177,14 @@ def test_after_a_rename_the_hint_is_the_new_name(repo, old, new, meant):
     assert finding.fix.description == f"select {meant}"
 
 
+def test_after_a_deletion_a_like_label_is_no_hint(repo):
+    decoy = "  - {name: decoy, instanceType: m6i.large, labels: {tier: repayments}}\n"
+    repo.start({"pools.yaml": POOLS + decoy}).edit("pools.yaml", PAYMENTS, "")
+    finding = only(repo).finding
+    assert finding.message.endswith("which no pool has")
+    assert finding.fix is None
+
+
 def test_a_pool_that_changes_architecture(repo):
     stating = workload("ready", "nodeSelector: {tier: payments}\ntolerations: [{key: kubernetes.io/arch}]", LIMITS)
     repo.start({"ready.yaml": stating, "free.yaml": workload("free", container=LIMITS)})

@@ -22,10 +22,15 @@ def with_new_name(finding: Finding, sides: Sides) -> Finding:
         key = str(requirement.key)
         if sides.now.known_labels.values.get(key, set()) & {*requirement.values}:
             continue
-        for old in sides.former_pools(workload):
-            value = old.label(key).values.single
-            if value is not None and value in requirement.values and (found := _renamed(sides, old, key, value)):
+        had = [(old, value) for old in sides.former_pools(workload) if (value := old.label(key).values.single)]
+        had = [(old, value) for old, value in had if value in requirement.values]
+        for old, value in had:
+            if found := _renamed(sides, old, key, value):
                 return _suggesting(finding, requirement, value, *found)
+        if had and _HINT in finding.message:
+            # The selector was right, so a label that only looks like it is no hint.
+            advice = "Bring the pool or its label back, or give the workload another pool."
+            return replace(finding, message=finding.message.partition(_HINT)[0], related=(), advice=advice, fix=None)
     return finding
 
 

@@ -150,11 +150,10 @@ def _supply_line(supply: Supply, cap: int) -> str:
             if 0 < supply.per_node < supply.wanted and supply.per_node != cap
             else ""
         )
-    bounds = (
-        []
-        if node_set.maximum is None
-        else [f"at most {counted(node_set.maximum, 'more node' if node_set.pool.nodes else 'node')}"]
-    )
+    bounds = []
+    if node_set.maximum is not None:
+        nodes = counted(node_set.maximum, "more node" if node_set.pool.nodes else "node")
+        bounds.append(f"at most {nodes}{_zone_share(node_set.pool)}")
     bounds += [f"limits of {format_resources(node_set.limits)}"] if node_set.limits else []
     bounds += [f"room for {supply.per_node} on each node"] if supply.per_node < supply.wanted else []
     return f"{node_set} takes {cap if cap < supply.wanted else 'them all'}" + (
@@ -168,7 +167,12 @@ def _size_place(node_set: NodeSet) -> Related | None:
         return Related(size_ref(pool), f"{pool} is limited to {format_resources(pool.karpenter.limits)}")
     if pool.is_node or pool.size.maximum is None:
         return None
-    return Related(size_ref(pool), f"{pool} has at most {counted(pool.size.maximum, 'node')}")
+    return Related(size_ref(pool), f"{pool} has at most {counted(pool.size.maximum, 'node')}{_zone_share(pool)}")
+
+
+def _zone_share(pool: Pool) -> str:
+    zones, maximum = len(pool.zones or ()), pool.size.maximum
+    return f" ({maximum // zones} in each zone)" if pool.size.per_zone and maximum and zones > 1 else ""
 
 
 def size_ref(pool: Pool) -> Ref:
