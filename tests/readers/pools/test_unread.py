@@ -151,6 +151,14 @@ def test_karpenters_settings(install):
     assert (offered(pool, "memory"), pool.karpenter.min_values) == (("7108Mi",), {})
 
 
+def test_a_variable_in_a_script_hides_nothing_else():
+    node_class = document("karpenter.k8s.aws/v1", "EC2NodeClass", "userData: 'echo ${CLUSTER}'")
+    assert has(only(karpenter("m5.large"), node_class), "team", "a") == "no"
+    command = "bootstrap.sh --node-labels=${NODE_LABELS} --register-with-taints=${NODE_TAINTS} --max-pods=50"
+    pool = only(eksctl(f"overrideBootstrapCommand: '{command}'", key="nodeGroups"))
+    assert (has(pool, "team", "a"), taints(pool), offered(pool, "pods")) == ("no", [], ("50",))
+
+
 def test_bottlerocket_ignores_pods_per_core():
     for family, pods in (("Bottlerocket", "29"), ("AL2023", "4")):
         node_class = document(

@@ -47,7 +47,7 @@ class Supply:
         node_set = self.node_set
         unsure = self.assumption is Assumption.WORST and not node_set.is_node and not node_set.pool.size.known
         maximum = max(node_set.minimum, 1) if unsure else node_set.maximum
-        # A group keeps its zones even as a rule, but only a maximum for each zone makes it.
+        # A group usually keeps its zones even, but only a maximum for each zone forces it to.
         even = self.assumption is not Assumption.BEST or (node_set.pool.size.per_zone and not node_set.pool.nodes)
         if maximum is not None and self.zones is not None and even:
             rounds, rest = divmod(maximum, node_set.balanced_over)
@@ -56,7 +56,7 @@ class Supply:
 
     @cached_property
     def _shapes(self) -> set[tuple[int, tuple[int, ...]]]:
-        """Pods to a node, with what that node takes from each limit."""
+        """For each machine: the pods that it holds, and what it takes from each of Karpenter's limits."""
         at_best = self.assumption is Assumption.BEST
         return {
             (pods, tuple(machine.capacity.get(name, 0) for name in self.node_set.limits))
@@ -79,7 +79,7 @@ class Supply:
         return self._most_nodes == self.wanted and bool(self.machines & self.node_set.affordable(max(self.wanted, 1)))
 
     def within_one(self, key: str) -> "Supply":
-        """What it can give one of its domains."""
+        """The part of it that one topology domain can get."""
         by_zone = self.node_set.balanced_over > 1 and self.node_set.shape.canonical(key) == ZONE
         return replace(self, zones=1) if by_zone else self
 

@@ -56,7 +56,7 @@ class Topology:
             }:
                 label = twin.shape.label(self._spread.topology_key)
                 values = label.values.values
-                # A group spreads its nodes over its zones as a rule, but nothing makes it.
+                # A group spreads its nodes over its zones as a rule, but is not forced to.
                 balanced = assumption is Assumption.WORST or (
                     assumption is Assumption.ESTIMATE and minimum >= len(values)
                 )

@@ -146,7 +146,7 @@ def in_one_cluster(pools: Sequence[Pool]) -> list[Pool]:
 
     def settled(pool: Pool) -> Pool:
         if pool.spill_steps:
-            # A class that creates no pools only stands in for those that carry its label, until they are in sight.
+            # A class that creates no pools has no nodes of its own, once a defined pool carries its label.
             stands_in = not pool.size.known and pool.meta.name in served
             return replace(pool, size=Size(0, 0, ref=pool.size.ref)) if stands_in else pool
         if only_gpu_pools and not pool.is_node:

@@ -13,7 +13,7 @@ class Kubelet:
 
     max_pods: int | None = None
     pods_known: bool = True
-    """False if the pod limit is stated but does not resolve, or is set out of sight."""
+    """False if the pod limit is stated but does not resolve, or is set in something that podfit cannot read."""
     pods_per_core: int = 0
     kube_reserved: Amounts = ()
     system_reserved: Amounts = ()

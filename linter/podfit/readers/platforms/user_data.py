@@ -59,7 +59,7 @@ class UserData:
 
 
 def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:
-    """A managed group gets its taints from the EKS API, so a script that is out of sight is not taken to add any."""
+    """A managed group gets its taints from the EKS API, so a script that does not resolve is taken to add none."""
     whole = UserData()
     for part in filter(None, parts):
         if isinstance(part.value, str):
@@ -77,6 +77,11 @@ def read_user_data(parts: Iterable[Field], *, managed: bool) -> UserData:
             whole.gpus_shared or text is None or bool(_MENTIONS_GPU_SHARING.search(text)),
         )
     return whole
+
+
+def as_written(stated: Field) -> Field:
+    """A script in a manifest. A `${VARIABLE}` in it does not keep the rest from being read."""
+    return Field(str(stated.text()), *stated.ref)
 
 
 def decoded(stated: Field) -> Field:

@@ -27,7 +27,7 @@ from podfit.simulation.events import Events
 
 @dataclass(frozen=True)
 class Closed:
-    """Why a choice gives no node."""
+    """Why a pool adds no node."""
 
     why: str
     ref: Ref = NOWHERE
@@ -45,7 +45,7 @@ class Demand:
 
 
 def start(cluster: SimulatedCluster) -> None:
-    """The known Nodes, then what each pool lacks of its minimum, or without known Nodes of its desired size."""
+    """Adds the known Nodes, and fills each pool to its minimum. A pool with no known Node gets its desired size."""
     for node_set in cluster.inputs.node_sets:
         if node_set.is_node:
             cluster.add(cluster.factory.known(node_set))
@@ -115,7 +115,7 @@ class Growth:
         size, nodes = pool.size, len(self._cluster.by_pool[pool])
         maximum = size.maximum
         if maximum and size.per_zone and (zones := pool.zones):
-            # A lost zone takes its share along.
+            # The other zones cannot use a lost zone's share.
             maximum = maximum * len(set(zones).difference(self._events.lose_zones)) // len(zones)
         if maximum is not None and nodes >= maximum:
             return Closed(f"it is at its maximum of {counted(maximum, 'node')}", size.ref)
@@ -142,7 +142,7 @@ class Growth:
     def variants(
         self, workload: Workload, choice: SpillChoice, mask: int, in_zone: Mapping[str | None, int]
     ) -> Iterator[tuple[Variant, int]]:
-        """With the machines that suit, the zone that has fewest of its pods, then of the pool's nodes, first."""
+        """Each with the machines that suit. The zone with fewest of its pods comes first, then with fewest nodes."""
         cluster, pool = self._cluster, choice.pool
         varied = tuple(BETA_KEYS.get(key, key) for key in topology_keys(workload.pod))
         for clause in choice.clauses:

@@ -20,7 +20,7 @@ _ACCELERATORS = ("gpu", "neuron", "tpu", "gaudi")
 
 
 def sized_for(cluster: SimulatedCluster, variant: Variant, mask: int, batch: Iterable[tuple[Workload, int]]) -> int:
-    """The machines that hold as much of the batch as any does. Karpenter narrows a node's types so, pod by pod."""
+    """The machines that hold as much of the batch as any does. Karpenter adds pods to a node one by one."""
     filters, shape = cluster.inputs.filters, variant.node_set.shape
     used: Resources = {}
     misses = 0
@@ -61,7 +61,7 @@ def _holding(rooms: Sequence[Room], requests: Resources) -> int:
 
 
 def cheapest(machines: Machines, mask: int) -> int:
-    """Its index. podfit knows no prices, so size stands in."""
+    """The index of the smallest machine without an accelerator, since podfit knows no prices."""
     return next(index for index in _by_price(machines) if mask >> index & 1)
 
 

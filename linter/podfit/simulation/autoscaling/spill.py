@@ -112,7 +112,7 @@ class Spill:
                 yield self._for_autoscaler(offer)
 
     def _for_karpenter(self, pod: Pod, offer: SpillChoice, weight: int) -> _Keyed:
-        """It holds a pod to its first term and its heaviest preference, and relaxes PreferNoSchedule last."""
+        """Karpenter tries a pod's first term and heaviest preference first, and relaxes PreferNoSchedule last."""
         pool, shape = offer.pool, self.shape(offer.node_set, offer.capacity_type)
         offer = replace(offer, basis="weight", value=weight, ref=pool.meta.ref.child("spec", "weight"))
         term = next(index for index, item in enumerate(offer.clauses) if item.match(shape).possible & offer.machines)

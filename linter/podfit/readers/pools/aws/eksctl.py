@@ -1,5 +1,6 @@
 """eksctl's ClusterConfig."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,12 +30,14 @@ from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.tables import AWS, find
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields
-from podfit.readers.platforms.user_data import read_bottlerocket, read_user_data
+from podfit.readers.platforms.user_data import as_written, read_bottlerocket, read_user_data
 from podfit.readers.pools.aws.gaps import fargate_gap, hybrid_nodes_gap
 from podfit.readers.pools.found import ClusterClaim, Found
 from podfit.sources.documents import Document
 
 _BUILT_IN_ARCHITECTURES = {"general-purpose": ("amd64",), "system": ("amd64", "arm64")}
+_OWN_FLAGS = re.compile(r"--(?:node-labels|register-with-taints)=\$\{?NODE_(?:LABELS|TAINTS)\b\}?(?![,}])")
+"""They pass on the group's own labels and taints, from variables that eksctl sets."""
 _GROUP_FIELDS = known_fields(
     "additionalVolumes amiFamily ami asgMetricsCollection asgSuspendProcesses availabilityZones bottlerocket "
     "capacityReservation classicLoadBalancerNames clusterDNS containerRuntime cpuCredits desiredCapacity "
@@ -109,7 +112,8 @@ def _read_group(document: Document, entry: Field, managed: bool) -> Pool:
         version=root.at("metadata", "version"),
         unread=unread_fields(entry, _GROUP_FIELDS),
     )
-    scripts = (*entry["preBootstrapCommands"], entry["overrideBootstrapCommand"])
+    commands = map(as_written, (*entry["preBootstrapCommands"], entry["overrideBootstrapCommand"]))
+    scripts = (Field(_OWN_FLAGS.sub("", command.value), *command.ref) for command in commands)
     group = read_user_data(scripts, managed=managed).applied_to(group)
     group = read_bottlerocket(entry.at("bottlerocket", "settings")).applied_to(group)
     added = {

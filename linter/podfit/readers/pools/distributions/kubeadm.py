@@ -25,7 +25,7 @@ class Registration(NamedTuple):
 
 
 def unseen_registration(ref: Ref) -> Registration:
-    """For a node whose bootstrap configuration is not at hand."""
+    """For a node whose bootstrap configuration is in no file."""
     return Registration(((Unknown(), UNRESOLVED),), (parse_taint(Unknown(), ref),), Kubelet(pods_known=False), None)
 
 

@@ -13,7 +13,7 @@ from podfit.readers.platforms.group import UNSTATED, equals, first
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.providers import Provider
 from podfit.readers.platforms.unread import known_fields, unread_fields
-from podfit.readers.platforms.user_data import read_user_data
+from podfit.readers.platforms.user_data import as_written, read_user_data
 
 PROVIDER_OF_KIND = {
     "EC2NodeClass": providers.EC2,
@@ -88,7 +88,7 @@ def _read(provider: Provider, name: Text, spec: Field, pool_kubelet: Field) -> N
     elif family.startswith("bottlerocket"):
         rules = providers.bottlerocket_rules
         kubelet = replace(kubelet, pods_per_core=0)
-    user_data = read_user_data([spec["userData"]], managed=True)
+    user_data = read_user_data([as_written(spec["userData"])], managed=True)
     sizing = Sizing(
         rules,
         kubelet,
