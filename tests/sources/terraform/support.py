@@ -5,6 +5,7 @@ from podfit.readers.pools import read_inventory
 from podfit.sources.files.walk import TERRAFORM
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.terraform import load_terraform
+from tests.support.analysis import results_of
 from tests.support.repository import write
 
 
@@ -12,9 +13,9 @@ def code_files(folder):
     return sorted(path for path in folder.rglob("*") if path.name.endswith(TERRAFORM))
 
 
-def load(folder, files, *, only="", use_cache=False, **settings):
+def load(folder, files, *, only="", use_cache=False, workspace=None, **settings):
     write(folder, {"main.tf": files} if isinstance(files, str) else files)
-    workspace = Workspace(folder, folder, use_cache=use_cache)
+    workspace = workspace or Workspace(folder, folder, use_cache=use_cache)
     return load_terraform(workspace, code_files(folder / only), ClusterSettings(**settings))
 
 
@@ -55,3 +56,13 @@ def evaluate(folder, expressions, code="", files=None, **options):
 def place(ref):
     span = ref.span()
     return span.file, span.line, span.text.strip()
+
+
+CLUSTER = group('instance_types = ["m5.large"]\nlabels = { lane = "web" }')
+
+
+def findings(files, rule):
+    """Each as its level, its file and its line."""
+    return [
+        (str(each.severity), each.place.span.file, each.place.span.text.strip()) for each in results_of(files, rule)
+    ]

@@ -73,6 +73,14 @@ def test_a_pool_file_that_does_not_parse_is_reported_and_the_rest_is_read(tmp_pa
     assert (len(loaded.documents), loaded.skipped[0].hides_pools) == (1, True)
 
 
+@pytest.mark.parametrize(
+    "more", ['policy = "{\\"Resource\\": \\"arn:kube\\"}"', 'resource "helm_release" "karpenter" {}']
+)
+def test_a_file_that_does_not_parse_and_declares_no_pool_is_only_listed(tmp_path, more):
+    loaded = load(tmp_path, {"old.tf": f'x {{\n"name" = "a"\n}}\n{more}', "good.tf": group()})
+    assert ([each.file for each in loaded.skipped], loaded.unreadable) == (["old.tf"], [])
+
+
 def test_files_as_people_save_them(tmp_path):
     text = "\ufeff" + group("labels = { a = <<-T\n  é\n  T\n}").replace("\n", "\r\n")
     assert load(tmp_path, {"main.tf": text.encode()}).documents[0].data["values"]["labels"] == {"a": "é\n"}
@@ -109,13 +117,21 @@ def test_the_cache_spares_tfparse_until_an_input_changes(tmp_path, monkeypatch):
     assert results == ["a", 1, "a", 1, "b", 2]
 
 
-KEYS = sorted({name for names in (*catalog.RESOURCES.values(), *catalog.MODULES.values()) for name in names})
-KEYS += """key effect enabled type count id machine_type guest_accelerator max_node_count ebs device_name all content
-    override spot vm_size accelerator_count""".split()  # noqa: SIM905
+KEYS = """name cluster_name cluster location version labels taint taints scaling_config instance_types instance_type
+    capacity_type ami_type launch_template compute_config user_data block_device_mappings node_config node_pool
+    node_locations node_count autoscaling default_node_pool network_profile node_labels node_taints zones min_size
+    max_size eks_managed_node_groups self_managed_node_groups eks_managed_node_group_defaults fargate_profiles selectors
+    node_groups worker_groups worker_groups_launch_template mixed_instances_policy bootstrap_extra_args node_pools
+    node_pools_labels node_pools_taints key effect enabled type count id machine_type guest_accelerator max_node_count
+    ebs device_name all content override spot vm_size accelerator_count tags addons configuration_values addon_name
+    metadata spec template container toleration tolerations node resources strategy values set value chart""".split()  # noqa: SIM905
+KINDS = (*catalog.RESOURCES, catalog.RELEASE, catalog.ADDON, "kubernetes_deployment", "kubernetes_cron_job_v1")
 SOURCES = {
     "eks": "terraform-aws-modules/eks/aws",
     "eks-managed-node-group": "x//modules/eks-managed-node-group",
     "self-managed-node-group": "x//modules/self-managed-node-group",
+    "autopilot": "terraform-google-modules/kubernetes-engine/google//modules/beta-autopilot-public-cluster",
+    "fargate-profile": "x//modules/fargate-profile",
     "kubernetes-engine": "terraform-google-modules/kubernetes-engine/google",
 }
 
@@ -130,7 +146,7 @@ def any_shape(chance, depth=0):
 
 
 def any_arguments(chance, names):
-    return {name: any_shape(chance) for name in names if chance.random() < 0.6}
+    return {name: any_shape(chance) for name in names if chance.random() < max(0.2, 1 / len(names))}
 
 
 def assert_readable(loaded):
@@ -142,14 +158,14 @@ def assert_readable(loaded):
 
 def test_no_shape_of_argument_raises(tmp_path):
     chance = random.Random(3)
-    wanted = {**catalog.RESOURCES, **{kind: (argument,) for kind, argument in catalog.MANIFESTS.items()}}
+    wanted = {**dict.fromkeys(KINDS, KEYS), **{kind: (argument,) for kind, argument in catalog.MANIFESTS.items()}}
     code = {
         "resource": {
             kind: {f"r{index}": any_arguments(chance, names) for index in range(5)} for kind, names in wanted.items()
         },
         "module": {
-            f"{kind}{index}": {**any_arguments(chance, names), "source": SOURCES[kind]}
-            for kind, names in catalog.MODULES.items()
+            f"{kind}{index}": {**any_arguments(chance, KEYS), "source": SOURCES[kind]}
+            for kind in catalog.MODULES
             for index in range(10)
         },
     }
@@ -160,11 +176,7 @@ def test_no_shape_of_argument_raises(tmp_path):
 
 def test_no_shape_of_plan_raises():
     chance = random.Random(4)
-    resources = [
-        resource(kind, str(index), any_arguments(chance, names))
-        for kind, names in catalog.RESOURCES.items()
-        for index in range(30)
-    ]
+    resources = [resource(kind, str(index), any_arguments(chance, KEYS)) for kind in KINDS for index in range(30)]
     masks = {each["address"]: any_shape(chance) for each in resources}
     assert_readable(load_plan("plan.json", show(resources + [any_shape(chance) for _ in range(50)], unknown=masks)))
 

@@ -78,7 +78,7 @@ def test_what_does_not_resolve_is_unknown_and_never_a_fallback(tmp_path, monkeyp
         *('try(module.vpc.azs[0], "x")', 'try(provider::aws::arn_parse("a"), "x")', 'try(file("absent"), "x")'),
         *("aws_subnet.a.id", "aws_subnet.a.arn", "aws_launch_template.a.id", '"a-${var.unset}"'),
         *('merge(var.unset, {a = "b"})', 'lookup(var.unset, "a", "x")', 'var.unset ? "a" : "b"'),
-        *('coalesce(var.unset, "x")', "[for x in var.unset : x]", "{(var.unset) = 1}", "length(var.unset)"),
+        *('coalesce(var.unset, "x")', "[for x in var.unset : x]", "length(var.unset)"),
     ]
     values = dict(zip(expressions, evaluate(tmp_path, expressions, code), strict=True))
     assert {text: value for text, value in values.items() if not isinstance(value, Unknown)} == {}

@@ -1,11 +1,12 @@
-"""The resources and modules that bear on placement, and the arguments of each that podfit evaluates."""
+"""The resources and modules that bear on placement, and how to know them in a file that is not parsed."""
 
 import re
 
 from podfit.model.verdict import Unknown
+from podfit.sources import sniffing
 
 TERRAFORM_API = "podfit/terraform"
-"""The `apiVersion` of a resource or module call. Its `kind` is a key of `RESOURCES` or `MODULES`."""
+"""The `apiVersion` of a resource or module call. Its `kind` is one of `RESOURCES` or `MODULES`."""
 KARPENTER = "karpenter"
 """The `kind` of what installs Karpenter itself, which defines no pool but calls for some."""
 KNOWN_AFTER_APPLY = Unknown("(known after apply)")
@@ -14,74 +15,52 @@ POOL_WORDS = re.compile(
     r"node_?(?:group|pool)|worker_(?:groups|pool)|fargate.profile|karpenter|kubernetes\.io/cluster/|agents_size"
     r"|_(?:eks|container|kubernetes|k8s|lke|sks|kube|containerengine|rosa_hcp)_cluster\"|_ocean_|kops_|kind_cluster"
     r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w{0,20}kubernetes"
-    r"|source\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
+    r"|\bsource\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
 )
 DECLARES_POOLS = re.compile(
-    r"^resource +\"(?:\w+_node_?(?:group|pool)|\w+_(?:eks|container|kubernetes)_cluster|kubectl_manifest)\""
-    r"|^\s*(?:\w+_node_groups|node_pools) *=|^\s*source *= *\"[^\"\n]*(?:/eks/aws|kubernetes-engine)",
+    r"^resource +\"(?:\w+_node_?(?:group|pool)|\w+_(?:eks|container|kubernetes)_cluster)\""
+    r"|^\s*(?:(?:\w+_)?node_groups|node_pools) *=|^\s*source *= *\"[^\"\n]*(?:/eks/aws|kubernetes-engine)",
     re.MULTILINE,
 )
 """Narrower than `POOL_WORDS`, for a file that is not parsed."""
 OBJECT_WORDS = re.compile(
     r"kubectl_manifest|kubernetes_(?:manifest|deployment|stateful_set|daemon_?set|job|cron_job|pod|priority_class"
-    r"|horizontal_pod|namespace|limit_range|resource_quota|runtime_class|storage_class|persistent_volume)|helm_release"
+    r"|horizontal_pod|namespace|limit_range|resource_quota|runtime_class|storage_class|persistent_volume"
+    r"|service_account)|helm_release|eks_addon"
 )
 
 
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
+POOL_RESOURCES = (
+    *("aws_eks_cluster", "aws_eks_node_group", "aws_eks_fargate_profile"),
+    *("google_container_cluster", "google_container_node_pool"),
+    *("azurerm_kubernetes_cluster", "azurerm_kubernetes_cluster_node_pool"),
+)
+RESOURCES = (*POOL_RESOURCES, "aws_launch_template", "aws_autoscaling_group_tag")
+MODULES = (
+    "eks",
+    "eks-managed-node-group",
+    "self-managed-node-group",
+    "fargate-profile",
+    "kubernetes-engine",
+    "autopilot",
+)
+META_ARGUMENTS = ("count", "for_each", "depends_on", "provider", "providers", "lifecycle", "provisioner", "connection")
+ADDON_MAPS = ("addons", "cluster_addons", "eks_addons")
+"""The arguments in which modules take EKS add-ons."""
+_NO_BEARING = re.compile(
+    r"(?:^|_)(?:iam|roles?|arns?|auth|access|security_groups?|kms|encryption|identity|oidc|irsa|logs?|logging"
+    r"|monitoring|timeouts|maintenance|service_account|kube_config|kubeconfig|secret|password|subnets?|vpc)(?:_|$)"
+)
+"""Arguments about access and upkeep. They may hold secrets, and lead far into other modules."""
 
-
-_GKE_POOL = "node_config initial_node_count node_locations"
-_EKS_GROUP = "create name use_name_prefix min_size max_size desired_size ami_type ami_id cluster_name"
-
-RESOURCES = {
-    "aws_eks_node_group": _names(
-        "cluster_name node_group_name node_group_name_prefix labels taint scaling_config instance_types capacity_type"
-        " ami_type disk_size launch_template"
-    ),
-    "aws_eks_cluster": _names("name compute_config"),
-    "aws_eks_fargate_profile": _names("cluster_name fargate_profile_name"),
-    "aws_launch_template": _names("name instance_type image_id user_data block_device_mappings"),
-    "google_container_node_pool": _names(
-        f"{_GKE_POOL} name name_prefix cluster location node_count autoscaling max_pods_per_node"
-    ),
-    "google_container_cluster": _names(
-        f"{_GKE_POOL} name location node_pool remove_default_node_pool enable_autopilot cluster_autoscaling"
-        " default_max_pods_per_node"
-    ),
-    "azurerm_kubernetes_cluster_node_pool": _names(
-        "name kubernetes_cluster_id node_labels node_taints node_count min_count max_count auto_scaling_enabled"
-        " enable_auto_scaling zones availability_zones vm_size priority os_type os_sku mode max_pods os_disk_size_gb"
-    ),
-    "azurerm_kubernetes_cluster": _names(
-        "name location default_node_pool node_provisioning_profile aci_connector_linux"
-    ),
-}
-
-MODULES = {
-    "eks": _names(
-        "create name cluster_name eks_managed_node_groups eks_managed_node_group_defaults self_managed_node_groups"
-        " self_managed_node_group_defaults fargate_profiles compute_config cluster_compute_config"
-    ),
-    "eks-managed-node-group": _names(
-        f"{_EKS_GROUP} labels taints instance_types capacity_type disk_size use_custom_launch_template"
-        " create_launch_template launch_template_id block_device_mappings bootstrap_extra_args cloudinit_pre_nodeadm"
-        " cloudinit_post_nodeadm pre_bootstrap_user_data post_bootstrap_user_data user_data_template_path"
-    ),
-    "self-managed-node-group": _names(
-        f"{_EKS_GROUP} instance_type use_mixed_instances_policy mixed_instances_policy instance_market_options"
-        " create_launch_template launch_template_id block_device_mappings bootstrap_extra_args cloudinit_pre_nodeadm"
-        " cloudinit_post_nodeadm pre_bootstrap_user_data post_bootstrap_user_data user_data_template_path"
-        " availability_zones instance_requirements"
-    ),
-    "kubernetes-engine": _names(
-        "name region zones regional node_pools node_pools_labels node_pools_taints remove_default_node_pool"
-        " initial_node_count cluster_autoscaling default_max_pods_per_node sandbox_enabled windows_node_pools"
-    ),
-}
-
-CLUSTERS = ("aws_eks_cluster", "google_container_cluster", "azurerm_kubernetes_cluster", "eks", "kubernetes-engine")
+CLUSTERS = (
+    "aws_eks_cluster",
+    "google_container_cluster",
+    "azurerm_kubernetes_cluster",
+    "eks",
+    "kubernetes-engine",
+    "autopilot",
+)
 LINKS = {
     "aws_eks_node_group": ("aws_launch_template", "launch_template"),
     "google_container_node_pool": ("google_container_cluster", "cluster"),
@@ -89,6 +68,7 @@ LINKS = {
 }
 """For a pool, the type of the resource that completes it and the argument that names that resource."""
 
+RELEASE, ADDON = "helm_release", "aws_eks_addon"
 MANIFESTS = {"kubectl_manifest": "yaml_body", "kubernetes_manifest": "manifest"}
 
 _OTHER_POOLS = re.compile(
@@ -100,17 +80,23 @@ _OTHER_POOLS = re.compile(
 _NOT_POOLS = re.compile(r"google_(?:cloudbuild|cloud_run|compute|dataproc)_\w+")
 SCALING_GROUPS = ("aws_autoscaling_group", "aws_cloudformation_stack")
 NODE_WORDS = re.compile(r"kubernetes\.io/cluster/|k8s\.io/cluster-autoscaler|bootstrap\.sh|kubelet|AWS::EKS::Nodegroup")
-TYPED_OBJECTS = re.compile(
-    r"kubernetes_(?:deployment|stateful_set|daemon_?set|job|cron_job|pod|pod_disruption_budget|priority_class"
-    r"|horizontal_pod_autoscaler|namespace|limit_range|resource_quota|runtime_class|storage_class"
-    r"|persistent_volume(?:_claim)?)(?:_v\w+)?"
-)
+_TYPED_KINDS = {
+    "v1": "Pod Namespace LimitRange ResourceQuota PersistentVolume PersistentVolumeClaim ServiceAccount",
+    "apps/v1": "Deployment StatefulSet DaemonSet",
+    "batch/v1": "Job CronJob",
+    "policy/v1": "PodDisruptionBudget",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "scheduling.k8s.io/v1": "PriorityClass",
+    "node.k8s.io/v1": "RuntimeClass",
+    "storage.k8s.io/v1": "StorageClass",
+}
+_BY_LOWER_CASE = {kind.lower(): (version, kind) for version, kinds in _TYPED_KINDS.items() for kind in kinds.split()}
 
 _OFFICIAL_EKS = re.compile(r"terraform-aws-modules/(?:eks/aws|terraform-aws-eks(?:\.git)?)(?://|\?|$)")
 _OFFICIAL_GKE = re.compile(r"terraform-google-modules/(?:kubernetes-engine/google|terraform-google-kubernetes-engine)")
 _GKE_CLUSTER = re.compile(r"(?:beta-)?(?:private|public)-cluster(?:-update-variant)?|")
 _EKS_ARGUMENTS = ("eks_managed_node_groups", "self_managed_node_groups", "fargate_profiles", "cluster_compute_config")
-_POOL_ARGUMENT = re.compile(r"(?:\w+_)?(?:node_?(?:group|pool)s|worker_groups\w*|agents_size)|default_node_pool")
+POOL_ARGUMENT = re.compile(r"(?:\w+_)?(?:node_?(?:group|pool)s|worker_groups\w*|agents_size)|default_node_pool")
 _CLUSTER_LIKE = re.compile(
     r"(?<![a-z])(?:eks|gke|aks|k8s|k3s|rke2?|kube|kubernetes|talos|openshift|cluster|fargate|node.?(?:group|pool)s?)"
     r"(?![a-z])"
@@ -120,6 +106,27 @@ _HELPER = re.compile(
     r"|observability|secrets?|hub|acm|asm|binary|user.data|controller|teams|capability|add-ons|logs|logging"
     r"|firehose|monitoring|ingress|autoscaler|csi|backup|cert-manager|dashboards?)(?![a-z])|/modules/karpenter"
 )
+
+
+def declares_pools(text: str) -> bool:
+    return bool(DECLARES_POOLS.search(text)) or ("_manifest" in text and sniffing.mentions_pools(text))
+
+
+def may_shape_nodes(argument: str) -> bool:
+    """Whether an argument of one of `RESOURCES` or `MODULES` is evaluated, and shown to the pool readers."""
+    if argument in (*META_ARGUMENTS, *ADDON_MAPS, "source"):
+        return False
+    return argument == "pod_subnet_id" or not _NO_BEARING.search(argument)
+
+
+def typed_kind(resource_type: str) -> tuple[str, str] | None:
+    """The API version and kind that a resource of the Kubernetes provider stands for."""
+    found = re.fullmatch(r"kubernetes_(\w+?)(?:_v\d\w*)?", resource_type)
+    return _BY_LOWER_CASE.get(found[1].replace("_", "")) if found else None
+
+
+def deploys_objects(resource_type: str) -> bool:
+    return resource_type in (*MANIFESTS, RELEASE, ADDON) or typed_kind(resource_type) is not None
 
 
 def is_other_pool(kind: str) -> bool:
@@ -143,10 +150,10 @@ def is_official(source: str) -> bool:
 def module_kind(source: str, arguments: set[str]) -> str | None:
     """Which of `MODULES` a call of a module that is not at hand has the arguments of."""
     part = submodule(source)
-    if part in ("eks-managed-node-group", "self-managed-node-group"):
+    if part in ("eks-managed-node-group", "self-managed-node-group", "fargate-profile"):
         return part
     if _OFFICIAL_GKE.search(source):
-        return "kubernetes-engine" if _GKE_CLUSTER.fullmatch(part) else None
+        return "kubernetes-engine" if _GKE_CLUSTER.fullmatch(part) else "autopilot" if "autopilot" in part else None
     if _OFFICIAL_EKS.search(source):
         return None if part else "eks"
     return None if arguments.isdisjoint(_EKS_ARGUMENTS) else "eks"
@@ -154,7 +161,12 @@ def module_kind(source: str, arguments: set[str]) -> str | None:
 
 def may_define_pools(source: str, name: str, arguments: set[str]) -> bool:
     """For a module that is not at hand and is none of `MODULES`."""
-    if any(map(_POOL_ARGUMENT.fullmatch, arguments)):
+    if any(map(POOL_ARGUMENT.fullmatch, arguments)):
         return True
     path = re.sub(r"^.*(?:://|@)[^/:]*|\?.*", "", source).lower()
     return bool(_CLUSTER_LIKE.search(f"{path} {name.lower()}")) and not _HELPER.search(path)
+
+
+def may_deploy_objects(source: str, arguments: set[str]) -> bool:
+    """For a module that is not at hand."""
+    return bool(re.search(r"helm|blueprints-addon", source)) or not arguments.isdisjoint(("chart", "chart_version"))

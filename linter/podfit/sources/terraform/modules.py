@@ -6,29 +6,46 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from podfit.model.coverage import Skipped
-from podfit.model.location import Span
+from podfit.model.coverage import Remedy, Skipped
+from podfit.model.location import Span, ref_at
 from podfit.sources.documents import Loaded
-from podfit.sources.files.workspace import UnreadableError, Workspace, decode_within_limit, read_text
+from podfit.sources.files.workspace import UnreadableError, Workspace
+from podfit.sources.remote.addresses import GitAddress
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.hcl.json_syntax import parse_json_blocks
 from podfit.sources.terraform.hcl.parser import parse_file
-from podfit.sources.terraform.hcl.syntax import Block, Entry, HclError, Object, Source, string_of
+from podfit.sources.terraform.hcl.syntax import Block, Entry, HclError, Object, Place, Source, string_of
+from podfit.sources.terraform.scripts import Scripts
 from podfit.sources.yaml.manifests import unreadable
 
 CODE_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.\.?/')
 _OVERRIDE = re.compile(r"(?:^|_)override\.(?:tf|tofu)(?:\.json)?$")
+_MEND = Remedy("terraform-unreadable", "a Terraform file cannot be read", "Mend it, or list it under `exclude`.")
 
 
 class Repository:
     def __init__(self, workspace: Workspace, also: tuple[Path, ...] = ()) -> None:
         """`also` names folders outside the root that the user asked to have checked."""
-        self.workspace = workspace
+        self.workspace, self.top = workspace, workspace.root
         self._bounds = tuple({os.path.realpath(folder) for folder in (workspace.root, *also)})
         self._modules: dict[str, Module] = {}
-        self.reached: set[str] = set()
-        """The names of the files that were read."""
+        self._fetched_for: Place | None = None
+        self.scripts = Scripts(workspace)
+        self.files_read: list[Path] = []
+
+    @property
+    def reached(self) -> set[str]:
+        return set(map(self.workspace.name, self.files_read))
+
+    def fetched(self, address: GitAddress, source: Place) -> "Repository | None":
+        """A downloaded Git repository. Nobody edits its files, so all that is in them is shown at `source`."""
+        found = self.workspace.store.find(address)
+        if found is None:
+            return None
+        checkout = Repository(self.workspace, (Path(found.folder),))
+        checkout.top, checkout._fetched_for, checkout.scripts = Path(found.folder), source, self.scripts
+        return checkout
 
     def allows(self, path: Path) -> bool:
         try:
@@ -43,10 +60,11 @@ class Repository:
         """Raises `UnreadableError`."""
         if not self.allows(path):
             raise UnreadableError("it lies outside the repository")
-        name = self.workspace.name(Path(os.path.normpath(path)))
-        self.reached.add(name)
-        edited = self.workspace.overrides.get(name)
-        return Source(name, read_text(path) if edited is None else decode_within_limit(edited))
+        path = Path(os.path.normpath(path))
+        self.files_read.append(path)
+        if self._fetched_for and path.is_relative_to(self.top):
+            return Source(self._fetched_for.source.file, self.workspace.text(path), self._fetched_for)
+        return Source(self.workspace.name(path), self.workspace.text(path))
 
     def names_in(self, folder: Path) -> list[str]:
         try:
@@ -60,16 +78,23 @@ class Repository:
             self._modules[real] = Module(self, Path(os.path.normpath(folder)))
         return self._modules[real]
 
+    def terragrunt_file(self, path: Path) -> "Module":
+        path = Path(os.path.normpath(path / "terragrunt.hcl" if os.path.isdir(path) else path))
+        if str(path) not in self._modules:
+            self._modules[str(path)] = Module(self, path.parent, path.name)
+        return self._modules[str(path)]
+
 
 class Module:
     """Files are parsed only once something needs them."""
 
-    def __init__(self, repository: Repository, folder: Path) -> None:
+    def __init__(self, repository: Repository, folder: Path, only: str = "") -> None:
+        """A Terragrunt file is a module of one file, which `only` names."""
         self.repository, self.folder = repository, folder
         self.name = repository.workspace.name(folder)
         self.problems = Loaded()
-        self.sources = list(self._read())
-        self._parsed: dict[Source, list[Block]] = {}
+        self.sources = list(self._read([only] if only else self._code_files()))
+        self._parsed: dict[Source, tuple[list[Entry], list[Block]]] = {}
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(source.text) for source in self.sources)
@@ -79,12 +104,17 @@ class Module:
         """By type and labels, with override files applied."""
         merged: dict[tuple[str, ...], Block] = {}
         for source in self.sources:
-            for block in self._parse(source):
+            for block in self._parse(source)[1]:
                 key = (block.type, *block.labels)
                 if earlier := merged.get(key):
                     block = earlier._replace(body=Object([*(earlier.body.named | block.body.named).values()]))
                 merged[key] = block
         return merged
+
+    @cached_property
+    def attributes(self) -> dict[str, Entry]:
+        """Those outside any block, as Terragrunt's `inputs`."""
+        return Object([entry for source in self.sources for entry in self._parse(source)[0]]).named
 
     @property
     def locals(self) -> dict[str, Entry]:
@@ -105,7 +135,7 @@ class Module:
     @cached_property
     def callees(self) -> list["Module"]:
         calling = (source for source in self.sources if _LOCAL_SOURCE.search(source.text))
-        calls = (block for source in calling for block in self._parse(source) if block.type == "module")
+        calls = (block for source in calling for block in self._parse(source)[1] if block.type == "module")
         return [callee for call in calls if (callee := self.callee(call))]
 
     @cached_property
@@ -121,31 +151,37 @@ class Module:
         """Whether its own text could hold a pool or a manifest."""
         return self.mentions(catalog.POOL_WORDS) or self.mentions(catalog.OBJECT_WORDS)
 
-    def _read(self) -> Iterator[Source]:
+    def _code_files(self) -> list[str]:
         names = [name for name in self.repository.names_in(self.folder) if name.endswith(CODE_SUFFIXES)]
         shadowed = {".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith((".tofu", ".tofu.json"))}
-        for name in sorted(names, key=lambda name: bool(_OVERRIDE.search(name))):
-            path = self.folder / name
-            if name not in shadowed and not name.startswith(".") and not os.path.isdir(path):
-                try:
-                    yield self.repository.read(path)
-                except UnreadableError as error:
-                    self._fail(Span(self.repository.workspace.name(path), error.line), str(error), error.text)
+        names = [name for name in names if name not in shadowed and not name.startswith(".")]
+        return sorted(names, key=lambda name: bool(_OVERRIDE.search(name)))
 
-    def _parse(self, source: Source) -> list[Block]:
-        if source not in self._parsed:
-            self._parsed[source] = []
+    def _read(self, names: list[str]) -> Iterator[Source]:
+        for path in (self.folder / name for name in names if not os.path.isdir(self.folder / name)):
             try:
-                is_json = source.file.endswith(".json")
-                self._parsed[source] = parse_json_blocks(source) if is_json else parse_file(source)[1]
+                yield self.repository.read(path)
+            except UnreadableError as error:
+                self._fail(Span(self.repository.workspace.name(path), error.line), str(error), error.text)
+
+    def _parse(self, source: Source) -> tuple[list[Entry], list[Block]]:
+        if source not in self._parsed:
+            self._parsed[source] = [], []
+            try:
+                is_json = source.file.endswith(".json") or source.text.lstrip().startswith("{")
+                self._parsed[source] = ([], parse_json_blocks(source)) if is_json else parse_file(source)
             except HclError as error:
                 self._fail(error.place.span(), str(error), source.text)
         return self._parsed[source]
 
     def _fail(self, span: Span, problem: str, text: str) -> None:
+        """Only a file that declares pools is an error. Any other may still hold the locals that they use."""
+        declares_pools = catalog.declares_pools(text)
         hides_workloads = catalog.OBJECT_WORDS.search(text) is not None
-        self.problems.skipped.append(Skipped(span.file, f"line {span.line}: {problem}", True, hides_workloads))
-        if catalog.POOL_WORDS.search(text):
+        remedy = _MEND if hides_workloads and not declares_pools else None
+        reason = f"line {span.line}: {problem}"
+        self.problems.skipped.append(Skipped(span.file, reason, True, hides_workloads, None, remedy, ref_at(span)))
+        if declares_pools:
             self.problems.unreadable += unreadable(span, problem, text).unreadable
 
 

@@ -45,3 +45,14 @@ class EmbeddedOrigin(Origin):
             return replace(line, column=made.column + shift, end_column=made.end_column + shift)
         indent = len(line.text) - len(line.text.lstrip())
         return replace(line, column=indent + 1, end_column=max(len(line.text.rstrip()), indent + 1) + 1)
+
+
+class RenamedOrigin(Origin):
+    """A document made from what is written at `source`. `paths` says where its parts are in that."""
+
+    def __init__(self, source: Ref, paths: Mapping[KeyPath, KeyPath]) -> None:
+        self.file, self._source, self._paths = source.span().file, source, paths
+
+    def locate(self, path: KeyPath) -> Span:
+        end = next((end for end in range(len(path), 0, -1) if path[:end] in self._paths), 0)
+        return self._source.child(*self._paths[path[:end]], *path[end:]).span() if end else self._source.span()

@@ -5,20 +5,33 @@ from collections.abc import Iterator
 from typing import Any
 
 from podfit.model.coverage import Skipped
-from podfit.model.location import Ref, Span
+from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
+from podfit.sources.renderers.helm.values import parse_values
+from podfit.sources.renderers.layers import Layer
+from podfit.sources.renderers.shapes import at, list_at, text_at
 from podfit.sources.terraform import catalog
-from podfit.sources.terraform.embedded import as_object, from_text
+from podfit.sources.terraform.objects.addons import addon_workloads
+from podfit.sources.terraform.objects.embedded import as_object, from_text
+from podfit.sources.terraform.objects.releases import release_of
+from podfit.sources.terraform.objects.typed import typed_object
 from podfit.sources.terraform.origins import JoinedOrigin
 from podfit.sources.terraform.resources import Resource, as_documents
 from podfit.sources.yaml.manifests import unreadable
 from podfit.sources.yaml.positions import YamlOrigin
 
 _SENSITIVE = Unknown("(sensitive)")
-_COMPUTED_WHEN_ABSENT = ("node_pool", "cluster_autoscaling", "compute_config", "node_provisioning_profile")
+_COMPUTED_WHEN_ABSENT = (
+    "node_pool",
+    "cluster_autoscaling",
+    "compute_config",
+    "remote_network_config",
+    "node_provisioning_profile",
+)
 """A cluster's blocks that a plan leaves wholly unknown when the code does not have them."""
+_MAY_BE_ZERO = ("value", "parallelism", "backoff_limit")
 
 
 def load_plan(file: str, text: str) -> Loaded | None:
@@ -41,22 +54,34 @@ def _load(file: str, text: str, data: object) -> Loaded | None:
         return None
     top = "planned_values" if "planned_values" in data else "values"
     unknowns = {
-        str(_at(change, "address")): _at(change, "change", "after_unknown")
-        for change in _items(data.get("resource_changes"))
-        if not _at(change, "deposed")
+        str(at(change, "address")): at(change, "change", "after_unknown")
+        for change in list_at(data.get("resource_changes"))
+        if not at(change, "deposed")
     }
     loaded, resources = Loaded(), []
     origin = YamlOrigin(file, text, editable=False)
-    for module, resource, ref in _resources(_at(data, top, "root_module"), Ref(origin, (top, "root_module"))):
+    for module, resource, ref in _resources(at(data, top, "root_module"), Ref(origin, (top, "root_module"))):
         kind, address = str(resource.get("type")), str(resource.get("address"))
         values = _masked(resource.get("values") or {}, unknowns.get(address), catalog.KNOWN_AFTER_APPLY)
         values = _masked(values, resource.get("sensitive_values"), _SENSITIVE) if kind in catalog.RESOURCES else values
         if kind in catalog.RESOURCES and isinstance(values, dict):
-            wanted = {name: value for name, value in values.items() if name in ("id", *catalog.RESOURCES[kind])}
+            wanted = {name: value for name, value in values.items() if catalog.may_shape_nodes(name)}
             wanted |= {name: None for name in _COMPUTED_WHEN_ABSENT if wanted.get(name) == catalog.KNOWN_AFTER_APPLY}
             resources.append(Resource(kind, address, module, wanted, ref.child("values")))
-        elif kind == "helm_release" and catalog.is_karpenter_chart(_at(values, "chart")):
-            resources.append(Resource(catalog.KARPENTER, address, module, {}, ref))
+        elif kind == catalog.RELEASE and isinstance(values, dict):
+            # The line of a value is no place to edit, and may show a secret.
+            place = ref_at(ref.span())
+            loaded.jobs.append(release_of(values, place, _layers(values.get("values"), place), address, None))
+            if catalog.is_karpenter_chart(values.get("chart")):
+                resources.append(Resource(catalog.KARPENTER, address, module, {}, ref))
+        elif kind == catalog.ADDON:
+            place, stated = ref_at(ref.span()), at(values, "configuration_values")
+            layers = _layers([] if stated == catalog.KNOWN_AFTER_APPLY else [stated], place)
+            name, version = text_at(values, "addon_name"), at(values, "addon_version")
+            loaded.documents += addon_workloads(name, version, layers, place, Unit(file))
+        elif catalog.typed_kind(kind) and isinstance(values, dict):
+            place = Ref(JoinedOrigin(ref, {"values": ref.child("values")}), ("values",))
+            loaded.documents.append(typed_object(kind, _without_unset(values), place, Unit(file)))
         elif kind in catalog.MANIFESTS and (objects := _objects(kind, values, ref, Unit(file))):
             loaded.add(objects)
         elif hidden := _hidden(kind, values):
@@ -68,16 +93,16 @@ def _load(file: str, text: str, data: object) -> Loaded | None:
 
 
 def _resources(module: object, ref: Ref) -> Iterator[tuple[str, dict[str, Any], Ref]]:
-    for index, resource in enumerate(_items(_at(module, "resources"))):
-        if _at(resource, "mode") == "managed" and not resource.get("deposed_key"):
-            yield str(_at(module, "address") or ""), resource, ref.child("resources", index)
-    for index, child in enumerate(_items(_at(module, "child_modules"))):
+    for index, resource in enumerate(list_at(at(module, "resources"))):
+        if at(resource, "mode") == "managed" and not resource.get("deposed_key"):
+            yield str(at(module, "address") or ""), resource, ref.child("resources", index)
+    for index, child in enumerate(list_at(at(module, "child_modules"))):
         yield from _resources(child, ref.child("child_modules", index))
 
 
 def _objects(kind: str, values: object, resource: Ref, unit: Unit) -> Loaded | None:
     argument = catalog.MANIFESTS[kind]
-    body = _at(values, argument)
+    body = at(values, argument)
     ref = Ref(JoinedOrigin(resource, {argument: resource.child("values", argument)}), (argument,))
     if not isinstance(body, str):
         return as_object(body, ref, unit)
@@ -85,13 +110,24 @@ def _objects(kind: str, values: object, resource: Ref, unit: Unit) -> Loaded | N
     return from_text(body, [Ref(ref.origin).span()], unit)
 
 
+def _layers(texts: object, ref: Ref) -> list[Layer | None]:
+    stated = filter(None, texts if isinstance(texts, list) else [texts])
+    return [parse_values(text, ref) if isinstance(text, str) else None for text in stated]
+
+
+def _without_unset(value: Any) -> Any:
+    """A typed resource's state has 0 for a number that is not set."""
+    if isinstance(value, dict):
+        kept = {key: item for key, item in value.items() if type(item) is not int or item or key in _MAY_BE_ZERO}
+        return {key: _without_unset(item) for key, item in kept.items()}
+    return [*map(_without_unset, value)] if isinstance(value, list) else value
+
+
 def _hidden(kind: str, values: object) -> tuple[bool, bool] | None:
     """Whether a resource that is not read may hide pools, and workloads."""
     if kind in catalog.MANIFESTS:
         return True, True
-    if kind == "helm_release":
-        return "karpenter" in f"{_at(values, 'name')} {_at(values, 'chart')}", True
-    if catalog.TYPED_OBJECTS.fullmatch(kind):
+    if catalog.deploys_objects(kind):
         return False, True
     makes_nodes = kind in catalog.SCALING_GROUPS and catalog.NODE_WORDS.search(str(values))
     return (True, False) if makes_nodes or kind in catalog.RESOURCES or catalog.is_other_pool(kind) else None
@@ -108,13 +144,3 @@ def _masked(value: object, mask: object, stand_in: Unknown) -> object:
         items = value + [None] * (len(mask) - len(value))
         return [_masked(item, mask[index] if index < len(mask) else None, stand_in) for index, item in enumerate(items)]
     return value
-
-
-def _at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

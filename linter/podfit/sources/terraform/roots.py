@@ -1,46 +1,76 @@
-"""Finds the root modules among Terraform files, and loads them."""
+"""Finds the root modules and Terragrunt units among Terraform files, and loads them."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
-from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
-from podfit.sources.files.workspace import UnreadableError, Workspace
+from podfit.sources.files.workspace import Workspace
 from podfit.sources.terraform import catalog
-from podfit.sources.terraform.collector import collect, not_evaluated
-from podfit.sources.terraform.evaluation.evaluator import Evaluator
-from podfit.sources.terraform.evaluation.variables import optional_files
+from podfit.sources.terraform.collector import collect, collect_call, not_evaluated
+from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
+from podfit.sources.terraform.evaluation.terragrunt import UNIT_FILE
+from podfit.sources.terraform.evaluation.variables import optional_files, root_variables, unit_variables
 from podfit.sources.terraform.hcl.syntax import Block
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
+from podfit.sources.terraform.units import TerragruntUnit, read_unit
+
+
+class Root(NamedTuple):
+    """A root module or a Terragrunt unit that bears on placement."""
+
+    folder: Path
+    var_files: list[Path]
+    """Those that it may be applied with, and that Terraform does not load by itself. A unit has none."""
+    defines_pools: bool
+    """Or a cluster. Otherwise it only deploys to one."""
 
 
 def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: ClusterSettings) -> Loaded:
     """`files` are absolute. Each stands for its whole folder, as Terraform reads it."""
-    repository = _repository(workspace, files)
-    loaded = Loaded(skipped=list(_terragrunt(repository, files)))
-    roots = _roots(repository, files)
+    repository, loaded = _repository(workspace, files), Loaded()
     with closing(Evaluator(workspace)) as evaluator:
-        for root in roots:
-            if not any(module.matters for module in root.family):
-                continue
+        units = _units(repository, files, evaluator, loaded)
+        roots = _roots(repository, files, units)
+        for root in filter(_matters, roots):
             if not _is_library(root):
-                loaded.add(collect(root, evaluator, cluster))
+                loaded.add(collect(root, root.name, root_variables(root, cluster.var_files), evaluator))
             elif _defines_pools(root) or root.mentions(catalog.OBJECT_WORDS):
                 loaded.skipped.append(not_evaluated(root, "a Terraform module that no root module here calls"))
-    for module in dict.fromkeys(module for root in roots for module in root.family):
+        for unit in (unit for unit in units if not unit.is_skipped):
+            if unit.module is None:
+                loaded.add(collect_call(unit, evaluator))
+            elif _matters(unit.module):
+                variables = unit_variables(unit.module, unit, cluster.var_files)
+                loaded.add(collect(unit.module, unit.file.name, variables, evaluator))
+    used = [*roots, *(each for unit in units for each in (unit.module, unit.file, *unit.included) if each)]
+    for module in dict.fromkeys(module for root in used for module in root.family):
         loaded.add(module.problems)
     loaded.reached |= repository.reached
     loaded.skipped = list(dict.fromkeys(loaded.skipped))
     return loaded
 
 
+def find_roots(workspace: Workspace, files: Sequence[Path]) -> list[Root]:
+    repository = _repository(workspace, files)
+    with closing(Evaluator(workspace)) as evaluator:
+        units = _units(repository, files, evaluator, Loaded())
+    modules = [root for root in _roots(repository, files, units) if _matters(root) and not _is_library(root)]
+    found = [Root(root.folder, optional_files(root), _defines_pools(root)) for root in modules if _deploys(root)]
+    for unit in (unit for unit in units if not unit.is_skipped):
+        if unit.module and _deploys(unit.module):
+            found.append(Root(unit.file.folder, [], _defines_pools(unit.module)))
+        elif not unit.module and _call_defines_pools(unit.source, unit.file.folder.name, set(unit.inputs)):
+            found.append(Root(unit.file.folder, [], True))
+    return sorted(found)
+
+
 def terraform_roots(workspace: Workspace, files: Sequence[Path]) -> dict[Path, list[Path]]:
-    """The root modules that define clusters or pools, each with the variable files that it may be applied with."""
-    roots = _roots(_repository(workspace, files), files)
-    return {root.folder: optional_files(root) for root in roots if _defines_pools(root) and not _is_library(root)}
+    """The roots that define clusters or pools, each with the variable files that it may be applied with."""
+    return {root.folder: root.var_files for root in find_roots(workspace, files) if root.defines_pools}
 
 
 def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:
@@ -49,12 +79,30 @@ def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:
     return Repository(workspace, tuple(outside))
 
 
-def _roots(repository: Repository, files: Sequence[Path]) -> list[Module]:
+def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, loaded: Loaded) -> list[TerragruntUnit]:
+    """Without the files that only serve to be included. One that cannot be evaluated is noted in `loaded`."""
+    units: list[TerragruntUnit] = []
+    for path in (path for path in files if path.name == UNIT_FILE):
+        try:
+            units += filter(None, [read_unit(repository, path, evaluator)])
+        except (EvaluationError, RecursionError) as error:
+            loaded.skipped.append(not_evaluated(repository.terragrunt_file(path), error))
+        loaded.add(repository.terragrunt_file(path).problems)
+    included = {file for unit in units for file in unit.included}
+    return [unit for unit in units if unit.file not in included and (unit.source or unit.module)]
+
+
+def _roots(repository: Repository, files: Sequence[Path], units: Sequence[TerragruntUnit]) -> list[Module]:
     folders = sorted({path.parent for path in files if path.name.endswith(CODE_SUFFIXES)})
     modules = list(dict.fromkeys(map(repository.module, folders)))
     # Modules that call each other in a ring would leave no root, and nothing said about them.
     called = {callee for module in modules for callee in module.family if module not in callee.family}
+    called.update(module for unit in units if unit.module for module in unit.module.family)
     return [module for module in modules if module not in called]
+
+
+def _matters(root: Module) -> bool:
+    return any(module.matters for module in root.family)
 
 
 def _is_library(module: Module) -> bool:
@@ -68,29 +116,27 @@ def _is_library(module: Module) -> bool:
     return not (has_state or has_values or module.of_type("provider", 1))
 
 
+def _deploys(root: Module) -> bool:
+    return _defines_pools(root) or any(module.mentions(catalog.OBJECT_WORDS) for module in root.family)
+
+
 def _defines_pools(root: Module) -> bool:
-    suspects = (module for module in root.family if module.mentions(catalog.POOL_WORDS))
-    return any(_is_pool_block(module, block) for module in suspects for block in module.blocks.values())
+    return any(_is_pool_block(module, block) for module, block in _suspect_blocks(root))
+
+
+def _suspect_blocks(root: Module) -> Iterator[tuple[Module, Block]]:
+    for module in root.family:
+        if module.mentions(catalog.POOL_WORDS):
+            yield from ((module, block) for block in module.blocks.values() if block.labels)
 
 
 def _is_pool_block(module: Module, block: Block) -> bool:
-    if not block.labels:
-        return False
-    name, source, arguments = block.labels[0], source_of(block), set(block.body.named)
+    name = block.labels[0]
     if block.type == "resource":
-        return (name in catalog.RESOURCES and name != "aws_launch_template") or catalog.is_other_pool(name)
-    if block.type != "module" or module.callee(block):
-        return False
+        return name in catalog.POOL_RESOURCES or catalog.is_other_pool(name)
+    is_remote_call = block.type == "module" and not module.callee(block)
+    return is_remote_call and _call_defines_pools(source_of(block), name, set(block.body.named))
+
+
+def _call_defines_pools(source: str, name: str, arguments: set[str]) -> bool:
     return bool(catalog.module_kind(source, arguments)) or catalog.may_define_pools(source, name, arguments)
-
-
-def _terragrunt(repository: Repository, files: Sequence[Path]) -> Iterator[Skipped]:
-    for path in files:
-        if path.name == "terragrunt.hcl":
-            name = repository.workspace.name(path)
-            try:
-                text = repository.read(path).text
-            except UnreadableError as error:
-                text = error.text
-            if catalog.POOL_WORDS.search(text) or catalog.may_define_pools("", path.parent.name, set()):
-                yield Skipped(name, "Terragrunt is not evaluated; check its plan instead", hides_pools=True)

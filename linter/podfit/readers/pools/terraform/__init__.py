@@ -14,10 +14,12 @@ _READERS: dict[str, tuple[str, Callable[[Reading], None]]] = {
     "aws_eks_fargate_profile": ("eks", eks.read_fargate_profile),
     "eks": ("eks", eks_module.read_cluster),
     "eks-managed-node-group": ("eks", eks_module.read_managed),
+    "fargate-profile": ("eks", eks.read_fargate_profile),
     "self-managed-node-group": ("eks", eks_module.read_self_managed),
     "google_container_cluster": ("gke", gke.read_cluster),
     "google_container_node_pool": ("gke", gke.read_node_pool),
     "kubernetes-engine": ("gke", gke_module.read_cluster),
+    "autopilot": ("gke", gke.read_autopilot),
     "azurerm_kubernetes_cluster": ("aks", aks.read_cluster),
     "azurerm_kubernetes_cluster_node_pool": ("aks", aks.read_node_pool),
 }

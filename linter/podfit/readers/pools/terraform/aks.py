@@ -1,14 +1,34 @@
 """The Azure provider's AKS resources."""
 
 from podfit.model.labels.taints import Taint
-from podfit.model.pools import Size
+from podfit.model.pools import Fact, Size
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.aks import aks_pool
 from podfit.readers.platforms.group import UNSTATED, Group, block, equals, first, read_size, scalar, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import read_taints
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels
+from podfit.readers.platforms.unread import known_fields
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, number, unread
+
+_POOL = known_fields(
+    """name kubernetes_cluster_id node_labels node_taints only_critical_addons_enabled node_count min_count max_count
+    auto_scaling_enabled enable_auto_scaling zones availability_zones vm_size priority os_type os_sku mode max_pods
+    os_disk_size_gb os_disk_type kubelet_disk_type gpu_instance gpu_driver orchestrator_version type tags id
+    eviction_policy spot_max_price scale_down_mode upgrade_settings temporary_name_for_rotation snapshot_id
+    node_public_ip_enabled enable_node_public_ip node_public_ip_prefix_id node_network_profile ultra_ssd_enabled
+    fips_enabled host_group_id proximity_placement_group_id capacity_reservation_group_id linux_os_config
+    windows_profile custom_ca_trust_enabled message_of_the_day node_image_version pod_subnet_id""",
+    kubelet_config=known_fields(
+        """cpu_manager_policy cpu_cfs_quota_enabled cpu_cfs_quota_period image_gc_high_threshold image_gc_low_threshold
+        topology_manager_policy allowed_unsafe_sysctls pod_max_pid"""
+    ),
+    workload_runtime=Fact.PLATFORM_LABELS,
+)
+_CLUSTER = known_fields(
+    """default_node_pool node_provisioning_profile node_resource_group node_resource_group_id node_os_upgrade_channel
+    node_os_channel_upgrade"""
+)
 
 
 def read_cluster(reading: Reading) -> None:
@@ -48,12 +68,25 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, mode: Field) -> No
         region=cluster["location"],
         capacity_types=spot_if(equals(pool["priority"], "spot")),
         capacity_ref=pool["priority"].ref,
-        disk_gib=given(pool["os_disk_size_gb"]),
-        kubelet=pod_limit(given(pool["max_pods"])),
+        disk_gib=given(number(pool["os_disk_size_gb"])),
+        kubelet=pod_limit(given(number(pool["max_pods"]))),
+        version=reading.version(pool["orchestrator_version"]),
+        gpus_shared=bool(given(pool["gpu_instance"])),
+        unread=unread(_POOL, pool) + reading.unread_of_cluster(_CLUSTER),
     )
     os_type = Field("Windows", *pool.ref) if str(pool["os_sku"].text()).startswith("Windows") else pool["os_type"]
     decisive = (pool[key] for key in ("node_labels", "node_taints", "vm_size", "priority"))
-    reading.add(aks_pool(group, mode=mode, os_type=os_type), *decisive, critical, maximum)
+    network = block(cluster["network_profile"])
+    built = aks_pool(
+        group,
+        mode=mode,
+        os_type=os_type,
+        kubelet_disk_type=given(pool["kubelet_disk_type"]),
+        network_plugin=given(network["network_plugin"]),
+        network_plugin_mode=given(network["network_plugin_mode"]),
+        pod_subnet=given(pool["pod_subnet_id"]),
+    )
+    reading.add(built, *decisive, critical, maximum)
 
 
 def _size(pool: Field) -> tuple[Size, Field]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from podfit.model.pools import Size
+from podfit.model.pools import Fact, Size
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.platforms.gke import gke_pool, is_zone, region_of
@@ -19,13 +19,46 @@ from podfit.readers.platforms.group import (
     spot_if,
 )
 from podfit.readers.platforms.kubelet import pod_limit
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, taints
+from podfit.readers.platforms.unread import known_fields
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, number, taints, unread
 from podfit.sources.terraform.catalog import KNOWN_AFTER_APPLY
 
 KIND = "google_container_node_pool"
 AUTO_PROVISIONING = "node auto-provisioning, which makes pools as pods need them"
+_AUTOPILOT = "Autopilot, which makes nodes as pods need them"
 REGIONAL_ZONES = 3
 """How many zones GKE picks for a regional cluster that names none."""
+KUBELET_SETTINGS = """cpu_manager_policy cpu_cfs_quota cpu_cfs_quota_period pod_pids_limit allowed_unsafe_sysctls
+    insecure_kubelet_readonly_port_enabled image_gc_low_threshold_percent image_gc_high_threshold_percent
+    image_minimum_gc_age image_maximum_gc_age max_parallel_image_pulls single_process_oom_kill"""
+"""Those that change nothing that the scheduler sees."""
+_NODE_CONFIG = known_fields(
+    """machine_type labels taint effective_taints taint_config spot preemptible disk_size_gb disk_type boot_disk
+    image_type guest_accelerator sandbox_config ephemeral_storage_config ephemeral_storage_local_ssd_config
+    local_ssd_count local_nvme_ssd_block_config secondary_boot_disks storage_pools enable_confidential_storage
+    oauth_scopes tags metadata resource_labels resource_manager_tags shielded_instance_config workload_metadata_config
+    gcfs_config gvnic fast_socket confidential_nodes reservation_affinity linux_node_config windows_node_config
+    containerd_config max_run_duration flex_start""",
+    advanced_machine_features=known_fields("threads_per_core enable_nested_virtualization"),
+    kubelet_config=known_fields(KUBELET_SETTINGS),
+    min_cpu_platform=Fact.PLATFORM_LABELS,
+    node_group=Fact.PLATFORM_LABELS,
+    sole_tenant_config=Fact.PLATFORM_LABELS,
+)
+_POOL = known_fields(
+    """name name_prefix cluster project location node_locations node_count initial_node_count max_pods_per_node version
+    management upgrade_settings placement_policy node_drain_config deletion_policy id instance_group_urls
+    managed_instance_group_urls operation""",
+    autoscaling=known_fields("min_node_count max_node_count total_min_node_count total_max_node_count location_policy"),
+    node_config=_NODE_CONFIG,
+    network_config=Fact.PLATFORM_LABELS,
+    queued_provisioning=known_fields(enabled=Fact.TAINTS),
+)
+_CLUSTER = known_fields(
+    """node_pool node_config node_locations node_version initial_node_count remove_default_node_pool
+    default_max_pods_per_node node_pool_auto_config node_pool_defaults enable_shielded_nodes confidential_nodes
+    enable_intranode_visibility"""
+)
 
 
 class Zones(NamedTuple):
@@ -42,10 +75,11 @@ def listed_zones(stated: Field) -> Zones:
 def read_cluster(reading: Reading) -> None:
     cluster = reading.values
     autopilot = flag(cluster["enable_autopilot"])
-    reading.gap_if(autopilot, "Autopilot, which makes nodes as pods need them")
     if autopilot:
+        read_autopilot(reading)
         return
-    reading.gap_if(flag(block(cluster["cluster_autoscaling"])["enabled"]), AUTO_PROVISIONING)
+    reading.gap_if(autopilot, _AUTOPILOT)
+    reading.gap_if(flag(block(cluster["cluster_autoscaling"])["enabled"]), AUTO_PROVISIONING, "auto-provisioning")
     removed = flag(cluster["remove_default_node_pool"])
     inline = given(cluster["node_pool"])
     if type(inline.value) is dict:
@@ -59,7 +93,11 @@ def read_cluster(reading: Reading) -> None:
     elif not removed:
         _read_pool(reading, cluster, cluster, Field("default-pool", *cluster.ref))
         if removed is None:
-            reading.gap("may remove its default pool")
+            reading.gap("may remove its default pool", "known-pool", "default-pool")
+
+
+def read_autopilot(reading: Reading) -> None:
+    reading.gap_if(True, _AUTOPILOT, "autopilot")
 
 
 def read_node_pool(reading: Reading) -> None:
@@ -81,6 +119,8 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
     gpu, spot, preemptible = block(config["guest_accelerator"]), config["spot"], config["preemptible"]
     sandbox = block(config["sandbox_config"])
     disk = first(given(block(config["boot_disk"])["size_gb"]), given(config["disk_size_gb"]))
+    ssds = block(config["ephemeral_storage_local_ssd_config"]) or block(config["ephemeral_storage_config"])
+    own = unread(_NODE_CONFIG, config) if pool is cluster else unread(_POOL, pool)
     group = Group(
         meta,
         (shown or pool).ref,
@@ -93,18 +133,22 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         region=region_of(cluster["location"]) or region_of(pool["location"]),
         capacity_types=spot_if(flag(spot)),
         capacity_ref=first(spot, preemptible).ref,
-        disk_gib=or_default(disk, 100),
-        kubelet=pod_limit(_pod_limit(pool, cluster)),
+        disk_gib=or_default(number(disk), 100),
+        version=reading.version(pool["version"]),
+        unread=own + reading.unread_of_cluster(_CLUSTER),
+        kubelet=pod_limit(number(_pod_limit(pool, cluster))),
     )
     built = gke_pool(
         group,
         preemptible=flag(preemptible),
         gpu_type=given(gpu["type"]),
-        gpu_count=gpu["count"],
+        gpu_count=number(gpu["count"]),
         gpus_shared=bool(given(gpu["gpu_sharing_config"]) or given(gpu["gpu_partition_size"])),
         image_type=given(config["image_type"]),
         sandbox_type=first(given(sandbox["sandbox_type"]), given(sandbox["type"])),
         arm_taint_behavior=block(config["taint_config"])["architecture_taint_behavior"],
+        local_ssd_count=given(number(ssds["local_ssd_count"])),
+        threads_per_core=given(number(block(config["advanced_machine_features"])["threads_per_core"])),
     )
     reading.add(built, config["labels"], config["taint"], config["machine_type"], maximum, spot, preemptible)
 

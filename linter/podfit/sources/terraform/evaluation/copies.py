@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from podfit.model.verdict import Unknown
 from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term
 from podfit.sources.terraform.hcl.syntax import (
     Block,
@@ -87,14 +88,17 @@ class Copies:
     def _each(self, term: Term, address: str, place: Place) -> Iterator[Copy]:
         scope = term.scope
         keys = self._evaluate(Term(For("key", "value", term, Entry(Name("key"), place)), scope))
-        if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+        if not isinstance(keys, list) or not all(isinstance(key, str | Unknown) for key in keys):
             yield Copy(address, scope, doubt="its for_each does not resolve")
         elif len(keys) > MAX_INSTANCES:
             yield Copy(address, scope, doubt=f"its for_each has over {MAX_INSTANCES:,} entries")
         else:
             pairs = Term(For("key", "value", term, Entry(key_and_value(place), place, Name("key"))), scope)
-            for key in keys:
-                yield Copy(f'{address}["{key}"]', scope.binding({"each": Get(pairs, Literal(key))}), key)
+            in_order = Term(For("key", "value", term, Entry(key_and_value(place), place)), scope)
+            are_known = all(isinstance(key, str) for key in keys)
+            for index, key in enumerate(keys):
+                each = Get(pairs, Literal(key)) if are_known else Get(in_order, Literal(index))
+                yield Copy(f'{address}["{key}"]', scope.binding({"each": each}), str(key))
 
 
 def address_of(block: Block, instance: Instance) -> str:

@@ -8,8 +8,8 @@ locals, typed variables and pure functions.
 import re
 from dataclasses import dataclass
 
-from podfit.model.verdict import Unknown
-from podfit.sources.terraform.evaluation.references import ADDRESS_MARK, References
+from podfit.model.verdict import Text, Unknown
+from podfit.sources.terraform.evaluation.references import UNKNOWN_MARK, References
 from podfit.sources.terraform.evaluation.scopes import Scope, Term, Typed
 from podfit.sources.terraform.hcl.syntax import (
     Call,
@@ -100,7 +100,8 @@ class Program:
             case Tuple(entries):
                 return f"[{', '.join(write(entry.value) for entry in entries)}]"
             case Object(entries):
-                return f"{{{', '.join(f'({write(key)}) = {write(value)}' for value, _, key in entries if key)}}}"
+                pairs = ((self._references.key(entry, scope), entry.value) for entry in entries)
+                return f"{{{', '.join(f'({write(key)}) = {write(value)}' for key, value in pairs if key)}}}"
             case For():
                 return self._loop(node, scope)
             case Call():
@@ -208,13 +209,15 @@ def read_description(description: object) -> object:
         case [True, *_]:
             return None
         case [False, True, _, list(members)]:
-            if any(ADDRESS_MARK in key for key, _ in members):
-                return Unknown()
-            return {key: read_description(member) for key, member in members}
+            return {_unmarked(key): read_description(member) for key, member in members}
         case [False, False, _, list(members)]:
             return [read_description(member) for _, member in members]
-        case [False, _, str(text), _] if ADDRESS_MARK in text:
-            return Unknown(text.replace(ADDRESS_MARK, ""))
-        case [False, _, str() | int() | float() as scalar, _]:
+        case [False, _, str(text), _]:
+            return _unmarked(text)
+        case [False, _, int() | float() as scalar, _]:
             return scalar
     return Unknown()
+
+
+def _unmarked(text: str) -> Text:
+    return Unknown(text.replace(UNKNOWN_MARK, "")) if UNKNOWN_MARK in text else text

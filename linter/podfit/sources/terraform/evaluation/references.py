@@ -1,12 +1,15 @@
 """What Terraform adds to HCL (variables, locals, modules, resources, files), each rewritten as an expression."""
 
 import os
+import re
 from collections.abc import Callable
 
+from podfit.model.verdict import Unknown
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.copies import Copies, Copy, Evaluate
 from podfit.sources.terraform.evaluation.files import FILE_FUNCTIONS, call_file_function
 from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term, Typed
+from podfit.sources.terraform.evaluation.terragrunt import call_terragrunt_function, exposed_includes
 from podfit.sources.terraform.hcl.syntax import (
     Block,
     Call,
@@ -25,12 +28,13 @@ from podfit.sources.terraform.hcl.syntax import (
 )
 from podfit.sources.terraform.modules import Module
 
-ADDRESS_MARK = "\ue0ff"
-"""Starts the stand-in for a resource's id, which is its address. It comes back from evaluation as `Unknown`."""
+UNKNOWN_MARK = "\ue0ff"
+"""Starts text that stands in for a resource's id or for a key that does not resolve. It comes back as `Unknown`."""
 
 _LINKED_TYPES = {target for target, _ in catalog.LINKS.values()}
-_AS_CONFIGURED = ("name", "location", "node_locations", "node_group_name")
+_AS_CONFIGURED = ("name", "location", "node_locations", "node_group_name", "namespace", "metadata", "spec")
 """Attributes that read back as they were set. A provider may fill in or change any other."""
+_ID_IS_NAME = re.compile(r"kubernetes_(?:namespace|priority_class|storage_class|runtime_class)")
 
 
 class References:
@@ -44,7 +48,11 @@ class References:
     def expand(self, node: Node, scope: Scope) -> Node | None:
         """What a reference or a call of a file function stands for; None for any other node."""
         if isinstance(node, Call) and node.name in FILE_FUNCTIONS:
-            return self._once((node, scope), lambda: call_file_function(node, scope, self.root, self.evaluate))
+            start = scope.instance.module if scope.instance.terragrunt else self.root
+            return self._once((node, scope), lambda: call_file_function(node, scope, start, self.evaluate))
+        if isinstance(node, Call) and scope.instance.terragrunt:
+            result = self._once((node, scope), lambda: call_terragrunt_function(node, scope, self.evaluate))
+            return None if result is node else result
         keys: list[Node] = []
         target = node
         while isinstance(target, Get):
@@ -58,6 +66,8 @@ class References:
             return None if keys else scope.names[head]
         if scope.template_variables:
             return None if keys else Get(scope.template_variables, Literal(head))
+        if head == "include" and instance.terragrunt:
+            return None if keys else self._once((instance, head), lambda: exposed_includes(instance, self.evaluate))
         name = string_of(keys[0]) if keys else None
         if name is not None and head in ("var", "local", "path"):
             return None if keys[1:] else self._once((instance, head, name), lambda: self._named(head, name, instance))
@@ -66,6 +76,17 @@ class References:
         if block is None or (head == "module" and instance.module.callee(block) is None):
             return unknown
         return self._member(block, keys[1:], instance, unknown)
+
+    def key(self, entry: Entry, scope: Scope) -> Node | None:
+        """HCL makes a whole object unknown if one of its keys is. A stand-in for that key keeps the other entries."""
+        if entry.key is None or isinstance(entry.key, Literal) or scope.in_loop:
+            return entry.key
+        key, written = entry.key, entry.place.text.partition("=")[0].strip()
+
+        def resolved() -> Node:
+            return Literal(UNKNOWN_MARK + written) if isinstance(self.evaluate(Term(key, scope)), Unknown) else key
+
+        return self._once((key, scope, "key"), resolved)
 
     def _once(self, key: tuple[object, ...], make: Callable[[], Node]) -> Node:
         if key not in self._known:
@@ -126,7 +147,9 @@ class References:
             if name in block.body.named:
                 value = copy.scope.term(block.body.named[name])
             elif block.labels[0] in _LINKED_TYPES and name in ("id", "name"):
-                value = Literal(ADDRESS_MARK + copy.address)
+                value = Literal(UNKNOWN_MARK + copy.address)
+            elif name == "id" and _ID_IS_NAME.match(block.labels[0]) and "metadata" in block.body.named:
+                value = Get(Get(copy.scope.term(block.body.named["metadata"]), Literal(0)), Literal("name"))
             return Object([attribute(name or "", value, block.place)])
         callee = self.copies.called(block, copy)
         if callee is None:

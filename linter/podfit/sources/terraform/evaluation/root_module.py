@@ -22,8 +22,8 @@ class Evaluation:
 
     def value(self, term: Term) -> object:
         self.evaluator.seconds_left()
-        if isinstance(term.node, Literal):
-            return term.node.value
+        if isinstance(plain := self.references.expand(term.node, term.scope) or term.node, Literal):
+            return plain.value
         try:
             return self.evaluator.run(Program(self.references).text(term))
         except TooLargeError:
@@ -37,11 +37,11 @@ class Evaluation:
         values = self.value(Term(together, terms[0][1]))
         if not isinstance(values, list):
             raise EvaluationError("tfparse failed on it")
-        traced = []
-        for value, term in zip(values, terms, strict=True):
-            self.evaluator.seconds_left()
-            traced.append(self._tracer.trace(value, *term))
-        return traced
+        return [self.trace(value, *term) for value, term in zip(values, terms, strict=True)]
+
+    def trace(self, value: object, node: Node, scope: Scope, place: Place) -> Traced:
+        self.evaluator.seconds_left()
+        return self._tracer.trace(value, node, scope, place)
 
     def traced(self, node: Node, scope: Scope, place: Place) -> Traced:
         return self.traced_together([(node, scope, place)])[0]

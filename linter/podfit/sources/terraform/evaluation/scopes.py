@@ -2,9 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from podfit.sources.terraform.hcl.syntax import Entry, Node, Place
 from podfit.sources.terraform.modules import Module
+
+
+class TerragruntContext(NamedTuple):
+    folder: Path
+    """Of the file that is being evaluated, or of the unit that includes it."""
+    original_folder: Path
+    """Of the unit, also in a file that it reads with `read_terragrunt_config`."""
+    is_included: bool = False
 
 
 @dataclass(eq=False)
@@ -16,6 +26,8 @@ class Instance:
     prefix: str = ""
     """Starts the address of all that is in it, such as `module.eks["a"].`."""
     callers: tuple[Module, ...] = ()
+    terragrunt: TerragruntContext | None = None
+    """Set if the module is a Terragrunt file."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,8 @@ _STEPS = 200_000
 """For one value. What is left then points at its parent."""
 _LONGEST_TRAIL = 100
 _EITHER = ("try", "coalesce", "coalescelist", "tomap", "tolist", "tostring", "tonumber", "tobool", "nonsensitive")
+_ENCODERS = ("yamlencode", "jsonencode")
+"""Text that these make is decoded again before it is traced."""
 _GATHERING = ("concat", "distinct", "compact", "values", "toset", "slice", "sort", "reverse", "setunion", "flatten")
 
 _Key = str | int | None
@@ -87,8 +89,9 @@ class Tracer:
             agreement -= len(end.node.entries) > len(value)
         parts = {}
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            part = self._best(item, [site for _, site in self._members(end, key)])
-            places |= {(key, *path): place for path, place in part.places.items()}
+            step = key if isinstance(key, str | int) else str(key)
+            part = self._best(item, [site for _, site in self._members(end, step)])
+            places |= {(step, *path): place for path, place in part.places.items()}
             parts[key] = part.value
             agreement += part.agreement + bool(part.places)
         return Traced(parts if isinstance(value, dict) else list(parts.values()), places, agreement)
@@ -121,7 +124,7 @@ class Tracer:
             case Call("yamldecode" | "jsondecode", [text]):
                 files = (end for end in self._ends(site.to(text)) if end.place.text == end.place.source.text)
                 return [end.to(_outline(node_tree(end.place.source.text), end.place.source, [_STEPS])) for end in files]
-            case Call(name, arguments) if name in _EITHER:
+            case Call(name, arguments) if name in (*_EITHER, *_ENCODERS):
                 return [*map(site.to, arguments)]
         return []
 

@@ -1,4 +1,4 @@
-"""The values that variable files give a root module."""
+"""The values of a root module's variables: from variable files, scripts and Terragrunt."""
 
 import os
 import re
@@ -14,8 +14,9 @@ from podfit.sources.terraform.hcl.json_syntax import parse_json_values
 from podfit.sources.terraform.hcl.parser import parse_file
 from podfit.sources.terraform.hcl.syntax import Entry, HclError, Object, Opaque, string_of
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
+from podfit.sources.terraform.scripts import VARIABLE_FILES
+from podfit.sources.terraform.units import TerragruntUnit
 
-_SUFFIXES = (".tfvars", ".tfvars.json")
 _SAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template)s?(?![a-z])", re.IGNORECASE)
 _TO_FILL_IN = re.compile(r"\A(?:<[\w .:/#-]+>|__[A-Z0-9_]+__|%[A-Z0-9_]{3,}%|#\{[\w.]+\}#?)\Z")
 _SEARCH_DEPTH = 2
@@ -28,15 +29,43 @@ class Variables:
 
 
 def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
-    """In Terraform's order of precedence. A variable that an unchosen file would change is unknown."""
-    automatic, others = _automatic(module), _others(module)
+    """In Terraform's order of precedence. A variable that a script or an unchosen file would change is unknown."""
+    others = _others(module)
     chosen = [path for path in chosen if _applies(module, path)]
     variables = Variables()
-    for path in automatic:
+    for path in _automatic(module):
         variables.values |= _read(module, path, variables)
     if set(others).isdisjoint(chosen):
         _weigh(module, [_read(module, path, variables) for path in others], variables)
-    for path in chosen:
+    variables.values |= _set_by_scripts(module)
+    return _finished(module, chosen, variables)
+
+
+def unit_variables(module: Module, unit: TerragruntUnit, chosen: Sequence[Path]) -> Variables:
+    """Terragrunt passes inputs as `TF_VAR_*`, which any variable file outranks."""
+    variables = Variables(_set_by_scripts(module) | ({} if unit.is_complete else _all_unknown(module)) | unit.inputs)
+    own = [path for path in chosen if _applies(unit.file, path)]
+    return _finished(module, [*_automatic(module), *_automatic(unit.file), *unit.var_files, *own], variables)
+
+
+def _set_by_scripts(module: Module) -> dict[str, Entry]:
+    found = {}
+    for block in module.of_type("variable", 1):
+        name = block.labels[0]
+        for script in module.repository.scripts.variables.get(name, ()):
+            if _applies(module, script):
+                where = module.repository.workspace.name(script)
+                found[name] = Entry(Opaque(f"var.{name} (set in {where}: give it in varFiles)"), block.place)
+    return found
+
+
+def _all_unknown(module: Module) -> dict[str, Entry]:
+    blocks = module.of_type("variable", 1)
+    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]}"), block.place) for block in blocks}
+
+
+def _finished(module: Module, files: Sequence[Path], variables: Variables) -> Variables:
+    for path in files:
         variables.values |= _read(module, path, variables)
     for block in module.of_type("variable", 1):
         name = block.labels[0]
@@ -66,7 +95,13 @@ def _automatic(module: Module) -> list[Path]:
 
 def _others(module: Module) -> list[Path]:
     automatic = _automatic(module)
-    return [path for path in _nearby(module, module.folder, _SEARCH_DEPTH) if path not in automatic]
+    named = (
+        path
+        for script, path in module.repository.scripts.variable_files
+        if _applies(module, script) and _applies(module, path) and not _SAMPLE.search(path.name)
+    )
+    found = dict.fromkeys((*_nearby(module, module.folder, _SEARCH_DEPTH), *named))
+    return [path for path in found if path not in automatic]
 
 
 def _applies(module: Module, path: Path) -> bool:
@@ -78,7 +113,7 @@ def _applies(module: Module, path: Path) -> bool:
 
 
 def _holds_code(names: list[str]) -> bool:
-    return any(name.endswith(CODE_SUFFIXES) for name in names)
+    return any(name.endswith((*CODE_SUFFIXES, "terragrunt.hcl")) for name in names)
 
 
 def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
@@ -88,7 +123,7 @@ def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
     for name in names:
         if name.startswith(".") or _SAMPLE.search(name):
             continue
-        if name.endswith(_SUFFIXES):
+        if name.endswith(VARIABLE_FILES):
             yield folder / name
         elif depth and os.path.isdir(folder / name):
             yield from _nearby(module, folder / name, depth - 1)
@@ -104,8 +139,7 @@ def _read(module: Module, path: Path, variables: Variables) -> dict[str, Entry]:
     except HclError as error:
         span, problem = error.place.span(), str(error)
     variables.skipped.append(Skipped(span.file, f"line {span.line}: {problem}", hides_pools=True))
-    blocks = module.of_type("variable", 1)
-    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]}"), block.place) for block in blocks}
+    return _all_unknown(module)
 
 
 def _weigh(module: Module, files: list[dict[str, Entry]], variables: Variables) -> None:

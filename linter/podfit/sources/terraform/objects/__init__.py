@@ -1,0 +1,1 @@
+"""The Kubernetes objects and Helm releases that Terraform deploys."""

@@ -1,0 +1,70 @@
+"""What the repository's own scripts and pipelines pass to Terraform: `-var`, `TF_VAR_*` and `-var-file`."""
+
+import os
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from podfit.sources.files.workspace import UnreadableError, Workspace
+
+VARIABLE_FILES = (".tfvars", ".tfvars.json")
+
+_SCRIPT = re.compile(
+    r"(?:^|/)(?:(?:gnu)?makefile|\.?justfile|jenkinsfile|dockerfile|earthfile|rakefile|\.env|\.?mise\.)[^/]*$"
+    r"|\.(?:sh|bash|zsh|ps1|bat|cmd|mk|py|env|groovy|hcl)$|(?:^|/)(?:bin|scripts?|hack)/[^./]+$"
+    r"|(?:^|/)(?:\.\w|ci/|[^/]*(?:pipeline|workflow|taskfile|atlantis|buildspec|cloudbuild|compose)).*\.ya?ml$",
+    re.IGNORECASE,
+)
+_NOT_ENTERED = frozenset((".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "vendor", "testdata"))
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_VARIABLE = re.compile(r"""TF_VAR_([\w-]+)(?=["'\]\s]*[?:+]?[=:])|(?<![\w-])--?var["',=\s\\]+(?:f["'])?([\w-]+)=""")
+_VARIABLE_FILE = re.compile(r"""--?var-file["',=\s\\]+((?:\$\{\{.*?\}\}|[^\s"'])+?\.tfvars(?:\.json)?)""")
+_EXPANSION = re.compile(r"\$?\{\{.*?\}\}|\$?\{[^}]*\}|\$\([^)]*\)|\$[\w@*]+")
+
+
+class Scripts:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @cached_property
+    def variables(self) -> dict[str, list[Path]]:
+        """For each variable's name, the scripts that set it."""
+        found: dict[str, list[Path]] = {}
+        for path, text in self._texts.items():
+            for name in dict.fromkeys(match[1] or match[2] for match in _VARIABLE.finditer(text)):
+                found.setdefault(name, []).append(path)
+        return found
+
+    @cached_property
+    def variable_files(self) -> list[tuple[Path, Path]]:
+        """Pairs of a script and a file that its `-var-file` may name, whatever the script's own variables hold."""
+        files = [path for path in self._files if path.name.endswith(VARIABLE_FILES)]
+        found = []
+        for script, text in self._texts.items():
+            for written in dict.fromkeys(_VARIABLE_FILE.findall(text)):
+                parts = _EXPANSION.split(written.rpartition("../")[2].removeprefix("./"))[-4:]
+                ending = re.compile("/" * bool(parts[0]) + ".*".join(map(re.escape, parts)) + "$")
+                found += [(script, path) for path in files if ending.search(path.as_posix())]
+        return found
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        files: list[Path] = []
+        for parent, folders, names in os.walk(self._workspace.root):
+            folders[:] = sorted(set(folders) - _NOT_ENTERED)
+            inside = parent.removeprefix(str(self._workspace.root)).replace(os.sep, "/")
+            wanted = (name for name in names if name.endswith(VARIABLE_FILES) or _SCRIPT.search(f"{inside}/{name}"))
+            files += (Path(parent, name) for name in sorted(wanted))
+        return files
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        texts = {}
+        for path in self._files:
+            if not path.name.endswith(VARIABLE_FILES) and not path.is_symlink():
+                with suppress(UnreadableError):
+                    text = self._workspace.text(path)
+                    if "TF_VAR_" in text or "-var" in text:
+                        texts[path] = _COMMENT.sub("", text)
+        return texts
