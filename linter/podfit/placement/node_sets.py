@@ -74,7 +74,7 @@ def _split(pool: Pool) -> Iterator[NodeSet]:
     if maximum != 0 or not known:
         used = total(node.machines.types[0].capacity for node in pool.nodes)
         limits = pool.karpenter.limits_left(used) if pool.karpenter else {}
-        yield NodeSet(0, pool, _as_measured(pool), max(0, pool.size.minimum - known), maximum, limits)
+        yield NodeSet(0, pool, as_measured(pool), max(0, pool.size.minimum - known), maximum, limits)
 
 
 def _as_member(node: Pool, pool: Pool) -> Pool:
@@ -89,7 +89,7 @@ def _as_member(node: Pool, pool: Pool) -> Pool:
     return replace(node, labels=labels, taints=taints)
 
 
-def _as_measured(pool: Pool) -> Pool:
+def as_measured(pool: Pool) -> Pool:
     """A new node will have the allocatable of a known Node of its type."""
     measured: dict[str | None, Machine] = {
         node.label(INSTANCE_TYPE).values.single: node.machines.types[0]
