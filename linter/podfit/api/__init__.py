@@ -51,6 +51,8 @@ from podfit.placement.capacity import affinity_groups
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_sets
 from podfit.placement.capacity.fragmentation import Fragmentation
+from podfit.placement.capacity.packing import Overflow, Packing
+from podfit.placement.capacity.repulsions import DomainsTaken, Repulsions
 from podfit.placement.disruption.budgets import BudgetStatus
 from podfit.placement.disruption.drain import Drain, worst_drain
 from podfit.placement.disruption.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
@@ -116,6 +118,7 @@ __all__ = [
     "Container",
     "Count",
     "Cut",
+    "DomainsTaken",
     "Doubt",
     "Drain",
     "Edit",
@@ -135,6 +138,8 @@ __all__ = [
     "Namespace",
     "NodeSet",
     "ObjectId",
+    "Overflow",
+    "Packing",
     "Placement",
     "Pod",
     "PodDisruptionBudget",
@@ -148,6 +153,7 @@ __all__ = [
     "Ref",
     "Rejection",
     "Related",
+    "Repulsions",
     "Requirement",
     "Review",
     "RollingUpdate",
