@@ -29,7 +29,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
             if result.cluster == graph.name and result.lowered
             if any(doubt.kind == "inventory" for doubt in result.finding.doubts)
         ]
-        if lowered:
+        if lowered and not graph.cluster.inventory.complete:
             finding = Finding(
                 f"There may be more pools than the {len(graph.pools)} in sight, which lowered "
                 f"{counted(len(lowered), 'error')} to {'a warning' if len(lowered) == 1 else 'warnings'}",

@@ -103,7 +103,7 @@ def _no_such_group(graph: Graph, item: Workload, group: Requirement) -> Finding:
         label="no pool is known to have this",
         evidence=(f"{pools} may have it, but would refuse the pod all the same", *refusal_lines(refused)),
         advice="Select a pool that is defined, or add this one's definition.",
-        doubts=pool_doubts(graph, item) or (Doubt("unresolved", "A Node list would show which pool has the label."),),
+        doubts=pool_doubts(graph, item) or (Doubt("inventory", "A Node list would show which pool has the label."),),
         level=NOTE if item.is_daemon else None,
     )
 

@@ -185,6 +185,22 @@ def test_after_a_deletion_a_like_label_is_no_hint(repo):
     assert finding.fix is None
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "level"),
+    [
+        ("pools.yaml", PAYMENTS, "", "error"),
+        ("checkout.yaml", "payments", "paymnets", "error"),
+        ("checkout.yaml", "payments", "edge", "warning"),
+        ("pools.yaml", "tier: payments", "tier: ${TIER}", "warning"),
+    ],
+)
+def test_a_pool_whose_labels_are_unknown_does_not_hide_the_loss_of_a_known_one(repo, file, old, new, level):
+    vague = "  - {name: vague, instanceType: m7g.large, labels: {tier: '${LANE}'}}\n"
+    repo.start({"pools.yaml": POOLS + vague}).edit(file, old, new)
+    assert levels(repo) == [level]
+    assert levels(repo, "architecture-changed") == []
+
+
 def test_a_pool_that_changes_architecture(repo):
     stating = workload("ready", "nodeSelector: {tier: payments}\ntolerations: [{key: kubernetes.io/arch}]", LIMITS)
     repo.start({"ready.yaml": stating, "free.yaml": workload("free", container=LIMITS)})

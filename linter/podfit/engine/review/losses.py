@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from podfit.engine.review.lifting import Lifter
 from podfit.engine.review.pairing import pair_objects
-from podfit.engine.review.sides import Sides
+from podfit.engine.review.sides import Sides, known_pools
 from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
 from podfit.model.pools import Pool
@@ -13,6 +13,7 @@ from podfit.model.verdict import YES
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import label_ref
+from podfit.placement.filters.pinning import names_a_pool
 from podfit.placement.graph import Graph
 
 _ELSEWHERE = Doubt("inventory", "If the pools moved, add their new place to the paths, or pass a Node list.")
@@ -31,7 +32,7 @@ def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
     for workload in sides.predecessors:
         if workload.ceiling != 0:
             yield from _lost_pools(sides, lifter, workload, unlisted)
-            yield from _new_architecture(sides, workload)
+            yield from _left_to_chance(sides, workload) or _new_architecture(sides, workload)
     yield from _lost_members(sides)
 
 
@@ -52,11 +53,33 @@ def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict
             yield _loss(workload, words, (_LOOSE,), unlisted[left[0]])
 
 
+def _left_to_chance(sides: Sides, workload: Workload) -> list[Loss]:
+    """It is not stranded only because some pool's labels are unknown, and might be the ones that it needs."""
+    now, was = sides.now, sides.predecessors[workload]
+    placements, wanted = now.placements(workload), list(filter(names_a_pool, workload.pod.requirements))
+    if not (wanted and placements) or workload.is_daemon or not all(part.resolved for part in wanted):
+        return []
+    if any(each.verdict is YES for each in placements) or known_pools(now, workload):
+        return []
+    if not (had := sides.former_pools(workload)):
+        return []
+    left = [placement.pool for placement in placements]
+    was_unsure = {sides.successors.get(each.pool) for each in sides.then.placements(was) if each.pool not in had}
+    was_right = was.pod.requirements == workload.pod.requirements or now.known_labels.is_misspelt(workload.pod)
+    doubt = Doubt(
+        "inventory" if was_right and was_unsure.issuperset(left) else "unresolved",
+        f"No file says whether {listed(left, 3)} has the label. A Node list, or `amends:` under `pools:`, would.",
+    )
+    words = f"loses {listed(had, 3)}: it needs {listed(wanted)}, and no pool that would take it is known to have that"
+    removed = next((pool for pool in had if pool not in sides.successors), None)
+    return [_loss(workload, words, (doubt,), removed)]
+
+
 def _is_unlisted(old: Pool, new: Pool) -> bool:
     return old.meta.unit.rendered and not new.meta.unit.rendered and old.ref.span().file == new.ref.span().file
 
 
-def _loss(workload: Workload, words: str, doubts: tuple[Doubt, ...], pool: Pool) -> Loss:
+def _loss(workload: Workload, words: str, doubts: tuple[Doubt, ...], pool: Pool | None) -> Loss:
     finding = Finding(
         f"{workload} {words}",
         next((requirement.ref for requirement in workload.pod.requirements), workload.meta.name_ref),

@@ -10,8 +10,8 @@ from podfit.model.pools import Pool
 from podfit.model.workloads import Workload
 from podfit.placement.filters.node_affinity import Clause
 from podfit.placement.filters.pinning import names_a_pool
-from podfit.placement.filters.reach import Fit
 from podfit.placement.graph import Graph
+from podfit.placement.node_sets import NodeSet
 
 
 class Sides:
@@ -35,25 +35,29 @@ class Sides:
         return self._workloads.get(meta)
 
     def former_pools(self, workload: Workload) -> list[Pool]:
-        """The known pools that took it at the base. Room is no obstacle where only an estimate denies it."""
+        """The known pools that took it at the base."""
         was = self.predecessors.get(workload)
-        if was is None or not self.then.is_judged(was):
-            return []
-        reach = self.then.reach(was)
-        fits = (fit for fit in reach if (fit.at_best or was.fragment) and self._was_selected(was, fit))
-        return list(dict.fromkeys(fit.node_set.pool for fit in fits))
-
-    def _was_selected(self, was: Workload, fit: Fit) -> bool:
-        """A pool that surely had the label that names it counts, even if its zones, say, were unknown."""
-        selection = self.then.reach(was).selection
-        named = ([part for part in clause.requirements if names_a_pool(part)] for clause in selection.clauses)
-        return bool(selection.matches[fit.node_set].sure) or any(
-            parts and Clause(parts).match(fit.node_set.shape).sure for parts in named
-        )
+        return known_pools(self.then, was) if was else []
 
     @cached_property
     def _workloads(self) -> dict[Meta | None, Workload]:
         return {workload.meta: workload for workload in self.now.workloads}
+
+
+def known_pools(graph: Graph, workload: Workload) -> list[Pool]:
+    """The pools that it surely selects and that take it. Room is no obstacle where only an estimate denies it."""
+    if not graph.is_judged(workload):
+        return []
+    reach = graph.reach(workload)
+    named = [Clause(filter(names_a_pool, clause.requirements)) for clause in reach.selection.clauses]
+
+    def is_selected(node_set: NodeSet) -> bool:
+        # One that surely has the label that names it counts, even if its zones, say, are unknown.
+        by_name = (clause.requirements and clause.match(node_set.shape).sure for clause in named)
+        return bool(reach.selection.matches[node_set].sure) or any(by_name)
+
+    fits = (fit for fit in reach if (fit.at_best or workload.fragment) and is_selected(fit.node_set))
+    return list(dict.fromkeys(fit.node_set.pool for fit in fits))
 
 
 def sides_of(then: Project, now: Project) -> Iterator[Sides]:

@@ -56,6 +56,10 @@ class KnownLabels:
             any(self._is_known(part) or self._is_misspelt(part) for part in clause.requirements) for clause in clauses
         )
 
+    def is_misspelt(self, pod: Pod) -> bool:
+        """Whether one of its selectors is a plain slip for a known label."""
+        return any(map(self._is_misspelt, pod.requirements))
+
     def _is_known(self, requirement: Requirement) -> bool:
         known = self.values.get(str(requirement.key))
         return (
