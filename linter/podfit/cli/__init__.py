@@ -9,7 +9,7 @@ import click
 from podfit import __version__
 from podfit.cli.process import exit_on_signals, guarded_streams
 
-COMMANDS = ("check", "explain", "export", "graph", "init", "pools", "rules", "simulate", "test")
+COMMANDS = ("check", "explain", "export", "fetch", "graph", "init", "pools", "rules", "simulate", "test")
 FINDINGS, COULD_NOT_RUN = 1, 2
 
 

@@ -14,10 +14,12 @@ from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
 from podfit.readers.cluster import DOCUMENT_READER, read_cluster
 from podfit.readers.config import read_settings
+from podfit.readers.pools import stated_version
 from podfit.sources.documents import Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.workspace import Workspace, repository_root
 from podfit.sources.load import load
+from podfit.sources.remote.store import Store
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Request:
     overrides: Mapping[str, bytes] = field(default_factory=dict)
     """Other content for some files, by their names in output."""
     allow_exec: bool = False
+    store: Store = field(default_factory=Store, compare=False)
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,14 @@ def _by_real_names(request: Request) -> Request:
 
 
 def read_project(request: Request, settings: Settings) -> Project:
+    if not request.allow_remote:
+        return _read_offline(request, settings)
+    from podfit.sources.remote.downloads import with_downloads
+
+    return with_downloads(request.store, lambda: _read_offline(request, settings))
+
+
+def _read_offline(request: Request, settings: Settings) -> Project:
     cwd = request.cwd
     paths = tuple(Path(os.path.abspath(cwd / path)) for path in request.paths)
     root = repository_root(cwd) or (settings.root if cwd.is_relative_to(settings.root) else cwd)
@@ -104,6 +115,8 @@ def read_project(request: Request, settings: Settings) -> Project:
         request.use_cache,
         request.overrides,
         request.allow_exec,
+        store=request.store,
+        read_kubernetes_version=stated_version,
     )
     graphs = []
     for cluster in _chosen(settings.clusters, request):
