@@ -10,7 +10,7 @@ import pytest
 
 from podfit.model.verdict import YES
 from podfit_rules.helpers.examples import apart, budget, documents, node, node_pool, priority_class, workload
-from tests.rules.support import TAINTED, autoscaler, namespace, quota, requests
+from tests.rules.support import TAINTED, autoscaler, namespace, pools, quota, requests
 from tests.support.analysis import graph_of
 
 CLUSTER = documents(
@@ -95,3 +95,9 @@ def test_what_is_read_only_can_be_copied_and_serialised():
     for changeable in (requested.copy(), copy.deepcopy(requested), requested | {}):
         changeable.clear()
     assert requested == {"cpu": 1000, "pods": 1000}
+
+
+def test_a_graph_leaves_the_configuration_as_it_was_read():
+    config = pools("name: edge, labels: {tier: edge}")
+    (stated,) = graph_of(documents(workload("web"), config=config)).cluster.settings.pools
+    assert type(stated.data["labels"]) is dict

@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar, cast
 from podfit.model.location import Ref
 from podfit.model.machines import Machines
 from podfit.model.pods import Pod
+from podfit.model.settings import Stated
 
 T = TypeVar("T")
 
@@ -44,7 +45,8 @@ class ReadOnly:
 
 
 _CONTAINERS = (dict, list, set)
-_PLAIN = frozenset((str, int, bool, dict, frozenset, type(None), Ref))
+_PLAIN = frozenset((str, int, bool, dict, frozenset, type(None), Ref, Stated))
+"""Not looked into. `Stated` is raw configuration, which the readers go through again for the next graph."""
 
 
 def read_only(value: T) -> T:
@@ -67,6 +69,8 @@ def seal(model: object) -> None:
     seen: set[int] = set()
     while waiting:
         item = waiting.pop()
+        if type(item) in _PLAIN:
+            continue
         if type(item) is tuple:
             waiting += item
         elif isinstance(item, Machines):
