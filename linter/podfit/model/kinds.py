@@ -5,6 +5,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
+from podfit.model.export import EXPORT
+
 
 class Role(Enum):
     WORKLOAD = auto()
@@ -67,6 +69,7 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("batch", "CronJob", _workload("schedule jobTemplate")),
     ("argoproj.io", "Rollout", _workload()),
     (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.chart_values:read_chart_values", "kubernetes:Pod")),
+    (EXPORT, "Workloads", Kind(Role.WORKLOAD)),
     # Operators
     ("monitoring.coreos.com", "Prometheus PrometheusAgent Alertmanager ThanosRuler", _operator("prometheus")),
     ("postgresql.cnpg.io", "Cluster", _operator("cloudnative-pg", "objects.policies:read_postgres")),
@@ -137,6 +140,7 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("kind.x-k8s.io", "Cluster", _pool("distributions.kind")),
     ("k3d.io", "Simple", _pool("distributions.k3d")),
     ("v1alpha1", "KubeNodeConfig KubeletConfig", _pool("distributions.talos")),
+    (EXPORT, "Pools", _pool("exported")),
     ("podfit/talos", "*", _pool("distributions.talos")),
     ("podfit/terraform", "*", _pool("terraform")),
     # Inert kinds. One ConfigMap, the cluster autoscaler's priority expander, is read all the same.

@@ -13,6 +13,7 @@ from podfit.model.meta import Unit
 from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
+from podfit.sources.exports import load_own_output
 from podfit.sources.files.workspace import (
     STDIN,
     TOO_LARGE,
@@ -85,6 +86,8 @@ class PlainFiles:
             if text:
                 return Loaded(skipped=[Skipped(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
             return Loaded(skipped=[Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
+        if _JSON_OBJECT.match(text) and (own := load_own_output(name, text)) is not None:
+            return own
         if is_of_no_interest(path, text):
             return Loaded()
         if _JSON_OBJECT.match(text) and '"format_version"' in text:
