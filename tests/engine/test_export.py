@@ -35,7 +35,7 @@ def findings(files):
     return sorted(
         (each.rule, each.severity, str(each.object), each.place.span.file, each.place.span.line)
         for each in results
-        if each.object and each.object.kind not in ("DaemonSet", "Namespace", "Node", "NodePool")
+        if each.object and each.object.namespace
     )
 
 

@@ -31,7 +31,7 @@ def coverage_of(project: Project, from_rules: Iterable[Undecided] = ()) -> Cover
             sorted(undecided, key=lambda item: (item.cluster, item.object.sort_key if item.object else (), item.reason))
         ),
         partial=tuple(graph.name for graph in graphs if not graph.cluster.inventory.complete),
-        hints=tuple(dict.fromkeys(hint for graph in graphs for hint in _hints(graph))),
+        hints=(*dict.fromkeys(hint for graph in graphs for hint in _hints(graph)), *_chosen_versions(project)),
     )
 
 
@@ -77,3 +77,10 @@ def _hints(graph: Graph) -> Iterator[str]:
             f"These files seem to describe several clusters ({shorten(inventory.several_clusters[0], _LONGEST_SIGN)}). "
             "`podfit init` proposes one entry for each."
         )
+
+
+def _chosen_versions(project: Project) -> list[str]:
+    chosen = project.request.store.chosen
+    return sorted(
+        f"{address} was checked at {version}, the newest that is fetched." for address, version in chosen.items()
+    )

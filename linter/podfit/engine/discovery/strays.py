@@ -48,9 +48,9 @@ def _bears_on_placement(file: str) -> bool:
         if _is_chart(file):
             return "type: library" not in text
         if file.endswith(TERRAFORM):
-            from podfit.sources.terraform.catalog import DECLARES_POOLS
+            from podfit.sources.terraform.catalog import declares_pools
 
-            return DECLARES_POOLS.search(text) is not None
+            return declares_pools(text)
         if is_export(text) or os.path.basename(file) in KUSTOMIZATIONS or "kustomize.toolkit.fluxcd.io/" in text:
             return True
         return file.endswith(MANIFESTS) and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text))

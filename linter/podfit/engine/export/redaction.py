@@ -7,6 +7,7 @@ from podfit.model.labels.selectors import Labels
 from podfit.model.meta import Meta
 from podfit.model.objects import StorageClass
 from podfit.model.pods import Container, Pod
+from podfit.model.pools import AutoscalerFlag
 
 T = TypeVar("T")
 
@@ -16,7 +17,9 @@ _ANNOTATIONS = (
     "eks.amazonaws.com/compute-type",
     "scheduler.alpha.kubernetes.io/",
     "openshift.io/node-selector",
+    "storageclass.kubernetes.io/is-default-class",
 )
+_AUTOSCALER_FLAGS = ("expander", "expendable-pods-priority-cutoff", "max-nodes-total")
 _STORAGE_PARAMETERS = ("type", "skuname", "storageaccounttype", "replication-type", "protocol")
 
 
@@ -41,6 +44,8 @@ def _kept(record: object) -> dict[str, object]:
             name = record.image.rpartition("/")[2].partition("@")[0].partition(":")[0]
             commands = (argument.partition(" ")[0] for argument in record.arguments)
             return {"image": name, "arguments": tuple(each for each in commands if each in ("sleep", "/bin/sleep"))}
+        case AutoscalerFlag() if record.name not in _AUTOSCALER_FLAGS:
+            return {"name": "", "value": ""}
         case StorageClass():
             return {"parameters": tuple(each for each in record.parameters if each[0].lower() in _STORAGE_PARAMETERS)}
     return {}
