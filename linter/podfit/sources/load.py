@@ -45,6 +45,8 @@ def load_with_links(
         from podfit.sources.terraform import load_terraform
 
         terraform = load_terraform(workspace, terraform_files, cluster)
+    plans = (path for path in found.files if path == STDIN or path.endswith(".json"))
+    terraform.jobs += [job for path in plans for job in plain.load(path).jobs]
     if found.needs_rendering or terraform.jobs or any(map(is_deployer, terraform.documents)):
         from podfit.sources.renderers.planner import render
 
