@@ -38,7 +38,7 @@ TEXT = describe(
     may be managed elsewhere. Where something that podfit could not read may define it, only a near miss is noted.
 
     A claim that names no class stays Pending where there is no default: on an EKS cluster made at 1.30 or later, on
-    Talos and kubeadm, and where the files turn the platform's default off.
+    Talos, and where the files turn the platform's default off.
 
     Claims, service accounts, autoscalers' targets and Karpenter's node classes are often made elsewhere. One that is
     not defined is reported only on evidence: a near name, the same name in another namespace or of another kind, or

@@ -43,8 +43,6 @@ BUILT_IN: dict[str, dict[str, tuple[str, str] | None]] = {
 }
 _BUILT_IN_DEFAULT = {"eks": "gp2", "gke": "standard-rwo", "aks": "default"}
 _EKS_HAS_NO_DEFAULT_FROM = (1, 30)
-# The kinds of pool whose distribution installs no storage at all.
-_BARE_DISTRIBUTIONS = ("Talos", "Talhelper", "InitConfiguration", "JoinConfiguration")
 _OTHER_DEFAULT = Doubt("unresolved", "The cluster may have another default class. Naming one would settle it.")
 
 
@@ -124,6 +122,6 @@ def _why_no_default(graph: Graph) -> str:
         return f"{name} is no longer the default"
     if platform == "eks" and version and version >= _EKS_HAS_NO_DEFAULT_FROM:
         return "an EKS cluster that was made at 1.30 or later has no default"
-    if any(pool.meta.kind.startswith(_BARE_DISTRIBUTIONS) for pool in graph.pools):
-        return "the cluster has no default"
+    if any(pool.meta.kind.startswith("Talos") for pool in graph.pools):
+        return "Talos brings no default"
     return ""
