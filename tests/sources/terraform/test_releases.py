@@ -3,8 +3,9 @@
 import pytest
 
 from podfit.model.verdict import Unknown
-from podfit.sources.renderers.helm.values import data_of, merged
+from podfit.sources.renderers.helm.values import merged
 from tests.sources.terraform.support import CLUSTER, findings, load, place
+from tests.sources.terraform.test_plan import resource, show
 
 
 def release(body, chart='repository = "https://charts.example.test"\nchart = "shop"\nversion = "1.2.3"'):
@@ -17,7 +18,7 @@ def only_job(folder, files):
 
 
 def values_of(job):
-    return data_of(merged(job.values))
+    return merged(job.values).data
 
 
 def test_values_merge_in_order_and_each_field_points_at_its_own_line(tmp_path):
@@ -44,7 +45,7 @@ def test_values_merge_in_order_and_each_field_points_at_its_own_line(tmp_path):
     """
     more = "nodeSelector:\n  lane: ${lane}\n%{ if spot ~}\n  capacity: spot\n%{ endif ~}\n"
     job = only_job(tmp_path, {"main.tf": release(body), "base.yaml": "replicas: 1\nimage: a\n", "more.yaml": more})
-    values, root = values_of(job), merged(job.values)
+    values, root = values_of(job), merged(job.values).ref
     assert isinstance(values.pop("serviceAccount")["roleArn"], Unknown)
     selector = {"lane": "web", "capacity": "spot", "example.test/tier": "2"}
     assert values == {"replicas": 3, "image": "a", "nodeSelector": selector, "pdb": {"enabled": True}}
@@ -131,3 +132,16 @@ def test_a_local_chart_is_rendered_with_the_values_that_a_module_passes_on():
         "shop/chart/templates/deployment.yaml": deployment,
     }
     assert findings(files, "unsatisfiable-affinity") == [("error", "main.tf", 'lane = "wbe"')]
+
+
+def test_a_release_in_a_plan_is_judged():
+    values = {"name": "shop", "chart": "shop", "values": ["nodeSelector: {lane: wbe}"], "set": []}
+    files = {"main.tf": CLUSTER, "plan.json": show([resource("helm_release", "shop", values)])}
+    assert [each[:2] for each in findings(files, "unsatisfiable-affinity")] == [("warning", "plan.json")]
+
+
+def test_encoded_values_keep_what_is_known_beside_what_is_not(tmp_path):
+    values = 'yamlencode({\nrole = aws_iam_role.shop.arn\nnodeSelector = { lane = "web" }\n})'
+    job = only_job(tmp_path, release(f"for_each = {{ a = {{ values = [{values}] }} }}\nvalues = each.value.values"))
+    assert (values_of(job)["nodeSelector"], type(values_of(job)["role"])) == ({"lane": "web"}, Unknown)
+    assert place(merged(job.values).ref.child("nodeSelector"))[2] == 'nodeSelector = { lane = "web" }'

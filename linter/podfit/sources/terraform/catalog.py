@@ -104,7 +104,8 @@ _CLUSTER_LIKE = re.compile(
 _HELPER = re.compile(
     r"(?<![a-z])(?:iam|irsa|roles?|identity|auth|addons?|vpc|network|kms|dns|rds|aurora|ecs|emr|msk|redis|elasticache"
     r"|observability|secrets?|hub|acm|asm|binary|user.data|controller|teams|capability|add-ons|logs|logging"
-    r"|firehose|monitoring|ingress|autoscaler|csi|backup|cert-manager|dashboards?)(?![a-z])|/modules/karpenter"
+    r"|firehose|monitoring|ingress|autoscaler|csi|backup|cert-manager|dashboards?|postgres|postgresql|mysql"
+    r"|database|storage|data|application)(?![a-z])|/modules/karpenter"
 )
 
 

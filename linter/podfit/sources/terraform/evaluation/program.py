@@ -8,9 +8,10 @@ locals, typed variables and pure functions.
 import re
 from dataclasses import dataclass
 
-from podfit.model.verdict import Text, Unknown
-from podfit.sources.terraform.evaluation.references import UNKNOWN_MARK, References
+from podfit.model.verdict import Unknown
+from podfit.sources.terraform.evaluation.references import References
 from podfit.sources.terraform.evaluation.scopes import Scope, Term, Typed
+from podfit.sources.terraform.evaluation.stand_ins import unmarked
 from podfit.sources.terraform.hcl.syntax import (
     Call,
     Conditional,
@@ -144,6 +145,8 @@ class Program:
             return self._write(call.arguments[0], scope) if name == "nonsensitive" else _UNKNOWN
         if name not in _PURE_FUNCTIONS:
             return _UNKNOWN
+        if name in ("yamlencode", "jsonencode") and (text := self._references.encoded(call, scope)) is not call:
+            return self._write(text, scope)
         arguments = [self._write(argument, scope) for argument in call.arguments]
         if call.expands:
             return f"{name}({', '.join(arguments[:-1])}{', ' * bool(arguments[1:])}({arguments[-1]})...)"
@@ -209,15 +212,11 @@ def read_description(description: object) -> object:
         case [True, *_]:
             return None
         case [False, True, _, list(members)]:
-            return {_unmarked(key): read_description(member) for key, member in members}
+            return {unmarked(key): read_description(member) for key, member in members}
         case [False, False, _, list(members)]:
             return [read_description(member) for _, member in members]
         case [False, _, str(text), _]:
-            return _unmarked(text)
+            return unmarked(text)
         case [False, _, int() | float() as scalar, _]:
             return scalar
     return Unknown()
-
-
-def _unmarked(text: str) -> Text:
-    return Unknown(text.replace(UNKNOWN_MARK, "")) if UNKNOWN_MARK in text else text

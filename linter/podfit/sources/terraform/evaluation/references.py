@@ -9,6 +9,7 @@ from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.copies import Copies, Copy, Evaluate
 from podfit.sources.terraform.evaluation.files import FILE_FUNCTIONS, call_file_function
 from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term, Typed
+from podfit.sources.terraform.evaluation.stand_ins import UNKNOWN_MARK, encode_partly_known
 from podfit.sources.terraform.evaluation.terragrunt import call_terragrunt_function, exposed_includes
 from podfit.sources.terraform.hcl.syntax import (
     Block,
@@ -27,9 +28,6 @@ from podfit.sources.terraform.hcl.syntax import (
     string_of,
 )
 from podfit.sources.terraform.modules import Module
-
-UNKNOWN_MARK = "\ue0ff"
-"""Starts text that stands in for a resource's id or for a key that does not resolve. It comes back as `Unknown`."""
 
 _LINKED_TYPES = {target for target, _ in catalog.LINKS.values()}
 _AS_CONFIGURED = ("name", "location", "node_locations", "node_group_name", "namespace", "metadata", "spec")
@@ -87,6 +85,15 @@ class References:
             return Literal(UNKNOWN_MARK + written) if isinstance(self.evaluate(Term(key, scope)), Unknown) else key
 
         return self._once((key, scope, "key"), resolved)
+
+    def encoded(self, call: Call, scope: Scope) -> Node:
+        """`yamlencode` and `jsonencode` give nothing if any part of their argument is unknown. This keeps the rest."""
+
+        def resolved() -> Node:
+            text = encode_partly_known(self.evaluate(Term(call.arguments[0], scope)))
+            return call if text is None else Literal(text)
+
+        return call if scope.in_loop or len(call.arguments) != 1 else self._once((call, scope, "encoded"), resolved)
 
     def _once(self, key: tuple[object, ...], make: Callable[[], Node]) -> Node:
         if key not in self._known:

@@ -15,6 +15,7 @@ from podfit.sources.renderers.layers import Layer
 from podfit.sources.terraform.evaluation.program import MAX_CHAIN
 from podfit.sources.terraform.evaluation.root_module import Evaluation
 from podfit.sources.terraform.evaluation.scopes import Scope, Term, Typed
+from podfit.sources.terraform.evaluation.stand_ins import encoded_text, stand_in
 from podfit.sources.terraform.hcl.syntax import (
     Call,
     Conditional,
@@ -55,9 +56,9 @@ def embedded_objects(evaluation: Evaluation, entry: Entry, scope: Scope, unit: U
     site = _written_out(evaluation, _Site(entry.value, scope, entry.place))
     if (written := _text_of(evaluation, site)) is None:
         value, places, _ = evaluation.traced(*site)
-        if not isinstance(value, str):
+        if (text := encoded_text(value)) is None:
             return as_object(value, Ref(TracedOrigin(places)), unit)
-        written = _joined([(value, places[()])])
+        written = _joined([(text, places[()])])
     return from_text(*written, unit) if written.lines else Loaded()
 
 
@@ -117,9 +118,9 @@ def _computed_values(evaluation: Evaluation, site: _Site) -> Iterator[Layer | No
     """Text is decoded before it is traced, so that each field leads to its line inside `yamlencode`."""
 
     def decoded(value: object) -> object:
-        if not isinstance(value, str):
+        if (text := encoded_text(value)) is None:
             return value
-        layer = parse_values(value, NOWHERE)
+        layer = parse_values(text, NOWHERE)
         return layer.data if layer else Unknown()
 
     value = evaluation.value(Term(site.node, site.scope))
@@ -127,12 +128,6 @@ def _computed_values(evaluation: Evaluation, site: _Site) -> Iterator[Layer | No
     ref = Ref(TracedOrigin(places))
     parts = [(each, ref.child(index)) for index, each in enumerate(data)] if isinstance(data, list) else [(data, ref)]
     yield from (Layer(part, at) if isinstance(part, dict) else None for part, at in parts if part is not None)
-
-
-def stand_in(unknown: object) -> str:
-    """Text that the YAML reader takes for an unknown value."""
-    name = re.sub(r"[^\w.,()\[\] -]", "", str(unknown).removeprefix("$") if isinstance(unknown, Unknown) else "")
-    return f"${{{name[:150] or 'unknown'}}}"
 
 
 def _written_out(evaluation: Evaluation, site: _Site) -> _Site:
@@ -180,6 +175,8 @@ def _rendered(evaluation: Evaluation, template: Template, site: _Site) -> Iterat
         value = part.value.value if isinstance(part.value, Literal) else next(results, Unknown())
         if isinstance(value, str | int | float):
             yield (str(value).lower() if isinstance(value, bool) else str(value)), part.place
+        elif encoded := encoded_text(value):
+            yield encoded, part.place
         else:
             yield _DIRECTIVE if part.place.text.startswith("%{") else stand_in(value), part.place
 

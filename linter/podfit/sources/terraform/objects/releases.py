@@ -14,7 +14,7 @@ from podfit.sources.renderers.helm.values import typed, with_setting
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, list_at, text_at, written_at
-from podfit.sources.terraform.objects.embedded import stand_in
+from podfit.sources.terraform.evaluation.stand_ins import stand_in, with_unknowns_replaced
 
 _SETTINGS = ("set", "set_list", "set_sensitive", "set_wo")
 """In the order in which the provider applies them, after `values`."""
@@ -40,7 +40,7 @@ def release_of(
     path = "" if is_remote or folder is None or not chart else _local_chart(folder, repository, chart)
     if chart.startswith("oci://"):
         repository, chart = chart, ""
-    known = [layer._replace(data=_with_stand_ins(layer.data)) for layer in layers if layer]
+    known = [layer._replace(data=with_unknowns_replaced(layer.data, _as_stand_in)) for layer in layers if layer]
     namespace = arguments.get("namespace") or "default"
     return Release(
         name=text_at(arguments, "name") or re.sub(r"[^a-z0-9]+", "-", address.lower()).strip("-")[-53:].lstrip("-"),
@@ -78,13 +78,9 @@ def _typed(value: object, as_text: bool) -> object:
     return value if isinstance(value, Unknown) else typed(written_at(value), as_text=as_text)
 
 
-def _with_stand_ins(data: Any) -> Any:
-    """So that what does not resolve is still unknown after helm has written it out."""
-    if isinstance(data, dict):
-        return {_with_stand_ins(key): _with_stand_ins(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [*map(_with_stand_ins, data)]
-    return Unknown(stand_in(data)) if isinstance(data, Unknown) and "${" not in data.text else data
+def _as_stand_in(unknown: Unknown) -> Unknown:
+    """So that it is still unknown after helm has written it out."""
+    return unknown if "${" in unknown.text else Unknown(stand_in(unknown))
 
 
 def _doubt(arguments: dict[str, Any], layers: list[Layer | None], address: str) -> str:
