@@ -55,7 +55,8 @@ def _judged(
     for sides in clusters:
         cluster, lifter = sides.now.name, Lifter(sides, base.changes)
         own = [item for item in found if item.result.cluster == cluster]
-        reported = {(item.result.rule, item.result.finding.subject) for item in own}
+        results = (item.result for item in own if item.result.severity > Severity.NOTE)
+        reported = {(result.rule, result.finding.subject) for result in results}
         for rule, finding, removed in losses(sides, lifter):
             text = report.rules[rule]
             if (rule, finding.subject) in reported or not grader.is_on(text) or waivers.covers(rule, cluster, finding):

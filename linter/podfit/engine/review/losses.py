@@ -9,11 +9,12 @@ from podfit.engine.review.sides import Sides, known_pools
 from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
 from podfit.model.pools import Pool
-from podfit.model.verdict import YES
+from podfit.model.verdict import NO, YES
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import label_ref
 from podfit.placement.filters.pinning import names_a_pool
+from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.graph import Graph
 
 _ELSEWHERE = Doubt("inventory", "If the pools moved, add their new place to the paths, or pass a Node list.")
@@ -33,6 +34,8 @@ def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
         if workload.ceiling != 0:
             yield from _lost_pools(sides, lifter, workload, unlisted)
             yield from _left_to_chance(sides, workload) or _new_architecture(sides, workload)
+        if workload.is_daemon:
+            yield from _shut_out_daemon(sides, workload)
     yield from _lost_members(sides)
 
 
@@ -90,6 +93,32 @@ def _loss(workload: Workload, words: str, doubts: tuple[Doubt, ...], pool: Pool 
         key="(vanished)",
     )
     return Loss("unsatisfiable-affinity", finding, pool)
+
+
+def _shut_out_daemon(sides: Sides, daemon: Workload) -> Iterator[Loss]:
+    """In one revision this is only a note, since a DaemonSet may never have been meant for the pool."""
+    now = sides.now
+    if not now.is_judged(daemon) or daemon in now.stranded:
+        return
+    left = {
+        pool: taint
+        for old in sides.former_pools(daemon)
+        if (pool := sides.successors.get(old)) and now.verdict(daemon, pool) is NO
+        for node_set in now.node_sets_by_pool.get(pool, ())
+        for taint, verdict in untolerated(daemon.pod, node_set.barriers)
+        if verdict is NO
+    }
+    if left:
+        finding = Finding(
+            f"{daemon} ran on {listed(left, 3)}, and a taint now keeps it off",
+            daemon.pod.ref.child("tolerations"),
+            daemon.meta,
+            label="has no toleration for it",
+            related=tuple(Related(taint.ref, f"{pool} has the taint {taint}") for pool, taint in left.items())[:3],
+            advice="Tolerate the taint, if the pods on those nodes need its volumes, network, logs or metrics.",
+            key="(shut out)",
+        )
+        yield Loss("daemonset-misses-pool", finding)
 
 
 def _lost_members(sides: Sides) -> Iterator[Loss]:
