@@ -77,3 +77,5 @@ class Finding:
     """Who to ask about a policy."""
     harms: tuple[Meta, ...] = ()
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
+    level_if_caused: Severity | None = None
+    """Its level under `--base`, where the change brings it on an object that the base has too."""

@@ -1,6 +1,6 @@
 """Which of a pod's requirements no pool meets."""
 
-from podfit.api import Clause, Graph, Requirement, Workload, keys, names_a_pool, pool_doubts, to_blame
+from podfit.api import Clause, Graph, Requirement, Workload, clauses_of, keys, names_a_pool, pool_doubts, to_blame
 
 
 def matches_a_pool(graph: Graph, item: Workload, requirements: tuple[Requirement, ...]) -> bool:
@@ -26,7 +26,7 @@ def undefined_group(graph: Graph, item: Workload) -> Requirement | None:
 
     Pools with generated names or unresolved labels may match any selector, but their size or taints are then no cause.
     """
-    clauses = graph.reach(item).selection.clauses
+    clauses = clauses_of(item.pod, volumes=False)
     groups = [next((part for part in each.requirements if _is_undefined(graph, part)), None) for each in clauses]
     first = groups[0] if groups and all(groups) else None
     return first if first and (first.key in keys.POOL_NAME_KEYS or pool_doubts(graph, item)) else None

@@ -213,3 +213,20 @@ def test_a_budget_that_loses_its_pods_beside_unseen_ones(repo):
     repo.start({"queue.yaml": operated, "budget.yaml": budget("guard", "maxUnavailable: 1", "checkout")})
     repo.edit("budget.yaml", "app: checkout", "app: till")
     assert "no longer selects the pods of Deployment shop/checkout" in only(repo, "pdb-selects-nothing").finding.message
+
+
+def test_a_daemonset_that_a_new_taint_shuts_out(repo):
+    repo.start({"checkout.yaml": workload("agent", container=LIMITS, kind="DaemonSet")})
+    repo.write({"pools.yaml": POOLS + TAINT})
+    assert levels(repo, "daemonset-misses-pool") == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("existed", "config", "level"),
+    [(True, "{}", "error"), (False, "{}", "warning"), (True, "rules: {node-never-drains: warning}", "warning")],
+)
+def test_a_database_that_newly_blocks_drains(repo, existed, config, level):
+    database = "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: db}\nspec: {instances: 1}\n"
+    repo.start({".podfit.yaml": config, "db.yaml": database.replace(": 1}", ": 3}") if existed else None})
+    repo.write({"db.yaml": database})
+    assert levels(repo, "node-never-drains") == [level]

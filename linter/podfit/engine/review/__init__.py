@@ -63,6 +63,11 @@ def _judged(
                 continue
             if result := grader.grade(text, cluster, finding):
                 own.append(Introduced(result, None, removed))
+        # A loss says more than the note that one revision allows.
+        warned = {(each.rule, each.object) for each, _, _ in own if each.severity > Severity.NOTE and each.object}
+        own = [
+            it for it in own if it.result.severity > Severity.NOTE or (it.result.rule, it.result.object) not in warned
+        ]
         revised = (_revised(item, sides, lifter, report.rules[item.result.rule], project.settings) for item in own)
         yield from blame.assign_all(sides, list(revised))
 
@@ -73,6 +78,9 @@ def _revised(item: Introduced, sides: Sides, lifter: Lifter, rule: RuleText, set
     # These say that an object is wrongly written, which other values may mend, and not that it lost anything.
     if rule.id == "invalid-object" or any(policy.data["id"] == rule.id for policy in settings.policies):
         return item
+    finding = result.finding
+    if finding.level_if_caused and rule.id not in levels and not item.milder and finding.subject in sides.former_metas:
+        result = regraded(result, replace(finding, level=finding.level_if_caused), rule, levels)
     lifted = lifter.without_old_doubts(result.finding, item.milder)
     if lifted and (graver := regraded(result, lifted, rule, levels)).severity > result.severity:
         result = graver

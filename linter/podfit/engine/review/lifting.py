@@ -6,7 +6,6 @@ It works from a finding's doubts and subject alone, so it holds for every rule, 
 from dataclasses import replace
 from functools import cached_property
 
-from podfit.engine.review.pairing import objects_of, pair_objects
 from podfit.engine.review.sides import Sides
 from podfit.model.findings import Doubt, Finding
 from podfit.model.inventory_gaps import InventoryGap
@@ -139,9 +138,7 @@ class Lifter:
     @cached_property
     def _old_values_doubts(self) -> set[str]:
         """Today's words for the doubt on each release that was in doubt at the base too."""
-        olds, news = objects_of(self._sides.then), objects_of(self._sides.now)
-        pairs = pair_objects(olds, news).items()
-        return {news[new].meta.unit.provisional for new, old in pairs if olds[old].meta.unit.provisional}
+        return {new.unit.provisional for new, old in self._sides.former_metas.items() if old.unit.provisional}
 
 
 def _blanks(workload: Workload) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from podfit.engine.project import Project
-from podfit.engine.review.pairing import pair_objects
+from podfit.engine.review.pairing import objects_of, pair_objects
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.workloads import Workload
@@ -29,6 +29,12 @@ class Sides:
         """Each pool of the base that is still there, with what it is today."""
         pairs = pair_objects(self.then.pools, self.now.pools)
         return {self.then.pools[old]: self.now.pools[new] for new, old in pairs.items()}
+
+    @cached_property
+    def former_metas(self) -> dict[Meta, Meta]:
+        """The same for objects of every kind."""
+        olds, news = objects_of(self.then), objects_of(self.now)
+        return {news[new].meta: olds[old].meta for new, old in pair_objects(olds, news).items()}
 
     def workload(self, meta: Meta | None) -> Workload | None:
         """Today's."""
