@@ -3,7 +3,9 @@
 import pytest
 
 from podfit_rules.helpers.examples import apart, budget, capacity_type, documents, node, node_pool, workload
+from tests.rules.support import bare_pod
 from tests.simulation.support import ZONE, app, autoscaler, pool, pools, simulate
+from tests.support.analysis import results_of
 
 A, B = node("a", f"{ZONE}: z1", cpu="2"), node("b", f"{ZONE}: z2", cpu="2")
 SPREAD = (
@@ -214,3 +216,12 @@ def test_all_events_at_once():
     assert (result.code, len(result.cluster["events"])) == (0, 7)
     assert (result.where("web"), result.where("api")) == ({"main": 5}, {"main": 1})
     assert {item["zone"] for item in result.pool("main")["nodes"] if item["pods"]} == {"z1"}
+
+
+def test_the_pod_of_a_job_under_a_budget_stalls_a_drain_as_check_says():
+    owner = "ownerReferences: [{apiVersion: batch/v1, kind: Job, name: migrate, uid: '1', controller: true}]"
+    migrate = bare_pod("migrate").replace("labels: {app: migrate}", f"labels: {{app: web}}, {owner}")
+    text = documents(A, B, app("web", 3), migrate, budget("web", "maxUnavailable: 1"))
+    assert results_of(text, "pdb-selects-unscalable")
+    stalls = simulate(text, "--drain-node", "a").cluster["stalls"]
+    assert "cannot tell how many pods Pod shop/migrate wants" in stalls[0]["reason"]

@@ -24,10 +24,6 @@ class Directory(ReadOnly):
         self._by_name: dict[type, dict[Text, list[Any]]] = {}
         self._by_namespace: dict[type, dict[str | None, list[Any]]] = {}
 
-    @property
-    def scope(self) -> Overlays:
-        return self.overlays
-
     def named(self, kind: type[T], name: Text) -> Sequence[T]:
         if kind not in self._by_name:
             self._by_name[kind] = {}

@@ -47,8 +47,6 @@ class Overlays:
         """Whether the two can be in the cluster at the same time."""
         return one is other or (one.id != other.id and other.unit.name not in self.excluded_variants(one))
 
-    meets = coexist
-
     def visible(self, viewer: Meta, candidates: Iterable[T]) -> list[T]:
         """Without those of excluded overlays. Of several definitions of one object, those nearest to the viewer."""
         excluded = self.excluded_variants(viewer)

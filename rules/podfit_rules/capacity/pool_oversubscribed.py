@@ -1,14 +1,16 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from podfit.api import (
+    CPU,
     ERROR,
     ESTIMATE,
     PODS,
     Cut,
-    Doubt,
     Finding,
     Graph,
     NodeSet,
+    Overflow,
+    Packing,
     Pool,
     Related,
     Rule,
@@ -19,14 +21,12 @@ from podfit.api import (
     format_quantity,
     is_placeholder,
     listed,
-    mixing_doubts,
-    pool_doubts,
     shortened,
     size_ref,
-    values_doubts,
 )
 from podfit_rules.helpers.amounts import amount_of
 from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.neighbours import overflows
 
 TEXT = describe(
     "pool-oversubscribed",
@@ -37,8 +37,12 @@ TEXT = describe(
     podfit finds the maximum flow from workloads to the pools that they reach. If some demand is left over, the finding
     names the workloads and pools of the minimum cut: however the scheduler chooses, some of those pods stay Pending.
 
-    Jobs wait their turn and placeholder pods give way, so neither counts. Passing does not prove that the pods can be
-    packed onto whole nodes; `podfit simulate` tries that.
+    Where the sums fit, whole pods must still pack: three pods of one CPU do not fit on two nodes of 1630m, nor two with
+    one host port on one node. It is an error if counting the pods that each node can hold proves that no packing
+    exists, and a warning if podfit's search merely finds none. Of more than 60 sizes of pod that share nodes, it packs
+    the largest.
+
+    Jobs wait their turn and placeholder pods give way, so neither counts.
 
     To waive the finding, name its object: the first of the pools, by name.
     """,
@@ -55,14 +59,35 @@ def check(graph: Graph) -> Iterator[Finding]:
     reported: set[frozenset[Workload]] = set()
     for together in contenders(graph):
         floors = {item: item.floor or 0 for item in together if not is_placeholder(item)}
-        found = list(cuts(graph, floors))
-        # Workloads in doubt must not lower what the others prove by themselves.
-        sure = {item: floors[item] for cut in found for item in cut.demands if not _doubts(graph, [item])}
-        proven = [cut for cut in cuts(graph, sure) if not cut.estimated]
-        for cut, *others in _by_place([*proven, *sorted(found, key=lambda cut: cut.estimated)]):
-            if (members := frozenset(cut.demands)) not in reported:
-                reported.add(members)
-                yield _finding(graph, cut, others)
+        taken: set[NodeSet] = set()
+        # One finding for each place: the most certain one, and of those the sums before whole pods.
+        found = sorted((*_by_sums(graph, floors), *_by_whole_pods(graph, floors)), key=lambda item: len(item[0].doubts))
+        for finding, members, node_sets in found:
+            if members not in reported and taken.isdisjoint(node_sets):
+                yield finding
+            reported.add(members)
+            taken.update(node_sets)
+
+
+_Found = tuple[Finding, frozenset[Workload], Iterable[NodeSet]]
+
+
+def _by_sums(graph: Graph, floors: dict[Workload, int]) -> Iterator[_Found]:
+    found = list(cuts(graph, floors))
+    # Workloads in doubt must not lower what the others prove by themselves.
+    sure = {item: floors[item] for cut in found for item in cut.demands if overflows.is_certain(graph, item)}
+    proven = [cut for cut in cuts(graph, sure) if not cut.estimated]
+    for cut, *others in _by_place([*proven, *sorted(found, key=lambda cut: cut.estimated)]):
+        yield _finding(graph, cut, others), frozenset(cut.demands), cut.supplies
+
+
+def _by_whole_pods(graph: Graph, floors: dict[Workload, int]) -> Iterator[_Found]:
+    running = {item: pods for item, pods in floors.items() if overflows.keeps_running(item)}
+    found = Packing(graph, running).overflows()
+    involved = {item: pods for overflow in found for item, pods in overflow.replicas.items()}
+    sure = {item: pods for item, pods in involved.items() if overflows.is_certain(graph, item)}
+    for overflow in (*(Packing(graph, sure).overflows() if len(sure) < len(involved) else ()), *found):
+        yield _unpackable(graph, overflow), frozenset(overflow.replicas), overflow.room
 
 
 def _by_place(found: list[Cut]) -> list[list[Cut]]:
@@ -77,10 +102,6 @@ def _by_place(found: list[Cut]) -> list[list[Cut]]:
             group.append(cut)
             group_of |= dict.fromkeys(cut.supplies, group)
     return groups
-
-
-def _doubts(graph: Graph, members: list[Workload]) -> tuple[Doubt, ...]:
-    return pool_doubts(graph, *members) + values_doubts(members)
 
 
 def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
@@ -119,12 +140,34 @@ def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
         ),
         advice=f"Find room for {amount_of(cut.resource, cut.demand - cut.supply)}: let a pool grow, lower "
         "requests, or let a workload reach another pool.",
-        doubts=(
-            *_doubts(graph, members),
-            *mixing_doubts(graph, (item.meta for item in members)),
-            *[ESTIMATE] * cut.estimated,
-        ),
+        doubts=overflows.joint_doubts(graph, members, pools) + (ESTIMATE,) * cut.estimated,
+        harms=tuple(item.meta for item in members),
         key=cut.resource,
+    )
+
+
+def _unpackable(graph: Graph, overflow: Overflow) -> Finding:
+    resource = overflow.proof.resource if overflow.proof else CPU
+    members = sorted(overflow.replicas, key=lambda item: (-item.pod.requests.get(resource, 0), item.meta.id.sort_key))
+    pools, largest = overflows.pools_of(overflow), members[0]
+    port = next((port for port in largest.pod.host_ports if resource.endswith(f" {port}")), None)
+    return Finding(
+        f"The pods of {listed(members, 3)} {'do' if overflow.proof else 'may'} not fit together on {listed(pools, 3)}: "
+        f"{overflows.reason(overflow)}",
+        port.ref if port else largest.floor_ref if resource == PODS else largest.pod.request_ref(resource),
+        pools[0].meta,
+        label="one pod to a node" if port else "a pod needs all of this on one node",
+        related=(
+            *(Related(size_ref(pool), f"{pool} is bounded here") for pool in pools[:3] if not pool.is_node),
+            *(Related(item.floor_ref, f"{item} runs {overflow.replicas[item]}") for item in members[:3]),
+        ),
+        evidence=overflows.sums(overflow),
+        advice="Give each its own host port, or let them reach more nodes."
+        if port
+        else "Use more or larger nodes, lower requests, or let a workload reach another pool.",
+        doubts=overflows.overflow_doubts(graph, overflow),
+        key=resource,
+        harms=tuple(item.meta for item in members),
     )
 
 

@@ -8,6 +8,7 @@ from podfit.api import (
     Finding,
     Graph,
     HostPort,
+    Related,
     Rule,
     Shortage,
     Spread,
@@ -23,6 +24,7 @@ from podfit.api import (
     shortage,
 )
 from podfit_rules.helpers.examples import apart, documents, node, workload
+from podfit_rules.helpers.neighbours.overflows import joint_doubts
 from podfit_rules.helpers.refusing import distinct_places, shortage_places
 
 TEXT = describe(
@@ -54,10 +56,14 @@ _REMEDIES = {
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    reported: set[Workload] = set()
     for item in graph.judged:
         obstacle, count = graph.stranded.get(item), graph.count(item)
         if obstacle == "capacity" and item.floor != 0:
-            yield _none_land(graph, item)
+            if item not in reported:
+                rivals = _daemons_on_its_port(graph, item)
+                reported.update(rivals)
+                yield _one_port(graph, item, rivals) if rivals else _none_land(graph, item)
         elif obstacle or count is None or not all(graph.ordinal_node_sets(item).values()):
             continue
         elif count.fewest < count.wanted:
@@ -66,6 +72,33 @@ def check(graph: Graph) -> Iterator[Finding]:
             (item.ceiling or 0) > count.wanted and (peak := graph.count(item, item.ceiling)) and peak.most < peak.wanted
         ):
             yield _too_few(graph, item, peak, at_ceiling=True)
+
+
+def _daemons_on_its_port(graph: Graph, item: Workload) -> dict[Workload, HostPort]:
+    """For a DaemonSet, the others that it keeps off every node just as they keep it off."""
+    daemons = graph.filters.daemons_beside(item) if item.is_daemon and item.pod.host_ports else ()
+    return {
+        other: theirs
+        for other in daemons
+        for theirs in other.pod.host_ports
+        if graph.stranded.get(other) == "capacity" and any(map(theirs.collides, item.pod.host_ports))
+        if not graph.reach(other).selection.matches.keys().isdisjoint(graph.reach(item).selection.matches)
+    }
+
+
+def _one_port(graph: Graph, item: Workload, rivals: dict[Workload, HostPort]) -> Finding:
+    port = next(port for port in item.pod.host_ports if any(map(port.collides, rivals.values())))
+    daemons = [item, *rivals]
+    return Finding(
+        f"{listed(daemons, 3)} need host port {port} on the same nodes, so only one of them can run on each",
+        port.ref,
+        item.meta,
+        label="one pod to a node",
+        related=tuple(Related(theirs.ref, f"{other} needs it too") for other, theirs in rivals.items())[:3],
+        advice="Use another host port, or select different nodes.",
+        doubts=joint_doubts(graph, daemons),
+        harms=tuple(other.meta for other in rivals),
+    )
 
 
 def _none_land(graph: Graph, item: Workload) -> Finding:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from podfit.api import (
     NOTE,
+    NOWHERE,
     WARNING,
     YES,
     Finding,
@@ -10,10 +11,12 @@ from podfit.api import (
     PostgresCluster,
     Related,
     Rule,
+    Taint,
     Workload,
     describe,
     listed,
 )
+from podfit_rules.helpers.confinement import stays_on_one_node
 from podfit_rules.helpers.examples import node_pool
 
 TEXT = describe(
@@ -27,12 +30,18 @@ TEXT = describe(
 
     `karpenter.sh/do-not-disrupt` on a long-running workload does the same to whichever node it lands on, unless the
     pool has a `terminationGracePeriod`. Such nodes miss every new image.
+
+    A pod that tolerates `node.kubernetes.io/unschedulable`, as `operator: Exists` with no key does, ignores a cordon.
+    When a drain evicts it, its replacement can land on the same node, which is then the emptiest. The upgrade of an EKS
+    node group fails on that; elsewhere the pod goes down with the node. DaemonSets, Jobs and pods that have only one
+    node to go to are exempt.
     """,
     node_pool("general", spec='disruption:\n  consolidateAfter: 1m\n  budgets: [{nodes: "0"}]'),
     ('{nodes: "0"}', '{nodes: "0", schedule: "0 9 * * mon-fri", duration: 8h}'),
 )
 
 _DO_NOT_DISRUPT = ("karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict")
+_CORDON = Taint("node.kubernetes.io/unschedulable")
 _DRIFT, _CONSOLIDATION = "Drifted", "Underutilized"
 
 
@@ -51,6 +60,9 @@ def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.judged:
         if item.pod.annotations and item.floor != 0 and not (item.is_batch or item.meta.kind == "Pod"):
             yield from _undisruptable(graph, item)
+    for item in graph.workloads:
+        if item.floor != 0 and not (item.is_daemon or item.is_batch or item.fragment or item.meta.kind == "Pod"):
+            yield from _ignores_the_cordon(graph, item)
 
 
 def _frozen_pool(pool: Pool) -> Iterator[Finding]:
@@ -88,6 +100,23 @@ def _undisruptable(graph: Graph, item: Workload) -> Iterator[Finding]:
             related=tuple(Related(pool.ref, f"{pool} has no terminationGracePeriod") for pool in pools[:3]),
             advice="Use a disruption budget instead, or set terminationGracePeriod on the pool.",
         )
+
+
+def _ignores_the_cordon(graph: Graph, item: Workload) -> Iterator[Finding]:
+    stated = (found for found in item.pod.tolerations if found.ref is not NOWHERE)
+    toleration = next((found for found in stated if found.tolerates(_CORDON) is YES), None)
+    if toleration is None or item in graph.stranded or stays_on_one_node(graph, item):
+        return
+    yield Finding(
+        f"{item} tolerates a cordon, so a pod that a drain evicts can return to the node that is being drained",
+        toleration.ref,
+        item.meta,
+        label=f"tolerates {_CORDON.key}",
+        advice="Remove this toleration." if toleration.key else "Name the key of each taint that it needs to tolerate.",
+        # A chart's default says little about the release.
+        level=NOTE if item.meta.unit.provisional else None,
+        key="cordon",
+    )
 
 
 RULE = Rule(TEXT, check)

@@ -1,13 +1,11 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from podfit.api import (
     ERROR,
     ORDER,
     WARNING,
+    BudgetStatus,
     Doubt,
     Edit,
     Finding,
@@ -30,9 +28,6 @@ from podfit_rules.helpers.causes import shortage_of
 from podfit_rules.helpers.confinement import count_nodes
 from podfit_rules.helpers.examples import budget, documents, node, workload
 from podfit_rules.helpers.operators import UnseenPods
-
-if TYPE_CHECKING:
-    from podfit.api import BudgetStatus
 
 TEXT = describe(
     "pdb-blocks-drain",
@@ -67,13 +62,14 @@ def check(graph: Graph) -> Iterator[Finding | Undecided]:
 
 
 def _over_unseen_pods(item: PodDisruptionBudget) -> Finding:
+    instead = ", with this in place of minAvailable" if item.min_available else ""
     return Finding(
         f"{item.meta} allows no eviction, however many pods it selects, so drains hang",
         item.amount_ref,
         item.meta,
         label="0 evictions allowed",
-        advice=f"Allow one eviction{', with this in place of minAvailable' * bool(item.min_available)}:\nmaxUnavailable: 1",
-        doubts=(Doubt("values", "Its pods are not in sight, and it blocks nothing if it selects none."),),
+        advice=f"Allow one eviction{instead}:\nmaxUnavailable: 1",
+        doubts=(Doubt("values", "podfit cannot see its pods. It blocks nothing if it selects none."),),
     )
 
 

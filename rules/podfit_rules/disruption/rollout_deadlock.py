@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from podfit.api import (
     ERROR,
     ESTIMATE,
-    ORDER,
     Doubt,
     Edit,
     Finding,
@@ -13,18 +12,13 @@ from podfit.api import (
     Related,
     RollingUpdate,
     Rule,
-    Stall,
     Workload,
-    count_doubts,
     counted,
     describe,
     mixing_doubts,
-    pool_doubts,
-    shortage,
-    stall,
 )
 from podfit_rules.helpers.examples import apart, documents, node, workload
-from podfit_rules.helpers.refusing import shortage_places
+from podfit_rules.helpers.neighbours.surges import Cause, Surges
 
 TEXT = describe(
     "rollout-deadlock",
@@ -34,7 +28,12 @@ TEXT = describe(
     `maxUnavailable` rounds down and `maxSurge` up, so with the default of 25% a Deployment of up to three replicas may
     stop no old pod until a new one runs. If that surge pod has no place, the update never starts. Where both come to
     0, Kubernetes uses a `maxUnavailable` of 1. A DaemonSet that surges is stuck in the same way when its pod has a
-    host port, or when a node cannot hold two.
+    host port, or when a node cannot hold two. A blue-green Rollout, or a canary with traffic routing, needs room for
+    two full sets of pods.
+
+    The surge pod must also fit beside the other workloads that can land only on the same nodes, each at its floor, and
+    keep away from those that repel it. That is how an update freezes when every GPU is taken. Pods that it can preempt
+    do not count. It is a warning if podfit's search finds no packing, but has no proof that none exists.
 
     On a small cluster whose Nodes are all known, podfit also tries every order of an update, and reports one that
     stalls midway: as an error if no order gets through, and as a warning if some do.
@@ -49,48 +48,50 @@ TEXT = describe(
 
 
 def check(graph: Graph) -> Iterator[Finding]:
+    surges = Surges(graph)
     for item in graph.workloads:
         if item.update is None or item in graph.stranded:
             continue
         if item.is_daemon:
             yield from _surging_daemon(graph, item, item.update)
-        elif (
-            (count := graph.count(item))
-            and count.most == count.wanted
-            and (found := stall(graph.capacity, item, count.wanted))
-        ):
-            yield _finding(graph, item, item.update, found)
+        elif cause := surges.cause(item, item.update):
+            yield (_two_sets if item.update.all_at_once else _finding)(item, item.update, item.floor or 0, cause)
 
 
-def _finding(graph: Graph, item: Workload, update: RollingUpdate, found: Stall) -> Finding:
-    surge = graph.capacity.count(item, found.replicas + 1, across_revisions=True)
-    no_room = found.unavailable == 0 and surge.most <= found.replicas
-    why = shortage(graph, item, found.replicas + 1, across_revisions=no_room)
-    sums = (
-        f"of {counted(found.replicas, 'replica')}, maxUnavailable "
-        f"{update.max_unavailable} comes to {found.unavailable} "
-        f"and maxSurge {update.max_surge} to {found.surge}"
-    )
-    if no_room:
-        message = f"An update of {item} cannot start: no old pod may stop first, " + (
-            f"and {why.cause} leaves no place for a new one" if why.binding else "and there is no room for a new one"
-        )
-        doubts = count_doubts(graph, item, surge, found.replicas + 1)
-    else:
-        stalls = "stalls" if found.always else "can stall"
-        message = f"An update of {item} {stalls} {found.when}: old pods hold the places that new ones need"
-        doubts = pool_doubts(graph, item) + (() if found.always else (ORDER,))
-    section, needed = update.ref.path[-1], f"maxUnavailable: {found.unavailable + 1}"
+def _two_sets(item: Workload, update: RollingUpdate, replicas: int, cause: Cause) -> Finding:
+    surge, _ = update.resolve(replicas)
     return Finding(
-        message,
-        update.ref.child("maxUnavailable") if update.stated else item.floor_ref,
+        f"An update of {item} cannot get through: it starts {counted(surge, 'new pod')} before it stops an old one, "
+        f"and {cause.words}",
+        update.ref,
         item.meta,
-        label=f"maxUnavailable comes to {found.unavailable}" + ("" if update.stated else ", by default"),
-        related=shortage_places(why),
-        evidence=(sums, *why.lines),
+        label="runs old and new pods side by side",
+        related=cause.related,
+        evidence=cause.evidence,
+        advice=f"Make room for {replicas + surge} pods, or use a canary with no trafficRouting and a maxUnavailable.",
+        doubts=cause.doubts,
+    )
+
+
+def _finding(item: Workload, update: RollingUpdate, replicas: int, cause: Cause) -> Finding:
+    surge, unavailable = update.resolve(replicas)
+    sums = (
+        f"of {counted(replicas, 'replica')}, maxUnavailable {update.max_unavailable} comes to {unavailable} "
+        f"and maxSurge {update.max_surge} to {surge}"
+    )
+    predicate = cause.words if cause.midway else f"cannot start: no old pod may stop first, and {cause.words}"
+    section, needed = update.ref.path[-1], f"maxUnavailable: {unavailable + 1}"
+    edit = Edit("set", update.ref.child("maxUnavailable"), 1)
+    return Finding(
+        f"An update of {item} {predicate}",
+        edit.ref if update.stated else item.floor_ref,
+        item.meta,
+        label=f"maxUnavailable comes to {unavailable}" + ("" if update.stated else ", by default"),
+        related=cause.related,
+        evidence=(sums, *cause.evidence),
         advice=f"Make room for one more pod, or let an old pod stop first:\nstrategy:\n  {section}:\n    {needed}",
-        fix=Fix("set maxUnavailable to 1", (Edit("set", update.ref.child("maxUnavailable"), 1),)) if no_room else None,
-        doubts=doubts,
+        fix=None if cause.midway else Fix("set maxUnavailable to 1", (edit,)),
+        doubts=cause.doubts,
     )
 
 

@@ -14,7 +14,8 @@ from podfit.model.pods import PodTerm
 from podfit.model.quantity import total
 from podfit.model.verdict import NO, YES, Verdict
 from podfit.model.workloads import Workload
-from podfit.placement.capacity.orders import outcomes
+from podfit.placement.capacity.orders import can_place_all, outcomes
+from podfit.placement.disruption.pressure import may_preempt
 from podfit.placement.filters.node_affinity import Clause
 from podfit.placement.filters.snapshot import PodRevision
 from podfit.placement.graph import Graph
@@ -175,18 +176,31 @@ class JointOutcome:
     always: bool
 
 
+def _is_searchable(graph: Graph, group: Sequence[Workload]) -> bool:
+    """Whether the group is small, on a few Nodes, and holds every workload that its members must run beside."""
+    if len(group) > _LARGEST_GROUP or not graph.capacity.is_small(group):
+        return False
+    targets = (target for item in group if item.pod.affinity for target in affinity_targets(graph, item))
+    complete = all(target in group or target.is_daemon for target in targets)
+    return complete and all(graph.overlays.coexist(one.meta, other.meta) for one, other in combinations(group, 2))
+
+
+def blocks_surge(graph: Graph, group: Sequence[Workload], workload: Workload, extra: int) -> bool:
+    """Whether the group can all land, but in no order with `extra` pods of a new revision of one member."""
+    if not _is_searchable(graph, group) or any(may_preempt(workload.pod, other.pod) for other in group):
+        return False
+
+    def lands(wanted: dict[PodRevision, int]) -> bool | None:
+        snapshot = graph.capacity.snapshot(list(wanted))
+        return None if snapshot is None else can_place_all(snapshot, wanted)
+
+    floors = {PodRevision(item): item.floor or 0 for item in group}
+    return lands(floors | {PodRevision(workload, 1): extra}) is False and lands(floors) is True
+
+
 def joint_outcome(graph: Graph, group: Sequence[Workload]) -> JointOutcome | None:
     """Tries every order, on a small cluster whose Nodes are all known. None if all land, or it is not known."""
-    overlays = graph.overlays
-    if len(group) > _LARGEST_GROUP or not graph.capacity.is_small(group):
-        return None
-    complete = all(
-        target in group or target.is_daemon
-        for item in group
-        if item.pod.affinity
-        for target in affinity_targets(graph, item)
-    )
-    if not complete or not all(overlays.coexist(a.meta, b.meta) for a in group for b in group):
+    if not _is_searchable(graph, group):
         return None
     wanted = {PodRevision(workload): 1 if workload.is_batch else workload.floor or 0 for workload in group}
     snapshot = graph.capacity.snapshot(list(wanted))

@@ -147,6 +147,15 @@ def outcomes(snapshot: ClusterSnapshot, wanted: Mapping[PodRevision, int]) -> se
         return None
 
 
+def can_place_all(snapshot: ClusterSnapshot, wanted: Mapping[PodRevision, int]) -> bool | None:
+    """As `outcomes`, but stops at the first order that places every pod."""
+    explorer = Explorer(snapshot, list(wanted), sum(wanted.values()))
+    try:
+        return tuple(wanted.values()) in explorer.ends(explorer.filling(wanted)) if explorer.is_small else None
+    except TooManyOrdersError:
+        return None
+
+
 def one_outcome(snapshot: ClusterSnapshot, revision: PodRevision, wanted: int) -> int:
     """How many land if each pod takes the emptiest node that accepts it."""
     for placed in range(wanted):

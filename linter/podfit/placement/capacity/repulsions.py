@@ -1,6 +1,6 @@
 """Whether anti-affinity with long-running workloads leaves a domain for a Job's pod, or for a surge pod."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -26,7 +26,8 @@ class DomainsTaken:
 
 
 class Repulsions:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, absent: Container[Workload] = ()) -> None:
+        """The pods of the `absent` workloads are known not to run."""
         self._graph = graph
         # Each set that a term picks has two sides: the workloads in it, and those that have the term.
         sides: dict[tuple[int, str], tuple[list[Workload], list[Workload]]] = {}
@@ -39,7 +40,7 @@ class Repulsions:
         self._opposite: dict[Workload, list[tuple[str, list[Workload], int]]] = {}
         for (_, topology_key), pair in sides.items():
             for ours, theirs in (pair, pair[::-1]):
-                running = [item for item in theirs if always_runs(graph, item)]
+                running = [item for item in theirs if item not in absent and always_runs(graph, item)]
                 entry = (topology_key, running, sum(item.floor or 0 for item in running))
                 for item in ours:
                     self._opposite.setdefault(item, []).append(entry)

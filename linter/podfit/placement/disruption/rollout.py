@@ -29,10 +29,12 @@ def stall(capacity: Capacity, workload: Workload, replicas: int) -> Stall | None
         return None
     surge, unavailable = workload.update.resolve(replicas)
     if unavailable == 0:
-        room = capacity.count(workload, replicas + 1, across_revisions=True)
-        if room.most <= replicas:
-            return Stall(replicas, surge, unavailable, "at the start", estimated=room.at_best > replicas)
-    if not (capacity.constraints(workload).order_matters or tells_revisions_apart(workload)):
+        needed = replicas + (surge if workload.update.all_at_once else 1)
+        room = capacity.count(workload, needed, across_revisions=True)
+        if room.most < needed:
+            return Stall(replicas, surge, unavailable, "at the start", estimated=room.at_best >= needed)
+    order_matters = capacity.constraints(workload).order_matters or tells_revisions_apart(workload)
+    if workload.update.all_at_once or not order_matters:
         return None
     sizes = (replicas, surge, unavailable)
     ends = capacity.searched(workload, 2 * replicas, sizes, lambda: _ends(capacity, workload, *sizes)) or set()

@@ -1,3 +1,0 @@
-from podfit.placement.overlays import HasMeta, same_namespace
-
-__all__ = ["HasMeta", "same_namespace"]

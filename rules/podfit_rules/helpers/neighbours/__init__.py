@@ -1,0 +1,1 @@
+"""What workloads that share nodes do to each other."""
