@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from podfit.api import (
+    ERROR,
     NOTE,
     NOWHERE,
     WARNING,
@@ -25,7 +26,9 @@ TEXT = describe(
     "Something other than a disruption budget keeps a node from ever being replaced.",
     """
     CloudNativePG protects a primary with a budget of its own, and with one instance there is no replica to switch to,
-    so every drain of its node blocks. A Karpenter budget of 0 with no schedule stops drift and consolidation for good;
+    so every drain of its node blocks. Under `--base`, a change that brings this about is an error.
+
+    A Karpenter budget of 0 with no schedule stops drift and consolidation for good;
     one that names only drift among its `reasons` is a note, and one that names only consolidation is a choice.
 
     `karpenter.sh/do-not-disrupt` on a long-running workload does the same to whichever node it lands on, unless the
@@ -54,6 +57,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 database.meta,
                 label="no replica to switch over to",
                 advice="Run two instances, or accept the downtime:\nenablePDB: false",
+                level_if_caused=ERROR,
             )
     for pool in graph.pools:
         yield from _frozen_pool(pool)
