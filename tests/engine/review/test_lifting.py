@@ -174,7 +174,7 @@ def test_after_a_rename_the_hint_is_the_new_name(repo, old, new, meant):
     repo.start({"pools.yaml": POOLS + decoy}).write({"pools.yaml": POOLS.replace(old, new) + decoy})
     finding = only(repo).finding
     assert finding.message.endswith(f"which no pool has; did you mean {meant}?")
-    assert finding.fix.description == f"select {meant}"
+    assert finding.advice.startswith(f"Select {meant} ")
 
 
 def test_after_a_deletion_a_like_label_is_no_hint(repo):

@@ -54,22 +54,27 @@ def _judged(
     yield from (blame.assign(item) for item in found if item.result.cluster not in compared)
     for sides in clusters:
         cluster, lifter = sides.now.name, Lifter(sides, base.changes)
-        own = [item for item in found if item.result.cluster == cluster]
-        results = (item.result for item in own if item.result.severity > Severity.NOTE)
-        reported = {(result.rule, result.finding.subject) for result in results}
-        for rule, finding, removed in losses(sides, lifter):
-            text = report.rules[rule]
-            if (rule, finding.subject) in reported or not grader.is_on(text) or waivers.covers(rule, cluster, finding):
-                continue
-            if result := grader.grade(text, cluster, finding):
-                own.append(Introduced(result, None, removed))
-        # A loss says more than the note that one revision allows.
-        warned = {(each.rule, each.object) for each, _, _ in own if each.severity > Severity.NOTE and each.object}
-        own = [
-            it for it in own if it.result.severity > Severity.NOTE or (it.result.rule, it.result.object) not in warned
+        lost = [
+            Introduced(result, None, removed)
+            for rule, finding, removed in losses(sides, lifter)
+            if grader.is_on(report.rules[rule]) and not waivers.covers(rule, cluster, finding)
+            if (result := grader.grade(report.rules[rule], cluster, finding))
         ]
+        own = _merged([item for item in found if item.result.cluster == cluster], lost)
         revised = (_revised(item, sides, lifter, report.rules[item.result.rule], project.settings) for item in own)
         yield from blame.assign_all(sides, list(revised))
+
+
+def _merged(found: Sequence[Introduced], lost: Sequence[Introduced]) -> list[Introduced]:
+    """Where a rule speaks of the same object, its own finding wins, unless that is only a note."""
+
+    def about(item: Introduced) -> object:
+        return item.result.rule, item.result.finding.subject
+
+    said = {about(item) for item in found if item.result.severity > Severity.NOTE}
+    added = [item for item in lost if about(item) not in said]
+    replaced = set(map(about, added))
+    return [*(item for item in found if about(item) not in replaced), *added]
 
 
 def _revised(item: Introduced, sides: Sides, lifter: Lifter, rule: RuleText, settings: Settings) -> Introduced:

@@ -39,9 +39,9 @@ class Lifter:
         for workload in self._harmed(finding):
             if self._is_no_excuse(finding, workload):
                 reasons = dict.fromkeys(doubt.settle for doubt in finding.doubts if doubt.kind == "values")
-                lines = (f"as true before this change, so no excuse: {reason}" for reason in reasons)
+                lines = (f"a doubt that is older than this change does not count: {reason}" for reason in reasons)
                 evidence = (*finding.evidence, *lines)
-                if not self._is_stranded(workload) and any(d.kind in _ABOUT_POOLS for d in finding.doubts):
+                if not self._is_stranded(workload) and _doubts_the_pools(finding):
                     evidence += (_ELSEWHERE,)
                 return replace(finding, doubts=(), evidence=evidence)
         return None
@@ -77,7 +77,7 @@ class Lifter:
         is_subject = workload.meta is finding.subject
         if is_subject and (workload in now.stranded or was in then.stranded):
             return bool(self._sides.former_pools(workload))
-        if not any(doubt.kind in _ABOUT_POOLS for doubt in finding.doubts):
+        if not _doubts_the_pools(finding):
             return True
         count = then.count(was) if now.is_judged(workload) else None
         return bool(self._sides.former_pools(workload)) and (count is None or count.at_best >= count.wanted)
@@ -93,11 +93,9 @@ class Lifter:
             return bool(then.cluster.inventory.several_clusters)
         if doubt.kind == "guess":
             # That a workload which asked for nothing fitted some pool does not confirm whose workload it is.
-            asks_the_same = (was.pod.requirements, was.pod.requests) == (
-                workload.pod.requirements,
-                workload.pod.requests,
-            )
-            return asks_the_same or then.known_labels.selects_known_pool(was.pod)
+            old, new = was.pod, workload.pod
+            asks_the_same = old.requirements == new.requirements and old.requests == new.requests
+            return asks_the_same or then.known_labels.selects_known_pool(old)
         return True
 
     @cached_property
@@ -139,6 +137,10 @@ class Lifter:
     def _old_values_doubts(self) -> set[str]:
         """Today's words for the doubt on each release that was in doubt at the base too."""
         return {new.unit.provisional for new, old in self._sides.former_metas.items() if old.unit.provisional}
+
+
+def _doubts_the_pools(finding: Finding) -> bool:
+    return any(doubt.kind in _ABOUT_POOLS for doubt in finding.doubts)
 
 
 def _blanks(workload: Workload) -> int:

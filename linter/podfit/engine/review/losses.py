@@ -33,7 +33,7 @@ def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
     for workload in sides.predecessors:
         if workload.ceiling != 0:
             yield from _lost_pools(sides, lifter, workload, unlisted)
-            yield from _left_to_chance(sides, workload) or _new_architecture(sides, workload)
+            yield from _left_with_unknown_labels(sides, workload) or _new_architecture(sides, workload)
         if workload.is_daemon:
             yield from _shut_out_daemon(sides, workload)
     yield from _lost_members(sides)
@@ -56,7 +56,7 @@ def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict
             yield _loss(workload, words, (_LOOSE,), unlisted[left[0]])
 
 
-def _left_to_chance(sides: Sides, workload: Workload) -> list[Loss]:
+def _left_with_unknown_labels(sides: Sides, workload: Workload) -> list[Loss]:
     """It is not stranded only because some pool's labels are unknown, and might be the ones that it needs."""
     now, was = sides.now, sides.predecessors[workload]
     placements, wanted = now.placements(workload), list(filter(names_a_pool, workload.pod.requirements))

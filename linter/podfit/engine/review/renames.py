@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from podfit.engine.review.sides import Sides
-from podfit.model.findings import Edit, Finding, Fix, Related
+from podfit.model.findings import Finding, Related
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pools import Pool
 from podfit.placement.filters.pinning import names_a_pool
@@ -60,15 +60,12 @@ def _stated(pool: Pool) -> dict[str, str]:
 
 
 def _suggesting(finding: Finding, requirement: Requirement, old: str, pool: Pool, key: str, value: str) -> Finding:
-    edits = [Edit("set", requirement.value_ref(requirement.values.index(old)), value)] * (value != old)
-    if key != requirement.key:
-        ref = requirement.ref
-        edits.append(Edit("rename", ref, key) if requirement.inline else Edit("set", ref.child("key"), key))
     label = f"{key}={value}"
     return replace(
         finding,
         message=f"{finding.message.partition(_HINT)[0]}{_HINT}{label}?",
         related=(Related(pool.labels[key].ref, f"{pool} now has {label}, in place of {requirement.key}={old}"),),
         advice=f"Select {label} in the same change, or keep the old label until the workload has moved.",
-        fix=Fix(f"select {label}", tuple(edits)),
+        # `--fix` sees one revision only, and would not make this edit.
+        fix=None,
     )
