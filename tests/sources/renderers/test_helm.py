@@ -76,10 +76,10 @@ def test_a_dependency_that_is_off_hides_nothing(tmp_path):
     assert loaded(tmp_path, files).skipped == []
 
 
-def test_a_failed_chart_is_listed_with_helms_message(tmp_path):
+def test_a_template_that_lacks_a_value_is_listed_with_helms_message_and_the_rest_is_rendered(tmp_path):
     result = loaded(tmp_path, {**chart(), "charts/web/templates/x.yaml": '{{ required "give a host" .Values.host }}'})
-    assert (names(result), result.unreadable) == ([], [])
-    assert "give a host" in reasons(result)["charts/web/Chart.yaml"]
+    assert (names(result), result.unreadable) == (["web"], [])
+    assert "give a host" in reasons(result)["charts/web/templates/x.yaml"]
 
 
 def test_a_chart_cannot_read_through_a_link(tmp_path):

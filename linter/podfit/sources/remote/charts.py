@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 from podfit.sources.remote.addresses import ChartAddress
 from podfit.sources.remote.programs import DownloadError, run
 from podfit.sources.remote.store import CHART_FILE, Store
-from podfit.sources.remote.versions import is_exact, is_range, newest
+from podfit.sources.remote.versions import newest
 from podfit.sources.renderers.shapes import at, list_at, text_at, written_at
 from podfit.sources.yaml.composer import ParseError, compose
 
 _DIGEST = re.compile(r"^Digest: (\S+)", re.MULTILINE)
 _TAG = re.compile(r"^Pulled: \S+:([^\s:/@]+)$", re.MULTILINE)
+_NO_TLS = re.compile(r"HTTP response to HTTPS client|not look like a TLS handshake")
 _LOOPBACK = re.compile(r"oci://(?:localhost|127\.0\.0\.1|\[::1\])(?::[0-9]+)?(?:/|$)")
 
 
@@ -44,24 +45,23 @@ class ChartDownloads:
 
     def _from_registry(self, address: ChartAddress, draft: Path) -> None:
         """Helm checks what it pulls against the manifest's digests."""
-        version, reference = address.version, f"{address.repository}/{address.name}"
-        if address.digest:
-            chart = ["--", f"{reference}@{address.digest}"]
-        elif is_range(version) or is_exact(version) or re.fullmatch(r"[0-9.]*", version):
-            chart = [f"--version={version}", "--", reference]
-        else:
-            chart = ["--", f"{reference}:{version}"]
+        reference = f"{address.repository}/{address.name}"
+        chart = (
+            ["--", f"{reference}@{address.digest}"]
+            if address.digest
+            else [f"--version={address.version}", "--", reference]
+        )
         try:
             said = _pull(draft, *["--plain-http"] * address.insecure, *chart)
         except DownloadError as error:
             # As for Docker, a registry on this machine needs no TLS.
-            if not (_LOOPBACK.match(reference) and "HTTP response to HTTPS client" in str(error)):
+            if not (_LOOPBACK.match(reference) and _NO_TLS.search(str(error))):
                 raise
             said = _pull(draft, "--plain-http", *chart)
         digest = address.digest or next(iter(_DIGEST.findall(said)), "")
-        tag = "" if address.digest else next(iter(_TAG.findall(said)), version)
+        tag = "" if address.digest else next(iter(_TAG.findall(said)), address.version)
         # A tag cannot hold a plus sign, so helm writes an underscore for it.
-        self._store.add(address, draft, tag if tag == version else tag.replace("_", "+"), digest)
+        self._store.add(address, draft, tag.replace("_", "+"), digest)
 
     def _from_index(self, address: ChartAddress, draft: Path) -> None:
         index = self._index(address.repository)

@@ -47,8 +47,8 @@ class Chart:
 
     top: ChartFiles
     files: dict[str, bytes] = field(default_factory=dict)
-    templates: dict[str, bytes] = field(default_factory=dict)
-    """By the names that helm reports."""
+    templates: dict[str, str] = field(default_factory=dict)
+    """Their names in `files`, by the names that helm reports."""
     sources: dict[str, str] = field(default_factory=dict)
     """The paths of those in the repository, by the same names."""
     defaults: list[Layer] = field(default_factory=list)
@@ -67,7 +67,10 @@ class Chart:
     @cached_property
     def text(self) -> str:
         """Of all its templates."""
-        return b"\n".join(self.templates.values()).decode(errors="replace")
+        return "\n".join(map(self.template_text, self.templates))
+
+    def template_text(self, name: str) -> str:
+        return self.files.get(self.templates.get(name, ""), b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     @cached_property
     def mentions_pools(self) -> bool:
@@ -134,7 +137,7 @@ def _add_files(tree: Tree, chart: Chart, part: ChartFiles, prefix: str, scope: t
             raise RenderError(f"{shown} is larger than {limits.MAX_CHART_FILE_BYTES // 2**20} MiB, which helm refuses")
         chart.files[prefix + name] = content
         if name.startswith("templates/"):
-            chart.templates[reported + name] = content
+            chart.templates[reported + name] = prefix + name
             chart.sources |= {reported + name: part.paths[name]} if part.paths else {}
 
 

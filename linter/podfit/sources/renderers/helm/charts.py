@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.coverage import Skipped
@@ -34,6 +34,8 @@ from podfit.sources.renderers.variables import substitution
 __all__ = ["claims_of", "is_part_of", "render"]
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
+_TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
+_MOST_LEFT_OUT = 10
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|\{\{ *\.?[a-z][^{}]*\}\}")
 
 
@@ -129,13 +131,7 @@ def _render_chart(
     for each in missing:
         what = f"release {release.name}: dependency {each.address or each.name}"
         rendered.skipped.append(_not_at_hand(tree, release, unit, what, each.address))
-    try:
-        output = process.run(tree, _command(tree, release, chart))
-    except BuildError as error:
-        # With values or a dependency out of sight, the real build may well succeed.
-        doubt = None if unit.provisional else "" if release.deployer else "Whatever installs it may set more values."
-        error.finding = None if chart.missing else of_helm(tree, error, release.name, chart.sources, doubt)
-        raise
+    output = _output(tree, release, unit, chart, rendered)
     documents = list(_documents(tree, release, unit, chart, merged(layers or [Layer({}, release.ref)]), output))
     if release.post_renderers:
         documents = post_render(tree, release.post_renderers, output, documents, unit)
@@ -148,16 +144,49 @@ def _render_chart(
         rendered.documents += from_values.lost(name, scope, documents, lambda: chart.all_defaults)
 
 
-def _command(tree: Tree, release: Release, chart: Chart) -> Command:
-    files = {f"chart/{name}": content for name, content in chart.files.items()}
+def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered) -> str:
+    """A template that fails for want of something out of sight, such as a password, is left out and listed."""
+    doubt = None if unit.provisional else "" if release.deployer else "Whatever installs it may set more values."
+    failed: dict[str, BuildError] = {}
+    while True:
+        try:
+            output = process.run(tree, _command(tree, release, chart, failed))
+            break
+        except BuildError as error:
+            error.finding = None if chart.missing else of_helm(tree, error, release.name, chart.sources, doubt)
+            name = _template_to_leave_out(chart, str(error))
+            if error.finding or not name or name in failed or len(failed) == _MOST_LEFT_OUT:
+                raise next(iter(failed.values()), error) from None
+            failed[name] = error
+    for name, cause in failed.items():
+        text = chart.template_text(name)
+        file = tree.name(chart.sources[name]) if name in chart.sources else release.ref.origin.file
+        reason = f"release {release.name}: {name} is left out, since {cause}"
+        hides = sniffing.mentions_pools(text), sniffing.mentions_workloads(text)
+        rendered.skipped.append(Skipped(file, reason, *hides, release.namespace))
+    return output
+
+
+def _template_to_leave_out(chart: Chart, message: str) -> str | None:
+    """The innermost one that helm names, unless it is a helper, or a workload that the values alone can stand for."""
+    named = [each for each in _TEMPLATE.findall(message) if each in chart.templates and "/_" not in each]
+    is_better_guessed = (
+        named and named[-1] not in chart.sources and sniffing.mentions_workloads(chart.template_text(named[-1]))
+    )
+    return named[-1] if named and not is_better_guessed else None
+
+
+def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str]) -> Command:
+    # Emptied, not removed: another template may include it for a checksum.
+    emptied = {chart.templates[name]: b"" for name in left_out}
+    files = {f"chart/{name}": content for name, content in (chart.files | emptied).items()}
     arguments = ["--skip-tests", f"--namespace={release.namespace or 'default'}"]
     arguments += ["--no-hooks"] * release.no_hooks
     arguments += capabilities.arguments(tree, release, chart)
-    values = as_yaml(merged_data(release.values)).encode()
     if release.replaces_defaults:
         files["chart/values.yaml"] = b""
     if release.values:
-        files["values.yaml"] = values
+        files["values.yaml"] = as_yaml(merged_data(release.values)).encode()
         arguments.append(f"--values={INPUT}/values.yaml")
     name = re.sub(r"[^a-z0-9.-]+", "-", (release.installed_as or release.name).lower())[:53].strip(".-") or "release"
     return Command("helm", (*arguments, "--", name, f"{INPUT}/chart"), files)
@@ -173,8 +202,8 @@ def _documents(
         scope = tuple(re.findall(r"charts/([^/]+)/", source.partition("templates/")[0]))
         ordinal = seen[source, text_at(data, "kind")]
         seen[source, text_at(data, "kind")] += 1
-        path, template = chart.sources.get(source), chart.templates.get(source, b"")
+        path = chart.sources.get(source)
         file = tree.name(path) if path else release.ref.origin.file
-        text = template.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        origin = TemplateOrigin(file, text, data, values, scope, ordinal, None if path else release.ref)
+        template = chart.template_text(source)
+        origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else release.ref)
         yield Document(data, Ref(origin), unit)
