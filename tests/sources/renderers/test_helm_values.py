@@ -1,5 +1,7 @@
 """What a release's values show when its chart is not at hand."""
 
+import json
+from random import Random
 from textwrap import dedent, indent
 
 import pytest
@@ -10,7 +12,7 @@ POOLS = """
 inventory: complete
 pools:
   - {name: general, labels: {pool: general}, min: 2, max: 2, allocatable: {cpu: 4, memory: 16Gi}}
-  - {name: large, labels: {pool: large}, taints: ["large:NoSchedule"], min: 2, max: 2, allocatable: {cpu: 8, memory: 64Gi}}
+  - {name: large, labels: {pool: large}, taints: ["large:NoSchedule"], max: 2, allocatable: {cpu: 8, memory: 64Gi}}
 """
 GENERAL = "nodeSelector: {pool: general}\n"
 HOSTS = "topologyKey: kubernetes.io/hostname"
@@ -210,3 +212,23 @@ def test_jupyterhubs_users_tolerate_their_own_taint():
     files = release("singleuser: {nodeSelector: {pool: large}}")
     assert [each[0] for each in warnings(files)] == ["missing-toleration"]
     assert warnings(files | {".podfit.yaml": POOLS.replace("large:No", "hub.jupyter.org/dedicated=user:No")}) == []
+
+
+def test_values_of_any_shape_are_read_without_a_crash():
+    keys = """nodeSelector affinity tolerations topologySpreadConstraints podAntiAffinityPreset nodeAffinityPreset type key
+        values hostNetwork resources requests memory replicas count autoscaling hpa enabled minReplicas maxReplicas pdb
+        minAvailable persistence accessModes strategy kind podLabels global pod containers singleuser profileList
+        kubespawner_override profile_options choices node_selector extraTolerations grafana runners config"""
+    scalars = [None, True, 0, 3, -1, 1.5, "", "hard", "2Gi", "50%", "Deployment", "${X}", "[runners.kubernetes]"]
+    random = Random(0)
+
+    def anything(depth):
+        if not depth or random.random() < 0.2:
+            return random.choice(scalars)
+        if random.random() < 0.2:
+            return [anything(depth - 1) for _ in range(2)]
+        return {key: anything(depth - 1) for key in random.sample(keys.split(), 6)}
+
+    files = release("\n".join(f"part{index}: {json.dumps(anything(3))}" for index in range(120)))
+    assert len(graph_of(files).workloads) > 50
+    assert all(each.severity.name != "ERROR" for each in results_of(files))

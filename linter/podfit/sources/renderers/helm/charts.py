@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
@@ -27,7 +27,7 @@ from podfit.sources.renderers.helm.values import derived, merged, merged_data, p
 from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, out_of_sight, parse_output
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.process import INPUT, Command
-from podfit.sources.renderers.shapes import as_yaml, descendants, text_at
+from podfit.sources.renderers.shapes import as_yaml, at, descendants, text_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.renderers.variables import substitution
 
@@ -35,6 +35,12 @@ __all__ = ["claims_of", "is_part_of", "render"]
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
+_NO_ADDRESS = Remedy(
+    "chart-without-address",
+    "no file in sight says where some charts come from",
+    "Add the file that defines their repository to the paths, or put the pulled charts in `chartFolders`.",
+)
+_FLUX_CHART = ("chart", "spec", "chart")
 _MOST_LEFT_OUT = 10
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|\{\{ *\.?[a-z][^{}]*\}\}")
 
@@ -99,8 +105,16 @@ def _not_at_hand(
     reason = f"{state}; {rest if is_placed_by_patches(release) else 'only its values are checked'}"
     # Whether it may hold pools goes by its name, not by its repository's.
     skipped = out_of_sight(release.ref, re.sub(r"\S+/(\S+).*", r"\1", what), reason, release.namespace, pools=pools)
-    remedy = store.remedy(address) if address else None
-    return replace(skipped, reason=f"{what} {reason}", remedy=remedy, ref=release.ref, unit=unit.name)
+    remedy = store.remedy(address) if address else _NO_ADDRESS
+    return replace(skipped, reason=f"{what} {reason}", remedy=remedy, ref=_chart_line(release), unit=unit.name)
+
+
+def _chart_line(release: Release) -> Ref:
+    """It stands for all that a remote chart sets by itself. A place that is not written falls back to its parent."""
+    deployer = release.deployer
+    if deployer and deployer.kind == "HelmRelease":
+        return release.ref.child("spec", *(["chartRef"] if at(deployer.data, "spec", "chartRef") else _FLUX_CHART))
+    return release.ref.child("chart")
 
 
 def _with_chart_values(tree: Tree, release: Release, unit: Unit, files: ChartFiles) -> tuple[Release, Unit]:
@@ -109,7 +123,7 @@ def _with_chart_values(tree: Tree, release: Release, unit: Unit, files: ChartFil
     for name in release.values_files:
         content = files.file(tree, name)
         if layer := content is not None and parse_values(content.decode(errors="replace"), release.ref):
-            layers.append(derived(layer.data, release.ref))
+            layers.append(derived(layer.data, _chart_line(release)))
         elif content is not None or not release.ignores_missing_values_files:
             doubt = doubt or f"The values file {name} of {release.name} cannot be read from its chart."
     return replace(release, values=(*layers, *release.values)), unit._replace(provisional=doubt)
@@ -205,5 +219,5 @@ def _documents(
         path = chart.sources.get(source)
         file = tree.name(path) if path else release.ref.origin.file
         template = chart.template_text(source)
-        origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else release.ref)
+        origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else _chart_line(release))
         yield Document(data, Ref(origin), unit)

@@ -59,16 +59,19 @@ def _pod_spec(runner: Layer) -> Iterator[Layer]:
 
 
 def _containers(runner: Layer) -> Iterator[Layer]:
-    for index, (name, prefix) in enumerate(_CONTAINERS.items()):
-        amounts = [
-            put(amount, "containers", index, "resources", f"{section}s", resource)
-            for resource, key in _RESOURCES.items()
-            for section in ("request", "limit")
-            if (amount := below(runner, f"{prefix}{key}_{section}")).data
-        ]
-        if amounts:
-            yield put(derived({"name": name}, amounts[0].ref), "containers", index)
-            yield from amounts
+    stated = {name: amounts for name, prefix in _CONTAINERS.items() if (amounts := _amounts(runner, prefix))}
+    for index, (name, amounts) in enumerate(stated.items()):
+        yield put(derived({"name": name}, amounts[0].ref), "containers", index)
+        yield from (put(amount, "containers", index, "resources", *amount.prefix) for amount in amounts)
+
+
+def _amounts(runner: Layer, prefix: str) -> list[Layer]:
+    return [
+        put(amount, f"{section}s", resource)
+        for resource, key in _RESOURCES.items()
+        for section in ("request", "limit")
+        if (amount := below(runner, f"{prefix}{key}_{section}")).data
+    ]
 
 
 def _marked(data: Any) -> Any:
