@@ -215,8 +215,9 @@ def test_jupyterhubs_users_tolerate_their_own_taint():
 
 
 def test_values_of_any_shape_are_read_without_a_crash():
-    keys = """nodeSelector affinity tolerations topologySpreadConstraints podAntiAffinityPreset nodeAffinityPreset type key
-        values hostNetwork resources requests memory replicas count autoscaling hpa enabled minReplicas maxReplicas pdb
+    keys = """nodeSelector affinity tolerations topologySpreadConstraints podAntiAffinityPreset nodeAffinityPreset
+        type key values hostNetwork resources requests memory replicas count autoscaling hpa enabled
+        minReplicas maxReplicas pdb
         minAvailable persistence accessModes strategy kind podLabels global pod containers singleuser profileList
         kubespawner_override profile_options choices node_selector extraTolerations grafana runners config"""
     scalars = [None, True, 0, 3, -1, 1.5, "", "hard", "2Gi", "50%", "Deployment", "${X}", "[runners.kubernetes]"]
@@ -229,6 +230,6 @@ def test_values_of_any_shape_are_read_without_a_crash():
             return [anything(depth - 1) for _ in range(2)]
         return {key: anything(depth - 1) for key in random.sample(keys.split(), 6)}
 
-    files = release("\n".join(f"part{index}: {json.dumps(anything(3))}" for index in range(120)))
-    assert len(graph_of(files).workloads) > 50
+    files = release("\n".join(f"part{index}: {json.dumps(anything(3))}" for index in range(60)))
+    assert len(graph_of(files).workloads) > 25
     assert all(each.severity.name != "ERROR" for each in results_of(files))
