@@ -24,9 +24,6 @@ class Assumption(Enum):
         return fit.sure if self is Assumption.WORST else fit.possible if self is Assumption.ESTIMATE else fit.at_best
 
 
-Outlook = Assumption
-
-
 @dataclass(frozen=True, eq=False)
 class Supply:
     """Every figure stops at `wanted`, so that no cost depends on a pool's maximum."""

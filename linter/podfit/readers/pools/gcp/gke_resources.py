@@ -103,6 +103,7 @@ def _pool(meta: Meta, name: Text, spec: Field, cluster: Field) -> Pool:
         disk_gib=or_default(config["diskSizeGb"], 100),
         kubelet=pod_limit(first(spec["maxPodsPerNode"], cluster["defaultMaxPodsPerNode"])),
         version=first(spec["version"], cluster["minMasterVersion"]),
+        gpus_shared=bool(gpu["gpuSharingConfig"] or gpu["gpuPartitionSize"]),
         unread=unread_fields(config, _NODE_FIELDS) + (() if spec is cluster else unread_fields(spec, _POOL_FIELDS)),
     )
     local_ssds = block(first(config["ephemeralStorageLocalSsdConfig"], config["ephemeralStorageConfig"]))
@@ -111,7 +112,6 @@ def _pool(meta: Meta, name: Text, spec: Field, cluster: Field) -> Pool:
         preemptible=config["preemptible"].boolean(),
         gpu_type=gpu["type"],
         gpu_count=gpu["count"],
-        gpus_shared=bool(gpu["gpuSharingConfig"] or gpu["gpuPartitionSize"]),
         image_type=config["imageType"],
         sandbox_type=block(config["sandboxConfig"])["sandboxType"],
         local_ssd_count=local_ssds["localSsdCount"],
