@@ -28,8 +28,8 @@ class Related(NamedTuple):
 class Doubt(NamedTuple):
     """Something unknown that would make a finding vanish if it went the finding's way. Lowers an error."""
 
-    kind: Literal["inventory", "values", "clusters", "guess", "mismatch", "estimate", "order", "unresolved"]
-    """Under `--base`, the first five stop counting where they stood on both sides of the change."""
+    kind: Literal["inventory", "values", "clusters", "guess", "mismatch", "pods", "estimate", "order", "unresolved"]
+    """Under `--base`, all but the last three stop counting where they stood on both sides of the change."""
     settle: str
     """One sentence: why this is not certain, and what would settle it."""
 

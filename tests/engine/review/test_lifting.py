@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit_rules.helpers.examples import LIMITS, budget, documents, node_pool, workload
+from podfit_rules.helpers.examples import LIMITS, apart, budget, documents, node_pool, workload
 from tests.engine.review.history import PINNED, POOLS, TAINT
 from tests.rules.support import required, term
 from tests.support.tools import require
@@ -230,3 +230,11 @@ def test_a_database_that_newly_blocks_drains(repo, existed, config, level):
     repo.start({".podfit.yaml": config, "db.yaml": database.replace(": 1}", ": 3}") if existed else None})
     repo.write({"db.yaml": database})
     assert levels(repo, "node-never-drains") == [level]
+
+
+@pytest.mark.parametrize(("edited", "level"), [("cache.yaml", "error"), ("web.yaml", "warning")])
+def test_pod_affinity_that_loses_its_pods(repo, edited, level):
+    beside = apart("cache").replace("podAntiAffinity", "podAffinity")
+    repo.start({"cache.yaml": workload("cache"), "web.yaml": workload("web", beside)})
+    repo.edit(edited, "app: cache", "app: store")
+    assert levels(repo, "unsatisfiable-pod-affinity") == [level]

@@ -16,7 +16,7 @@ from podfit.placement.explain.unseen_nodes import helpful_gaps, is_meant_for
 from podfit.sources.git.changes import Changes
 
 _ABOUT_POOLS = ("inventory", "mismatch")
-_LIFTABLE = (*_ABOUT_POOLS, "values", "clusters", "guess")
+_LIFTABLE = (*_ABOUT_POOLS, "values", "clusters", "guess", "pods")
 """The others are about the new state itself: an estimate that it comes close to, or the scheduler's choices."""
 _IMPLIED_BY_ABSENCE = ("no-pools", "karpenter-hosts")
 """Deleting pools brings these gaps about, and they name nothing that could take the pools' place."""
@@ -91,6 +91,9 @@ class Lifter:
             return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)
         if doubt.kind == "clusters":
             return bool(then.cluster.inventory.several_clusters)
+        if doubt.kind == "pods":
+            # A new affinity term may well be for pods that are deployed from elsewhere.
+            return was.pod.affinity == workload.pod.affinity and not then.cluster.may_hide_objects()
         if doubt.kind == "guess":
             # That a workload which asked for nothing fitted some pool does not confirm whose workload it is.
             old, new = was.pod, workload.pod
