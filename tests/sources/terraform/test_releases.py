@@ -6,6 +6,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources.renderers.helm.values import merged
 from tests.sources.terraform.support import CLUSTER, findings, load, place
 from tests.sources.terraform.test_plan import resource, show
+from tests.support.analysis import graph_of
 
 
 def release(body, chart='repository = "https://charts.example.test"\nchart = "shop"\nversion = "1.2.3"'):
@@ -132,6 +133,7 @@ def test_a_local_chart_is_rendered_with_the_values_that_a_module_passes_on():
         "shop/chart/templates/deployment.yaml": deployment,
     }
     assert findings(files, "unsatisfiable-affinity") == [("error", "main.tf", 'lane = "wbe"')]
+    assert len(graph_of(files).workloads) == 1
 
 
 def test_a_release_in_a_plan_is_judged():

@@ -116,3 +116,9 @@ def test_roots_are_units_and_modules_with_their_variable_files(tmp_path):
         (tmp_path / "apps", [tmp_path / "apps/env/prod.tfvars"], False),
         (tmp_path / "live/prod/nodes", [], True),
     ]
+
+
+def test_generated_code_is_listed(tmp_path):
+    generate = f'generate "more" {{\ncontents = <<T\n{group()}\nT\n}}'
+    skipped = load(tmp_path, layout(unit(generate))).skipped
+    assert [(each.file, each.hides_pools) for each in skipped] == [("live/prod/nodes", True)]

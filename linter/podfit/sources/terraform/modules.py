@@ -32,11 +32,8 @@ class Repository:
         self._modules: dict[str, Module] = {}
         self._fetched_for: Place | None = None
         self.scripts = Scripts(workspace)
-        self.files_read: list[Path] = []
-
-    @property
-    def reached(self) -> set[str]:
-        return set(map(self.workspace.name, self.files_read))
+        self.reached: set[str] = set()
+        """The names of the files that were read."""
 
     def fetched(self, address: GitAddress, source: Place) -> "Repository | None":
         """A downloaded Git repository. Nobody edits its files, so all that is in them is shown at `source`."""
@@ -61,7 +58,7 @@ class Repository:
         if not self.allows(path):
             raise UnreadableError("it lies outside the repository")
         path = Path(os.path.normpath(path))
-        self.files_read.append(path)
+        self.reached.add(self.workspace.name(path))
         if self._fetched_for and path.is_relative_to(self.top):
             return Source(self._fetched_for.source.file, self.workspace.text(path), self._fetched_for)
         return Source(self.workspace.name(path), self.workspace.text(path))

@@ -13,6 +13,7 @@ class TracedOrigin(Origin):
     def __init__(self, places: Mapping[KeyPath, Place]) -> None:
         self._spans = {path: place.span() for path, place in places.items()}
         self.file = self._spans[()].file
+        self.files = [*dict.fromkeys(span.file for span in self._spans.values())]
 
     def locate(self, path: KeyPath) -> Span:
         return next(self._spans[path[:end]] for end in range(len(path), -1, -1) if path[:end] in self._spans)

@@ -1,11 +1,13 @@
 """Finds the root modules and Terragrunt units among Terraform files, and loads them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
@@ -17,6 +19,8 @@ from podfit.sources.terraform.evaluation.variables import optional_files, root_v
 from podfit.sources.terraform.hcl.syntax import Block
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
 from podfit.sources.terraform.units import TerragruntUnit, read_unit
+
+_RESOURCE_OR_CALL = re.compile(r'^\s*(?:resource|module) +"', re.MULTILINE)
 
 
 class Root(NamedTuple):
@@ -40,6 +44,7 @@ def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: Cluster
                 loaded.add(collect(root, root.name, root_variables(root, cluster.var_files), evaluator))
             elif _defines_pools(root) or root.mentions(catalog.OBJECT_WORDS):
                 loaded.skipped.append(not_evaluated(root, "a Terraform module that no root module here calls"))
+        loaded.skipped += _unread_terragrunt(repository, files, units)
         for unit in (unit for unit in units if not unit.is_skipped):
             if unit.module is None:
                 loaded.add(collect_call(unit, evaluator))
@@ -90,6 +95,22 @@ def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, 
         loaded.add(repository.terragrunt_file(path).problems)
     included = {file for unit in units for file in unit.included}
     return [unit for unit in units if unit.file not in included and (unit.source or unit.module)]
+
+
+def _unread_terragrunt(
+    repository: Repository, files: Sequence[Path], units: Sequence[TerragruntUnit]
+) -> Iterator[Skipped]:
+    """The two ways in which Terragrunt writes code of its own."""
+    for stack in (repository.terragrunt_file(path) for path in files if path.name == "terragrunt.stack.hcl"):
+        if stack.matters:
+            yield not_evaluated(stack, "a Terragrunt stack; check the units that `terragrunt stack generate` writes")
+    for file in dict.fromkeys(each for unit in units for each in (unit.file, *unit.included)):
+        if file.matters and any(_holds_code(block) for block in file.of_type("generate", 1)):
+            yield not_evaluated(file, "podfit does not read the code in a `generate` block; check the plan")
+
+
+def _holds_code(generate: Block) -> bool:
+    return any(_RESOURCE_OR_CALL.search(entry.place.text) for entry in generate.body.entries)
 
 
 def _roots(repository: Repository, files: Sequence[Path], units: Sequence[TerragruntUnit]) -> list[Module]:

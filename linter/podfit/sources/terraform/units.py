@@ -156,8 +156,8 @@ def _address(source: str) -> GitAddress | None:
     if catalog.is_official(source) and catalog.module_kind(source, set()):
         return None
     if listed := _REGISTRY.fullmatch(source):
-        # The public registry serves each module from a GitHub repository of this name.
+        # The public registry serves each module from a GitHub repository of this name. A range finds `v1.2.3` too.
         owner, name, provider, path, version = listed.groups("")
-        return GitAddress(f"https://github.com/{owner}/terraform-{provider}-{name}", version, path)
+        return GitAddress(f"https://github.com/{owner}/terraform-{provider}-{name}", f"={version}", path)
     address = base_address(source) if _GIT.match(source) else None
     return address if isinstance(address, GitAddress) else None

@@ -11,6 +11,7 @@ from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
+from podfit.sources.files.walk import TERRAFORM
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, mapping_at, text_at
 from podfit.sources.terraform import catalog
@@ -95,12 +96,13 @@ class DeployedObjects:
         kind, stated = block.labels[0], block.body.named
         if kind == catalog.RELEASE:
             repository = self._evaluation.root.repository
-            read_before = len(repository.files_read)
             values = self._values(stated.get("values"), copy)
             release = releases.release_of(arguments, ref, values, copy.address, self._evaluation.root.folder)
             if release.path and not repository.allows(repository.top / release.path):
                 release = replace(release, path="")
-            uses = tuple(map(os.fspath, repository.files_read[read_before:]))
+            files = dict.fromkeys(file for layer in values if layer for file in _files_of(layer))
+            paths = (os.path.normpath(repository.workspace.cwd / file) for file in files)
+            uses = tuple(path for path in paths if not path.endswith(TERRAFORM))
             self._loaded.jobs.append(replace(release, provisional=doubt or release.provisional, uses=uses))
         elif kind == catalog.ADDON:
             name, version = text_at(arguments, "addon_name"), arguments.get("addon_version")
@@ -136,6 +138,11 @@ def _arguments(block: Block) -> Object:
     return Object(
         [entry for name, entry in named if (name in wanted if wanted else name not in catalog.META_ARGUMENTS)]
     )
+
+
+def _files_of(layer: Layer) -> list[str]:
+    origin = layer.ref.origin
+    return origin.files if isinstance(origin, TracedOrigin) else [origin.file]
 
 
 def holds_pools(documents: Sequence[Document]) -> bool:
