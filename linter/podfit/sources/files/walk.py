@@ -11,7 +11,7 @@ from podfit.sources.files.ignores import Patterns, exclusions, gitignore_in, is_
 from podfit.sources.files.workspace import LINK_OUT, Workspace, repository_root
 
 MANIFESTS = (".yaml", ".yml", ".json")
-TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")
+TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl", "terragrunt.stack.hcl")
 TEMPLATES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".jinja2", ".erb", ".envsubst")
 PROGRAMS = (".jsonnet", ".libsonnet", ".cue", ".k", ".dhall", ".pkl", ".bicep")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
