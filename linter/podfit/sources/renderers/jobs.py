@@ -38,6 +38,8 @@ class Job:
     """Why the result may differ from what really deploys. It becomes the unit's."""
     deployer: Document | None = field(default=None, compare=False)
     """The Flux or Argo CD object that asks for it."""
+    variant: str = field(default="", compare=False)
+    """The environment that it is for, where the run covers several. It is added to the unit's name."""
 
     def unit_name(self, tree: Tree) -> str:
         return tree.name(self.path)

@@ -27,9 +27,27 @@ if TYPE_CHECKING:
 INPUT = "input"
 """The copy's folder, below the renderer's working directory."""
 
-_HOW_TO_GET = {
-    "kustomize": "Install it, or kubectl: https://kubectl.docs.kubernetes.io/installation/kustomize/",
-    "helm": "Install it: https://helm.sh/docs/intro/install/",
+
+class _Program(NamedTuple):
+    commands: tuple[tuple[str, ...], ...]
+    """The first that is installed is used."""
+    advice: str
+    environment: Mapping[str, str] | None = None
+    """All that it gets. None is podfit's own, less what leads to a cluster."""
+
+
+_PROGRAMS = {
+    "kustomize": _Program(
+        (("kustomize", "build"), ("kubectl", "kustomize")),
+        "Install it, or kubectl: https://kubectl.docs.kubernetes.io/installation/kustomize/",
+    ),
+    "helm": _Program((("helm", "template"),), "Install it: https://helm.sh/docs/intro/install/"),
+    "helmfile": _Program(
+        (("helmfile",),),
+        "Install it: https://helmfile.readthedocs.io/en/latest/#installation",
+        {"HELMFILE_DISABLE_INSECURE_FEATURES": "true", "HELMFILE_UPGRADE_NOTICE_DISABLED": "true"},
+    ),
+    "jsonnet": _Program(((sys.executable, "-P", str(Path(__file__).with_name("jsonnet") / "worker.py")),), ""),
 }
 _NOT_KEPT = re.compile(r"""^kind: *["']?(?:Secret|CustomResourceDefinition)["']? *$""", re.MULTILINE)
 _STARVED = re.compile(
@@ -52,6 +70,7 @@ class Command:
 class _Outcome(NamedTuple):
     output: str = ""
     refusal: str = ""
+    said: str = ""
 
 
 def run(tree: Tree, command: Command) -> str:
@@ -67,19 +86,20 @@ def run(tree: Tree, command: Command) -> str:
         key = sha256(key + b"".join(command.files.values())).digest()
         # Many clusters deploy one overlay, and differ only in their variables.
         outcome = tree.once(key, lambda: cached(tree.workspace, "render", key, compute))
-    except (OSError, ValueError) as error:
-        raise RenderError(f"{command.renderer} could not be run: {getattr(error, 'strerror', error)}") from None
+    except (OSError, ValueError) as problem:
+        raise RenderError(f"{command.renderer} could not be run: {getattr(problem, 'strerror', problem)}") from None
     if outcome.refusal:
-        raise BuildError(outcome.refusal)
+        error = BuildError(outcome.refusal)
+        error.said = outcome.said
+        raise error
     return outcome.output
 
 
 def _program(renderer: str) -> tuple[str, ...]:
-    if path := shutil.which(renderer):
-        return os.path.abspath(path), "build" if renderer == "kustomize" else "template"
-    if renderer == "kustomize" and (path := shutil.which("kubectl")):
-        return os.path.abspath(path), "kustomize"
-    remedy = Remedy(f"{renderer}-missing", f"{renderer} is not installed", _HOW_TO_GET[renderer], True)
+    for name, *arguments in _PROGRAMS[renderer].commands:
+        if path := shutil.which(name):
+            return os.path.abspath(path), *arguments
+    remedy = Remedy(f"{renderer}-missing", f"{renderer} is not installed", _PROGRAMS[renderer].advice, fails_strict=True)
     raise RenderError(f"{renderer} is not on PATH, so this is unchecked. {remedy.advice}", remedy=remedy)
 
 
@@ -99,7 +119,7 @@ def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
             process = subprocess.Popen(
                 [*program, *command.arguments],
                 cwd=stage,
-                env=_environment(stage),
+                env=_environment(command.renderer, stage),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -114,13 +134,15 @@ def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
             message = f"{command.renderer} failed: {_message(said, stage) or f'exit status {process.returncode}'}"
             if process.returncode < 0 or command.downloads or _STARVED.search(said):
                 raise RenderError(message)
-            return _Outcome(refusal=message)
+            return _Outcome(refusal=message, said=said.replace(str(stage), ""))
         parts = (part for part, _ in split(output.read_text("utf-8", "replace")))
         return _Outcome("---\n".join(part for part in parts if not _NOT_KEPT.search(part)))
 
 
-def _environment(stage: Path) -> dict[str, str]:
+def _environment(renderer: str, stage: Path) -> dict[str, str]:
     nowhere = str(stage / "none")
+    if (own := _PROGRAMS[renderer].environment) is not None:
+        return {**own, "HOME": nowhere, "PATH": nowhere}
     unset = ("HELM_NAMESPACE", "HELM_DEBUG", "HELM_KUBEAPISERVER", "KUBERNETES_SERVICE_HOST")
     kept = {name: value for name, value in os.environ.items() if name not in unset}
     # Collecting garbage less often saves kustomize two fifths of its time.

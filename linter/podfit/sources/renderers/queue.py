@@ -15,6 +15,8 @@ from podfit.sources.renderers import directories, helm_plans
 from podfit.sources.renderers.gitops import flux
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import jobs_of, turn_of
+from podfit.sources.renderers.helmfile import environments
+from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, Release, Rendered, destination_of
 from podfit.sources.renderers.kustomize import overlays
 from podfit.sources.renderers.shapes import written_at
@@ -26,6 +28,7 @@ Renderer = Callable[[Tree, Any, Unit], Rendered]
 
 RENDERERS: Mapping[type[Job], Renderer] = {
     Directory: directories.render,
+    Helmfile: environments.render,
     Overlay: overlays.render,
     Release: helm_plans.render,
 }
@@ -114,7 +117,7 @@ class RenderQueue:
 
     def _unit(self, job: Job) -> Unit:
         """Named by its path, and where that is deployed in several ways, also by what deploys it."""
-        name = job.unit_name(self.tree)
+        name = job.unit_name(self.tree) + (f" ({job.variant})" if job.variant else "")
         if self._unit_names[name]:
             deployer = written_at(job.deployer and job.deployer.data, "metadata", "name")
             name += f" ({job.name if isinstance(job, Release) else deployer})"

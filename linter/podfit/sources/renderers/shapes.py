@@ -1,7 +1,7 @@
 """Lenient access to parsed data: a value of the wrong shape counts as absent."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from podfit.model.location import KeyPath
@@ -54,6 +54,13 @@ def descendants(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     for key, value in members(data):
         yield (*path, key), value
         yield from descendants(value, (*path, key))
+
+
+def with_leaves(data: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each scalar changed, keys included."""
+    if isinstance(data, dict):
+        return {change(key): with_leaves(value, change) for key, value in data.items()}
+    return [with_leaves(item, change) for item in data] if isinstance(data, list) else change(data)
 
 
 def as_written(data: Any) -> Any:

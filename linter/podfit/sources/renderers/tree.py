@@ -1,6 +1,8 @@
 """The files that rendering may reach: those inside the repository, each read once."""
 
+import glob
 import os
+import re
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from threading import Event, Lock
@@ -26,7 +28,9 @@ class RenderError(Exception):
 
 
 class BuildError(RenderError):
-    """The renderer ran to its end, and refused what it was given."""
+    """The renderer ran to its end, and refused what it was given. `said` is all that it wrote about that."""
+
+    said = ""
 
 
 class Tree:
@@ -79,6 +83,13 @@ class Tree:
         if not os.path.isdir(folder):
             return []
         return self.once(("files", folder), lambda: walk(self.workspace, [Path(folder)], asked=False).files)
+
+    def matching(self, folder: str, pattern: str) -> list[str]:
+        """The sorted paths in the repository that a glob matches, ignored ones too."""
+        if self.resolve(folder, re.split(r"[*?\[]", pattern)[0] or ".") is None:
+            return []
+        found = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+        return [path for each in sorted(found) if (path := self.resolve(folder, each))]
 
     def kustomization_in(self, folder: str) -> str | None:
         return next(filter(os.path.isfile, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)

@@ -1,0 +1,52 @@
+"""The little that podfit does with Go templates itself. Helm or helmfile runs them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from podfit.sources.renderers.shapes import at, written_at
+
+_STRING = r'''"(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*\''''
+_COMMENT = r"(?:-[ \t\r\n])?/\*"
+# Possessive, so that `}}` inside a string never ends an action.
+_ACTION = re.compile(rf"\{{\{{(?:{_COMMENT}.*?\*/)?(?:{_STRING}|(?!\}}\}}).)*+(?:\}}\}})?", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|(?:[ \t\r\n]-)?\}}\}}|[.$]?\w+|.", re.DOTALL)
+_FIELD = re.compile(r"\{\{ *\$?((?:\.\w+)+) *\}\}")
+
+Rewrite = Callable[[str, str], tuple[str, str] | None]
+"""Takes a word and the action that it is in. Gives what replaces the word, and what follows its last argument."""
+
+
+def actions(template: str) -> Iterator[str]:
+    return (match[0] for match in _ACTION.finditer(template))
+
+
+def with_actions(template: str, replace: Callable[[str], str]) -> str:
+    return _ACTION.sub(lambda match: replace(match[0]), template)
+
+
+def with_calls_rewritten(template: str, rewrite: Rewrite) -> str:
+    """Lets `f a b` become `list a b | include "f"`, which also holds for a value that is piped into `f`."""
+
+    def rewritten(action: str) -> str:
+        if re.match(_COMMENT, action[2:]):
+            return action
+        tokens, endings = [], [""]
+        for token in _TOKEN.findall(action):
+            if token in ("|", ")") or token.lstrip(" \t\r\n-") == "}}":
+                tokens.append(endings[-1])
+                endings[-1:] = [] if token == ")" and len(endings) > 1 else [""]
+            elif token == "(":
+                endings.append("")
+            elif found := rewrite(token, action):
+                token, endings[-1] = found[0], found[1] + endings[-1]
+            tokens.append(token)
+        return "".join(tokens)
+
+    return with_actions(template, rewritten)
+
+
+def field_of(action: str, data: Any) -> str | None:
+    """What an action such as `{{ .a.b }}` prints. None for any other action, and for a field that is no scalar."""
+    path = match[1].split(".")[1:] if (match := _FIELD.fullmatch(action)) else ()
+    return None if isinstance(at(data, *path), dict | list | None) else written_at(data, *path)

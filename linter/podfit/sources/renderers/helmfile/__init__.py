@@ -1,0 +1,1 @@
+"""Helmfile: its environments and releases. Only its templates need the program."""
