@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from podfit.model.findings import Doubt, Finding
 from podfit.model.location import Ref, Span, ref_at
@@ -63,7 +64,7 @@ def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
     """For a file that is named at `ref`. It may be absent by design, and be made or fetched before each build."""
     name = tree.name(path)
     problem = f"{ref.origin.file} needs {name}, which does not exist"
-    above = list(_folders_above(tree, path))
+    above = list(tree.folders_above(path))
     ignores = [layer for folder in reversed(above) for layer in gitignore_in(folder)]
     if not isinstance(placeholders.mark(name), str):
         return RenderError(f"{name} is not known")
@@ -75,9 +76,11 @@ def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
     return RepositoryError(problem, ref, f"{tree.name(writer)} names it too, and may write it." if writer else "")
 
 
-def _folders_above(tree: Tree, path: str) -> Iterator[str]:
-    while (folder := os.path.dirname(path)) != path and tree.resolve(folder):
-        yield (path := folder)
+def missing_values(tree: Tree, path: str, ref: Ref, doubt: str) -> list[Finding]:
+    """Flux and Argo CD refuse a release whose values file is not there."""
+    finding = missing(tree, path, ref).finding if tree.resolve(path) else None
+    doubts = (Doubt("unresolved", doubt),) if doubt else ()
+    return [replace(finding, doubts=finding.doubts + doubts)] if finding else []
 
 
 def _submodules(tree: Tree, folders: Sequence[str]) -> Iterator[str]:

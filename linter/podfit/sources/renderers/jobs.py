@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import Remedy, Skipped
+from podfit.model.kinds import kind_of
 from podfit.model.location import Ref
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
@@ -18,12 +19,13 @@ from podfit.sources.yaml.splitting import split
 
 IN_CLUSTER = "in-cluster"
 
+_BUILD_FAILED = Remedy(
+    "build-failed",
+    "a build failed",
+    "Supply what it lacks before podfit runs, or add its folder to `exclude` in .podfit.yaml if nothing deploys it.",
+)
 _ABOUT_POOLS = re.compile(r"node-?(?:pool|group|class)|machine-?(?:set|pool|deployment)|karpenter-(?!crd)", re.I)
 _ONLY_CRDS = re.compile(r"/crds?(?:/| in )|-crds?$")
-_CLUSTER_SCOPED = frozenset(
-    """Namespace Node PriorityClass RuntimeClass StorageClass PersistentVolume NodePool Provisioner NodeClass
-    EC2NodeClass AKSNodeClass AWSNodeTemplate ComputeClass ClusterConfig ClusterRole ClusterRoleBinding""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,17 +149,20 @@ class Rendered(Loaded):
     """Absolute paths of the files that it used, which are not to be read on their own as well."""
     unbuilt: list[Document] = field(default_factory=list)
     """The objects of a failed build, as written. They are not judged, but what they deploy is."""
+    destinations: set[str] = field(default_factory=set)
+    """The clusters that its files say they are for."""
 
     def fail(self, file: str, error: RenderError, *, hides_pools: bool = False, namespace: str | None = None) -> None:
-        self.skipped.append(Skipped(file, str(error), hides_pools, True, namespace, error.remedy))
+        remedy = error.remedy or (None if error.finding else _BUILD_FAILED)
+        self.skipped.append(Skipped(file, str(error), hides_pools, True, namespace, remedy))
         self.unreadable += [error.finding] if error.finding else []
 
 
 def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Skipped:
     if _ONLY_CRDS.search(what):
-        return Skipped(ref.origin.file, f"{what} {reason}")
+        return Skipped(ref.origin.file, f"{what} {reason}", ref=ref)
     hides_pools = pools or _ABOUT_POOLS.search(what) is not None
-    return Skipped(ref.origin.file, f"{what} {reason}", hides_pools, hides_workloads=True, namespace=namespace)
+    return Skipped(ref.origin.file, f"{what} {reason}", hides_pools, hides_workloads=True, namespace=namespace, ref=ref)
 
 
 def destination_of(deployer: Document | None) -> str:
@@ -172,7 +177,8 @@ def destination_of(deployer: Document | None) -> str:
 def in_namespace(document: Document, namespace: str | None, *, force: bool = False) -> Document:
     stated = at(document.data, "metadata", "namespace")
     metadata = mapping_at(document.data, "metadata")
-    if not namespace or not metadata or document.kind in _CLUSTER_SCOPED or (stated and not force):
+    is_namespaced = kind_of(document.api_version, document.kind).namespaced
+    if not namespace or not metadata or not is_namespaced or (stated and not force):
         return document
     return replace(document, data={**document.data, "metadata": {**metadata, "namespace": namespace}})
 
@@ -188,6 +194,6 @@ def parse_output(output: str, substitute: Callable[[str], str]) -> Iterator[tupl
             if sniffing.is_inert(part):
                 continue
             raise RenderError(f"what it renders to cannot be read: {error.problem}") from None
-        for item in list_at(data, "items") if at(data, "kind") == "List" else [data]:
+        for item in list_at(data, "items") if at(data, "kind") == "List" else list_at(data) or [data]:
             if isinstance(item, dict) and item.get("kind") and item.get("apiVersion"):
                 yield item, part

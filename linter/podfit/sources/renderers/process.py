@@ -5,15 +5,17 @@ import re
 import shutil
 import signal
 import sys
+import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from threading import Event
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from podfit.model.coverage import Remedy
 from podfit.sources import limits
@@ -21,8 +23,6 @@ from podfit.sources.files.cache import cached
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.yaml.splitting import split
 
-if TYPE_CHECKING:
-    from subprocess import Popen
 
 INPUT = "input"
 """The copy's folder, below the renderer's working directory."""
@@ -103,40 +103,50 @@ def _program(renderer: str) -> tuple[str, ...]:
     raise RenderError(f"{renderer} is not on PATH, so this is unchecked. {remedy.advice}", remedy=remedy)
 
 
+def run_users_command(tree: Tree, arguments: Sequence[str], folder: str) -> str:
+    """In the repository itself, with the user's environment, and never from the cache. Raises `RenderError`."""
+    environment = {**os.environ, "PODFIT_CLUSTER": tree.cluster.name}
+    try:
+        with tempfile.TemporaryDirectory(prefix="podfit-", ignore_cleanup_errors=True) as stage:
+            status, output, said = _call("the render command", arguments, Path(stage), folder, environment, tree.stop)
+    except (OSError, ValueError) as problem:
+        raise RenderError(f"the render command could not be run: {problem}") from None
+    if status:
+        raise RenderError(f"the render command failed: {_message(said, Path(stage)) or f'exit status {status}'}")
+    return output
+
+
 def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
     """Raises what another run on the same inputs might not meet, so that it is not cached."""
-    import subprocess
-    import tempfile
-
     with tempfile.TemporaryDirectory(prefix="podfit-", ignore_cleanup_errors=True) as temporary:
-        stage = Path(temporary).resolve()
-        for name, content in command.files.items():
-            path = stage / INPUT / name
+        stage, name = Path(temporary).resolve(), command.renderer
+        for file, content in command.files.items():
+            path = stage / INPUT / file
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        output, errors = stage / "output", stage / "errors"
-        with output.open("wb") as stdout, errors.open("wb") as stderr:
-            process = subprocess.Popen(
-                [*program, *command.arguments],
-                cwd=stage,
-                env=_environment(command.renderer, stage),
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-        try:
-            _watch(process, command.renderer, (output, errors), stop)
-        finally:
-            _end(process)
-        if process.returncode:
-            said = errors.read_text("utf-8", "replace")
-            message = f"{command.renderer} failed: {_message(said, stage) or f'exit status {process.returncode}'}"
-            if process.returncode < 0 or command.downloads or _STARVED.search(said):
-                raise RenderError(message)
-            return _Outcome(refusal=message, said=said.replace(str(stage), ""))
-        parts = (part for part, _ in split(output.read_text("utf-8", "replace")))
-        return _Outcome("---\n".join(part for part in parts if not _NOT_KEPT.search(part)))
+        status, output, said = _call(name, (*program, *command.arguments), stage, stage, _environment(name, stage), stop)
+    if status:
+        message = f"{name} failed: {_message(said, stage) or f'exit status {status}'}"
+        if status < 0 or command.downloads or _STARVED.search(said):
+            raise RenderError(message)
+        return _Outcome(refusal=message, said=said.replace(str(stage), ""))
+    return _Outcome("---\n".join(part for part, _ in split(output) if not _NOT_KEPT.search(part)))
+
+
+def _call(
+    name: str, arguments: Sequence[str], stage: Path, folder: Path | str, environment: Mapping[str, str], stop: Event
+) -> tuple[int, str, str]:
+    """The exit status, the output and the errors. Those pass through files in `stage`."""
+    output, errors = stage / "output", stage / "errors"
+    with output.open("wb") as stdout, errors.open("wb") as stderr:
+        process = Popen(
+            arguments, cwd=folder, env=environment, stdin=DEVNULL, stdout=stdout, stderr=stderr, start_new_session=True
+        )
+    try:
+        _watch(process, name, (output, errors), stop)
+    finally:
+        _end(process)
+    return process.returncode, output.read_text("utf-8", "replace"), errors.read_text("utf-8", "replace")
 
 
 def _environment(renderer: str, stage: Path) -> dict[str, str]:
@@ -149,7 +159,7 @@ def _environment(renderer: str, stage: Path) -> dict[str, str]:
     return kept | {"GOGC": "400", "KUBECONFIG": nowhere, "HELM_PLUGINS": nowhere, "GIT_TERMINAL_PROMPT": "0"}
 
 
-def _watch(process: "Popen[bytes]", renderer: str, outputs: tuple[Path, ...], stop: Event) -> None:
+def _watch(process: Popen[bytes], renderer: str, outputs: tuple[Path, ...], stop: Event) -> None:
     if sys.platform == "linux":
         import resource
 
@@ -166,7 +176,7 @@ def _watch(process: "Popen[bytes]", renderer: str, outputs: tuple[Path, ...], st
             raise RenderError(f"{renderer} did not finish in {limits.RENDER_SECONDS} s")
 
 
-def _end(process: "Popen[bytes]") -> None:
+def _end(process: Popen[bytes]) -> None:
     """Also ends what it has started, which may outlive it."""
     with suppress(OSError):
         if sys.platform == "win32":

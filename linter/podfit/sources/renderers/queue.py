@@ -11,13 +11,16 @@ from podfit.model.meta import Unit
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.limits import MAX_DEPLOYMENTS
-from podfit.sources.renderers import directories, helm_plans
+from podfit.sources.renderers import commands, directories, helm_plans
 from podfit.sources.renderers.gitops import flux
 from podfit.sources.renderers.gitops.context import Context
-from podfit.sources.renderers.gitops.deployers import jobs_of, turn_of
+from podfit.sources.renderers.gitops.deployers import keep_applied, steps_of, turn_of
 from podfit.sources.renderers.helmfile import environments
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, Release, Rendered, destination_of
+from podfit.sources.renderers.commands import RenderCommand
+from podfit.sources.renderers.jsonnet import programs
+from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.kustomize import overlays
 from podfit.sources.renderers.shapes import written_at
 from podfit.sources.renderers.tree import RenderError, Tree
@@ -29,6 +32,8 @@ Renderer = Callable[[Tree, Any, Unit], Rendered]
 RENDERERS: Mapping[type[Job], Renderer] = {
     Directory: directories.render,
     Helmfile: environments.render,
+    Jsonnet: programs.render,
+    RenderCommand: commands.render,
     Overlay: overlays.render,
     Release: helm_plans.render,
 }
@@ -59,8 +64,13 @@ class RenderQueue:
             turns = {deployer: turn_of(self.context, deployer) for deployer in waiting}
             turn = 0 if wave else min(turns.values())
             waiting = [deployer for deployer in turns if turns[deployer] != turn]
-            for job in jobs_of(self.context, (deployer for deployer in turns if turns[deployer] == turn)):
-                self.loaded.skipped.append(job) if isinstance(job, Skipped) else wave.append(job)
+            for step in steps_of(self.context, (deployer for deployer in turns if turns[deployer] == turn)):
+                if isinstance(step, Job):
+                    wave.append(step)
+                elif isinstance(step, Skipped):
+                    self.loaded.skipped.append(step)
+                else:
+                    self.loaded.unreadable.append(step)
             results = self._run_wave(list(filter(self._admit, wave)))
             wave = [job for rendered in results for job in rendered.jobs]
             waiting += (each for result in results for each in result.documents + result.unbuilt if is_deployer(each))
@@ -90,6 +100,7 @@ class RenderQueue:
                 self.tree.stop.set()
                 pool.shutdown(cancel_futures=True)
                 raise
+        keep_applied(list(zip(jobs, results, strict=True)))
         for job, unit, rendered in zip(jobs, units, results, strict=True):
             self._take(job, unit, rendered)
         return results
@@ -105,6 +116,7 @@ class RenderQueue:
     def _take(self, job: Job, unit: Unit, rendered: Rendered) -> None:
         self.context.remember(rendered.documents)
         self.claimed |= rendered.claims
+        self.destinations |= rendered.destinations
         if job.deployer and not isinstance(job, Release):
             self.deployed |= rendered.claims
         if isinstance(job, Overlay) and not job.deployer:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -83,6 +83,11 @@ class Tree:
         if not os.path.isdir(folder):
             return []
         return self.once(("files", folder), lambda: walk(self.workspace, [Path(folder)], asked=False).files)
+
+    def folders_above(self, path: str) -> Iterator[str]:
+        """Up to the top of the repository, the nearest first."""
+        while (folder := os.path.dirname(path)) != path and self.resolve(folder):
+            yield (path := folder)
 
     def matching(self, folder: str, pattern: str) -> list[str]:
         """The sorted paths in the repository that a glob matches, ignored ones too."""

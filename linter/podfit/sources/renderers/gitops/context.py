@@ -6,15 +6,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 
+from podfit.model.coverage import Skipped
+from podfit.model.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
+from podfit.sources.renderers.jobs import Job
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, text_at
 from podfit.sources.renderers.tree import Tree
 
-_REFERRED_TO = frozenset(("ConfigMap", "HelmRepository", "OCIRepository", "HelmChart", "GitRepository"))
+_REFERRED_TO = frozenset(("ConfigMap", "Secret", "HelmRepository", "OCIRepository", "HelmChart", "GitRepository"))
 _BOOTSTRAP = "GitRepository/flux-system"
+
+Step = Job | Skipped | Finding
+"""What a deployer leads to: a job, something out of sight, or a reason why it would fail."""
 
 
 class Context:
@@ -22,6 +28,11 @@ class Context:
         self.tree = tree
         self.is_fragment = is_fragment
         """Whether a file is a patch or part of a chart."""
+        self.left_out: dict[str, str] = {}
+        """Files in a deployed folder that the deployer passes over, each with the reason."""
+        self.used: set[str] = set()
+        """Files that hold a deployer's own settings."""
+        self._artifact_roots: dict[str, str] = {}
         self._objects: dict[tuple[str, str], list[Document]] = {}
         self._paths: set[tuple[str, str]] = set()
         self._balance: Counter[str] = Counter({_repository(_BOOTSTRAP): 10**9})
@@ -49,7 +60,8 @@ class Context:
         candidates = self._objects.get((kind, name), [])
         best = max(map(nearness, candidates), default=None)
         nearest = [each for each in candidates if nearness(each) == best]
-        agreed = all(each.data.get(key) == nearest[0].data.get(key) for each in nearest for key in ("data", "spec"))
+        keys = ("data", "stringData", "spec")
+        agreed = all(each.data.get(key) == nearest[0].data.get(key) for each in nearest for key in keys)
         return nearest[0] if nearest and agreed else None
 
     def additions(self, folder: str, stated: Layer, fields: Iterable[str]) -> tuple[Layer, ...]:
@@ -77,6 +89,19 @@ class Context:
         self.note_path(repository, path)
         key = _repository(repository)
         return self.tree.from_top(path) if key in self._balance and self._balance[key] >= 0 else None
+
+    def top_for(self, repository: str, file: str) -> str | None:
+        """The top of the repository, if it is this one. `file` is one that it should hold, or a glob."""
+        self.note_path(repository, os.path.dirname(re.split(r"[*?\[]", file)[0]) or file)
+        return self.local(repository, ".")
+
+    def artifact_root(self, source: str, user: Document, path: str) -> str:
+        """An artifact is often pushed from a subfolder: the nearest one above `user` that holds its paths."""
+        if source not in self._artifact_roots and os.path.normpath(path) != "." and not self.tree.from_top(path):
+            above = self.tree.folders_above(os.path.normpath(self.tree.workspace.cwd / user.ref.origin.file))
+            if root := next((each for each in above if os.path.exists(os.path.join(each, path.lstrip("/")))), None):
+                self._artifact_roots[source] = os.path.relpath(root, self.tree.from_top("."))
+        return self._artifact_roots.get(source, "")
 
 
 def _repository(address: str) -> str:

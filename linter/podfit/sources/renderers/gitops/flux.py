@@ -1,23 +1,25 @@
-"""What a Flux Kustomization or HelmRelease deploys."""
+"""What a Flux Kustomization deploys."""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from podfit.model.coverage import Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
 from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
-from podfit.sources.renderers.gitops.context import Context
+from podfit.sources.files.ignores import is_ignored, patterns_of
+from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
 from podfit.sources.renderers.jobs import Directory, Job, Overlay, PostBuild, Release, out_of_sight
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.survey import is_deployer, is_kustomization
 
-_REVISIONS = ("commit", "name", "semver", "tag", "branch")
-"""The keys of a source's `ref`, in Flux's order of precedence."""
+_LOCAL_CONFIG = "config.kubernetes.io/local-config"
+_HANDS_OFF = (("reconcile", "disabled"), ("ssa", "ignore"))
 _ADDED_FIELDS = ("patches", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge", "patchesJson6902")
 
 
@@ -25,8 +27,10 @@ def _source(reference: object) -> str:
     return f"{text_at(reference, 'kind')}/{written_at(reference, 'name')}"
 
 
-def _origin(context: Context, user: Document, reference: object, path: str) -> tuple[str, str]:
-    """The source and the path in it, seen through an ArtifactGenerator that copies whole folders."""
+def origin_of(context: Context, user: Document, reference: object, path: str) -> tuple[str, str]:
+    """The source and the path in it, from the repository's top where the source is an artifact made of its folders."""
+    if at(reference, "kind") in ("OCIRepository", "Bucket"):
+        return _source(reference), posixpath.join(context.artifact_root(_source(reference), user, path), path)
     name = written_at(reference, "name")
     generator = context.find("ExternalArtifact", name, user) if at(reference, "kind") == "ExternalArtifact" else None
     spec, inner = mapping_at(generator and generator.data, "spec"), posixpath.normpath(path).strip("/") + "/"
@@ -44,20 +48,20 @@ def paths(context: Context, document: Document) -> Iterator[tuple[str, str]]:
     """Each repository that it names, with the path in it."""
     spec = at(document.data, "spec", "chart", "spec") if document.kind == "HelmRelease" else document.data.get("spec")
     if text_at(spec, "sourceRef", "kind") != "HelmRepository":
-        yield _origin(context, document, at(spec, "sourceRef"), text_at(spec, "path") or text_at(spec, "chart"))
+        yield origin_of(context, document, at(spec, "sourceRef"), text_at(spec, "path") or text_at(spec, "chart"))
 
 
 def deploys_with_variables(context: Context, document: Document, folder: str) -> bool:
     """Whether it is a Kustomization that fills in the variables of this folder."""
     if document.kind != "Kustomization" or not is_deployer(document):
         return False
-    jobs = kustomization_jobs(context, document) if at(document.data, "spec", "postBuild") else ()
+    jobs = kustomization_steps(context, document) if at(document.data, "spec", "postBuild") else ()
     return any(isinstance(job, Overlay) and job.path == folder and job.post_build for job in jobs)
 
 
-def kustomization_jobs(context: Context, document: Document) -> Iterator[Job | Skipped]:
+def kustomization_steps(context: Context, document: Document) -> Iterator[Step]:
     spec, ref = mapping_at(document.data, "spec"), document.ref.child("spec")
-    source, path = _origin(context, document, spec.get("sourceRef"), written_at(spec, "path"))
+    source, path = origin_of(context, document, spec.get("sourceRef"), written_at(spec, "path"))
     namespace = text_at(spec, "targetNamespace")
     folder = context.local(source, path)
     if folder is None or not os.path.isdir(folder):
@@ -68,7 +72,7 @@ def kustomization_jobs(context: Context, document: Document) -> Iterator[Job | S
     additions = list(context.additions(folder, Layer(spec, ref), _ADDED_FIELDS))
     post_build, target = _post_build(context, document), namespace or None
     if not context.tree.kustomization_in(folder):
-        resources = tuple(_generated_resources(context, folder))
+        resources = tuple(_generated_resources(context, document, folder))
         if not additions and not any(map(os.path.isdir, resources)):
             yield Directory(
                 path=folder,
@@ -86,9 +90,14 @@ def kustomization_jobs(context: Context, document: Document) -> Iterator[Job | S
     yield Overlay(path=folder, additions=tuple(additions), namespace=target, post_build=post_build, deployer=document)
 
 
-def _generated_resources(context: Context, folder: str) -> list[str]:
+def _generated_resources(context: Context, document: Document, folder: str) -> list[str]:
     """As Flux lists them where there is no kustomization: every manifest, but a folder that has one as a whole."""
-    files = context.tree.files_under(folder)
+    files = []
+    for file in context.tree.files_under(folder):
+        if _is_ignored(context, document, file):
+            context.left_out[file] = "Flux's source ignores it"
+        else:
+            files.append(file)
     overlays = {os.path.dirname(file) for file in files if is_kustomization(context.tree.plain, file)}
     resources = set()
     for file in files:
@@ -101,97 +110,53 @@ def _generated_resources(context: Context, folder: str) -> list[str]:
     return sorted(resources)
 
 
+def _is_ignored(context: Context, document: Document, file: str) -> bool:
+    """By a .sourceignore file, or by the source's own `ignore`."""
+    tree, reference = context.tree, at(document.data, "spec", "sourceRef")
+    source = context.find(text_at(reference, "kind"), text_at(reference, "name"), document)
+    above = reversed(list(tree.folders_above(file)))
+    texts = [(folder, tree.plain.read(os.path.join(folder, ".sourceignore"), keep=True).text) for folder in above]
+    if source and source.kind == "GitRepository":
+        texts.append((tree.from_top(".") or tree.root, written_at(source.data, "spec", "ignore")))
+    return is_ignored(file, [layer for folder, text in texts for layer in patterns_of(folder, text.split("\n"))])
+
+
 def _is_applicable(context: Context, file: str) -> bool:
     documents = context.tree.plain.load(file).documents
     return bool(documents) and all(at(each.data, "metadata", "name") for each in documents)
 
 
-def variable_sources(context: Context, document: Document) -> list[Document | None]:
-    """The ConfigMaps under `substituteFrom`. None stands for a Secret, or a ConfigMap that is out of sight."""
-    return [
-        context.find("ConfigMap", text_at(each, "name"), document) if at(each, "kind") == "ConfigMap" else None
-        for each in list_at(document.data, "spec", "postBuild", "substituteFrom")
-    ]
+def variable_sources(context: Context, document: Document) -> list[tuple[str, Document | None]]:
+    """The kind of each entry of `substituteFrom`, and the object if it is in sight."""
+    entries = list_at(document.data, "spec", "postBuild", "substituteFrom")
+    return [(kind := text_at(each, "kind"), context.find(kind, text_at(each, "name"), document)) for each in entries]
 
 
 def _post_build(context: Context, document: Document) -> PostBuild | None:
-    stated, sources = mapping_at(document.data, "spec", "postBuild", "substitute"), variable_sources(context, document)
-    if not (stated or sources):
+    settings, sources = mapping_at(document.data, "spec", "postBuild"), variable_sources(context, document)
+    stated = mapping_at(settings, "substitute")
+    if not (stated or sources or settings.get("substituteStrategy") == "Always"):
         return None
     variables: dict[str, str] = {}
-    for data in (mapping_at(source.data, "data") for source in sources if source):
-        variables |= {str(key): written_at(data, key).replace("\n", "") for key in data}
+    for kind, source in sources:
+        data = mapping_at(source and source.data, "data") | mapping_at(source and source.data, "stringData")
+        # Of a Secret, only the keys are used.
+        variables |= {str(key): f"${{{key}}}" if kind == "Secret" else written_at(data, key) for key in data}
     variables |= {**context.tree.cluster.variables, **{str(name): written_at(stated, name) for name in stated}}
-    return PostBuild(variables, None not in sources)
+    lines_joined = {name: value.replace("\n", "") for name, value in variables.items()}
+    return PostBuild(lines_joined, all(source for _, source in sources))
 
 
-def release_of(context: Context, document: Document) -> Release:
-    spec, ref = mapping_at(document.data, "spec"), document.ref.child("spec")
-    name, target = written_at(document.data, "metadata", "name"), text_at(spec, "targetNamespace")
-    chart = mapping_at(spec, "chart", "spec")
-    if at(spec, "chartRef", "kind") == "HelmChart":
-        referred = context.find("HelmChart", text_at(spec, "chartRef", "name"), document)
-        chart = mapping_at(referred and referred.data, "spec")
-    source, chart_name = _source(chart.get("sourceRef")), written_at(chart, "chart")
-    folder = context.local(source, chart_name) if chart and not source.startswith("HelmRepository/") else None
-    folder = folder if folder and context.tree.is_chart(folder) else None
-    files = [context.tree.from_top(str(each)) for each in list_at(chart, "valuesFiles")] if folder else []
-    values = [values_file(context.tree, file) if file else None for file in files]
-    sources = list_at(spec, "valuesFrom")
-    given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
-    values += [text and parse_values(text.data, inside(text.ref, text.data)) for target, text in given if not target]
-    values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
-    for target, text in given:
-        if target:
-            values = with_setting(values, target, _setting(text.data), text.ref) if text else [*values, None]
-    provisional = ""
-    if None in values:
-        provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
-    post_renderers = (
-        Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))
-        for index, each in enumerate(list_at(spec, "postRenderers"))
-    )
-    return Release(
-        name=text_at(spec, "releaseName") or (f"{target}-{name}" if target and folder else name),
-        ref=document.ref,
-        namespace=target or text_at(document.data, "metadata", "namespace") or None,
-        path=folder or "",
-        installed_as=text_at(spec, "releaseName") or (f"{target}-{name}" if target else name),
-        chart_name=chart_name or written_at(spec, "chartRef", "name"),
-        source=None if folder else _address(context, document, chart),
-        no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
-        values=tuple(filter(None, values)),
-        post_renderers=tuple(each for each in post_renderers if each.data),
-        provisional=provisional,
-        uses=tuple(filter(None, files)),
-        deployer=document,
-    )
-
-
-def _values_from(context: Context, release: Document, entry: object) -> Layer | None:
-    """Its data is the text."""
-    source = context.find("ConfigMap", text_at(entry, "name"), release) if at(entry, "kind") == "ConfigMap" else None
-    key = text_at(entry, "valuesKey") or "values.yaml"
-    if source is None or at(source.data, "data", key) is None:
-        return None
-    return Layer(written_at(source.data, "data", key), source.ref.child("data", key))
-
-
-def _setting(text: str) -> object:
-    """Flux takes a quoted value as text."""
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    return typed(text[1:-1] if is_quoted else text.strip(), as_text=is_quoted)
-
-
-def _address(context: Context, release: Document, chart: dict[object, object]) -> ChartAddress | GitAddress | None:
-    reference, name = chart.get("sourceRef") or at(release.data, "spec", "chartRef"), written_at(chart, "chart")
-    source = context.find(text_at(reference, "kind"), text_at(reference, "name"), release)
-    if source is None:
-        return None
-    spec = mapping_at(source.data, "spec")
-    url, revisions = text_at(spec, "url"), (written_at(spec, "ref", key) for key in _REVISIONS)
-    revision = next(filter(None, revisions), "")
-    if source.kind == "GitRepository":
-        return GitAddress(url, revision, name)
-    digest, insecure = text_at(spec, "ref", "digest"), spec.get("insecure") is True
-    return chart_address(url, name, written_at(chart, "version") or revision, digest=digest, insecure=insecure)
+def applied(deployer: Document, documents: Iterable[Document]) -> Iterator[Document]:
+    """With the deployer's `commonMetadata`, and without what kustomize drops from any build."""
+    common = mapping_at(deployer.data, "spec", "commonMetadata")
+    for document in documents:
+        metadata = mapping_at(document.data, "metadata")
+        marks = mapping_at(metadata, "labels") | mapping_at(metadata, "annotations")
+        if deployer.kind == "Kustomization" and written_at(metadata, "annotations", _LOCAL_CONFIG) not in ("", "false"):
+            continue
+        if any(written_at(marks, f"kustomize.toolkit.fluxcd.io/{key}").lower() == off for key, off in _HANDS_OFF):
+            doubt = "Flux is told to leave this object alone, so the cluster may hold another version."
+            document = replace(document, unit=document.unit._replace(provisional=doubt))
+        added = {key: mapping_at(metadata, key) | mapping_at(common, key) for key in common if common[key]}
+        yield replace(document, data=document.data | {"metadata": metadata | added}) if added else document

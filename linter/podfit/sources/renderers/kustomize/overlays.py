@@ -25,7 +25,7 @@ from podfit.sources.renderers.layers import Layer, LayeredOrigin
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
-from podfit.sources.renderers.variables import substitution
+from podfit.sources.renderers.variables import after_post_build, substitution
 from podfit.sources.yaml.positions import YamlOrigin
 
 _ORIGIN = "config.kubernetes.io/origin"
@@ -105,8 +105,9 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
             unit = unit._replace(provisional=f"{tree.name(job.path)} was built in part: {part.unapplied[0]}.")
         rendered.jobs += [_release(tree, part, chart, namespace or job.namespace) for chart in part.charts]
     try:
-        objects = parse_output(_build(tree, job, closure), substitution(tree, job.post_build))
-        rendered.documents += [in_namespace(each, job.namespace) for each in _documents(tree, closure, objects, unit)]
+        objects = parse_output(_build(tree, job, closure), str if job.post_build else substitution(tree))
+        filled = (after_post_build(each, job.post_build) for each in _documents(tree, closure, objects, unit))
+        rendered.documents += [in_namespace(each, job.namespace) for each in filled]
     except RenderError as error:
         file = tree.name(top.file if os.path.exists(top.file) else job.path)
         hides_pools = any(map(sniffing.mentions_pools, closure.texts))

@@ -1,0 +1,103 @@
+"""The release that a Flux HelmRelease stands for."""
+
+import os
+from collections.abc import Iterator
+
+from podfit.sources.documents import Document
+from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
+from podfit.sources.renderers.faults import missing_values
+from podfit.sources.renderers.gitops.context import Context, Step
+from podfit.sources.renderers.gitops.flux import origin_of
+from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
+from podfit.sources.renderers.jobs import Release
+from podfit.sources.renderers.layers import Layer, inside
+from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
+
+_REVISIONS = ("commit", "name", "semver", "tag", "branch")
+"""The keys of a source's `ref`, in Flux's order of precedence."""
+
+
+def release_steps(context: Context, document: Document) -> Iterator[Step]:
+    tree, spec, ref = context.tree, mapping_at(document.data, "spec"), document.ref.child("spec")
+    name, target = written_at(document.data, "metadata", "name"), text_at(spec, "targetNamespace")
+    chart, chart_ref = mapping_at(spec, "chart", "spec"), ref.child("chart", "spec")
+    if at(spec, "chartRef", "kind") == "HelmChart":
+        referred = context.find("HelmChart", text_at(spec, "chartRef", "name"), document)
+        chart, chart_ref = (mapping_at(referred.data, "spec"), referred.ref.child("spec")) if referred else ({}, ref)
+    chart_name = written_at(chart, "chart")
+    source, path = origin_of(context, document, chart.get("sourceRef"), chart_name)
+    local = context.local(source, path) if chart and not source.startswith("HelmRepository/") else None
+    local = local if local and (tree.is_chart(local) or local.endswith(".tgz")) else None
+    stated = list(map(str, list_at(chart, "valuesFiles") or filter(None, [chart.get("valuesFile")])))
+    may_be_missing = chart.get("ignoreMissingValuesFiles") is True
+    is_folder = bool(local and os.path.isdir(local))
+    files: list[str | None] = []
+    for index, entry in enumerate(stated if is_folder else ()):
+        _, inner = origin_of(context, document, chart.get("sourceRef"), entry)
+        if (file := tree.from_top(inner)) or not may_be_missing:
+            files.append(file)
+        if not (file or may_be_missing):
+            where = chart_ref.child("valuesFiles", index)
+            yield from missing_values(tree, os.path.normpath(f"{tree.root}/{inner}"), where, document.unit.provisional)
+    values = [values_file(tree, file) if file else None for file in files]
+    sources = list_at(spec, "valuesFrom")
+    given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
+    values += [text and parse_values(text.data, inside(text.ref, text.data)) for target, text in given if not target]
+    values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
+    for target, text in given:
+        if target:
+            values = with_setting(values, target, _setting(text.data), text.ref) if text else [*values, None]
+    provisional = ""
+    if None in values:
+        provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
+    post_renderers = (
+        Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))
+        for index, each in enumerate(list_at(spec, "postRenderers"))
+    )
+    yield Release(
+        name=text_at(spec, "releaseName") or (f"{target}-{name}" if target and local else name),
+        ref=document.ref,
+        namespace=target or text_at(document.data, "metadata", "namespace") or None,
+        path=local or "",
+        installed_as=text_at(spec, "releaseName") or (f"{target}-{name}" if target else name),
+        chart_name=chart_name or written_at(spec, "chartRef", "name"),
+        source=None if local else _address(context, document, chart),
+        no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
+        values=tuple(filter(None, values)),
+        values_files=() if is_folder else tuple(stated),
+        ignores_missing_values_files=may_be_missing,
+        replaces_defaults=bool(files if is_folder else stated),
+        post_renderers=tuple(each for each in post_renderers if each.data),
+        provisional=provisional,
+        uses=tuple(filter(None, files)),
+        deployer=document,
+    )
+
+
+def _values_from(context: Context, release: Document, entry: object) -> Layer | None:
+    """Its data is the text."""
+    source = context.find("ConfigMap", text_at(entry, "name"), release) if at(entry, "kind") == "ConfigMap" else None
+    key = text_at(entry, "valuesKey") or "values.yaml"
+    if source is None or at(source.data, "data", key) is None:
+        return None
+    return Layer(written_at(source.data, "data", key), source.ref.child("data", key))
+
+
+def _setting(text: str) -> object:
+    """Flux takes a quoted value as text."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return typed(text[1:-1] if is_quoted else text.strip(), as_text=is_quoted)
+
+
+def _address(context: Context, release: Document, chart: dict[object, object]) -> ChartAddress | GitAddress | None:
+    reference, name = chart.get("sourceRef") or at(release.data, "spec", "chartRef"), written_at(chart, "chart")
+    source = context.find(text_at(reference, "kind"), text_at(reference, "name"), release)
+    if source is None:
+        return None
+    spec = mapping_at(source.data, "spec")
+    url, revisions = text_at(spec, "url"), (written_at(spec, "ref", key) for key in _REVISIONS)
+    revision = next(filter(None, revisions), "")
+    if source.kind == "GitRepository":
+        return GitAddress(url, revision, name)
+    digest, insecure = text_at(spec, "ref", "digest"), spec.get("insecure") is True
+    return chart_address(url, name, written_at(chart, "version") or revision, digest=digest, insecure=insecure)

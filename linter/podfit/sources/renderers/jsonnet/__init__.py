@@ -1,0 +1,1 @@
+"""Jsonnet files and Tanka environments."""
