@@ -12,6 +12,9 @@ from podfit.model.meta import Unit
 if TYPE_CHECKING:
     from podfit.sources.renderers.jobs import Job
 
+RENDER_COMMAND = "render command"
+"""The name of the unit that a cluster's own command prints."""
+
 
 @dataclass(frozen=True, eq=False)
 class Document:

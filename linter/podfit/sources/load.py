@@ -1,16 +1,21 @@
 """Paths to the documents that deploy."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from podfit.model.settings import ClusterSettings
+from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several
-from podfit.sources.documents import Loaded, Reader
+from podfit.sources.documents import RENDER_COMMAND, Document, Loaded, Reader
 from podfit.sources.files.batches import preload
 from podfit.sources.files.plain import PlainFiles
-from podfit.sources.files.walk import TERRAFORM, walk
+from podfit.sources.files.walk import MANIFESTS, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import STDIN, Workspace
 from podfit.sources.survey import Survey, is_deployer, survey
+from podfit.sources.unrendered import is_generated, with_remedy
+
+_FIXTURES = re.compile(r"[/\\](?:vendor|testdata)(?=[/\\])")
 
 
 def load(
@@ -34,6 +39,8 @@ def load_with_links(
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
     plain = PlainFiles(workspace, cluster, listing.named - set(map(str, cluster.globbed)))
+    fixtures = {file: folder for file in listing.files if (folder := _fixture_folder(file, paths))}
+    listing.files = [file for file in listing.files if file not in fixtures]
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
@@ -55,11 +62,47 @@ def load_with_links(
         for path in found.files:
             loaded.add(plain.load(path))
     _add_terraform(loaded, terraform)
+    loaded.skipped += _unused_fixtures(plain, fixtures, loaded.reached)
+    _prefer_commands_output(loaded)
+    loaded.skipped = list(map(with_remedy, loaded.skipped))
     if not cluster.paths:
         loaded.several_clusters += signs_of_several(loaded, found.links)
     loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))
     loaded.unreadable = list({(each.message, each.at.span()): each for each in loaded.unreadable}.values())
     return loaded, found
+
+
+def _fixture_folder(file: str, paths: Sequence[Path]) -> str:
+    """The folder of other people's code, or of test data, that a file is in. Asking for that folder lifts it."""
+    ends = (match.end() for match in _FIXTURES.finditer(file))
+    folders = (
+        file[:end]
+        for end in ends
+        if not any(is_within(str(path), file[:end]) and is_within(file, str(path)) for path in paths)
+    )
+    return next(folders, "")
+
+
+def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Skipped]:
+    name, listed = plain.workspace.name, set()
+    for file, folder in fixtures.items():
+        if folder not in listed and file.endswith(MANIFESTS) and name(file) not in reached:
+            text = plain.read(file).text
+            listed.update([folder] if sniffing.mentions_workloads(text) or sniffing.mentions_pools(text) else ())
+    return [Skipped(name(folder), "taken for fixtures; name the folder to check it") for folder in listed]
+
+
+def _prefer_commands_output(loaded: Loaded) -> None:
+    """The templates are its input, and so is any file that has an object of the same kind and name."""
+
+    def identity(document: Document) -> tuple[str, str]:
+        metadata = document.data.get("metadata")
+        return document.kind, str(metadata.get("name")) if isinstance(metadata, dict) else ""
+
+    own = {each for each in loaded.documents if each.unit.rendered and each.unit.name == RENDER_COMMAND}
+    if printed := set(map(identity, own)):
+        loaded.documents = [each for each in loaded.documents if each in own or identity(each) not in printed]
+        loaded.skipped = [each for each in loaded.skipped if not is_generated(each)]
 
 
 def _add_terraform(loaded: Loaded, terraform: Loaded) -> None:

@@ -11,8 +11,9 @@ from podfit.model.kinds import Role, kind_of
 from podfit.sources.documents import Document
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
-from podfit.sources.unrendered import is_partial
+from podfit.sources.unrendered import HELMFILE, is_partial
 
+_HELMFILE_NAME = re.compile(r"[/\\]helmfile(?:\.d[/\\][^/\\]+)?\.ya?ml(?:\.gotmpl)?$")
 _FLUX_OBJECT = re.compile(r"^apiVersion: *\S*kustomize\.toolkit\.fluxcd\.io", re.MULTILINE)
 
 
@@ -33,6 +34,12 @@ class Survey:
     """All but Terraform."""
     kustomizations: list[str] = field(default_factory=list)
     charts: list[str] = field(default_factory=list)
+    helmfiles: dict[str, list[str]] = field(default_factory=dict)
+    """Rendering leaves those that no other includes, each with the environments that it was rendered in."""
+    jsonnet: list[str] = field(default_factory=list)
+    """Rendering leaves those that were evaluated on their own."""
+    tanka: dict[str, str] = field(default_factory=dict)
+    """Filled in by rendering: the folder of each Tanka environment, and its API server or context."""
     above: list[str] = field(default_factory=list)
     """The kustomization and Chart.yaml files that are beside or above the paths."""
     needs_rendering: bool = False
@@ -49,17 +56,27 @@ def is_kustomization(plain: PlainFiles, path: str) -> bool:
     return os.path.basename(path) in KUSTOMIZATIONS and not _FLUX_OBJECT.search(plain.read(path, keep=True).text)
 
 
+def has_helmfile_name(path: str) -> bool:
+    return _HELMFILE_NAME.search(path) is not None
+
+
+def _is_helmfile(plain: PlainFiles, path: str) -> bool:
+    return has_helmfile_name(path) or any(each.reason == HELMFILE for each in plain.load(path).skipped)
+
+
 def survey(plain: PlainFiles, paths: Sequence[Path], files: Sequence[str]) -> Survey:
     found = Survey([path for path in files if not path.endswith(TERRAFORM)])
     found.kustomizations = [path for path in files if path.endswith(KUSTOMIZATIONS) and is_kustomization(plain, path)]
     found.charts = [os.path.dirname(path) for path in files if path.endswith(f"{os.sep}Chart.yaml")]
+    templates = tuple(os.path.join(chart, "templates", "") for chart in found.charts)
+    found.helmfiles = {path: [] for path in found.files if not path.startswith(templates) and _is_helmfile(plain, path)}
+    found.jsonnet = [path for path in files if path.endswith(".jsonnet")]
     tops = {path: top_of(plain.workspace, path) for path in paths}
     parents = {parent for path in paths for parent in path.parents if parent.is_relative_to(tops[path])}
     beside = (os.path.join(folder, name) for folder in sorted(parents) for name in (*KUSTOMIZATIONS, "Chart.yaml"))
     found.above = list(filter(os.path.isfile, beside))
-    found.needs_rendering = bool(
-        found.kustomizations or found.charts or found.above or plain.cluster.helm_values
-    ) or any(
+    tools = (found.kustomizations, found.charts, found.helmfiles, found.jsonnet, found.above)
+    found.needs_rendering = any((*tools, plain.cluster.helm_values, plain.cluster.render)) or any(
         is_deployer(document) or is_partial(document) for path in found.files for document in plain.load(path).documents
     )
     return found

@@ -1,9 +1,10 @@
 """Files that bear on placement but hold no whole object. They go under coverage, and are never judged."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import Remedy, Skipped
 from podfit.model.kinds import kind_of
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
@@ -11,6 +12,12 @@ from podfit.sources.files.walk import PROGRAMS, TEMPLATES
 from podfit.sources.yaml.manifests import TEMPLATE, unread
 
 NOT_YAML = (*TEMPLATES, *PROGRAMS)
+HELMFILE = "a helmfile that is not rendered"
+_GENERATED = Remedy(
+    "unrendered-template",
+    "templates or programs that make manifests were not rendered",
+    "Give the cluster a `render` command in .podfit.yaml and pass --allow-exec, or add them to `exclude`.",
+)
 
 _CUES = (
     "apiVersion",
@@ -34,7 +41,10 @@ def hidden_in(name: str, text: str) -> list[Skipped]:
     """For a file that gave no object: what it may hide, if anything."""
     if name.endswith(PROGRAMS):
         pools, workloads = bool(_PROGRAM_POOLS.search(text)), bool(_PROGRAM_WORKLOADS.search(text))
-        reason = f"podfit does not evaluate {name.rpartition('.')[2]} files; check their output"
+        suffix = name.rpartition(".")[2]
+        if suffix.endswith("sonnet"):
+            return [Skipped(name, "Jsonnet that nothing here imports")] if workloads else []
+        reason = f"podfit does not evaluate {suffix} files"
         return [Skipped(name, reason, pools, workloads)] if pools or workloads else []
     if not any(word in text for word in _CUES):
         return []
@@ -42,7 +52,7 @@ def hidden_in(name: str, text: str) -> list[Skipped]:
     if "AWS::" in text and (sniffing.mentions_pools(text) or _NODE_STACK.search(text)):
         return [Skipped(name, "a CloudFormation stack that may define nodes", hides_pools=True)]
     if ("chart" in text or "helmfile" in name) and _HELMFILE.search(text):
-        return [Skipped(name, "a helmfile; check the output of `helmfile template`", hides_workloads=True)]
+        return [Skipped(name, HELMFILE, hides_workloads=True)]
     if name.endswith(TEMPLATES) and (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return [] if sniffing.is_inert(text) else [unread(name, TEMPLATE, text)]
     if name.endswith(".json") or sniffing.is_inert(text):
@@ -52,6 +62,15 @@ def hidden_in(name: str, text: str) -> list[Skipped]:
     if sniffing.steers_pods(text) and not name.endswith((".podfit.yaml", ".podfit.yml")):
         return [Skipped(name, "values or a patch that nothing here uses", hides_workloads=True)]
     return []
+
+
+def is_generated(skipped: Skipped) -> bool:
+    """It is a template or a program, which a `render` command would cover."""
+    return skipped.reason == TEMPLATE or skipped.reason.startswith("podfit does not evaluate")
+
+
+def with_remedy(skipped: Skipped) -> Skipped:
+    return replace(skipped, remedy=_GENERATED) if is_generated(skipped) and not skipped.remedy else skipped
 
 
 def is_partial(document: Document) -> bool:

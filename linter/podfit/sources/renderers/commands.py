@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.sources.documents import Document
+from podfit.sources.documents import RENDER_COMMAND, Document
 from podfit.sources.renderers import process
 from podfit.sources.renderers.jobs import Job, Rendered, parse_output
 from podfit.sources.renderers.source_search import SearchOrigin
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.renderers.variables import substitution
-
-UNIT = "render"
 
 _NOT_ALLOWED = Remedy(
     "allow-exec", "the render command was not run", "Pass --allow-exec, if you trust these files.", fails_strict=True
@@ -30,7 +28,7 @@ class RenderCommand(Job):
     """The files that its output may come from."""
 
     def unit_name(self, tree: Tree) -> str:
-        return UNIT
+        return RENDER_COMMAND
 
 
 def render(tree: Tree, job: RenderCommand, unit: Unit) -> Rendered:
@@ -45,5 +43,7 @@ def render(tree: Tree, job: RenderCommand, unit: Unit) -> Rendered:
         if not rendered.documents:
             raise RenderError("its render command printed no Kubernetes object")
     except RenderError as error:
-        rendered = Rendered(skipped=[Skipped(line.file, str(error), True, True, None, error.remedy or _FAILED, job.ref)])
+        rendered = Rendered(
+            skipped=[Skipped(line.file, str(error), True, True, None, error.remedy or _FAILED, job.ref)]
+        )
     return rendered

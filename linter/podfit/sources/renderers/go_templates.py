@@ -6,7 +6,7 @@ from typing import Any
 
 from podfit.sources.renderers.shapes import at, written_at
 
-_STRING = r'''"(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*\''''
+_STRING = r""""(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*\'"""
 _COMMENT = r"(?:-[ \t\r\n])?/\*"
 # Possessive, so that `}}` inside a string never ends an action.
 _ACTION = re.compile(rf"\{{\{{(?:{_COMMENT}.*?\*/)?(?:{_STRING}|(?!\}}\}}).)*+(?:\}}\}})?", re.DOTALL)

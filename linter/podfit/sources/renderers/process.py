@@ -23,7 +23,6 @@ from podfit.sources.files.cache import cached
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.yaml.splitting import split
 
-
 INPUT = "input"
 """The copy's folder, below the renderer's working directory."""
 
@@ -99,7 +98,9 @@ def _program(renderer: str) -> tuple[str, ...]:
     for name, *arguments in _PROGRAMS[renderer].commands:
         if path := shutil.which(name):
             return os.path.abspath(path), *arguments
-    remedy = Remedy(f"{renderer}-missing", f"{renderer} is not installed", _PROGRAMS[renderer].advice, fails_strict=True)
+    remedy = Remedy(
+        f"{renderer}-missing", f"{renderer} is not installed", _PROGRAMS[renderer].advice, fails_strict=True
+    )
     raise RenderError(f"{renderer} is not on PATH, so this is unchecked. {remedy.advice}", remedy=remedy)
 
 
@@ -124,7 +125,9 @@ def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
             path = stage / INPUT / file
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        status, output, said = _call(name, (*program, *command.arguments), stage, stage, _environment(name, stage), stop)
+        status, output, said = _call(
+            name, (*program, *command.arguments), stage, stage, _environment(name, stage), stop
+        )
     if status:
         message = f"{name} failed: {_message(said, stage) or f'exit status {status}'}"
         if status < 0 or command.downloads or _STARVED.search(said):

@@ -12,13 +12,13 @@ from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.renderers import commands, directories, helm_plans
+from podfit.sources.renderers.commands import RenderCommand
 from podfit.sources.renderers.gitops import flux
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import keep_applied, steps_of, turn_of
 from podfit.sources.renderers.helmfile import environments
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, Release, Rendered, destination_of
-from podfit.sources.renderers.commands import RenderCommand
 from podfit.sources.renderers.jsonnet import programs
 from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.kustomize import overlays
@@ -53,6 +53,8 @@ class RenderQueue:
         """The claimed files that a Flux Kustomization or an Application leads to."""
         self.links: list[Link] = []
         self.destinations: set[str] = set()
+        self.has_flux = False
+        """A Flux Kustomization has led into the repository."""
         self._unit_names: Counter[str] = Counter()
 
     def run(self, jobs: Iterable[Job] = (), documents: Iterable[Document] = ()) -> None:
@@ -119,6 +121,7 @@ class RenderQueue:
         self.destinations |= rendered.destinations
         if job.deployer and not isinstance(job, Release):
             self.deployed |= rendered.claims
+            self.has_flux |= job.deployer.kind == "Kustomization"
         if isinstance(job, Overlay) and not job.deployer:
             # Flux will build this overlay again and fill in its variables. Only that build counts.
             own = [each for each in rendered.documents if flux.deploys_with_variables(self.context, each, job.path)]

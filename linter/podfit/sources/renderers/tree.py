@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -57,6 +58,12 @@ class Tree:
                 self._results[key] = compute()
         result: T = self._results[key]
         return result
+
+    def confined_to(self, folder: str) -> "Tree":
+        """For what was downloaded to `folder`, which may refer to nothing else."""
+        inner = copy(self)
+        inner.root, inner._bounds, inner._tops = folder, [os.path.realpath(folder)], [folder]
+        return inner
 
     def name(self, path: str) -> str:
         return self.workspace.name(path)

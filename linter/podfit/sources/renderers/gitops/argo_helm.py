@@ -47,7 +47,9 @@ def release_steps(context: Context, application: Document, source: Layer, folder
         value = typed(text, as_text=at(parameter, "forceString") is True)
         values = with_setting(values, written_at(parameter, "name"), value, ref.child("parameters", index, "value"))
     for index, parameter in enumerate(list_at(helm, "fileParameters")):
-        values = with_setting(values, written_at(parameter, "name"), Unknown("$(file)"), ref.child("fileParameters", index))
+        values = with_setting(
+            values, written_at(parameter, "name"), Unknown("$(file)"), ref.child("fileParameters", index)
+        )
     repository, revision = text_at(source.data, "repoURL"), written_at(source.data, "targetRevision")
     chart, path = written_at(source.data, "chart"), written_at(source.data, "path")
     is_git = not (chart or repository.startswith("oci://"))

@@ -6,15 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from podfit.model.coverage import Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
-from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
 from podfit.sources.files.ignores import is_ignored, patterns_of
 from podfit.sources.renderers.gitops.context import Context, Step
-from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
-from podfit.sources.renderers.jobs import Directory, Job, Overlay, PostBuild, Release, out_of_sight
-from podfit.sources.renderers.layers import Layer, inside
+from podfit.sources.renderers.jobs import Directory, Overlay, PostBuild, out_of_sight
+from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.survey import is_deployer, is_kustomization
 

@@ -128,5 +128,9 @@ def _selected(selector: Any, parameters: Parameters) -> Iterator[bool | None]:
     terms = [{"key": key, "operator": "In", "values": [value]} for key, value in labels.items()]
     for term in terms + list_at(selector, "matchExpressions"):
         value, operator = parameters.flat.get(written_at(term, "key")), written_at(term, "operator")
-        holds = value is not None if operator.endswith(("Exists", "Exist")) else value in map(written_at, list_at(term, "values"))
+        holds = (
+            value is not None
+            if operator.endswith(("Exists", "Exist"))
+            else value in map(written_at, list_at(term, "values"))
+        )
         yield None if value is None and not parameters.is_complete else holds == ("Not" not in operator)

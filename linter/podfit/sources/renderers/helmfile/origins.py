@@ -40,7 +40,10 @@ class AlignedOrigin(Origin):
             if tag == "equal":
                 rows |= dict(zip(range(start, end), range(first, last), strict=True))
                 continue
-            keys = [[re.split(r":|\{\{", line)[0] for line in part] for part in (output[start:end], self.template[first:last])]
+            keys = [
+                [re.split(r":|\{\{", line)[0] for line in part]
+                for part in (output[start:end], self.template[first:last])
+            ]
             for ours, theirs, size in SequenceMatcher(None, keys[0], keys[1], False).get_matching_blocks():
                 rows |= {start + ours + step: first + theirs + step for step in range(size)}
         return rows

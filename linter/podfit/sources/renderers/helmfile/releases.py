@@ -78,7 +78,9 @@ def _inherited(state: State, entry: Layer, level: int = 0) -> _Spec:
         parents = [{"template": name} for name in names if all(at(p, "template") != name for p in parents)] + parents
     for parent in parents[:_MOST_LEVELS] if level < _MOST_LEVELS // 2 else ():
         name = text_at(parent, "template")
-        if part := next((p for p in reversed(state.fields.get("templates", ())) if at(p.data, "templates", name)), None):
+        if part := next(
+            (p for p in reversed(state.fields.get("templates", ())) if at(p.data, "templates", name)), None
+        ):
             template = Layer(mapping_at(part.data, "templates", name), part.ref.child("templates", name))
             inherited = _inherited(state, template, level + 1)
             spec.data = inherited.data | spec.data

@@ -122,9 +122,17 @@ def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderEr
     first, place = said.partition("\n")[0].removeprefix("RUNTIME ERROR: ")[:300], _PLACE.search(said)
     if "couldn't open import" in first:
         above = (os.path.join(each, "jsonnetfile.json") for each in tree.folders_above(job.path))
-        return RenderError(f"jsonnet failed: {first}", remedy=_NOT_INSTALLED if any(map(os.path.isfile, above)) else _FAILED)
+        return RenderError(
+            f"jsonnet failed: {first}", remedy=_NOT_INSTALLED if any(map(os.path.isfile, above)) else _FAILED
+        )
     path = place and tree.resolve(tree.root, place[1])
-    if said.startswith("STATIC ERROR") and place and path and not is_guess and not sniffing.is_template(tree.text(path)):
+    if (
+        said.startswith("STATIC ERROR")
+        and place
+        and path
+        and not is_guess
+        and not sniffing.is_template(tree.text(path))
+    ):
         problem = f"{tree.name(path)} is not valid Jsonnet: {first.split(': ', 2)[-1]}"
         return RepositoryError(problem, line_of(tree, path, int(place[2])), job.provisional)
     return RenderError(f"jsonnet failed: {first}" + (f" ({place[1]}:{place[2]})" if place else ""), remedy=_FAILED)

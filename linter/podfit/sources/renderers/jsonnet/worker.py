@@ -28,7 +28,10 @@ _NATIVE = """function(name) {
 _CALLBACKS = {
     "escape": (("text",), re.escape),
     "match": (("pattern", "text"), lambda pattern, text: bool(re.search(pattern, text))),
-    "replace": (("pattern", "text", "new"), lambda old, text, new: re.sub(old, re.sub(r"\$\{?(\d)\}?", r"\\\1", new), text)),
+    "replace": (
+        ("pattern", "text", "new"),
+        lambda old, text, new: re.sub(old, re.sub(r"\$\{?(\d)\}?", r"\\\1", new), text),
+    ),
 }
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from podfit.model.location import Ref
 from podfit.sources import placeholders
+from podfit.sources.remote.addresses import Address, base_address, without_credentials
+from podfit.sources.remote.store import Fetched
 from podfit.sources.renderers.faults import RepositoryError, missing, unparsable
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
 from podfit.sources.renderers.layers import Layer, inside
@@ -15,7 +17,6 @@ from podfit.sources.renderers.shapes import as_written, as_yaml, at, list_at, ma
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.yaml.composer import ParseError, compose
 from podfit.sources.yaml.positions import YamlOrigin
-from podfit.sources.yaml.splitting import split
 
 _INERT_FIELDS = """apiVersion kind metadata namePrefix nameSuffix namespace commonLabels labels commonAnnotations images
     imageTags replicas vars generatorOptions sortOptions buildMetadata validators helmGlobals helmCharts"""
@@ -50,10 +51,14 @@ class Kustomization:
     """A ConfigMap's name, and a file that goes into it."""
     charts: list[Layer] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
-    """What would add objects, but is not run or fetched."""
+    """Plugins that would add objects."""
     unapplied: list[str] = field(default_factory=list)
-    """What could change any object, but is not run or fetched."""
-    downloads: bool = False
+    """Plugins that could change any object."""
+    unfetched: list[tuple[Address, Ref]] = field(default_factory=list)
+    fetched: dict[str, tuple[Fetched, Ref]] = field(default_factory=dict)
+    """The files and folders that it takes from the store, each with where it names them."""
+    lacks_changes: bool = False
+    """A component is among the `unfetched`."""
     problems: list[RenderError] = field(default_factory=list)
     named_at: dict[str, Ref] = field(default_factory=dict)
     """Where it names each base and component."""
@@ -163,19 +168,25 @@ class _Reader:
     def _is_remote(self, entry: Any) -> bool:
         return isinstance(entry, str) and bool(_REMOTE.match(entry)) and not os.path.exists(self._path(entry))
 
-    def _remote(self, entry: str, missed: list[str]) -> str | None:
+    def _locate(self, entry: Any, ref: Ref) -> str | None:
+        """None for what is remote and not downloaded."""
+        if not self._is_remote(entry):
+            return self._path(entry)
         if "file://" in entry.lower():
             raise RenderError(f"{entry} is outside the repository")
-        if self.tree.workspace.allow_remote:
-            self.result.downloads = True
-            return entry
-        missed.append(f"{entry} is remote, and is fetched only with --allow-remote")
-        return None
+        address = base_address(entry)
+        if (fetched := self.tree.workspace.store.find(address)) is None:
+            self.result.unfetched.append((address, ref))
+            return None
+        path = self.tree.confined_to(fetched.folder).resolve(fetched.path)
+        if path is None or not os.path.exists(path):
+            raise RenderError(f"{address} does not exist in what was downloaded")
+        self.result.fetched[path] = fetched, ref
+        return path
 
     def _resource(self, entry: Any, ref: Ref) -> str | None:
-        if self._is_remote(entry):
-            return self._remote(entry, self.result.left_out)
-        path = self._path(entry)
+        if (path := self._locate(entry, ref)) is None:
+            return None
         if os.path.isdir(path):
             self.result.bases.append(path)
             self.result.named_at[path] = ref
@@ -184,26 +195,25 @@ class _Reader:
         return self._input(entry, ref)
 
     def _component(self, entry: Any, ref: Ref) -> str | None:
-        if self._is_remote(entry):
-            return self._remote(entry, self.result.unapplied)
-        self.result.components.append(self._path(entry))
-        self.result.named_at[self._path(entry)] = ref
-        return self._reference(self._path(entry))
+        if (path := self._locate(entry, ref)) is None:
+            self.result.lacks_changes = True
+            return None
+        self.result.components.append(path)
+        self.result.named_at[path] = ref
+        return self._reference(path)
 
     def _input(self, entry: Any, ref: Ref) -> str:
-        if self._is_remote(entry):
-            missed: list[str] = []
-            if address := self._remote(entry, missed):
-                return address
-            raise RenderError(missed[0])
-        path = self._path(entry)
+        if (path := self._locate(entry, ref)) is None:
+            address, store = self.result.unfetched.pop()[0], self.tree.workspace.store
+            raise RenderError(f"{address} {store.why_missing(address)}", remedy=store.remedy(address))
         self.result.inputs[path] = self._text(path, ref)
         return self._reference(path)
 
     def _text(self, path: str, ref: Ref) -> str:
         if not os.path.lexists(path):
             raise missing(self.tree, path, ref)
-        return self.tree.text(path)
+        source = self.result.fetched.get(path)
+        return (self.tree.confined_to(source[0].folder) if source else self.tree).text(path)
 
     def _written_out(self, text: str) -> str:
         """Inline text becomes a file, because kustomize takes what it cannot parse for a path."""
@@ -269,7 +279,7 @@ class _Reader:
         """Only built-in plugins are kept."""
         is_inline = isinstance(entry, str) and "\n" in entry
         if not is_inline and (self._is_remote(entry) or os.path.isdir(self._path(entry))):
-            missed.append(f"{entry} may hold plugins, which podfit does not run")
+            missed.append(f"{without_credentials(entry)} may hold plugins, which podfit does not run")
             return None
         if is_inline:
             text, root = entry, inside(ref, entry)
@@ -298,24 +308,3 @@ def _folded(entry: Any) -> dict[str, Any]:
     return {
         key.casefold() if key.casefold() in _LOADING_KEYS else key: value for key, value in mapping_at(entry).items()
     }
-
-
-def tolerant(kustomization: Kustomization) -> dict[str, Any]:
-    """Its data with a target on every patch, so that one for an object which was left out matches nothing."""
-
-    def targeted(entry: dict[str, Any]) -> list[dict[str, Any]]:
-        path = os.path.normpath(os.path.join(kustomization.folder, text_at(entry, "path")))
-        text = kustomization.inputs.get(path) or text_at(entry, "patch")
-        if entry.get("target") or not text:
-            return [entry]
-        parts = ((part, compose(part, stand_ins=False)) for part, _ in split(text))
-        return [
-            {"patch": part, "target": {"kind": at(data, "kind"), "name": re.escape(text_at(data, "metadata", "name"))}}
-            for part, data in parts
-            if data
-        ]
-
-    data = dict(kustomization.data)
-    merges = [{"path": each} for each in data.pop("patchesStrategicMerge", [])]
-    data["patches"] = [patch for entry in merges + data.get("patches", []) for patch in targeted(entry)]
-    return data

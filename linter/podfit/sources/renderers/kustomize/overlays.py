@@ -4,23 +4,25 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
-from podfit.model.location import Ref
+from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.remote.addresses import chart_address
 from podfit.sources.renderers import process
-from podfit.sources.renderers.faults import missing, of_kustomize
+from podfit.sources.renderers.faults import of_kustomize
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, parse_output
-from podfit.sources.renderers.kustomize.kustomization import Kustomization, read_kustomization, tolerant
+from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, out_of_sight, parse_output
+from podfit.sources.renderers.kustomize.closures import Closure, closure_of
+from podfit.sources.renderers.kustomize.kustomization import Kustomization
 from podfit.sources.renderers.kustomize.merge_keys import merge_keys
+from podfit.sources.renderers.kustomize.unfetched import patched_workloads, tolerant
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
@@ -30,67 +32,8 @@ from podfit.sources.yaml.positions import YamlOrigin
 
 _ORIGIN = "config.kubernetes.io/origin"
 _ORIGIN_PATH = re.compile(r"""^(?:path|configuredIn): ["']?(.*?)["']?$""", re.MULTILINE)
-_MOST_LEVELS = 100
 _MERGE_KEYS = "podfit-merge-keys.json"
 _STAND_IN = re.compile(r"\$[{(A-Z]|\{\{|invalid map key")
-
-
-@dataclass
-class Closure:
-    """A kustomization and all that it uses."""
-
-    parts: list[Kustomization] = field(default_factory=list)
-    """Inner ones first, which is the order in which their patches apply."""
-    scopes: dict[str, set[str]] = field(default_factory=dict)
-    """For each kustomization file, the files whose objects its patches can reach."""
-    problems: list[RenderError] = field(default_factory=list)
-
-    @property
-    def files(self) -> set[str]:
-        return {file for part in self.parts for file in (part.file, *part.inputs, *part.resources, *part.patch_files)}
-
-    @property
-    def is_whole(self) -> bool:
-        return not any(part.left_out or part.unapplied or part.charts for part in self.parts)
-
-    @property
-    def resources(self) -> list[str]:
-        return [file for part in self.parts for file in part.resources]
-
-    @property
-    def texts(self) -> list[str]:
-        """Of the resources."""
-        return [part.inputs.get(file, "") for part in self.parts for file in part.resources]
-
-
-def read(tree: Tree, file: str) -> Kustomization:
-    return tree.once(("kustomization", file), lambda: read_kustomization(tree, file))
-
-
-def closure_of(tree: Tree, job: Overlay) -> Closure:
-    file = tree.kustomization_in(job.path) or os.path.join(job.path, "kustomization.yaml")
-    closure = Closure()
-    _gather(tree, read_kustomization(tree, file, *job.additions) if job.additions else read(tree, file), closure)
-    return closure
-
-
-def _gather(
-    tree: Tree, part: Kustomization, closure: Closure, outer: set[str] | None = None, level: int = 0
-) -> set[str]:
-    if part.file in closure.scopes:
-        return closure.scopes[part.file]
-    scope = closure.scopes[part.file] = set() if outer is None else outer
-    scope.update((part.file, *part.resources))
-    for folder in part.bases + part.components:
-        if level > _MOST_LEVELS:
-            closure.problems.append(RenderError(f"its bases are nested more than {_MOST_LEVELS} deep"))
-        elif file := tree.kustomization_in(folder):
-            scope |= _gather(tree, read(tree, file), closure, scope if folder in part.components else None, level + 1)
-        else:
-            closure.problems.append(missing(tree, os.path.join(folder, "kustomization.yaml"), part.named_at[folder]))
-    closure.parts.append(part)
-    closure.problems += part.problems
-    return scope
 
 
 def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
@@ -98,41 +41,60 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
     top, rendered = closure.parts[-1], Rendered(claims=closure.files)
     namespace = text_at(top.data, "namespace") or None
     for part in closure.parts:
-        for reason in part.left_out + part.unapplied:
-            pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
-            rendered.skipped.append(Skipped(tree.name(part.file), reason, pools, True, namespace))
-        if part.unapplied:
-            unit = unit._replace(provisional=f"{tree.name(job.path)} was built in part: {part.unapplied[0]}.")
-        rendered.jobs += [_release(tree, part, chart, namespace or job.namespace) for chart in part.charts]
+        rendered.skipped += _left_out(tree, closure, part, namespace)
+        if part.unapplied or part.lacks_changes:
+            unit = unit._replace(provisional=f"{tree.name(job.path)} was built without a component or a transformer.")
+        if part.file not in closure.fetched:
+            releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
+            rendered.jobs += (replace(each, variant=job.variant) for each in releases)
     try:
-        objects = parse_output(_build(tree, job, closure), str if job.post_build else substitution(tree))
-        filled = (after_post_build(each, job.post_build) for each in _documents(tree, closure, objects, unit))
-        rendered.documents += [in_namespace(each, job.namespace) for each in filled]
+        output, doubt = _build(tree, job, closure)
+        unit = unit._replace(provisional=unit.provisional or doubt)
+        objects = parse_output(output, str if job.post_build else substitution(tree))
+        built = list(_documents(tree, closure, objects, unit))
+        built += list(patched_workloads(closure, built, unit))
+        rendered.documents += [in_namespace(after_post_build(each, job.post_build), job.namespace) for each in built]
     except RenderError as error:
         file = tree.name(top.file if os.path.exists(top.file) else job.path)
         hides_pools = any(map(sniffing.mentions_pools, closure.texts))
         is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
         rendered.fail(file, error, hides_pools=hides_pools, namespace=job.namespace if is_flux else None)
         unit = unit._replace(provisional=f"{unit.name} was not built, so its patches to this entry point are missing.")
-        written = (document for file in closure.resources for document in tree.plain.load(file).documents)
+        files = (file for file in closure.resources if file not in closure.fetched)
+        written = (document for file in files for document in tree.plain.load(file).documents)
         rendered.unbuilt += (replace(each, unit=unit) for each in written if each.kind != "HelmRelease")
     return rendered
 
 
-def _build(tree: Tree, job: Overlay, closure: Closure) -> str:
+def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str | None) -> Iterator[Skipped]:
+    store, entry = tree.workspace.store, closure.fetched.get(part.file)
+    for address, ref in part.unfetched:
+        skipped = out_of_sight(entry or ref, str(address), store.why_missing(address), namespace)
+        yield replace(skipped, remedy=store.remedy(address))
+    charts = ["podfit does not render the helmCharts of a remote base"] if entry and part.charts else []
+    for reason in part.left_out + part.unapplied + charts:
+        pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
+        yield Skipped(entry.origin.file if entry else tree.name(part.file), reason, pools, True, namespace)
+
+
+def _build(tree: Tree, job: Overlay, closure: Closure) -> tuple[str, str]:
+    """The output, and why it may differ from that of the real build."""
     # Kustomize would fail on these too, but only after spending its time or memory on them.
     broken = (found.message for file in closure.resources for found in tree.plain.load(file).unreadable)
     if problem := next(chain(closure.problems, map(RenderError, broken)), None):
         raise problem
     if not _is_worth_building(job, closure):
-        return ""
+        return "", ""
     with suppress(BuildError):
-        return process.run(tree, _command(closure, quick=True))
+        return process.run(tree, _command(closure, quick=True)), ""
     try:
-        return process.run(tree, _command(closure))
+        return process.run(tree, _command(closure)), ""
     except BuildError as error:
-        error.finding = _blame(tree, job, closure, error)
-        raise
+        if closure.is_whole:
+            error.finding = _blame(tree, job, closure, error)
+            raise
+    doubt = f"{tree.name(job.path)} was built without its replacements, which need an object that is out of sight."
+    return process.run(tree, _command(closure, copies_values=False)), doubt
 
 
 def _blame(tree: Tree, job: Overlay, closure: Closure, error: BuildError) -> Finding | None:
@@ -140,7 +102,7 @@ def _blame(tree: Tree, job: Overlay, closure: Closure, error: BuildError) -> Fin
     texts = [text for part in closure.parts for text in part.inputs.values()]
     is_filled_in = any(tree.plain.load(file).skipped for file in closure.files) or _STAND_IN.search(str(error))
     is_encrypted = any("ENC[AES" in text for text in texts)
-    if is_filled_in or is_encrypted or not closure.is_whole or any(part.lacks_data for part in closure.parts):
+    if is_filled_in or is_encrypted or closure.fetched or any(part.lacks_data for part in closure.parts):
         return None
     doubt = ""
     if not os.path.exists(closure.parts[-1].file):
@@ -195,7 +157,7 @@ def _documents(
 
 
 def _is_worth_building(job: Overlay, closure: Closure) -> bool:
-    if any(part.downloads for part in closure.parts) or not all(map(sniffing.is_inert, closure.texts)):
+    if not all(map(sniffing.is_inert, closure.texts)):
         return True
     # Flux takes variables and values from ConfigMaps.
     is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
@@ -218,10 +180,16 @@ class _SourceObjects:
                     key = document.kind, written_at(document.data, "metadata", "name")
                     self._by_file[file].setdefault(key, []).append(document)
             if found := _closest(self._by_file[file], data):
-                return Layer(found.data, found.ref)
+                return _in_repository(self.closure, file, Layer(found.data, found.ref))
         elif file not in self.closure.scopes:
             file = self.closure.parts[-1].file
-        return Layer(None, Ref(YamlOrigin(self.tree.name(file), self.tree.plain.read(file).text, editable=False)))
+        whole = Ref(YamlOrigin(self.tree.name(file), self.tree.plain.read(file).text, editable=False))
+        return _in_repository(self.closure, file, Layer(None, whole))
+
+
+def _in_repository(closure: Closure, file: str, layer: Layer) -> Layer:
+    """What a download says is shown at the entry that names it."""
+    return layer._replace(ref=ref_at(closure.fetched[file].span())) if file in closure.fetched else layer
 
 
 def _closest(documents: dict[tuple[str, str], list[Document]], data: dict[Any, Any]) -> Document | None:
@@ -244,15 +212,15 @@ def _layers(closure: Closure, file: str, data: dict[Any, Any], first_name: str) 
             )
         if file in closure.scopes[part.file] or file not in closure.scopes[closure.parts[-1].file]:
             for patch in part.patches:
-                yield from patch.layers(data, first_name)
+                yield from (_in_repository(closure, part.file, each) for each in patch.layers(data, first_name))
 
 
-def _command(closure: Closure, *, quick: bool = False) -> Command:
+def _command(closure: Closure, *, quick: bool = False, copies_values: bool = True) -> Command:
     top, is_whole = closure.parts[-1], closure.is_whole
     texts = {file: text for part in closure.parts for file, text in part.inputs.items()}
     for part in closure.parts:
-        data = part.data if is_whole else tolerant(part)
-        if part is top and quick and not any(each.data.get("openapi") or each.downloads for each in closure.parts):
+        data = part.data if is_whole else tolerant(part, copies_values=copies_values)
+        if part is top and quick and not any(each.data.get("openapi") for each in closure.parts):
             data = {**data, "openapi": {"path": _MERGE_KEYS}}
             texts[os.path.join(top.folder, _MERGE_KEYS)] = merge_keys()
         # Kustomize refuses a kustomization that is left empty, unless it has this field.
@@ -261,4 +229,4 @@ def _command(closure: Closure, *, quick: bool = False) -> Command:
     files = {os.path.relpath(file, common): text.encode() for file, text in sorted(texts.items())}
     folder = os.path.join(INPUT, os.path.relpath(top.folder, common))
     arguments = ("--load-restrictor=LoadRestrictionsNone", folder)
-    return Command("kustomize", arguments, files, any(part.downloads for part in closure.parts))
+    return Command("kustomize", arguments, files)

@@ -27,7 +27,7 @@ class Patch:
 
     def layers(self, rendered: dict[Any, Any], first_name: str) -> Iterator[Layer]:
         """Nothing if it is plainly meant for another object."""
-        if not self._may_select(rendered, first_name):
+        if not self.may_select(rendered, first_name):
             return
         if self.prefix or not isinstance(self.data, list):
             yield Layer(self.data, self.ref, self.prefix)
@@ -38,7 +38,7 @@ class Patch:
                 if path is not None:
                     yield Layer(operation.get("value"), self.ref.child(index, "value"), path)
 
-    def _may_select(self, rendered: dict[Any, Any], first_name: str) -> bool:
+    def may_select(self, rendered: dict[Any, Any], first_name: str) -> bool:
         kind, name = text_at(self.target, "kind"), text_at(self.target, "name")
         if kind and kind != rendered.get("kind") and not _PATTERN.search(kind):
             return False
