@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several
@@ -84,7 +85,8 @@ def _fixture_folder(file: str, paths: Sequence[Path]) -> str:
 
 
 def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Skipped]:
-    name, listed = plain.workspace.name, set()
+    name = plain.workspace.name
+    listed: set[str] = set()
     for file, folder in fixtures.items():
         if folder not in listed and file.endswith(MANIFESTS) and name(file) not in reached:
             text = plain.read(file).text

@@ -111,36 +111,11 @@ class Release(Job):
     uses: tuple[str, ...] = field(default=(), compare=False)
     """The absolute paths of the values files."""
 
+    environment: str = ""
+
     def unit_name(self, tree: Tree) -> str:
-        return tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
-
-    # What helm/charts.py still uses.
-    chart = property(lambda self: self.path or None)
-
-    @property
-    def download(self) -> tuple[str, ...]:
-        if not isinstance(source := self.source, ChartAddress):
-            return ()
-        pinned = (f"--version={source.version}",) if source.version else ()
-        return (*pinned, source.location) if source.is_oci else (*pinned, f"--repo={source.repository}", source.name)
-
-
-@dataclass
-class Plan:
-    """What helm/charts.py still uses."""
-
-    name: str
-    file: str
-    claims: set[str]
-    skipped: list[Skipped] = field(default_factory=list)
-    command: Any = None
-    afterwards: Any = None
-    finish: Any = None
-    problem: Any = None
-    blame: Any = lambda error: None
-    fallback: Any = None
-    provisional: str = ""
-    hides_pools: bool = False
+        name = tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
+        return name + (f" ({self.environment})" if self.environment else "")
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from podfit.sources.files.walk import is_within
 from podfit.sources.files.workspace import STDIN
-from podfit.sources.renderers.helm.charts import is_part_of
+from podfit.sources.renderers.helm.assembly import is_part_of
 from podfit.sources.renderers.jobs import Overlay
 from podfit.sources.renderers.kustomize import closures
 from podfit.sources.renderers.tree import Tree

@@ -7,27 +7,23 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from podfit.model.location import Ref
-from podfit.model.settings import UsageError
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.renderers.commands import RenderCommand
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import steps_of
-from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.helm_plans import chart_claims
+from podfit.sources.renderers.helm.charts import claims_of
+from podfit.sources.renderers.helm.local import guessed_releases, release_of
 from podfit.sources.renderers.helmfile.state import Helmfile
-from podfit.sources.renderers.jobs import Directory, Overlay, Release
+from podfit.sources.renderers.jobs import Directory, Overlay
 from podfit.sources.renderers.jsonnet.programs import Jsonnet, cluster_of, entry_files, tanka_spec
 from podfit.sources.renderers.kustomize.closures import closure_of
 from podfit.sources.renderers.layout import Layout, folders_above
 from podfit.sources.renderers.queue import RenderQueue
-from podfit.sources.renderers.shapes import at, text_at
 from podfit.sources.renderers.tree import Tree
 from podfit.sources.renderers.unused import UnusedFiles, undeployed
 from podfit.sources.survey import Survey, has_helmfile_name, is_deployer
-from podfit.sources.yaml.positions import YamlOrigin
 
 _ENTRY_POINT = re.compile(r"^apiVersion: *(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/", re.MULTILINE)
 _INCLUDES = re.compile(r"^(?:helmfiles|bases):", re.MULTILINE)
@@ -167,41 +163,18 @@ class _Planner:
             return False
         return self.queue.has_flux or (bool(self.queue.deployed) and self.layout.is_in_base(kustomization))
 
-    def _release(self, chart: str, files: Sequence[str] = ()) -> Release | None:
-        described = values_file(self.tree, os.path.join(chart, "Chart.yaml"))
-        if at(described and described.data, "type") == "library":
-            return None
-        layers = [values_file(self.tree, file) for file in files]
-        if None in layers:
-            raise UsageError(f"{self.tree.name(files[layers.index(None)])} cannot be read as values for a chart")
-        name = self.tree.name(chart)
-        return Release(
-            name=text_at(described and described.data, "name") or os.path.basename(chart),
-            ref=described.ref if described else Ref(YamlOrigin(f"{name}/Chart.yaml", "")),
-            path=chart,
-            values=tuple(filter(None, layers)),
-            provisional=""
-            if files
-            else f"{name} was rendered with its defaults; name its values files in .podfit.yaml.",
-            uses=tuple(files),
-        )
-
     def _run_configured_charts(self) -> None:
         cluster = self.tree.cluster
         releases = []
         for chart, files in cluster.helm_values.items():
             is_whole = bool(cluster.paths) and all(map(self.layout.is_asked, cluster.paths))
             if is_whole or str(chart) in self.layout.charts or any(map(self.layout.is_asked, (chart, *files))):
-                releases.append(self._release(str(chart), [str(file) for file in files]))
+                releases.append(release_of(self.tree, str(chart), [str(file) for file in files]))
         self.queue.run(filter(None, releases))
 
     def _run_charts(self, charts: Sequence[str]) -> None:
-        left = (self._release(chart) for chart in charts if os.path.join(chart, "Chart.yaml") not in self.claimed)
-        releases = list(filter(None, left))
-        inner = {
-            os.path.dirname(file)
-            for release in (releases if len(releases) > 1 else ())
-            for file in chart_claims(self.tree, release)
-            if file.endswith("Chart.yaml") and os.path.dirname(file) != release.path
-        }
-        self.queue.run(release for release in releases if release.path not in inner)
+        left = [chart for chart in charts if os.path.join(chart, "Chart.yaml") not in self.claimed]
+        dependencies = {each for chart in left if len(left) > 1 for each in claims_of(self.tree, chart) - {chart}}
+        self.queue.run(
+            each for chart in left if chart not in dependencies for each in guessed_releases(self.tree, chart)
+        )

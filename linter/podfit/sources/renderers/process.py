@@ -63,7 +63,6 @@ class Command:
     arguments: tuple[str, ...]
     files: Mapping[str, bytes]
     """By path below `INPUT`."""
-    downloads: bool = False
 
 
 class _Outcome(NamedTuple):
@@ -77,8 +76,6 @@ def run(tree: Tree, command: Command) -> str:
     program = _program(command.renderer)
     compute = partial(_run, program, command, tree.stop)
     try:
-        if command.downloads:
-            return compute().output
         status = os.stat(program[0])
         sizes = [(name, len(content)) for name, content in command.files.items()]
         key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
@@ -130,7 +127,7 @@ def _run(program: tuple[str, ...], command: Command, stop: Event) -> _Outcome:
         )
     if status:
         message = f"{name} failed: {_message(said, stage) or f'exit status {status}'}"
-        if status < 0 or command.downloads or _STARVED.search(said):
+        if status < 0 or _STARVED.search(said):
             raise RenderError(message)
         return _Outcome(refusal=message, said=said.replace(str(stage), ""))
     return _Outcome("---\n".join(part for part, _ in split(output) if not _NOT_KEPT.search(part)))

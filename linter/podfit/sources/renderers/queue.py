@@ -11,11 +11,12 @@ from podfit.model.meta import Unit
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.limits import MAX_DEPLOYMENTS
-from podfit.sources.renderers import commands, directories, helm_plans
+from podfit.sources.renderers import commands, directories
 from podfit.sources.renderers.commands import RenderCommand
 from podfit.sources.renderers.gitops import flux
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import keep_applied, steps_of, turn_of
+from podfit.sources.renderers.helm import charts
 from podfit.sources.renderers.helmfile import environments
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, Release, Rendered, destination_of
@@ -35,7 +36,7 @@ RENDERERS: Mapping[type[Job], Renderer] = {
     Jsonnet: programs.render,
     RenderCommand: commands.render,
     Overlay: overlays.render,
-    Release: helm_plans.render,
+    Release: charts.render,
 }
 
 _MOST_WAVES = 50

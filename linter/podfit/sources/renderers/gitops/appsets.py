@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from podfit.model.location import Ref
 from podfit.sources.documents import Document
 from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.generators import Generators
 from podfit.sources.renderers.gitops.parameters import filled
-from podfit.sources.renderers.helm.values import data_of, merged, parse_values
-from podfit.sources.renderers.layers import Layer, LayeredOrigin, inside
+from podfit.sources.renderers.helm.values import merged, parse_values
+from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, members, written_at
 
 _CONTROL = re.compile(r"\{\{-?\s*(?:if|range|with)\b")
@@ -29,16 +28,15 @@ def applications(context: Context, document: Document) -> Iterator[Document]:
                 layers.append(Layer(own, ref.child("generators", index, kind, "template")))
         template = merged(layers)
         sets = list(islice(generators.generate(generator), MAX_DEPLOYMENTS))
-        stated = [data_of(template), spec.get("templatePatch")]
+        stated = [template.data, spec.get("templatePatch")]
         for parameters, (data, patch) in zip(sets, filled(context.tree, stated, sets, generators.is_go), strict=True):
-            own_ref, doubt = template if layers[1:] else layers[0].ref, parameters.doubt
+            own_ref, doubt = (template if layers[1:] else layers[0]).ref, parameters.doubt
             if text := written_at(patch):
                 layer = parse_values(text, inside(ref.child("templatePatch"), written_at(stated[1])))
                 if layer is None or _CONTROL.search(text):
                     doubt = "The templatePatch of its ApplicationSet could not be applied."
                 else:
-                    data = data_of(merged([Layer(data, own_ref), layer]))
-                    own_ref = Ref(LayeredOrigin(data, [Layer(data, own_ref), layer], editable=False))
+                    data, own_ref, _ = merged([Layer(data, own_ref), layer])
             unit = document.unit._replace(provisional=document.unit.provisional or doubt)
             yield Document({**data, "apiVersion": document.api_version, "kind": "Application"}, own_ref, unit)
 

@@ -11,7 +11,7 @@ from podfit.sources.documents import Document
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.renderers.gitops.argo_helm import release_steps, sources_of
 from podfit.sources.renderers.gitops.context import Context, Step
-from podfit.sources.renderers.helm.values import data_of, merged, values_file
+from podfit.sources.renderers.helm.values import merged, values_file
 from podfit.sources.renderers.jobs import Directory, Overlay, out_of_sight
 from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.layers import Layer
@@ -72,8 +72,8 @@ def _with_overrides(context: Context, source: Layer, folder: str, name: str) -> 
     if not overrides:
         return source
     context.used.update(overrides)
-    ref = merged([source, *overrides.values()])
-    return Layer(data_of(ref) | {key: at(source.data, key) for key in ("chart", "path", "repoURL")}, ref)
+    data, ref, _ = merged([source, *overrides.values()])
+    return Layer(data | {key: at(source.data, key) for key in ("chart", "path", "repoURL")}, ref)
 
 
 def _tool(context: Context, source: Any, folder: str | None) -> str:

@@ -12,7 +12,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.parameters import Parameters, filled
-from podfit.sources.renderers.helm.values import data_of, merged
+from podfit.sources.renderers.helm.values import merged_data
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.yaml.composer import ParseError, compose
@@ -118,7 +118,7 @@ def _parsed(text: str) -> Any:
 
 
 def _combined(lower: Parameters, upper: Parameters) -> Parameters:
-    data = data_of(merged([Layer(lower.data, NOWHERE), Layer(upper.data, NOWHERE)]))
+    data = merged_data([Layer(lower.data, NOWHERE), Layer(upper.data, NOWHERE)])
     return Parameters(data, lower.is_complete and upper.is_complete, lower.doubt or upper.doubt)
 
 
@@ -128,9 +128,6 @@ def _selected(selector: Any, parameters: Parameters) -> Iterator[bool | None]:
     terms = [{"key": key, "operator": "In", "values": [value]} for key, value in labels.items()]
     for term in terms + list_at(selector, "matchExpressions"):
         value, operator = parameters.flat.get(written_at(term, "key")), written_at(term, "operator")
-        holds = (
-            value is not None
-            if operator.endswith(("Exists", "Exist"))
-            else value in map(written_at, list_at(term, "values"))
-        )
+        choices = [written_at(each) for each in list_at(term, "values")]
+        holds = value is not None if "Exist" in operator else value in choices
         yield None if value is None and not parameters.is_complete else holds == ("Not" not in operator)

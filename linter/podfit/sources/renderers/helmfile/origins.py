@@ -4,8 +4,8 @@ import re
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from podfit.model.location import KeyPath, Origin, Ref, Span
-from podfit.sources.renderers.helm.values import data_of
+from podfit.model.location import KeyPath, Origin, Span
+from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at
 from podfit.sources.yaml.positions import YamlOrigin
 
@@ -15,7 +15,7 @@ _VALUE = re.compile(r"\{\{.*?\.(?:State)?Values((?:\.\w+)+)")
 class AlignedOrigin(Origin):
     """`template` starts at `first_line` of `file`. `values` are what it knows as `.Values`."""
 
-    def __init__(self, file: str, template: str, output: str, first_line: int = 1, values: Ref | None = None) -> None:
+    def __init__(self, file: str, template: str, output: str, first_line: int = 1, values: Layer | None = None) -> None:
         self.file, self.first_line, self.values = file, first_line, values
         self.template, self.output = template.split("\n"), YamlOrigin(file, output)
 
@@ -26,8 +26,8 @@ class AlignedOrigin(Origin):
         printed = _VALUE.search(" ".join(self.template[row : row + 1 + bool(unwritten)]))
         if printed and self.values:
             where = (*printed[1].split(".")[1:], *path[len(path) - unwritten :])
-            if at(data_of(self.values), *where) is not None:
-                return self.values.child(*where).span()
+            if at(self.values.data, *where) is not None:
+                return self.values.ref.child(*where).span()
         text = self.template[row]
         start = len(text) - len(text.lstrip()) + 1
         return Span(self.file, self.first_line + row, start, max(len(text.rstrip()), start) + 1, text)
@@ -35,7 +35,8 @@ class AlignedOrigin(Origin):
     @cached_property
     def _rows(self) -> dict[int, int]:
         """The template's row for each row of the output: the same text, or failing that, the same key."""
-        output, rows = self.output.text.split("\n"), {}
+        output = self.output.text.split("\n")
+        rows: dict[int, int] = {}
         for tag, start, end, first, last in SequenceMatcher(None, output, self.template, False).get_opcodes():
             if tag == "equal":
                 rows |= dict(zip(range(start, end), range(first, last), strict=True))

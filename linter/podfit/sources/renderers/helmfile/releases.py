@@ -11,7 +11,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
-from podfit.sources.renderers.helm.values import data_of, merged, typed, with_setting
+from podfit.sources.renderers.helm.values import merged, typed, with_setting
 from podfit.sources.renderers.helmfile.state import Read, State, as_secret, entries, is_lenient_handler
 from podfit.sources.renderers.helmfile.templates import Template
 from podfit.sources.renderers.jobs import Directory, Job, Overlay, Release
@@ -122,7 +122,7 @@ def _expanded(state: State, specs: Sequence[_Spec], data: Sequence[Any]) -> Iter
 def _is_installed(state: State, spec: _Spec) -> bool:
     condition = text_at(spec.data, "condition")
     switches = [spec.data.get("installedTemplate") or spec.data.get("installed")]
-    switches += [at(data_of(state.values), *condition.split(".")) or False] if condition else []
+    switches += [at(state.values.data, *condition.split(".")) or False] if condition else []
     if any(isinstance(switch, Unknown) for switch in switches):
         spec.doubt = "whether it is installed is not known"
     return all(written_at(switch).strip().lower() != "false" for switch in switches)
@@ -183,14 +183,14 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         return Overlay(**common)
     if not is_chart:
         return Directory(files=tuple(file for file in tree.files_under(path) if file.endswith(MANIFESTS)), **common)
-    chart, patched = written_at(spec.data, "chart"), merged(patches) if patches else None
+    chart = written_at(spec.data, "chart")
     return Release(
         name=name,
         ref=spec.ref,
         chart_name=chart,
         source=None if path else _address(state, chart, written_at(spec.data, "version")),
         values=tuple(filter(None, values)),
-        post_renderers=(Layer(data_of(patched), patched),) if patched else (),
+        post_renderers=(merged(patches),) if patches else (),
         kube_version=written_at(spec.data, "kubeVersion") or written_at(state.setting("kubeVersion")),
         api_versions=tuple(map(str, list_at(spec.data, "apiVersions") or list_at(state.setting("apiVersions")))),
         **common,

@@ -10,7 +10,7 @@ from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
 from podfit.sources.renderers.faults import unparsable
-from podfit.sources.renderers.helm.values import data_of, merged
+from podfit.sources.renderers.helm.values import merged
 from podfit.sources.renderers.helmfile import templates
 from podfit.sources.renderers.helmfile.origins import AlignedOrigin
 from podfit.sources.renderers.jobs import Job, Rendered
@@ -72,7 +72,7 @@ class State:
         return os.path.dirname(self.job.path)
 
     @property
-    def values(self) -> Ref:
+    def values(self) -> Layer:
         nothing = Layer({}, Ref(YamlOrigin(self.tree.name(self.job.path), "")))
         return merged([nothing, *self.defaults, *self.environment_values, *self.job.overrides])
 
@@ -165,7 +165,7 @@ class State:
         return [self._parsed(each, results.get(id(each), templates.Result(each.text))) for each in texts]
 
     def run(self, requests: Sequence[templates.Template], paths: Sequence[str]) -> list[templates.Result]:
-        results = templates.run(self.tree, requests, self.job.environment or DEFAULT, data_of(self.values))
+        results = templates.run(self.tree, requests, self.job.environment or DEFAULT, self.values.data)
         for path, result in zip(paths, results, strict=True):
             if result.error:
                 remedy = result.error.remedy or _FAILED

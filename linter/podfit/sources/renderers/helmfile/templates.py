@@ -71,7 +71,7 @@ class Result(NamedTuple):
 
 def run(tree: Tree, templates: Sequence[Template], environment: str, values: dict[Any, Any]) -> list[Result]:
     """A template that cannot be run gives its literal parts."""
-    shared = {"Values": values, "Environment": {"Name": environment, "KubeContext": ""}}
+    shared: dict[str, Any] = {"Values": values, "Environment": {"Name": environment, "KubeContext": ""}}
     shared |= dict.fromkeys(("Namespace", "KubeContext", "Chart"), "")
     aliases = {"StateValues": values, "Environment": {"Name": environment, "Values": values}}
     data = [{**shared, **aliases, "Release": each.release} for each in templates]

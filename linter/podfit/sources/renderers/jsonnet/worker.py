@@ -47,7 +47,8 @@ def evaluate(request: dict[str, Any]) -> dict[str, Any]:
             raise RuntimeError("it is not in the repository")
         return name, source(name).encode()
 
-    options, unknown = request["options"], []
+    options = request["options"]
+    unknown: list[str] = []
     for _ in range(_MOST_VARIABLES):
         try:
             entry = request["entry"]

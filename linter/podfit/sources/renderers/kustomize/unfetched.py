@@ -9,7 +9,7 @@ from podfit.model.kinds import CHART_VALUES
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources.documents import Document
-from podfit.sources.renderers.helm.values import data_of, merged
+from podfit.sources.renderers.helm.values import merged_data
 from podfit.sources.renderers.kustomize.closures import Closure
 from podfit.sources.renderers.kustomize.kustomization import Kustomization
 from podfit.sources.renderers.kustomize.patches import Patch
@@ -61,7 +61,7 @@ def patched_workloads(closure: Closure, built: Sequence[Document], unit: Unit) -
     for (kind, name), own in by_target.items():
         layers = [layer for patch in own for layer in _pod_fields(patch)]
         if layers and not any(at(patch.data, "$patch") == "delete" for patch in own):
-            spec = {key: value for key, value in data_of(merged(layers))["spec"].items() if value}
+            spec = {key: value for key, value in merged_data(layers)["spec"].items() if value}
             selector = {key: value for key, value in mapping_at(spec, "nodeSelector").items() if value is not None}
             spec |= {"nodeSelector": selector, "runsAs": kind if kind.isalpha() else ""}
             namespace = text_at(closure.parts[-1].data, "namespace") or at(own[0].data, "metadata", "namespace")
@@ -82,6 +82,6 @@ def _pod_fields(patch: Patch) -> Iterator[Layer]:
                 0 if step == "-" else int(step) if re.fullmatch(r"\d\d?", step) else step
                 for step in steps[len(start) :]
             )
-            is_placement = rest[:1] in zip(_FIELDS[:3]) or rest[2:3] == ("resources",)
+            is_placement = any(key in _FIELDS[:3] for key in rest[:1]) or rest[2:3] == ("resources",)
             if tuple(steps[: len(start)]) == start and is_placement and at(operation, "op") in ("add", "replace"):
                 yield Layer(at(operation, "value"), patch.ref.child(index, "value"), ("spec", *rest))
