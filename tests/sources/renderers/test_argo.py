@@ -36,7 +36,7 @@ def namespaces(result):
 def test_a_directory_is_read_once_into_its_destination(tmp_path, options, deployed):
     files = {f"apps/{name}.yaml": deployment(name) for name in ("a", "b", "deep/c")}
     result = loaded(tmp_path, {**files, "app.yaml": [application(path="apps", directory=options)]})
-    assert names(result) == ["a", "b", "deep/c"]
+    assert names(result) == (["b"] if "exclude" in options else ["a", "b", "deep/c"])
     assert {name for name, namespace in namespaces(result).items() if namespace == "shop"} == deployed
 
 
@@ -167,3 +167,121 @@ def test_a_parameter_with_an_index_replaces_the_charts_default_list_as_helm_does
     (document,) = of_kind(loaded(tmp_path, files))
     assert (pod(document)["tolerations"], pod(document)["args"]) == ([{"key": "own"}], [1, "b"])
     assert place(document, *POD, "tolerations", 0, "key").startswith("app.yaml:")
+
+
+GPU = "nodeSelector: {pool: gpu}"
+
+
+def pools(result):
+    return {each.data["metadata"]["name"]: pod(each).get("nodeSelector", {}).get("pool") for each in of_kind(result)}
+
+
+def with_set(tmp_path, generator, files=(), **spec):
+    helm = {"valuesObject": {"nodeSelector": {"pool": "{{ .pool }}"}}}
+    stated = application_set(generator, "{{ .name }}", path="charts/web", helm=helm)
+    stated["spec"] |= {"goTemplate": True, **spec}
+    return loaded(tmp_path, {**chart(), "set.yaml": [stated], **dict(files)})
+
+
+def elements(*names, **fields):
+    return {"list": {"elements": [{"name": name, "pool": "general", **fields} for name in names]}}
+
+
+@pytest.mark.parametrize(
+    ("generator", "expected"),
+    [
+        ({**elements("a", "b"), "selector": {"matchLabels": {"name": "a"}}}, {"a": "general"}),
+        (
+            {
+                **elements("a", "b"),
+                "selector": {"matchExpressions": [{"key": "name", "operator": "NotIn", "values": ["a"]}]},
+            },
+            {"b": "general"},
+        ),
+        (
+            {"merge": {"mergeKeys": ["name"], "generators": [elements("a", "b"), elements("b", "c", pool="gpu")]}},
+            {"a": "general", "b": "gpu"},
+        ),
+        (
+            {"git": {"repoURL": HERE, "files": [{"path": "envs/*.json"}, {"path": "envs/b.json", "exclude": True}]}},
+            {"a": "x"},
+        ),
+        (
+            {
+                "matrix": {
+                    "generators": [
+                        {"list": {"elements": [{"all": [{"name": "m", "pool": "p"}]}]}},
+                        {"list": {"elementsYaml": "{{ .all | toJson }}"}},
+                    ]
+                }
+            },
+            {"m": "p"},
+        ),
+        (
+            {
+                "list": {
+                    **elements("a")["list"],
+                    "template": {"metadata": {"name": "{{ normalize `A_b` }}"}, "spec": {"source": {"path": ""}}},
+                }
+            },
+            {"a-b": "general"},
+        ),
+    ],
+)
+def test_generators_as_argo_cd_has_them(tmp_path, generator, expected):
+    files = {"envs/a.json": '[{"name": "a", "pool": "x"}]', "envs/b.json": '{"name": "b", "pool": "y"}'}
+    assert pools(with_set(tmp_path, generator, files)) == expected
+
+
+def test_a_template_patch_is_run_or_makes_the_result_provisional(tmp_path):
+    text = "{{- if .big }}\nspec: {source: {helm: {valuesObject: {nodeSelector: {pool: gpu}}}}}\n{{- end }}\n"
+    both = {"list": {"elements": [{"name": "a", "pool": "x", "big": True}, {"name": "b", "pool": "x"}]}}
+    result = with_set(tmp_path, both, templatePatch=text)
+    assert (pools(result), {each.unit.provisional for each in of_kind(result)}) == ({"a": "gpu", "b": "x"}, {""})
+    live = with_set(tmp_path, {"matrix": {"generators": [elements("a"), {"clusters": {}}]}}, templatePatch=text)
+    assert "templatePatch" in of_kind(live)[0].unit.provisional
+
+
+def test_value_files_are_globbed_and_a_missing_one_is_a_finding(tmp_path):
+    files = {**chart(), "charts/web/p/1.yaml": GPU, "charts/web/p/2.yaml": "nodeSelector: {pool: two}"}
+
+    def with_files(*value_files, **source):
+        return loaded(
+            tmp_path,
+            {**files, "app.yaml": [application(path="charts/web", helm={"valueFiles": list(value_files)}, **source)]},
+        )
+
+    assert pools(with_files("p/*.yaml")) == {"shop": "two"}
+    assert pools(with_files("p/*.yaml", "p/1.yaml")) == {"shop": "gpu"}
+    (missing,) = with_files("p/3.yaml").unreadable
+    assert (missing.message, missing.doubts) == ("app.yaml needs charts/web/p/3.yaml, which does not exist", ())
+    assert with_files("p/3.yaml", targetRevision="v1").unreadable[0].doubts
+
+
+def test_the_hydrator_and_a_source_override(tmp_path):
+    stated = application(path="charts/web")
+    stated["spec"]["sourceHydrator"] = {"drySource": stated["spec"].pop("source")}
+    override = "helm:\n  parameters:\n    - {name: nodeSelector.pool, value: $ARGOCD_APP_NAME}\n"
+    result = loaded(tmp_path, {**chart(), "app.yaml": [stated], "charts/web/.argocd-source-shop.yaml": override})
+    assert (pools(result), result.skipped) == ({"shop": "shop"}, [])
+    assert place(of_kind(result)[0], *POD, "nodeSelector", "pool") == "charts/web/.argocd-source-shop.yaml:3"
+
+
+def test_what_argo_cd_renders_but_does_not_apply(tmp_path):
+    hooked = deployment("hook").replace("metadata:\n", "metadata:\n  annotations: {argocd.argoproj.io/hook: Skip}\n", 1)
+    files = {
+        "a/web.yaml": deployment(),
+        "a/hook.yaml": hooked,
+        "a/skip.yaml": "# +argocd:skip-file-rendering\n" + deployment("skip"),
+        "b/kustomization.yaml": "resources: [web.yaml]",
+        "b/web.yaml": deployment(pod=GPU),
+        "app.yaml": [
+            application(
+                sources=[
+                    {"repoURL": HERE, "path": "a"},
+                    {"repoURL": HERE, "path": "b", "directory": {"recurse": False}},
+                ]
+            )
+        ],
+    }
+    assert pools(loaded(tmp_path, files)) == {"web": "gpu"}

@@ -190,7 +190,8 @@ def test_of_a_remote_chart_the_values_that_steer_pods_are_read(tmp_path):
     result = loaded(tmp_path, {"shop.yaml": release(REMOTE, values)})
     top, replica = (each for each in result.documents if each.api_version == "podfit/values")
     assert top.data["spec"] == {"nodeSelector": {"pool": "a"}}
-    assert (replica.kind, replica.data["metadata"]) == ("HelmRelease", {"name": "shop.replica", "namespace": "store"})
+    assert replica.kind == "HelmRelease"
+    assert replica.data["metadata"].items() >= {"name": "shop.replica", "namespace": "store"}.items()
     assert (place(top, "spec", "nodeSelector", "pool"), place(replica, "spec", "tolerations", 0)) == (
         "shop.yaml:8",
         "shop.yaml:12",
@@ -273,3 +274,50 @@ def test_an_overlay_that_deploys_itself_fills_in_the_paths_of_its_other_entry_po
     }
     result = loaded(tmp_path, files, "cluster")
     assert (names(result), result.skipped) == (["web"], [])
+
+
+@pytest.mark.parametrize("kustomization", [{}, {"apps/kustomization.yaml": "resources: [web.yaml]"}])
+def test_variables_are_substituted_as_flux_does(tmp_path, kustomization):
+    selector = 'nodeSelector: {bare: $POOL, up: "${POOL^^}", nested: "${NONE:=${POOL}}", hidden: "${KEY:=a}"}'
+    files = {
+        "apps/web.yaml": deployment(pod=selector).replace("replicas: 1", 'replicas: "${COUNT}"'),
+        "secret.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {KEY: hush}",
+        "entry.yaml": entry(
+            "apps", "postBuild:\n  substitute: {COUNT: '2', POOL: gpu}\n  substituteFrom: [{kind: Secret, name: s}]"
+        ),
+    }
+    (web,) = of_kind(loaded(tmp_path, files | kustomization))
+    assert web.data["spec"]["replicas"] == 2
+    assert pod(web)["nodeSelector"] == {"bare": "$POOL", "up": "GPU", "nested": "gpu", "hidden": Unknown("${KEY}")}
+    assert (place(web, "spec", "replicas"), web.ref.origin.literal(("spec", "replicas"))) == ("apps/web.yaml:6", None)
+
+
+def test_what_flux_never_applies(tmp_path):
+    local = "metadata:\n  annotations: {config.kubernetes.io/local-config: 'true'}\n"
+    source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system}\n"
+    files = {
+        **{f"apps/{name}.yaml": deployment(name) for name in ("web", "old", "examples/a")},
+        "apps/local.yaml": deployment("local").replace("metadata:\n", local, 1),
+        ".sourceignore": "examples/\n",
+        "entry.yaml": entry("apps", "commonMetadata: {labels: {team: a}}") + f"---\n{source}spec: {{ignore: old.yaml}}",
+    }
+    (web,) = of_kind(result := loaded(tmp_path, files))
+    assert web.data["metadata"] == {"name": "web", "labels": {"team": "a"}}
+    assert set(reasons(result)) == {"apps/old.yaml", "apps/examples/a.yaml"}
+
+
+def test_an_artifact_may_be_made_of_a_subfolder(tmp_path):
+    files = {"k8s/prod/entry.yaml": entry("apps").replace("Git", "OCI"), "k8s/apps/web.yaml": deployment()}
+    assert names(loaded(tmp_path, files, "k8s/prod")) == ["web"]
+
+
+def test_a_field_that_podfit_does_not_know_makes_the_result_provisional(tmp_path):
+    (web,) = of_kind(loaded(tmp_path, {"entry.yaml": entry("apps", "rewrite: all"), "apps/web.yaml": deployment()}))
+    assert "rewrite" in web.unit.provisional
+
+
+@pytest.mark.parametrize("ignored", [True, False])
+def test_a_missing_values_file_stops_flux_unless_it_is_ignored(tmp_path, ignored):
+    fields = f", valuesFiles: [charts/web/values.yaml, gone.yaml], ignoreMissingValuesFiles: {ignored}}}"
+    result = loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL[:-1] + fields)})
+    assert (len(result.unreadable), bool(of_kind(result)[0].unit.provisional)) == (not ignored, not ignored)

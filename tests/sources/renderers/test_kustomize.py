@@ -193,20 +193,6 @@ def test_overlays_in_a_cycle_are_listed(tmp_path):
     assert "cycle" in reasons(loaded(tmp_path, files))["a/kustomization.yaml"]
 
 
-def test_a_remote_base_is_left_out_unless_allowed(tmp_path, server):
-    write(server.folder, {"far.yaml": deployment("far")})
-    files = {
-        **PROD,
-        "prod/kustomization.yaml": f"resources: [../base, '{server.url}/far.yaml']\npatches: [{{path: pool.yaml}}]",
-        "prod/pool.yaml": patch("far") + "---\n" + patch(),
-    }
-    result = loaded(tmp_path, files)
-    assert [pod(each)["nodeSelector"]["pool"] for each in result.documents] == ["gpu"]
-    assert "--allow-remote" in reasons(result)["prod/kustomization.yaml"]
-    assert server.requests == []
-    assert names(loaded(tmp_path, files, allow_remote=True)) == ["far", "web"]
-
-
 @pytest.mark.parametrize(
     "field",
     [

@@ -70,7 +70,7 @@ class Tree:
 
     def resolve(self, folder: str, reference: str = ".") -> str | None:
         """Where a reference leads once links are followed, or None if that is outside the repository."""
-        if "\0" in reference:
+        if "\0" in folder + reference:
             return None
         real = os.path.realpath(os.path.join(folder, reference))
         if is_within(real, self._bounds[0]):
@@ -98,7 +98,7 @@ class Tree:
 
     def matching(self, folder: str, pattern: str) -> list[str]:
         """The sorted paths in the repository that a glob matches, ignored ones too."""
-        if self.resolve(folder, re.split(r"[*?\[]", pattern)[0] or ".") is None:
+        if "\0" in pattern or self.resolve(folder, re.split(r"[*?\[]", pattern)[0] or ".") is None:
             return []
         found = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
         return [path for each in sorted(found) if (path := self.resolve(folder, each))]

@@ -83,12 +83,11 @@ def _inherited(state: State, entry: Layer, level: int = 0) -> _Spec:
         ):
             template = Layer(mapping_at(part.data, "templates", name), part.ref.child("templates", name))
             inherited = _inherited(state, template, level + 1)
-            spec.data = inherited.data | spec.data
+            spec.data |= inherited.data
             for key in _LISTS:
                 spec.lists[key] += () if key in list_at(parent, "except") else inherited.lists[key]
-    labels = mapping_at(entry.data, "labels") | mapping_at(spec.data, "labels")
-    # As in helmfile, what a template states is not overridden.
-    spec.data = entry.data | spec.data | {"labels": labels | mapping_at(state.setting("commonLabels"))}
+    labels = mapping_at(spec.data, "labels") | mapping_at(entry.data, "labels")
+    spec.data |= entry.data | {"labels": labels | mapping_at(state.setting("commonLabels"))}
     for key in _LISTS:
         spec.lists[key] += entries(entry, key)
     return spec

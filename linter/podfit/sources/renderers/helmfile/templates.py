@@ -52,7 +52,7 @@ _RUN = (
     '{{ $_ := set $data "StateValues" $data.Values }}{{ $_ := set $data.Environment "Values" $data.Values }}'
     "{{ $results = append $results (tpl $text $data) }}\n"
 )
-_END = '{{ fail (print "podfit has " (toJson $results | b64enc)) }}\n'
+_END = '{{ fail (print "podfit has " (toJson $results | b64enc)) }}\nreleases: []\n'
 
 
 class Template(NamedTuple):
@@ -106,12 +106,12 @@ def _with_helmfile(tree: Tree, templates: dict[int, Template], shared: Any) -> d
             said = _helmfile(tree, _START % _encoded(as_yaml(shared)) + "".join(lines.values()) + _END, answers)
             stop = re.search(r"stringTemplate:(\d+)", said)
             position = int(stop[1]) - 2 if stop else -1
-            if position == len(lines) and (found := re.search(r"podfit has (\S+)", said)):
+            if position == len(lines) and (found := re.search(r"fail: podfit has (\S+)", said)):
                 return outcomes | dict(zip(lines, json.loads(b64decode(found[1])), strict=True))
             if not 0 <= position < len(lines):
                 raise RenderError(f"helmfile failed: {_cause(said)}")
             try:
-                asked = re.search(r"podfit asks (\S+)\s*\Z", said)
+                asked = re.search(r"fail: podfit asks (\S+)", said)
                 if not asked or asked[1] in answers:
                     raise BuildError(_cause(said))
                 answers[asked[1]] = _answer(tree, asked[1])

@@ -43,7 +43,8 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
     for part in closure.parts:
         rendered.skipped += _left_out(tree, closure, part, namespace)
         if part.unapplied or part.lacks_changes:
-            unit = unit._replace(provisional=f"{tree.name(job.path)} was built without a component or a transformer.")
+            lack = next(iter(part.unapplied), "a remote component is not downloaded")
+            unit = unit._replace(provisional=f"{tree.name(job.path)} was built in part: {lack}.")
         if part.file not in closure.fetched:
             releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
             rendered.jobs += (replace(each, variant=job.variant) for each in releases)
