@@ -24,7 +24,7 @@ class Base:
     hints: tuple[str, ...]
 
     def results(self, rule_ids: Collection[str]) -> tuple[Result, ...]:
-        """Of these rules at least."""
+        """The base's findings for these rules, and perhaps for others."""
         if not (rule_ids and self.project.graphs):
             return ()
         rules = rules_for(self.project.settings)
@@ -88,7 +88,7 @@ def _is_outside(path: Path, root: Path) -> bool:
 
 
 def _paths_then(now: Project, changes: Changes) -> Iterator[Path]:
-    """Those that existed, and wherever their files were moved from."""
+    """The given paths that the base has, and the places that their files were moved from."""
     root = now.workspace.root
     for path in now.paths:
         if path != root and root.is_relative_to(path):

@@ -37,20 +37,20 @@ class Blame:
         if not found:
             return []
         rules = [self._rules[name] for name in sorted({item.result.rule for item in found})]
-        inquiry = _Inquiry(sides.then, sides.now, self._lines, rules)
-        # The gravest come first, in case the trials run out.
-        return [self.assign(item, inquiry) for item in sorted(found, key=lambda item: -item.result.severity)]
+        search = _CauseSearch(sides.then, sides.now, self._lines, rules)
+        # The number of trials is limited, so the gravest findings get them first.
+        return [self.assign(item, search) for item in sorted(found, key=lambda item: -item.result.severity)]
 
     @cached_property
     def _rules(self) -> dict[str, Rule]:
         return rules_for(self._now.settings)
 
-    def assign(self, item: Introduced, inquiry: "_Inquiry | None" = None) -> Result:
+    def assign(self, item: Introduced, search: "_CauseSearch | None" = None) -> Result:
         result = item.result
         if item.removed:
             difference = removal_of(item.removed)
             return self._traced(result, difference, self._lines.removed(difference.then)) or result
-        cause = inquiry.cause_of(item) if inquiry and self._rules[result.rule].check else None
+        cause = search.cause_of(item) if search and self._rules[result.rule].check else None
         if cause is not None and (traced := self._traced(result, cause.parts[0][2], cause.place)):
             return traced
         place = next(filter(None, self._other_causes(result)), None)
@@ -84,7 +84,7 @@ class Blame:
 
 
 def _moved(result: Result, cause: Place, field: Span | None = None) -> Result:
-    """`field` is where the changed field starts. A related place that is there lends its words."""
+    """Puts the cause first among the places. If a related place is at the changed `field`, its caption is kept."""
 
     def is_there(place: Place) -> bool:
         return (place.span.file, place.span.line) == (cause.span.file, cause.span.line)
@@ -98,8 +98,8 @@ def _moved(result: Result, cause: Place, field: Span | None = None) -> Result:
     return replace(result, place=Place(cause.span, (same or cause).message), related=related, blamed=True)
 
 
-class _Inquiry:
-    """Into one cluster."""
+class _CauseSearch:
+    """Finds the edits that cause the new findings in one cluster."""
 
     def __init__(self, then: Graph, now: Graph, lines: Lines, rules: Sequence[Rule]) -> None:
         comparer = Comparer()

@@ -41,7 +41,7 @@ class Difference:
     around: Ref
     """What holds it now, or would."""
     words: frozenset[str]
-    """Its name and values, to know its line by."""
+    """Its name and values, which help to find its line."""
 
 
 class Comparer:
@@ -127,7 +127,7 @@ def _own_ref(value: Any) -> Ref | None:
 
 
 def _field_ref(holder: Any, name: str, ref: Ref) -> Ref:
-    """A guess that is too deep does no harm: a place falls back to the nearest part that is written down."""
+    """Where a field is likely written. If the file lacks that path, its nearest parent is shown."""
     stated: Ref = getattr(holder, f"{name}_ref", NOWHERE)
     if stated is not NOWHERE:
         return stated

@@ -68,7 +68,7 @@ class Lines:
         return place if score else None
 
     def _dropping(self, difference: Difference) -> Place | None:
-        """The line of a new patch that takes the field or the object away. What is gone has no place to go by."""
+        """The line of a new patch that takes the field or the object away. A removed field has no line of its own."""
         keys = {str(step).rpartition("/")[2].lower() for step in difference.steps[-1:] if isinstance(step, str)}
         scored = []
         for diff in (*self._changes.edited, *self._changes.new):

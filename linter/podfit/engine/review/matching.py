@@ -26,7 +26,7 @@ class Introduced(NamedTuple):
 
 
 class _Traits(NamedTuple):
-    """Fingerprints will not do: they tell twins apart by counting, which moving a file upsets."""
+    """What findings are matched by. Fingerprints number equal findings in file order, which moving a file changes."""
 
     about: Hashable
     key: str

@@ -12,7 +12,7 @@ M = TypeVar("M", bound=HasMeta)
 
 
 def pair_up(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> dict[int, int]:
-    """From an index in `new` to one in `old`. Each key pairs what those before it have left; None pairs nothing."""
+    """Maps indexes of `new` to `old`. The keys are tried in turn on what is still unpaired; None never pairs."""
     pairs: dict[int, int] = {}
     for key in keys:
         taken = set(pairs.values())

@@ -64,19 +64,21 @@ def _name_ref(item: Any) -> Ref:
 
 
 class Trials:
+    """Runs the rules again with some edits undone."""
+
     def __init__(self, graph: Graph, comparer: Comparer, rules: Sequence[Rule]) -> None:
         self._cluster, self._comparer, self._rules = graph.cluster, comparer, rules
         self._left = max(_FEWEST_TRIALS, _TRIED_WORKLOADS // max(len(graph.workloads), 40))
         self._found: dict[tuple[Suspect, ...], dict[Hashable, list[Finding]] | None] = {}
 
     def without(self, *suspects: Suspect) -> dict[Hashable, list[Finding]] | None:
-        """The findings by rule, object and key. None if there is no telling."""
+        """The findings by rule, object and key. None if the trials are used up, or this one fails."""
         if suspects not in self._found and self._left > 0:
             self._left -= 1
             try:
                 self._found[suspects] = self._findings(self._undone(suspects))
             except Exception:
-                # Half of an edit may be a model that no file could give. It only costs a clue.
+                # Undoing part of a change can make a model that no file could give. Then this edit is not blamed.
                 self._found[suspects] = None
         return self._found.get(suspects)
 

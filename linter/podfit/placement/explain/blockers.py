@@ -66,7 +66,7 @@ class Blocker:
 
 def blockers_on(node_set: NodeSet, workload: Workload, reach: Reach) -> Iterator[Blocker]:
     pod, shape = workload.pod, node_set.shape
-    # The shared selection has the positions of whichever workload came first.
+    # Not `reach.selection`: it is shared, and points at the lines of whichever workload came first.
     clauses = clauses_of(pod)
     match = match_any(clauses, shape)
     if match.verdict is not YES:

@@ -31,7 +31,7 @@ def refusals(graph: Graph, workload: Workload, node_sets: Iterable[NodeSet]) -> 
 
 
 def refusal_lines(refused: dict[NodeSet, list[Blocker]]) -> tuple[str, ...]:
-    """Nothing for a lone taint, which `refusal_places` shows."""
+    """Empty if a single taint is the only reason, since `refusal_places` already points at it."""
     blockers = [blocker for found in refused.values() for blocker in found]
     return () if len(blockers) == 1 and blockers[0].taint and blockers[0].other is not NOWHERE else _lines(refused)
 
@@ -74,7 +74,7 @@ class Shortage:
     """Why no more than so many replicas land."""
 
     binding: tuple[HostPort | PodTerm | Spread, ...]
-    """The pod's own constraints that bind. With none, it is room and size."""
+    """The pod's own constraints that limit it. Empty if the limit is only the pools' room and size."""
     cause: str
     """In a few words."""
     lost: dict[NodeSet, list[Blocker]]

@@ -20,7 +20,7 @@ def names_a_pool(requirement: Requirement) -> bool:
 
 
 def pin(pod: Pod) -> Requirement | None:
-    """What pins the pod: in every alternative, more than an OS, architecture, place or capacity type."""
+    """A requirement that ties the pod to some pools. An OS, architecture, zone or capacity type alone does not."""
     pins = [
         next((item for item in clause.requirements if _pins(item)), None)
         for clause in clauses_of(pod, volumes=False)
