@@ -122,3 +122,9 @@ def test_generated_code_is_listed(tmp_path):
     generate = f'generate "more" {{\ncontents = <<T\n{group()}\nT\n}}'
     skipped = load(tmp_path, layout(unit(generate))).skipped
     assert [(each.file, each.hides_pools) for each in skipped] == [("live/prod/nodes", True)]
+
+
+def test_a_module_that_is_not_downloaded_is_listed_unless_its_name_rules_it_out(tmp_path):
+    source = 'terraform {{ source = "git::https://git.example.test/modules.git//{}?ref=v1" }}'
+    files = {f"{name}/terragrunt.hcl": source.format(name) for name in ("shop", "vpc")}
+    assert [(each.file, each.hides_pools) for each in load(tmp_path, files).skipped] == [("shop/terragrunt.hcl", False)]

@@ -164,8 +164,16 @@ def may_define_pools(source: str, name: str, arguments: set[str]) -> bool:
     """For a module that is not at hand and is none of `MODULES`."""
     if any(map(POOL_ARGUMENT.fullmatch, arguments)):
         return True
-    path = re.sub(r"^.*(?:://|@)[^/:]*|\?.*", "", source).lower()
-    return bool(_CLUSTER_LIKE.search(f"{path} {name.lower()}")) and not _HELPER.search(path)
+    return bool(_CLUSTER_LIKE.search(f"{_path_of(source)} {name.lower()}")) and not is_helper(source)
+
+
+def is_helper(source: str) -> bool:
+    """Whether a module is named for something beside a cluster, such as a network, a role or a database."""
+    return _HELPER.search(_path_of(source)) is not None
+
+
+def _path_of(source: str) -> str:
+    return re.sub(r"^.*(?:://|@)[^/:]*|\?.*", "", source).lower()
 
 
 def may_deploy_objects(source: str, arguments: set[str]) -> bool:

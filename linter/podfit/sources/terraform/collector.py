@@ -41,7 +41,10 @@ def collect_call(unit: TerragruntUnit, evaluator: Evaluator) -> Loaded:
     collector = _Collector(Evaluation(unit.file, evaluator), unit.file.name, remedy)
     if not unit.is_complete and catalog.module_kind(unit.source, set(unit.inputs)):
         collector.skip(call, unit.file.name, "some of its inputs do not resolve", pools=True)
-    return collector.run(lambda: collector.call(call, Instance(unit.file, {})))
+    loaded = collector.run(lambda: collector.call(call, Instance(unit.file, {})))
+    if unit.address and not (loaded.documents or loaded.skipped or catalog.is_helper(unit.source)):
+        collector.skip(call, _shown(unit.source), "it is not downloaded, and may deploy workloads", workloads=True)
+    return loaded
 
 
 def not_evaluated(module: Module, cause: str | Exception) -> Skipped:
