@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from podfit.model.labels.keys import SPOT
 from podfit.model.workloads import Workload
-from podfit.simulation.autoscaling.spill import is_fixed
 from podfit.simulation.cluster.nodes import SimulatedNode, Variant
 from podfit.simulation.cluster.state import Checkpoint
 from podfit.simulation.events import Events
@@ -74,7 +73,7 @@ class OutcomeReader:
             self._landings(scheduler, workload),
             ()
             if workload.is_daemon or explain is None
-            else tuple(item for item in self._inputs.spill.order(workload) if not is_fixed(item.pool)),
+            else tuple(item for item in self._inputs.spill.order(workload) if not item.pool.size.is_fixed),
             reasons_for(scheduler, workload) if explained else (),
             doubts,
             self._doubts_before[workload].issuperset(doubts),

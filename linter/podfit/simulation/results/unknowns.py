@@ -11,7 +11,6 @@ from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import blockers_on
 from podfit.placement.node_sets import NodeSet
-from podfit.simulation.autoscaling.spill import is_fixed
 from podfit.simulation.cluster.disks import may_be_zonal
 from podfit.simulation.cluster.inputs import SimulationInput
 from podfit.simulation.cluster.nodes import SimulatedNode, selects_zones
@@ -34,7 +33,7 @@ def assumptions(cluster: SimulatedCluster) -> list[str]:
         "the cluster autoscaler is taken to manage {}": [
             node_set.pool.name
             for node_set in sources
-            if not (node_set.pool.karpenter or node_set.pool.spill_steps or is_fixed(node_set.pool))
+            if not (node_set.pool.karpenter or node_set.pool.spill_steps or node_set.pool.size.is_fixed)
         ],
         f"no file states the zones of {{}}; they are taken to be {zones}": [
             node_set.pool.name for node_set in sources if not node_set.shape.label(ZONE).known
