@@ -125,7 +125,7 @@ def _no_target(graph: Graph, item: Workload, waits: affinity_groups.AffinityWait
                 item.meta,
                 label="picks no pod",
                 advice="Mend the selector or its namespaces. A pod must meet every required term at once.",
-                doubts=(Doubt("unresolved", "Those pods may be deployed from elsewhere."),),
+                doubts=(Doubt("pods", "Those pods may be deployed from elsewhere."),),
             )
         )
     reasons = {}
