@@ -95,6 +95,8 @@ class Release(Job):
     installed_as: str = ""
     """The name that helm is given, where it is not `name`."""
     chart_name: str = ""
+    chart_version: str = ""
+    """As it is written, also where `source` is not known."""
     source: ChartAddress | GitAddress | None = None
     """Where a chart that is not in the repository can be downloaded."""
     values: tuple[Layer, ...] = ()

@@ -61,6 +61,7 @@ def release_steps(context: Context, application: Document, source: Layer, folder
         namespace=text_at(helm, "namespace") or namespace or None,
         path=folder or "",
         chart_name=chart or path or repository,
+        chart_version="" if is_git else revision,
         source=address if repository and not folder else None,
         values=tuple(filter(None, values)),
         values_files=tuple(files.in_chart),

@@ -61,6 +61,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
         path=local or "",
         installed_as=text_at(spec, "releaseName") or (f"{target}-{name}" if target else name),
         chart_name=chart_name or written_at(spec, "chartRef", "name"),
+        chart_version=written_at(chart, "version"),
         source=None if local else _address(context, document, chart),
         no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
         values=tuple(filter(None, values)),

@@ -187,6 +187,7 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         name=name,
         ref=spec.ref,
         chart_name=chart,
+        chart_version=written_at(spec.data, "version"),
         source=None if path else _address(state, chart, written_at(spec.data, "version")),
         values=tuple(filter(None, values)),
         post_renderers=(merged(patches),) if patches else (),

@@ -129,6 +129,7 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
         namespace=text_at(chart.data, "namespace") or namespace,
         path=next((home for home in homes if home and tree.is_chart(home)), ""),
         chart_name=name,
+        chart_version=version,
         source=chart_address(repository, name, version),
         values=tuple(filter(None, values)),
         kube_version=written_at(chart.data, "kubeVersion"),
