@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any
 
 from podfit.model.cluster import Cluster
 from podfit.model.coverage import Skipped
@@ -17,19 +16,22 @@ from podfit.model.settings import ClusterSettings
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.operators import built_in_rows, read_operator, rows_for
+from podfit.readers.operators.template import Row
 from podfit.readers.operators.unlisted import read_unlisted
 from podfit.readers.pools import read_inventory
-from podfit.readers.validation import validate
+from podfit.readers.validation import is_rejected, validate, validate_version
 from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded, Reader
+from podfit.sources.sniffing import mentions_pools, mentions_workloads
 
 
-def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Any] = ()) -> Cluster:
+def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
-    custom_rows = [_row(kind) for kind in kinds]
+    version = Cluster(settings, inventory).kubernetes_version
     found: list[object] = []
     for document in loaded.documents:
-        if rows := rows_for(document, custom_rows):
+        found += validate_version(document, version)
+        if rows := rows_for(document, kinds):
             found += (*validate(document), *read_operator(document, rows, loaded.documents))
             continue
         found += loaded.readings[document] if document in loaded.readings else read_document(document)
@@ -46,22 +48,10 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Any]
     )
 
 
-def _row(kind: Any) -> dict[str, object]:
-    if isinstance(kind, dict):
-        return kind
-    paths = {"template": kind.template, "replicas": kind.replicas}
-    dotted = {key: ".".join(map(str, path)) for key, path in paths.items() if path}
-    return {"kind": kind.kind, "group": kind.group, **dotted}
-
-
-def document_reader(kinds: Sequence[Any] = ()) -> Reader:
-    return Reader(read_document, "")
-
-
 def read_document(document: Document) -> list[object]:
     """All that it gives on its own: objects other than pools, findings that it is invalid, and notes for coverage."""
     objects, faults = _read_objects(document), validate(document)
-    return [*map(_as_invalid, objects), *faults] if faults else objects
+    return [*(map(_as_invalid, objects) if is_rejected(faults) else objects), *faults]
 
 
 DOCUMENT_READER = Reader(read_document, "")
@@ -74,8 +64,22 @@ def _read_objects(document: Document) -> list[object]:
     if kind.reader:
         found = _reader(kind.reader)(read_meta(document, namespaced=kind.namespaced), Field.of(document))
         return found if isinstance(found, list) else [] if found is None else [found]
+    if kind.role is Role.UNKNOWN and not (document.api_version and document.kind):
+        return _untyped(document)
     is_custom = kind.role is Role.UNKNOWN and "." in document.group
     return list(read_unlisted(read_meta(document), Field.of(document))) if is_custom else []
+
+
+def _untyped(document: Document) -> list[object]:
+    """Its `apiVersion` or `kind` is missing, misspelt or a variable."""
+    if (
+        document.kind
+        and not mentions_workloads(f"kind: {document.kind}")
+        and not mentions_pools(f"kind: {document.kind}")
+    ):
+        return []
+    reason = f"podfit cannot tell the apiVersion and kind of {read_meta(document).name}"
+    return [Skipped(document.ref.origin.file, reason, hides_workloads=True, ref=document.ref)]
 
 
 @cache

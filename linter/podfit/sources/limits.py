@@ -1,8 +1,11 @@
-"""Bounds on input, far above real use. A file past one gets a finding, and the rest are still checked."""
+"""Bounds on input. A file past one gets a finding, and the rest are still checked."""
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 200
 MAX_DOCUMENTS = 100_000
+MAX_DUMP_ITEMS = 500_000
+"""A dump has no limit on its size. Kubernetes is made for up to 150,000 pods."""
+MAX_DUMP_ITEM_CHARACTERS = 16_000_000
 MAX_BROKEN_DOCUMENTS = 20
 MAX_VALUES = 2_000_000
 """In the documents of one file that are parsed, counted as their lines, commas, dashes and opening brackets."""

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from podfit.model.verdict import Text, Unknown
 
-# Private-use characters hide a variable's punctuation from the YAML parser and keep every column in place.
+# Where a text does not parse, private-use characters hide its variables' punctuation and keep every column in place.
 _PUNCTUATION = "{}:#,[]\"' %@"
 _MASKS = "".join(chr(0xE000 + index) for index in range(len(_PUNCTUATION)))
 _MASK, _UNMASK = str.maketrans(_PUNCTUATION, _MASKS), str.maketrans(_MASKS, _PUNCTUATION)
 
-_BRACED = re.compile(r"\$\{[^{}\n]{1,200}\}")
+_BRACED = re.compile(r"\$\{[^{}\\\n]{1,200}\}")
 # YAML reserves these two signs at the start of a plain scalar.
 _FENCED = re.compile(r"(?:(?<=[:,-] )|(?<=[\[{])|(?<=  ))([%@])(?=[A-Z][A-Z0-9_]{2,100}\1)")
 _VARIABLE = re.compile(r"\$(?:\$(?=\{)|\{([A-Za-z_]\w*)(?:(:?[-=])([^{}\n]*))?\}|([A-Za-z_]\w*))")
@@ -45,7 +45,7 @@ def _masked(match: re.Match[str]) -> str:
 
 
 def is_masked(text: str) -> bool:
-    """Whether its scalars have to go through `mark` to read as they are written."""
+    """Whether it may get masked, so that its scalars must go through `mark` to read as they are written."""
     return "${" in text or (("%" in text or "@" in text) and _FENCED.search(text) is not None)
 
 

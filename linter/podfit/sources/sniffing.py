@@ -8,6 +8,7 @@ from podfit.model.kinds import KINDS, Kind, Role, kind_of
 # A pattern that starts with a literal is searched for many times faster than one that starts with a condition.
 _VERSION_KEY = re.compile(r"""apiVersion["']?\s*+:(?!\s*+\{\s*+")""")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?[ \t]*:[ \t]*["']?([A-Z]\w*)""")
+_TYPE_KEY = re.compile(r'^(?:apiVersion|kind) *:|"(?:apiVersion|kind)" *: *"', re.MULTILINE | re.IGNORECASE)
 _TOP_KIND = re.compile(r"""^kind:[ \t]*["']?(\w+)""", re.MULTILINE)
 _TOP_VERSION = re.compile(r"""^(?:["']?apiVersion|[{\[])""", re.MULTILINE)
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|%\{|([%@])[A-Z][A-Z0-9_]*\1|^[ \t]*#@|^[ \t]*\$[{(]?\w+[})]?[ \t]*$", re.MULTILINE)
@@ -32,6 +33,11 @@ _CONTROL_COMMENT = re.compile(
 
 def is_manifest(text: str) -> bool:
     return "apiVersion" in text and _KIND.search(text) is not None
+
+
+def may_be_manifest(text: str) -> bool:
+    """It is laid out as one, though its `apiVersion` or `kind` may be misspelt."""
+    return ("\nmetadata:" in text or '"metadata"' in text) and _TYPE_KEY.search(text) is not None
 
 
 def states_version(json: str) -> bool:

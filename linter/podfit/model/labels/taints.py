@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from podfit.model.labels.values import as_integer
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict, same
 
@@ -69,10 +70,19 @@ class Toleration:
         key = same(self.key, taint.key) if self.key else YES
         effect = same(self.effect, taint.effect) if self.effect else YES
         value = YES if self.operator == "Exists" else same(self.value, taint.value)
+        if self.operator in ("Gt", "Lt") and isinstance(self.value, str) and isinstance(taint.value, str):
+            bound, number = as_integer(self.value), as_integer(taint.value)
+            is_past = (
+                bound is not None
+                and number is not None
+                and (number > bound if self.operator == "Gt" else number < bound)
+            )
+            value = YES if is_past else NO
         if value is NO and isinstance(self.operator, Unknown):
             value = UNKNOWN
         return min(key, effect, value)
 
     def __str__(self) -> str:
-        head = f"{self.key or '*'}" if self.operator == "Exists" else f"{self.key}={self.value}"
+        sign = {"Gt": ">", "Lt": "<"}.get(str(self.operator), "=")
+        head = f"{self.key or '*'}" if self.operator == "Exists" else f"{self.key}{sign}{self.value}"
         return f"{head}:{self.effect}" if self.effect else head

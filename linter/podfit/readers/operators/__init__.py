@@ -16,7 +16,7 @@ from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.operators.paths import Place
 from podfit.readers.operators.template import Row, assemble
-from podfit.readers.validation import validate_scheduling
+from podfit.readers.validation import is_rejected, validate_scheduling
 from podfit.readers.workloads.controllers import GENERATED, NO_CONTAINERS, read_claim_templates, read_owners
 from podfit.readers.workloads.pods import read_pod
 from podfit.sources.documents import Document
@@ -76,7 +76,7 @@ def _workload(owner: Meta, row: Row, place: Place) -> Iterator[object]:
     faults = validate_scheduling(meta, template)
     yield from faults
     gaps = []
-    if faults:
+    if is_rejected(faults):
         gaps.append(Gap("placement", "the API server would reject its pods", meta.name_ref))
     elif not template["spec"]["containers"].value:
         gaps.append(Gap("placement", NO_CONTAINERS, meta.name_ref))

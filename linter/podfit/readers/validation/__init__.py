@@ -1,13 +1,16 @@
 """What the API server, or a pool's own tool, would reject in a scheduling field."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from podfit.model.findings import Edit, Finding, Fix, Severity
+from podfit.model.findings import Doubt, Edit, Finding, Fix, Severity
 from podfit.model.kinds import CHART_VALUES, kind_of
 from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
+from podfit.model.versions import Version
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.validation.faults import Data, Fault, mapping
+from podfit.readers.validation.identity import identity_faults, removal_fault
 from podfit.readers.validation.structure import KEY_FAULTS, checker
 from podfit.sources.documents import Document
 
@@ -16,26 +19,48 @@ MOST_FINDINGS = 50
 
 
 _POD = "kubernetes.json#/$defs/Pod"
-_JUDGES = {"kubernetes": "the API server", "karpenter": "Karpenter", "eksctl": "eksctl"}
-"""Who would reject an object, by the schema that it breaks."""
+_API_SERVER = "the API server"
+_JUDGES = {"karpenter": "Karpenter", "eksctl": "eksctl"}
+"""Who would reject an object, by the schema that it breaks, if not the API server."""
 
 
 def validate(document: Document) -> tuple[Finding, ...]:
     kind = kind_of(document.api_version, document.kind)
-    if not kind.schema:
-        return ()
     schema, _, name = kind.schema.partition(":")
     definition = f"{schema}.json#/$defs/{name or document.kind}"
-    faults = checker(definition)(_as_pod(document.data) if document.api_version == CHART_VALUES else document.data)
+    faults = list(identity_faults(document))
+    if document.api_version == CHART_VALUES:
+        # What a chart makes of its values' resources is not known, but `256m` of memory is wrong whatever it is.
+        found = checker(definition)(_as_pod(document.data))
+        faults += (fault for fault in found if fault.warning or "containers" not in fault.path)
+    elif schema:
+        faults += checker(definition)(document.data)
     if not faults:
         return ()
     meta = read_meta(document, namespaced=kind.namespaced)
-    return _findings(faults, meta, meta.ref, _JUDGES[schema], definition)
+    meta = replace(meta, id=meta.id._replace(kind=meta.kind or "The object"))
+    return _findings(faults, meta, meta.ref, _JUDGES.get(schema, _API_SERVER), definition)
 
 
 def validate_scheduling(meta: Meta, template: Field) -> tuple[Finding, ...]:
     """For the pod template that an operator makes."""
-    return _findings(checker(_POD)(_as_pod(mapping(template.value))), meta, template.ref, _JUDGES["kubernetes"], _POD)
+    return _findings(checker(_POD)(_as_pod(mapping(template.value))), meta, template.ref, _API_SERVER, _POD)
+
+
+def validate_version(document: Document, cluster: Version | None) -> tuple[Finding, ...]:
+    fault = removal_fault(document, cluster)
+    if fault is None:
+        return ()
+    meta = read_meta(document, namespaced=kind_of(document.api_version, document.kind).namespaced)
+    (finding,) = _findings([fault], meta, meta.ref, _API_SERVER, "")
+    if document.unit.rendered and finding.at.origin.literal(finding.at.path) is None:
+        doubt = Doubt("unresolved", "Its template may pick another version when it is rendered for the real cluster.")
+        return (replace(finding, doubts=(doubt,)),)
+    return (finding,)
+
+
+def is_rejected(findings: Iterable[Finding]) -> bool:
+    return any(finding.level is not Severity.WARNING for finding in findings)
 
 
 def _findings(faults: Iterable[Fault], meta: Meta, root: Ref, judge: str, definition: str) -> tuple[Finding, ...]:
@@ -49,7 +74,7 @@ def _findings(faults: Iterable[Fault], meta: Meta, root: Ref, judge: str, defini
 def _as_pod(template: Data) -> Data:
     """A chart or an operator may take other shapes than a pod does, so only a field of the usual shape is checked."""
     spec = mapping(template.get("spec"))
-    usual = {}
+    usual: Data = {}
     if all(not isinstance(value, dict | list) for value in mapping(spec.get("nodeSelector")).values()):
         usual["nodeSelector"] = mapping(spec.get("nodeSelector"))
     if type(spec.get("tolerations")) is list and all(type(item) is dict for item in spec["tolerations"]):
@@ -60,7 +85,8 @@ def _as_pod(template: Data) -> Data:
         if name in ("nodeAffinity", "podAffinity", "podAntiAffinity")
         and any("DuringScheduling" in str(key) for key in mapping(part))
     }
-    return {"spec": usual}
+    containers = spec["containers"] if type(spec.get("containers")) is list else []
+    return {"spec": {**usual, "containers": [{"resources": mapping(each).get("resources")} for each in containers]}}
 
 
 def _finding(fault: Fault, meta: Meta, root: Ref, judge: str, definition: str) -> Finding | None:
@@ -74,6 +100,8 @@ def _finding(fault: Fault, meta: Meta, root: Ref, judge: str, definition: str) -
             return None
         verdict, level = "has a key that eksctl ignores", Severity.WARNING
     fault = explain(fault, at, definition)
+    if fault.warning:
+        verdict, level = fault.warning, Severity.WARNING
     fix = None
     if mend := fault.mend:
         value = f'"{mend.value}"' if isinstance(mend.value, str) and mend.action == "set" else str(mend.value)

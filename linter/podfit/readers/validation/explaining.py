@@ -166,4 +166,9 @@ def _stray_key(fault: Fault, reference: str) -> Fault:
         return Fault(fault.path, "is not a field: amounts belong under requests or limits", "Move it under either.")
     if fault.keyword == "x-other-fields":
         return Fault(fault.path, "is not a field here", "Remove it, or check its spelling and indentation.")
+    if reference.startswith("kubernetes.json") and re.fullmatch(r"[a-z]+(?:[A-Z][a-z]*)+", key):
+        advice = f"Remove it, unless your Kubernetes is newer than podfit. The fields here are {listed(fields, 9)}."
+        return Fault(
+            fault.path, "is not a field that podfit knows", advice, warning="may be rejected by the API server"
+        )
     return Fault(fault.path, "is not a field", f"Remove it. The fields here are {listed(fields, 9)}.")

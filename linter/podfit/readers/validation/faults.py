@@ -30,6 +30,8 @@ class Fault(NamedTuple):
     schema: Schema = MappingProxyType({})
     value: Any = None
     """For a fault in a key, or a missing one, the mapping."""
+    warning: str = ""
+    """Set if the object may be accepted all the same. Completes a sentence that starts with the object's name."""
 
     def under(self, *path: str | int) -> "Fault":
         return self._replace(path=path + self.path)

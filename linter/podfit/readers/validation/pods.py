@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from podfit.model.labels.taints import EFFECTS, NO_EXECUTE
+from podfit.model.labels.values import as_integer
 from podfit.model.location import KeyPath
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, identity, mapping, mappings, repeats, strings
 from podfit.readers.validation.resources import overhead_faults, pod_level_faults
@@ -24,12 +25,14 @@ def _requirement(requirement: Data) -> Iterator[Fault]:
 
 def _toleration(toleration: Data) -> Iterator[Fault]:
     operator, value, effect = toleration.get("operator"), toleration.get("value"), toleration.get("effect")
-    if toleration.get("key") in (None, "") and operator in (None, "", "Equal"):
+    if toleration.get("key") in (None, "") and operator in (None, "", "Equal", "Gt", "Lt"):
         advice = "Name the taint's key, or use the operator Exists to tolerate every taint."
         yield Fault(("operator",), "must be Exists when there is no key", advice)
     if operator == "Exists" and value and type(value) is str:
         advice = "Remove the value, or use the operator Equal."
         yield Fault(("value",), "must be empty when the operator is Exists", advice)
+    if operator in ("Gt", "Lt") and (value is None or (type(value) is str and as_integer(value) is None)):
+        yield Fault(("value",), f"must be a whole number when the operator is {operator}", 'Write it as in "900".')
     if toleration.get("tolerationSeconds") is not None and effect != NO_EXECUTE and effect in (None, "", *EFFECTS):
         advice = "Remove tolerationSeconds, or set the effect to NoExecute."
         yield Fault(("tolerationSeconds",), "is allowed only with the effect NoExecute", advice)

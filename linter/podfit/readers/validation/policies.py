@@ -16,7 +16,7 @@ from podfit.readers.validation.faults import (
     strings,
 )
 from podfit.readers.validation.formats import COUNTED_IN_QUOTAS, FORMATS
-from podfit.readers.validation.resources import amounts, is_exclusive
+from podfit.readers.validation.resources import amounts, is_exclusive, millibyte_faults
 
 _HIGHEST_PRIORITY = 1_000_000_000
 _SYSTEM_CLASSES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
@@ -57,6 +57,7 @@ def _limit(limit: Data) -> Iterator[Fault]:
     kind = limit.get("type")
     found = {part: amounts(limit.get(part)) for part in (*_BOUNDS, "maxLimitRequestRatio")}
     for part, quantities in found.items():
+        yield from millibyte_faults(limit, part)
         if kind == "Pod" and quantities and part.startswith("default"):
             yield Fault((part,), "is not allowed when the type is Pod", "Move it to an entry of type Container.")
         for name in quantities if kind in ("Pod", "Container") else ():

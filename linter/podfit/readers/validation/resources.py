@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from podfit.model.quantity import CPU, MEMORY, UNIT, format_quantity, is_extended, parse_quantity, peak, total
+from podfit.model.quantity import CPU, MEMORY, STORAGE, UNIT, format_quantity, is_extended, parse_quantity, peak, total
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, is_settled, mapping, mappings
 from podfit.readers.validation.formats import CONTAINER_RESOURCES, HUGE_PAGES
 
@@ -23,9 +23,21 @@ def is_exclusive(resource: str) -> bool:
     return is_extended(resource) or resource.startswith(HUGE_PAGES)
 
 
+def millibyte_faults(parent: Data, key: str) -> Iterator[Fault]:
+    """Kubernetes itself prints 1.2Gi as 1288490188800m, so only an amount below a kilobyte is taken for a slip."""
+    for name in (MEMORY, STORAGE):
+        value = mapping(parent.get(key)).get(name)
+        if type(value) is str and value.endswith("m") and 0 < (amount := parse_quantity(value) or 0) < 1000 * UNIT:
+            problem = f"is {value}, which is {amount / UNIT:g} bytes, since m means thousandths"
+            mend = Mend("set", value.removesuffix("m") + "Mi")
+            yield Fault((key, name), problem, f"Write {mend.value}.", mend, warning=f"has next to no {name}")
+
+
 def _resources(resources: Data) -> Iterator[Fault]:
     written = {part: resources.get(part) for part in ("requests", "limits")}
     requests, limits = amounts(written["requests"]), amounts(written["limits"])
+    for part in written:
+        yield from millibyte_faults(resources, part)
     for name, request in requests.items():
         if request > limits.get(name, request) >= 0:
             asked, limit = (resources[part][name] for part in written)

@@ -38,7 +38,7 @@ def _batches(plain: PlainFiles, paths: Sequence[str]) -> Iterator[list[tuple[str
     batch = []
     for path in paths:
         name, read = plain.workspace.name(path), plain.read(path)
-        if read.problem or len(read.text) > _LARGEST_TEXT:
+        if read.problem or read.dump or len(read.text) > _LARGEST_TEXT:
             plain.remember(path, plain.parse(path, read, editable=True))
         elif is_of_no_interest(path, read.text):
             plain.remember(path, Loaded())

@@ -5,12 +5,13 @@ import re
 import stat
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.coverage import Skipped
 from podfit.model.location import Span
 from podfit.model.meta import Unit
-from podfit.model.settings import ClusterSettings
+from podfit.model.settings import ClusterSettings, UsageError
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
 from podfit.sources.exports import load_own_output
@@ -20,12 +21,11 @@ from podfit.sources.files.workspace import (
     UnreadableError,
     Workspace,
     decode_within_limit,
-    read_pipe,
-    read_text,
 )
 from podfit.sources.unrendered import NOT_YAML, hidden_in
+from podfit.sources.yaml.dumps import HEAD_BYTES, SMALLEST_DUMP, head_of, is_dump, read_dump, spooled
 from podfit.sources.yaml.manifests import parse_manifests, unreadable
-from podfit.sources.yaml.splitting import holds_only_bulk
+from podfit.sources.yaml.splitting import holds_only_bulk, is_blank
 
 _LARGE_JSON = 2**16
 _JSON_OBJECT = re.compile(r"\s*\{")
@@ -36,6 +36,8 @@ class Read(NamedTuple):
     text: str
     problem: str = ""
     line: int = 1
+    dump: bytes | Path | None = None
+    """Where a large dump is. `text` is then only its start."""
 
 
 class PlainFiles:
@@ -45,22 +47,23 @@ class PlainFiles:
         self._loaded: dict[str, Loaded] = {}
 
     def read(self, path: str, *, keep: bool = False) -> Read:
+        if path not in self._texts and path in self.named and _is_pipe(path):
+            self._add_pipe(path)
         read = self._texts.get(path)
         if read is None:
-            is_pipe = path in self.named and _is_pipe(path)
-            edited = self.workspace.overrides.get(self.workspace.name(path)) if self.workspace.overrides else None
-            reader = read_pipe if is_pipe else read_text
-            read = _attempt(lambda: reader(path) if edited is None else decode_within_limit(edited))
-            if keep or is_pipe:
+            read = _attempt(lambda: self.workspace.text(path))
+            if (read.problem == TOO_LARGE or len(read.text) > SMALLEST_DUMP) and is_dump(read.text[:HEAD_BYTES]):
+                read = Read(read.text[:HEAD_BYTES], dump=Path(path))
+            if keep:
                 self._texts[path] = read
         return read
 
     def load(self, path: str) -> Loaded:
         """Shared between callers: do not change it."""
         if path not in self._loaded:
-            self._loaded[path] = self.parse(
-                path, self.read(path), editable=path not in self.named or not _is_pipe(path)
-            )
+            read = self.read(path)
+            if path not in self._loaded:
+                self._loaded[path] = self.parse(path, read, editable=True)
         return self._loaded[path]
 
     def remember(self, path: str, loaded: Loaded) -> None:
@@ -68,17 +71,38 @@ class PlainFiles:
 
     def load_with(self, path: str, substitute: Callable[[str], str]) -> Loaded:
         name, read = self.workspace.name(path), self.read(path)
-        if "$" not in read.text or read.problem:
+        if "$" not in read.text or read.problem or read.dump:
             return self.load(path)
         return parse_manifests(name, read.text, _unit(name), self.cluster.variables, substitute=substitute)
 
-    def add_stdin(self, content: bytes) -> None:
-        """It can then be read and loaded as `STDIN`."""
-        self._texts[STDIN] = _attempt(lambda: decode_within_limit(content))
-        self._loaded[STDIN] = self.parse(STDIN, self._texts[STDIN], editable=False)
+    def add_stdin(self, content: bytes | Path) -> None:
+        self._add_stream(STDIN, content)
+
+    def _add_stream(self, path: str, content: bytes | Path) -> None:
+        """Raises `UsageError` for what is no manifest, so that it cannot pass for a clean one."""
+        if isinstance(content, Path) or (len(content) > SMALLEST_DUMP and is_dump(head_of(content))):
+            read = Read(head_of(content), dump=content)
+        else:
+            read = _attempt(lambda: decode_within_limit(content))
+        loaded = self.parse(path, read, editable=False)
+        self._texts[path], self._loaded[path] = read, loaded
+        is_understood = loaded.documents or loaded.skipped or sniffing.is_manifest(read.text)
+        if not (is_understood or is_blank(read.text) or '"format_version"' in read.text):
+            name = "standard input" if path == STDIN else self.workspace.name(path)
+            raise UsageError(f"{name} holds no Kubernetes objects; if it comes from kubectl, add -o yaml")
+
+    def _add_pipe(self, path: str) -> None:
+        """Such as `<(kubectl get nodes -o yaml)`, which can be read only once."""
+        try:
+            with open(path, "rb") as pipe, spooled(pipe) as content:
+                self._add_stream(path, content)
+        except OSError as error:
+            self._texts[path] = Read("", (error.strerror or str(error)).lower())
 
     def parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
         name, text = self.workspace.name(path), read.text
+        if read.dump:
+            return read_dump(name, read.dump, _unit(name), self.cluster.variables)
         if read.problem:
             # With no text to go by, it could be anything.
             if sniffing.is_manifest(text) or sniffing.mentions_pools(text) or path in self.named or path == STDIN:

@@ -55,7 +55,7 @@ class Allowance:
 
 
 def events(text: str) -> Iterator[Any]:
-    """The events of all the documents in a small text, with `${VAR}` masked. Raises `YAMLError`."""
+    """The events of all the documents in a small text. Raises `YAMLError`."""
     return iter(read_events(text, list))
 
 
@@ -63,9 +63,9 @@ def compose(text: str, *, stand_ins: bool = True, allowance: Allowance | None = 
     """The first document in `text`. With `stand_ins`, a scalar such as `${VAR}` becomes `Unknown`."""
     allowance = allowance or Allowance(len(text))
     allowance.admit(text)
-    has_stand_ins = placeholders.may_have_stand_ins(text)
+    has_stand_ins = stand_ins and placeholders.may_have_stand_ins(text)
     simple = None if has_stand_ins else _BLOCKS.read(text)
-    return simple or compose_events(text, stand_ins and has_stand_ins, allowance)
+    return simple or compose_events(text, has_stand_ins, allowance)
 
 
 def _read_flow(text: str) -> object:
@@ -94,7 +94,7 @@ def compose_events(text: str, marks_unknowns: bool, allowance: Allowance | None 
         start = max(text.find("%", text.find("!")), 0)
         raise ParseError("a tag holds an escape that is not UTF-8", *_line_and_column(text, start)) from None
     except YAMLError as error:
-        before = placeholders.mask(text).encode()[: getattr(error, "position", 0)].decode(errors="ignore")
+        before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore")
         raise ParseError(getattr(error, "reason", str(error)), *_line_and_column(text, len(before))) from None
 
 

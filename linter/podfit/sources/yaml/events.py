@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from _ruamel_yaml import CParser
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import ScalarEvent
 from ruamel.yaml.scanner import ScannerError
 
@@ -26,8 +27,17 @@ _HIDDEN_COLON, _HIDDEN_BACKSLASH = "\ue0ff", "\ue0fe"
 
 
 def read_events(text: str, reader: Callable[[Iterator[Any]], _T]) -> _T:
-    """What `reader` makes of the events, with `${VAR}` masked. It may be started twice. Raises `YAMLError`."""
-    text = placeholders.mask(text)
+    """What `reader` makes of the events. It may be started more than once. Raises `YAMLError`."""
+    try:
+        return _read(text, reader)
+    except MarkedYAMLError:
+        # `[${NAME}]` is no YAML until its variable is filled in. Text that parses as it stands is never masked.
+        if (masked := placeholders.mask(text)) == text:
+            raise
+    return _read(masked, reader)
+
+
+def _read(text: str, reader: Callable[[Iterator[Any]], _T]) -> _T:
     if _JSON_START.match(text) and _ONLY_JSON_ALLOWS.search(text) and is_json(text):
         return reader(_json_events(text))
     try:

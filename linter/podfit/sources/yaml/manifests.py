@@ -1,12 +1,12 @@
 """Plain YAML and JSON text to documents, split as kubectl splits it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
-from podfit.model.kinds import PROW_JOBS, Role, kind_of
+from podfit.model.kinds import KINDS, PROW_JOBS, Role, kind_of
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
@@ -15,13 +15,17 @@ from podfit.sources.documents import Document, Loaded
 from podfit.sources.limits import MAX_BROKEN_DOCUMENTS, MAX_DOCUMENTS
 from podfit.sources.yaml.composer import Allowance, ParseError, compose
 from podfit.sources.yaml.positions import Point, YamlOrigin
-from podfit.sources.yaml.splitting import is_large_dump, split, split_dump
+from podfit.sources.yaml.splitting import split, split_joined
 
 TALOS = "podfit/talos"
 """The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""
 
 TEMPLATE = "a template that podfit cannot render"
+CUT_OFF = "it ends too soon, as a dump does that was cut off"
 
+_VALIDATED_KINDS = frozenset(name for _, name, kind in KINDS if kind.schema)
+_TOP_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
+_OTHER_SEPARATOR = re.compile(r"^(?:\.\.\.|---)(?=\s)", re.MULTILINE)
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env", "userData", "preBootstrapCommands"))
 _GO_ACTION = re.compile(r"\{\{-? *(?:\$?\.[A-Z]|include |template |if |range )")
 
@@ -39,12 +43,13 @@ def parse_manifests(
 ) -> Loaded:
     """The objects in `text`. A document that does not parse is reported, and the others are still read."""
     loaded = Loaded()
-    if not (sniffing.is_manifest(text) or sniffing.is_talos(text) or sniffing.is_prow(text)):
+    is_manifest = sniffing.is_manifest(text) or sniffing.is_talos(text) or sniffing.is_prow(text)
+    if not (is_manifest or sniffing.may_be_manifest(text)):
         return loaded
     may_be_template = "{{" in text or "{%" in text or "#@" in text
-    allowance, is_dump = Allowance(len(text)), is_large_dump(text)
-    editable = editable and not is_dump
-    for count, (part, line) in enumerate(split_dump(text) if is_dump else split(text)):
+    allowance = Allowance(len(text))
+    joined = (split_joined(part, line) for part, line in split(text))
+    for count, (part, line, is_alone) in enumerate((*each, len(parts) == 1) for parts in joined for each in parts):
         if problem := _past_limit(count, len(loaded.unreadable)):
             loaded.add(unreadable(Span(file, first_line + line - 1), problem, text))
             break
@@ -52,10 +57,14 @@ def parse_manifests(
             continue
         filled = substitute(part) if substitute else placeholders.substitute(part, variables)
         # An edit could overwrite a variable with what was only its value here.
-        origin = YamlOrigin(file, part, first_line + line - 1, indent, editable=editable and filled == part)
+        origin = YamlOrigin(
+            file, part, first_line + line - 1, indent, editable=editable and is_alone and filled == part
+        )
         try:
             data = compose(filled, allowance=allowance)
         except ParseError as error:
+            if not is_manifest:
+                return Loaded()
             if not (loaded.unreadable or allowance.is_spent) and sniffing.is_template(text):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])
             span = origin.span(Point(error.line, error.column))
@@ -65,8 +74,27 @@ def parse_manifests(
         else:
             if may_be_template and _is_templated(data, part):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])
-            loaded.documents += _objects(data, Ref(origin), unit)
+            loaded.add(documents_in(data, Ref(origin), unit))
+            if not may_be_template and (lost := _lost_object(part, origin)):
+                loaded.add(lost)
     return loaded
+
+
+def _lost_object(document: str, origin: YamlOrigin) -> Loaded | None:
+    """kubectl reads one object from a document, and takes nothing but a line of `---` for its end."""
+    if document.count("\nkind:") + document.startswith("kind:") < 2 and "\n---" not in document:
+        return None
+    keys = list(_TOP_KEY.finditer(document))
+    if not keys or sniffing.is_inert(document):
+        return None
+    if separator := _OTHER_SEPARATOR.search(document, keys[0].end()):
+        line = origin.first_line + document.count("\n", 0, separator.start())
+        return Loaded(skipped=[unread(origin.file, f"line {line}: kubectl reads no object after this one", document)])
+    if sum(key[1] == "metadata" for key in keys) < 2:
+        return None
+    again = next(key for index, key in enumerate(keys) if any(key[1] == each[1] for each in keys[:index]))
+    span = origin.span(Point(document.count("\n", 0, again.start()), 0))
+    return unreadable(span, "a second object starts here with no --- before it, so the first is lost", document)
 
 
 def _past_limit(documents: int, broken: int) -> str:
@@ -106,22 +134,42 @@ def unreadable(span: Span, problem: str, text: str) -> Loaded:
     return Loaded(skipped=[unread(span.file, f"line {span.line}: {problem}", text)], unreadable=[finding])
 
 
-def _objects(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] | None = None) -> Iterator[Document]:
+def item_type(of_list: object) -> dict[str, object]:
+    """The API server leaves the type off the items of a NodeList and its like."""
+    kind = of_list.get("kind") if isinstance(of_list, dict) else None
+    if isinstance(of_list, dict) and isinstance(kind, str):
+        return {"apiVersion": of_list.get("apiVersion"), "kind": kind.removesuffix("List")}
+    return {}
+
+
+def documents_in(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] | None = None) -> Loaded:
+    """The object that `data` is, or the items of a List."""
+    loaded = Loaded()
     if not isinstance(data, dict):
-        return
+        return loaded
     if implied and "kind" not in data:
         data = {**implied, **data}
     kind = data.get("kind")
     if isinstance(kind, str) and kind.endswith("List") and isinstance(data.get("items"), list):
-        # The API server leaves the kind off the items of a NodeList and its like.
-        of_items = {"apiVersion": data.get("apiVersion"), "kind": kind.removesuffix("List")}
         for index, item in enumerate(data["items"]):
-            yield from _objects(item, ref.child("items", index), unit, of_items)
+            loaded.add(documents_in(item, ref.child("items", index), unit, item_type(data)))
+    elif "apiVersion" in data and isinstance(data.get("items"), list) and "List".startswith(str(kind or "")):
+        # kubectl writes a List's kind after its items.
+        return unreadable(ref.child("items", len(data["items"]) - 1).span(), CUT_OFF, "kind: Node")
     elif kind and "apiVersion" in data:
-        yield Document(data, ref, unit)
+        loaded.documents.append(Document(data, ref, unit))
     elif isinstance(data.get("machine"), dict):
-        yield Document({**data, "apiVersion": TALOS, "kind": "MachineConfig"}, ref, unit)
+        loaded.documents.append(Document({**data, "apiVersion": TALOS, "kind": "MachineConfig"}, ref, unit))
     elif "clusterName" in data and isinstance(data.get("nodes"), list):
-        yield Document({**data, "apiVersion": TALOS, "kind": "Talhelper"}, ref, unit)
+        loaded.documents.append(Document({**data, "apiVersion": TALOS, "kind": "Talhelper"}, ref, unit))
     elif not data.keys().isdisjoint(("presubmits", "postsubmits", "periodics")):
-        yield Document({**data, "apiVersion": PROW_JOBS, "kind": "ProwJob"}, ref, unit)
+        loaded.documents.append(Document({**data, "apiVersion": PROW_JOBS, "kind": "ProwJob"}, ref, unit))
+    elif "metadata" in data and _has_type_in_part(data):
+        loaded.documents.append(Document(data, ref, unit))
+    return loaded
+
+
+def _has_type_in_part(data: dict[Any, Any]) -> bool:
+    """A kind that podfit validates, under a misspelt key or with no `apiVersion`; or a `spec` with no kind."""
+    names_kind = any(type(value) is str and value in _VALIDATED_KINDS for value in data.values())
+    return names_kind or ("apiVersion" in data and "spec" in data)

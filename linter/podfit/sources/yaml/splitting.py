@@ -1,17 +1,20 @@
 """A file's text to the texts of its documents."""
 
+import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, pairwise
 
 from podfit.sources import sniffing
 from podfit.sources.limits import MAX_DOCUMENTS
 
 _SEPARATOR = re.compile(r"---(?<![^\n]---)[ \t]*(?:#.*)?(?:\n|\Z)")
 _BLANK = re.compile(r"(?:\s++|#.*+)*+")
-_DUMP = ("apiVersion: v1\nitems:\n", '\nkind: List\nmetadata:\n  resourceVersion: ""\n')
-_LARGE_DUMP = 2**18
-_ITEM_HEAD = "apiVersion: v1\nkind: List\nitems:\n"
+_ITEMS = re.compile(r"^items:", re.MULTILINE)
+_OBJECT_START = re.compile(r"^apiVersion:", re.MULTILINE)
+_JSON_START = re.compile(r"\s*\{")
+_JSON_JOINT = re.compile(r"\}\s*\{")
 
 
 def split(text: str) -> Iterator[tuple[str, int]]:
@@ -24,6 +27,11 @@ def split(text: str) -> Iterator[tuple[str, int]]:
     yield text[start:], line
 
 
+def is_blank(text: str) -> bool:
+    """It holds only comments and separators."""
+    return all(_BLANK.fullmatch(part) for part, _ in split(text))
+
+
 def holds_only_bulk(text: str) -> bool:
     if len(text) <= sniffing.SHORTEST_BULK:
         return False
@@ -32,16 +40,24 @@ def holds_only_bulk(text: str) -> bool:
     return is_dull and next(parts, None) is None
 
 
-def is_large_dump(text: str) -> bool:
-    """It is just what `kubectl get -o yaml` writes, so no item refers to another."""
-    return (
-        len(text) > _LARGE_DUMP and text.startswith(f"{_DUMP[0]}- ") and text.endswith(_DUMP[1]) and "\n---" not in text
-    )
+def split_joined(document: str, first_line: int) -> list[tuple[str, int]]:
+    """The outputs of several commands, put one after another with no `---`: JSON values, or Lists in YAML."""
+    starts = []
+    if _JSON_START.match(document):
+        starts = _json_ends(document)[:-1] if _JSON_JOINT.search(document) else []
+    elif "\nitems:" in document and len(_ITEMS.findall(document)) + document.count("\nspec:") > 1:
+        starts = [match.start() for match in _OBJECT_START.finditer(document)][1:]
+    parts = []
+    for start, end in pairwise((0, *starts, len(document))):
+        parts.append((document[start:end], first_line))
+        first_line += document.count("\n", start, end)
+    return parts
 
 
-def split_dump(text: str) -> Iterator[tuple[str, int]]:
-    """Each item as a List of its own, on its own lines, so that a finding needs the positions of one item only."""
-    line = 1 + _DUMP[0].count("\n") - _ITEM_HEAD.count("\n")
-    for item in text[len(_DUMP[0]) + 2 : -len(_DUMP[1])].split("\n- "):
-        yield f"{_ITEM_HEAD}- {item}\n", line
-        line += item.count("\n") + 1
+def _json_ends(text: str) -> list[int]:
+    """Where each JSON value ends. What follows the last whole one counts as one more."""
+    ends, decoder = [0], json.JSONDecoder()
+    with suppress(ValueError, RecursionError):
+        while start := _JSON_START.match(text, ends[-1]):
+            ends.append(decoder.raw_decode(text, start.end() - 1)[1])
+    return ends[1:] if _BLANK.fullmatch(text, ends[-1]) else [*ends[1:], len(text)]

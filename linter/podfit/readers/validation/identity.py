@@ -1,0 +1,94 @@
+"""Slips in what an object is (its `apiVersion`, `kind` and `spec`), which would otherwise make it vanish unchecked."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from podfit.model.kinds import KINDS, Role, kind_of
+from podfit.model.versions import Version
+from podfit.model.wording import near_misses
+from podfit.readers.validation.faults import Fault, Mend, mapping
+from podfit.readers.validation.vocabulary import is_typo
+from podfit.sources.documents import Document
+
+_WORKLOAD_BETAS = dict.fromkeys(("extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"), 16)
+# From Kubernetes' "Deprecated API Migration Guide": the version to use, and the minor release that removed each other.
+_VERSIONS: dict[str, tuple[str, dict[str, int | None]]] = {
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("apps/v1", {**_WORKLOAD_BETAS})),
+    **dict.fromkeys(("Pod", "ReplicationController", "Node", "Namespace", "LimitRange", "ResourceQuota"), ("v1", {})),
+    **dict.fromkeys(("PersistentVolume", "PersistentVolumeClaim"), ("v1", {})),
+    "Job": ("batch/v1", {}),
+    "CronJob": ("batch/v1", {"batch/v1beta1": 25, "batch/v2alpha1": 21}),
+    "PodDisruptionBudget": ("policy/v1", {"policy/v1beta1": 25}),
+    "HorizontalPodAutoscaler": (
+        "autoscaling/v2",
+        {"autoscaling/v1": None, "autoscaling/v2beta1": 25, "autoscaling/v2beta2": 26},
+    ),
+    "PriorityClass": ("scheduling.k8s.io/v1", {"scheduling.k8s.io/v1beta1": 22}),
+    "RuntimeClass": ("node.k8s.io/v1", {"node.k8s.io/v1beta1": 25}),
+    "StorageClass": ("storage.k8s.io/v1", {"storage.k8s.io/v1beta1": 22}),
+}
+_TOP_KEYS = ("apiVersion", "kind", "metadata", "spec")
+_NAMED = [(group, name) for group, name, kind in KINDS if kind.role is not Role.INERT and "*" not in group + name]
+
+
+def identity_faults(document: Document) -> Iterator[Fault]:
+    data = document.data
+    is_known = kind_of(document.api_version, document.kind).role not in (Role.UNKNOWN, Role.INERT)
+    if is_known or "apiVersion" not in data or "kind" not in data:
+        for meant in (key for key in _TOP_KEYS if key not in data):
+            for key in data.keys() - _TOP_KEYS:
+                if type(key) is str and near_misses(key, (meant,)) and abs(len(key) - len(meant)) <= 1:
+                    yield Fault(
+                        (key,), f"is not a field; did you mean {meant}?", f"Write {meant}.", Mend("rename", meant)
+                    )
+    if fault := _type_fault(document.api_version, document.kind):
+        # A Kustomize patch may name any type.
+        meant_kind = str(fault.mend.value) if fault.mend and fault.path == ("kind",) else document.kind
+        required = kind_of(_VERSIONS.get(meant_kind, (document.api_version,))[0], meant_kind).required.split()
+        if mapping(data.get("spec")).keys() >= set(required):
+            yield fault
+
+
+@lru_cache(maxsize=1024)
+def _type_fault(api_version: str, kind: str) -> Fault | None:
+    if not (api_version and kind) or api_version.startswith("podfit"):
+        return None
+    group = api_version.rpartition("/")[0]
+    # A custom resource's group has a dot, and those that end in k8s.io are Kubernetes' own.
+    is_built_in = "." not in group or group.removesuffix(".k8s.io") in ("apps", "batch", "policy", "autoscaling")
+    if kind in _VERSIONS:
+        current, others = _VERSIONS[kind]
+        if api_version == current or api_version in others:
+            return None
+        if is_built_in or is_typo(group, current.rpartition("/")[0]):
+            return _meant("apiVersion", f"is {api_version}, which has no {kind}", current)
+    if kind_of(api_version, kind).role not in (Role.UNKNOWN, Role.INERT):
+        return None
+    for other_group, name in _NAMED:
+        if other_group in (group, api_version) and is_typo(kind, name) and kind != name:
+            return _meant("kind", f"is {kind}, which {api_version} does not have", name)
+        if name == kind and "." in other_group and is_typo(group, other_group):
+            return _meant(
+                "apiVersion", f"is {api_version}, which has no {kind}", api_version.replace(group, other_group)
+            )
+    return None
+
+
+def _meant(key: str, problem: str, value: str) -> Fault:
+    return Fault((key,), problem, f"Write {value}.", Mend("set", value))
+
+
+def removal_fault(document: Document, cluster: Version | None) -> Fault | None:
+    """For an API version that Kubernetes has removed. Only a warning if the cluster's version is not known."""
+    current, others = _VERSIONS.get(document.kind, ("", {}))
+    minor = others.get(document.api_version)
+    if minor is None or (cluster and cluster < (1, minor)):
+        return None
+    problem = f"is {document.api_version}, which Kubernetes 1.{minor} removed"
+    return Fault(
+        ("apiVersion",),
+        f"{problem}, and the cluster runs {cluster}" if cluster else problem,
+        f"Move to {current}; some fields may differ.",
+        Mend("set", current, safe=False),
+        warning="" if cluster else "would be rejected by a current cluster",
+    )
