@@ -12,6 +12,7 @@ from podfit.engine.project import Request
 from podfit.model.settings import UsageError
 from podfit.sources.files.writing import write_file
 from podfit.sources.limits import MAX_FILE_BYTES
+from podfit.sources.yaml.dumps import spooled
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 output_option = click.option("--output", type=FILE, help="Write to this file, not to standard output.")
@@ -48,10 +49,12 @@ def inputs(function: Callable[..., None]) -> Callable[..., None]:
     return with_request
 
 
-def _read_stdin() -> bytes:
-    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
+def _read_stdin() -> bytes | Path:
+    content = click.get_current_context().with_resource(spooled(sys.stdin.buffer)) if sys.stdin else b""
+    if isinstance(content, Path):
+        return content
     if len(content) > MAX_FILE_BYTES:
-        raise UsageError(f"standard input is larger than {MAX_FILE_BYTES // 2**20} MiB")
+        raise UsageError(f"standard input is larger than {MAX_FILE_BYTES // 2**20} MiB, and is no dump from kubectl")
     # In `kubectl get ... | podfit check - pools/`, a kubectl that fails must not turn into a pass.
     if not content.strip():
         raise UsageError("standard input is empty")

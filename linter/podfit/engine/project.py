@@ -26,7 +26,8 @@ from podfit.sources.remote.store import Store
 class Request:
     paths: tuple[Path, ...] = (Path(),)
     """As given, so relative to `cwd`."""
-    stdin: bytes | None = None
+    stdin: bytes | Path | None = None
+    """A large dump is kept in a temporary file."""
     cluster: str | None = None
     config: Path | None = None
     allow_remote: bool = False
