@@ -3,11 +3,10 @@
 These are real dicts and lists, so that they still compare, copy and serialise as such.
 """
 
-from dataclasses import is_dataclass
 from typing import Any, NoReturn, TypeVar, cast
 
 from podfit.model.location import Ref
-from podfit.model.machines import Machines
+from podfit.model.machines import Machine, Machines
 from podfit.model.pods import Pod
 from podfit.model.settings import Stated
 
@@ -45,8 +44,8 @@ class ReadOnly:
 
 
 _CONTAINERS = (dict, list, set)
-_PLAIN = frozenset((str, int, bool, dict, frozenset, type(None), Ref, Stated))
-"""Not looked into. `Stated` is raw configuration, which the readers go through again for the next graph."""
+_NOT_SEALED = frozenset((str, int, bool, frozenset, type(None), Ref, Stated))
+"""`Stated` is raw configuration, which the readers go through again for the next graph."""
 
 
 def read_only(value: T) -> T:
@@ -67,25 +66,24 @@ def seal(model: object) -> None:
     """Makes the dicts inside frozen dataclasses read-only, in place and at any depth."""
     waiting: list[Any] = [model]
     seen: set[int] = set()
-    while waiting:
-        item = waiting.pop()
-        if type(item) in _PLAIN:
-            continue
+    for item in waiting:
         if type(item) is tuple:
             waiting += item
-        elif isinstance(item, Machines):
-            waiting += (*item.types, item.catalog) if id(item) not in seen else ()
+        elif id(item) in seen or type(item) in _NOT_SEALED:
+            continue
+        elif type(item) is Machines:
             seen.add(id(item))
-        elif is_dataclass(item) and id(item) not in seen:
+            waiting += (item.types, item.catalog)
+        elif hasattr(item, "__dataclass_fields__"):
             seen.add(id(item))
-            # A pod caches its sums on first use, so they are worked out now, to be sealed with the rest.
-            sums = {"requests": item.requests, "limits": item.limits} if isinstance(item, Pod) else {}
             fields = vars(item)
-            fields |= sums
+            if type(item) is Pod:
+                # A pod caches its sums on first use, so they are worked out now, to be sealed with the rest.
+                fields |= {"requests": item.requests, "limits": item.limits}
+            if type(item) is Machine:
+                fields["deductions"] = read_only(item.deductions)
             for name, value in fields.items():
-                if name[0] != "_" and (
-                    type(value) is dict or (type(value) is tuple and value and type(value[0]) is tuple)
-                ):
-                    fields[name] = read_only(value)
-                if type(value) not in _PLAIN:
+                if type(value) is dict:
+                    fields[name] = value if name[0] == "_" else _Dict(value)
+                elif type(value) not in _NOT_SEALED:
                     waiting.append(value)

@@ -128,6 +128,8 @@ def groups(graph: Graph) -> Iterator[list[Workload]]:
         terms = workload.pod.affinity + workload.pod.anti_affinity
         for term in terms if terms and always_runs(graph, workload) else ():
             picked = graph.peers.picked(term, workload)
+            if len(picked) == 1 and workload in picked:
+                continue
             if (key := id(picked)) not in picked_by:
                 picked_by[key] = [item for item, sure in picked.items() if sure is YES and always_runs(graph, item)]
             if any(item.meta.id != workload.meta.id for item in picked_by[key]):

@@ -34,6 +34,8 @@ class Repulsions:
         for owner in graph.judged:
             for term in owner.pod.anti_affinity:
                 picked = graph.peers.picked(term, owner)
+                if len(picked) == 1 and owner in picked:
+                    continue
                 if (key := (id(picked), term.topology_key)) not in sides:
                     sides[key] = [item for item, verdict in picked.items() if verdict is YES], []
                 sides[key][1].append(owner)

@@ -58,7 +58,7 @@ def left_pending(graph: Graph) -> set[Workload]:
     return {
         item
         for finding, members in affinity_faults(graph)
-        if all(doubt.kind not in ("order", "unresolved") for doubt in finding.doubts)
+        if all(doubt.kind not in ("order", "unresolved", "pods") for doubt in finding.doubts)
         for item in members
     }
 
