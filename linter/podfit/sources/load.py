@@ -23,7 +23,7 @@ def load(
     workspace: Workspace,
     paths: Sequence[Path],
     cluster: ClusterSettings,
-    stdin: bytes | None = None,
+    stdin: bytes | Path | None = None,
     reader: Reader | None = None,
 ) -> Loaded:
     """`paths` are absolute files or folders."""
@@ -34,7 +34,7 @@ def load_with_links(
     workspace: Workspace,
     paths: Sequence[Path],
     cluster: ClusterSettings,
-    stdin: bytes | None = None,
+    stdin: bytes | Path | None = None,
     reader: Reader | None = None,
 ) -> tuple[Loaded, Survey]:
     """Also says what was found, and which entry point deploys which folder."""

@@ -82,7 +82,8 @@ def is_partial(document: Document) -> bool:
     if not required:
         return False
     if not isinstance(spec, dict):
-        return spec is None
+        # With a further key, its `spec` is more likely misspelt.
+        return spec is None and document.data.keys() <= {"apiVersion", "kind", "metadata", "spec", "status"}
     if any(key not in spec for key in required):
         return True
     for key in ("jobTemplate", "spec", "template", "spec"):
