@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from podfit.model.coverage import Skipped
 from podfit.model.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.plain import PlainFiles
@@ -16,7 +17,7 @@ from podfit.sources.renderers.gitops.deployers import steps_of
 from podfit.sources.renderers.helm.charts import claims_of
 from podfit.sources.renderers.helm.local import guessed_releases, release_of
 from podfit.sources.renderers.helmfile.state import Helmfile
-from podfit.sources.renderers.jobs import Directory, Overlay
+from podfit.sources.renderers.jobs import Directory, Overlay, Release
 from podfit.sources.renderers.jsonnet.programs import Jsonnet, cluster_of, entry_files, tanka_spec
 from podfit.sources.renderers.kustomize.closures import closure_of
 from podfit.sources.renderers.layout import Layout, folders_above
@@ -93,12 +94,23 @@ class _Planner:
                 doubt = f"The helmfile beside {self.tree.name(file)} does not include it." if is_spare else ""
                 jobs.append(Helmfile(path=file, provisional=doubt))
             self.queue.run(jobs)
+        self._set_aside_charts(folders - {self.tree.root})
         roots = [job for job in self.queue.jobs.values() if isinstance(job, Helmfile) and not job.is_nested]
         spare = {job.path for job in roots if not job.environment and job.provisional}
         self.found.helmfiles = {
             file: [job.environment for job in roots if job.path == file and job.environment]
             for file in {job.path: None for job in roots if job.path not in spare}
         }
+
+    def _set_aside_charts(self, helmfile_folders: set[str]) -> None:
+        """Of the charts that a helmfile keeps side by side, those that it does not install."""
+        installed = {os.path.dirname(job.path) for job in self.queue.jobs.values() if isinstance(job, Release)}
+        for chart in self.layout.charts:
+            file = os.path.join(chart, "Chart.yaml")
+            is_kept = os.path.dirname(chart) in installed and not helmfile_folders.isdisjoint(folders_above(chart))
+            if is_kept and file not in self.claimed and chart not in self.layout.asked:
+                self.claimed.add(file)
+                self.loaded.skipped.append(Skipped(self.tree.name(file), "the helmfile above it does not install it"))
 
     def _run_jsonnet(self) -> None:
         entries = [file for file in entry_files(self.tree, self.found.jsonnet) if file not in self.claimed]

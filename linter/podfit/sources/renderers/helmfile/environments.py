@@ -11,7 +11,6 @@ from podfit.sources.cluster_folders import canonical
 from podfit.sources.renderers.helmfile import releases
 from podfit.sources.renderers.helmfile.state import DEFAULT, Helmfile, State, entries, is_lenient_handler
 from podfit.sources.renderers.jobs import Rendered, out_of_sight
-from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, written_at
 from podfit.sources.renderers.tree import RenderError, Tree
 
@@ -71,7 +70,11 @@ def _nested(state: State) -> Iterator[Helmfile]:
         ]
         if not paths:
             state.rendered.skipped.append(out_of_sight(entry.ref, f"helmfile {pattern}", "is remote or missing", None))
-        overrides: list[Layer] = state.state_values(entries(entry, "values"))
-        selectors = tuple(map(str, list_at(entry.data, "selectors"))) or state.job.selectors
-        for path in paths:
-            yield replace(state.job, path=path, is_nested=True, overrides=tuple(overrides), selectors=selectors)
+        job = replace(
+            state.job,
+            is_nested=True,
+            overrides=tuple(state.state_values(entries(entry, "values"))),
+            selectors=tuple(map(str, list_at(entry.data, "selectors"))) or state.job.selectors,
+            repositories=state.repositories,
+        )
+        yield from (replace(job, path=path) for path in paths)

@@ -148,7 +148,7 @@ def _address(state: State, chart: str, version: str) -> ChartAddress | GitAddres
     if chart.startswith("oci://"):
         return chart_address(chart, "", version)
     alias, _, name = chart.partition("/")
-    urls = {text_at(each.data, "name"): text_at(each.data, "url") for each in state.listed("repositories")}
+    urls = {text_at(each.data, "name"): text_at(each.data, "url") for each in state.repositories}
     return chart_address(urls.get(alias, ""), name, version)
 
 

@@ -31,6 +31,8 @@ class Helmfile(Job):
     overrides: tuple[Layer, ...] = ()
     """The state values that the helmfile above gives it."""
     selectors: tuple[str, ...] = ()
+    repositories: tuple[Layer, ...] = field(default=(), compare=False)
+    """Those of the helmfiles above, which helm knows by the time it runs."""
 
 
 class Text(NamedTuple):
@@ -78,6 +80,10 @@ class State:
 
     def listed(self, key: str) -> list[Layer]:
         return [entry for part in self.fields.get(key, ()) for entry in entries(part, key)]
+
+    @property
+    def repositories(self) -> tuple[Layer, ...]:
+        return (*self.job.repositories, *self.listed("repositories"))
 
     def setting(self, key: str, *path: str) -> Any:
         stated = (at(part.data, key, *path) for part in reversed(self.fields.get(key, ())))
