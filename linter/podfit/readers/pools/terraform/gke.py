@@ -135,6 +135,7 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         capacity_ref=first(spot, preemptible).ref,
         disk_gib=or_default(number(disk), 100),
         version=reading.version(pool["version"]),
+        gpus_shared=bool(given(gpu["gpu_sharing_config"]) or given(gpu["gpu_partition_size"])),
         unread=own + reading.unread_of_cluster(_CLUSTER),
         kubelet=pod_limit(number(_pod_limit(pool, cluster))),
     )
@@ -143,7 +144,6 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         preemptible=flag(preemptible),
         gpu_type=given(gpu["type"]),
         gpu_count=number(gpu["count"]),
-        gpus_shared=bool(given(gpu["gpu_sharing_config"]) or given(gpu["gpu_partition_size"])),
         image_type=given(config["image_type"]),
         sandbox_type=first(given(sandbox["sandbox_type"]), given(sandbox["type"])),
         arm_taint_behavior=block(config["taint_config"])["architecture_taint_behavior"],

@@ -80,6 +80,7 @@ def _read_pool(reading: Reading, pool: Field) -> None:
         disk_gib=or_default(number(pool["disk_size_gb"]), 100),
         kubelet=pod_limit(number(pool["max_pods_per_node"]) or values["default_max_pods_per_node"]),
         version=reading.version(pool["version"]),
+        gpus_shared=bool(given(pool["gpu_sharing_strategy"]) or given(pool["gpu_partition_size"])),
         unread=unread(_POOL, pool) + reading.unread_of_cluster(_CLUSTER),
     )
     gpus = given(number(pool["accelerator_count"]))
@@ -89,7 +90,6 @@ def _read_pool(reading: Reading, pool: Field) -> None:
         preemptible=flag(pool["preemptible"]),
         gpu_type=pool["accelerator_type"] if gpus else UNSTATED,
         gpu_count=gpus,
-        gpus_shared=bool(given(pool["gpu_sharing_strategy"]) or given(pool["gpu_partition_size"])),
         image_type=pool["image_type"],
         sandbox_type=Field("gvisor" if sandboxed else Unknown() if sandboxed is None else None, *pool.ref),
         local_ssd_count=first(*(given(number(pool[f"local_ssd_ephemeral{part}_count"])) for part in ("_storage", ""))),
