@@ -74,7 +74,12 @@ def test_a_pool_file_that_does_not_parse_is_reported_and_the_rest_is_read(tmp_pa
 
 
 @pytest.mark.parametrize(
-    "more", ['policy = "{\\"Resource\\": \\"arn:kube\\"}"', 'resource "helm_release" "karpenter" {}']
+    "more",
+    [
+        'policy = "{\\"Resource\\": \\"arn:kube\\"}"',
+        'resource "helm_release" "karpenter" {}',
+        'module "a" {\nsource = "terraform-aws-modules/eks/aws//modules/karpenter"\n}',
+    ],
 )
 def test_a_file_that_does_not_parse_and_declares_no_pool_is_only_listed(tmp_path, more):
     loaded = load(tmp_path, {"old.tf": f'x {{\n"name" = "a"\n}}\n{more}', "good.tf": group()})

@@ -17,18 +17,18 @@ POOL_WORDS = re.compile(
     r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w{0,20}kubernetes"
     r"|\bsource\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
 )
-DECLARES_POOLS = re.compile(
+_DECLARES_POOLS = re.compile(
     r"^resource +\"(?:\w+_node_?(?:group|pool)|\w+_(?:eks|container|kubernetes)_cluster)\""
-    r"|^\s*(?:(?:\w+_)?node_groups|node_pools) *=|^\s*source *= *\"[^\"\n]*(?:/eks/aws|kubernetes-engine)",
+    r"|^\s*(?:(?:\w+_)?node_groups|node_pools) *=|^\s*source *= *\"[^\"\n]*(?:/eks/aws|kubernetes-engine/google)"
+    r"(?:\"|//modules/[\w-]*(?:node-group|cluster))",
     re.MULTILINE,
 )
 """Narrower than `POOL_WORDS`, for a file that is not parsed."""
 OBJECT_WORDS = re.compile(
     r"kubectl_manifest|kubernetes_(?:manifest|deployment|stateful_set|daemon_?set|job|cron_job|pod|priority_class"
     r"|horizontal_pod|namespace|limit_range|resource_quota|runtime_class|storage_class|persistent_volume"
-    r"|service_account)|helm_release|eks_addon"
+    r"|service_account)|helm_release|eks_addon|\bsource *= *\"[^\"\n]{0,300}(?:helm|blueprints-addon)"
 )
-
 
 POOL_RESOURCES = (
     *("aws_eks_cluster", "aws_eks_node_group", "aws_eks_fargate_profile"),
@@ -110,7 +110,7 @@ _HELPER = re.compile(
 
 
 def declares_pools(text: str) -> bool:
-    return bool(DECLARES_POOLS.search(text)) or ("_manifest" in text and sniffing.mentions_pools(text))
+    return bool(_DECLARES_POOLS.search(text)) or ("_manifest" in text and sniffing.mentions_pools(text))
 
 
 def may_shape_nodes(argument: str) -> bool:
