@@ -103,6 +103,29 @@ def test_item_by_item_gives_what_the_whole_does(monkeypatch, form):
     assert len(whole.documents) == 3
 
 
+@pytest.mark.parametrize("form", [as_yaml, as_json])
+@pytest.mark.parametrize(
+    "path",
+    [
+        ("metadata", "name"),
+        ("spec", "containers", 1, "image"),
+        ("spec", "containers", 1, "args", 1),
+        ("spec", "containers", 1, "resources", "limits"),
+        ("spec", "containers", 1, "args", 5),
+        ("spec", "nodeSelector"),
+        ("spec", "tolerations"),
+    ],
+)
+def test_a_field_of_an_item_is_on_its_line(form, path):
+    item = pod("a")
+    item["metadata"]["annotations"] = {"note": "name: x\nspec:\n- y\n"}
+    item["spec"]["containers"].append({"args": ["a", "b"], "image": "second", "resources": {}})
+    text = form(listing(NODE, item))
+    readings = parse_manifests("a", text, Unit("."), {}), dumps.read_dump("a", text.encode(), Unit("."), {})
+    parsed, by_indent = (each.documents[1].ref.child(*path).span() for each in readings)
+    assert (by_indent.line, by_indent.column) == (parsed.line, parsed.column)
+
+
 def test_the_items_of_a_typed_list_take_its_type():
     text = compact({"kind": "NodeList", "apiVersion": "v1", "items": [{"metadata": {"name": "n1"}}]})
     (node,) = dumps.read_dump("a", text.encode(), Unit("."), {}).documents

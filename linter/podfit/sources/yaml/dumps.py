@@ -129,4 +129,5 @@ class _ItemOrigin(Origin):
         self._packed = zlib.compress(item.text.encode(), 1)
 
     def locate(self, path: KeyPath) -> Span:
-        return YamlOrigin(self.file, zlib.decompress(self._packed).decode(), self._line).locate(path)
+        origin = YamlOrigin(self.file, zlib.decompress(self._packed).decode(), self._line)
+        return origin.locate_by_indent(path) if "\n" in origin.text.rstrip() else origin.locate(path)

@@ -35,7 +35,7 @@ def yaml_items(stream: IO[str]) -> Iterator[Item]:
     list_type: Mapping[str, object] = {}
     for block, line in _top_level_blocks(stream):
         if in_items and block.startswith("- "):
-            yield Item(_parse(block, line)[0], block, line, (0,), list_type)
+            yield Item(_parse(f"items:\n{block}", line - 1)["items"][0], block, line, (0,), list_type)
             continue
         in_items = block.rstrip() == "items:"
         is_separator = block.startswith("---")

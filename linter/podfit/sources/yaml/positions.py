@@ -1,11 +1,12 @@
 """Key paths to positions in YAML text. Positions are parsed only for the documents that something points at."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 from ruamel.yaml.error import YAMLError
@@ -23,6 +24,8 @@ from podfit.sources import placeholders
 from podfit.sources.limits import MAX_DEPTH
 from podfit.sources.yaml.events import read_events
 from podfit.sources.yaml.scalars import key_text, resolve
+
+_ENTRY = re.compile(r'^( *+)(- )?(?![]}#\n])"?([^":\n]*+)', re.MULTILINE)
 
 
 class Point(NamedTuple):
@@ -150,6 +153,24 @@ class YamlOrigin(Origin):
         if value.end.line == start.line and value.end > start:
             return self.span(start, value.end.column)
         return self.span(start, key.end.column if key and key.end.line == start.line else None)
+
+    def locate_by_indent(self, path: KeyPath) -> Span:
+        """For what kubectl prints, with one field to a line. Thousands of findings cannot each wait for a parse."""
+        entries = []
+        for match in _ENTRY.finditer(self.text):
+            # YAML lets a list's dashes stand in the column of its key.
+            entries += [(len(match[1]) + 1, "-", match.end(2))] if match[2] else []
+            entries.append((len(match[1]) + 2 * bool(match[2]), match[3], match.end(2 if match[2] else 1)))
+        start, entries = entries[0][2], entries[entries[0][1] == "{" :]
+        for step in path:
+            members = [index for index, entry in enumerate(entries) if entry[0] == entries[0][0]]
+            found = members[step:] if isinstance(step, int) else [each for each in members if entries[each][1] == step]
+            if not found:
+                break
+            depth, _, start = entries[found[0]]
+            entries = list(takewhile(lambda entry: entry[0] > depth, entries[found[0] + 1 :]))  # noqa: B023
+        point = Point(self.text.count("\n", 0, start), start - self.text.rfind("\n", 0, start) - 1)
+        return self.span(point, len(_lines(self.text)[point.line].rstrip(" ,:{[")))
 
     def span(self, start: Point, end_column: int | None = None) -> Span:
         """From `start` to a column, or to the end of its line."""
