@@ -7,6 +7,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources import limits
 from tests.sources.renderers.support import POD, chart, loaded, names, of_kind, place, pod, reasons
 from tests.sources.renderers.test_argo import application
+from tests.support.repository import write
 
 LIBRARY = """\
 function(name, pool) {
@@ -85,10 +86,10 @@ def test_argo_cd_gives_its_arguments_and_libraries(tmp_path):
     assert (web.data["metadata"], web.unit.provisional) == ({"name": "web2", "namespace": "shop"}, "")
 
 
-@pytest.mark.parametrize("reference", ["../outside.txt", "ABSOLUTE", "link.txt"])
+@pytest.mark.parametrize("reference", ["../outside.txt", "ABSOLUTE", "link.txt", ".git/config"])
 def test_imports_stay_in_the_repository(tmp_path, reference):
     (tmp_path / "outside.txt").write_text("leaked")
-    (root := tmp_path / "repository").mkdir()
+    write(root := tmp_path / "repository", {".git/config": "leaked"})
     (root / "link.txt").symlink_to(tmp_path / "outside.txt")
     path = reference.replace("ABSOLUTE", str(tmp_path / "outside.txt"))
     result = loaded(root, program(f"app('web', importstr '{path}')"))

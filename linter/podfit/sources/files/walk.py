@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +35,16 @@ class Listing:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
+
+
+def real_path_within(path: Path | str, bounds: Iterable[Path | str]) -> str | None:
+    """Where a path leads once links are followed, if the repository's files may refer to that. `bounds` are real."""
+    if "\0" in str(path):
+        return None
+    real = os.path.realpath(path)
+    inside = (real[len(bound) :] for bound in map(str, bounds) if is_within(real, bound))
+    # Checkouts in CI keep their token in .git/config.
+    return real if any(".git" not in each.lower().split(os.sep) for each in inside) else None
 
 
 def bounds_of(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
@@ -84,11 +94,9 @@ class _Walk:
         return self.listing
 
     def _resolve(self, path: str) -> str | None:
-        real = os.path.realpath(path)
-        if any(is_within(real, bound) for bound in self.bounds):
-            return real
-        self._skip(path, LINK_OUT)
-        return None
+        if (real := real_path_within(path, self.bounds)) is None:
+            self._skip(path, LINK_OUT)
+        return real
 
     def _skip(self, path: str, reason: str) -> None:
         name = self.workspace.name(path)

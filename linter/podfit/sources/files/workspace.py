@@ -1,4 +1,4 @@
-"""The files that a run may read, and what they are called in output."""
+"""The one way to the files of a run, whether on disk, in a copy of another revision or as edited by `--fix`."""
 
 import codecs
 import os
@@ -58,6 +58,13 @@ class Workspace:
         """Raises `UnreadableError`."""
         return decode_within_limit(self.content(path))
 
+    def names_in(self, folder: Path | str) -> list[str]:
+        """Sorted. Empty if the folder cannot be read."""
+        try:
+            return sorted(os.listdir(folder))
+        except (OSError, ValueError):
+            return []
+
 
 def repository_root(folder: Path) -> Path | None:
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
@@ -84,15 +91,6 @@ def _read_bytes(path: Path | str, limit: int) -> bytes:
             if status.st_size > limit:
                 raise _too_large(file.read(2**16), limit)
             return file.read()
-    except OSError as error:
-        raise UnreadableError((error.strerror or str(error)).lower()) from None
-
-
-def read_pipe(path: Path | str) -> str:
-    """For a pipe that the user named, such as `<(kubectl get nodes -o yaml)`. Raises `UnreadableError`."""
-    try:
-        with open(path, "rb") as pipe:
-            return decode_within_limit(pipe.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise UnreadableError((error.strerror or str(error)).lower()) from None
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from podfit.model.findings import Doubt, Finding
@@ -72,7 +71,9 @@ def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
         return RenderError(f"{name} is ignored by Git, and is not there")
     if any(is_within(path, submodule) for submodule in _submodules(tree, above)):
         return RenderError(f"{name} is in a Git submodule that is not checked out")
-    writer = next((each for each in _scripts(above) if os.path.basename(path) in tree.plain.read(each).text), None)
+    writer = next(
+        (each for each in _scripts(tree, above) if os.path.basename(path) in tree.plain.read(each).text), None
+    )
     return RepositoryError(problem, ref, f"{tree.name(writer)} names it too, and may write it." if writer else "")
 
 
@@ -90,11 +91,10 @@ def _submodules(tree: Tree, folders: Sequence[str]) -> Iterator[str]:
                 yield os.path.normpath(os.path.join(folder, path.strip()))
 
 
-def _scripts(above: Sequence[str]) -> Iterator[str]:
+def _scripts(tree: Tree, above: Sequence[str]) -> Iterator[str]:
     for folder in (os.path.normpath(os.path.join(each, inner)) for each in above for inner in _SCRIPT_FOLDERS):
-        with suppress(OSError):
-            names = (name for name in sorted(os.listdir(folder)) if "workflows" in folder or _SCRIPTS.fullmatch(name))
-            yield from (path for name in names if not os.path.islink(path := os.path.join(folder, name)))
+        names = (name for name in tree.workspace.names_in(folder) if "workflows" in folder or _SCRIPTS.fullmatch(name))
+        yield from filter(None, (tree.resolve(folder, name) for name in names))
 
 
 def of_kustomize(

@@ -13,7 +13,7 @@ from podfit.model.coverage import Remedy
 from podfit.model.findings import Finding
 from podfit.sources.documents import Document
 from podfit.sources.files.plain import PlainFiles
-from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, top_of, walk
+from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, real_path_within, top_of, walk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.limits import MAX_FILE_BYTES
 
@@ -70,12 +70,10 @@ class Tree:
 
     def resolve(self, folder: str, reference: str = ".") -> str | None:
         """Where a reference leads once links are followed, or None if that is outside the repository."""
-        if "\0" in folder + reference:
-            return None
-        real = os.path.realpath(os.path.join(folder, reference))
-        if is_within(real, self._bounds[0]):
+        real = real_path_within(os.path.join(folder, reference), self._bounds)
+        if real and is_within(real, self._bounds[0]):
             return os.path.normpath(os.path.join(self.root, os.path.relpath(real, self._bounds[0])))
-        return real if any(is_within(real, bound) for bound in self._bounds) else None
+        return real
 
     def from_top(self, reference: str) -> str | None:
         """An existing path, given from the top of the repository."""

@@ -173,7 +173,8 @@ def _answer(tree: Tree, question: str) -> str:
     if not path:
         raise RenderError(f"{argument} is outside the repository")
     if function == "readDir":
-        return json.dumps([os.path.join(argument, os.path.basename(each)) for each in tree.matching(path, "*")])
+        names = (each for each in tree.workspace.names_in(path) if not os.path.isdir(os.path.join(path, each)))
+        return json.dumps([os.path.normpath(os.path.join(argument, each)) for each in names])
     if function == "readFile":
         return tree.text(path)
     return json.dumps(os.path.isdir(path) if function == "isDir" else os.path.isfile(path))
