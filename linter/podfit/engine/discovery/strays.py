@@ -9,7 +9,7 @@ from podfit.model.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.exports import is_export
 from podfit.sources.files.walk import KUSTOMIZATIONS, MANIFESTS, TERRAFORM, is_within, walk
-from podfit.sources.files.workspace import UnreadableError, read_text
+from podfit.sources.files.workspace import UnreadableError, Workspace
 
 _REASON = "it is in no cluster's `paths`, and nothing that was checked leads to it"
 _REMEDY = Remedy(
@@ -34,7 +34,7 @@ def strays(project: Project) -> Iterator[Skipped]:
     for file in files:
         if not (file in owned or file.startswith(folders) or file.startswith(templates)):
             name = project.workspace.name(file)
-            if name not in known and _bears_on_placement(file):
+            if name not in known and _bears_on_placement(project.workspace, file):
                 yield Skipped(name, _REASON, remedy=_REMEDY)
 
 
@@ -42,9 +42,9 @@ def _is_chart(file: str) -> bool:
     return os.path.basename(file) == "Chart.yaml"
 
 
-def _bears_on_placement(file: str) -> bool:
+def _bears_on_placement(workspace: Workspace, file: str) -> bool:
     with suppress(UnreadableError):
-        text = read_text(file)
+        text = workspace.text(file)
         if _is_chart(file):
             return "type: library" not in text
         if file.endswith(TERRAFORM):
