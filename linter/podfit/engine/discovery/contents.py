@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from podfit.engine.discovery.environments import Environment, find_environments
+from podfit.engine.discovery.environments import find_environments
 from podfit.model.kinds import Role, kind_of
 from podfit.model.settings import ClusterSettings
 from podfit.sources.cluster_folders import folder_of, is_below
@@ -10,6 +10,7 @@ from podfit.sources.documents import Document
 from podfit.sources.files.walk import TERRAFORM, walk
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.load import load_with_links
+from podfit.sources.terraform.roots import Root, find_roots
 
 
 def covers(paths: Iterable[str], name: str) -> bool:
@@ -22,9 +23,10 @@ class Contents:
         self.loaded, found = load_with_links(workspace, [workspace.root], ClusterSettings())
         self.links = found.links
         self.files = [workspace.name(file) for file in found.files]
-        terraform = _terraform_roots(workspace)
-        self.terraform_roots = set(terraform)
-        self.environments: list[Environment] = find_environments(workspace, found, terraform)
+        roots = _terraform_roots(workspace)
+        self.pool_roots = {workspace.name(root.folder) for root in roots if root.defines_pools}
+        """The Terraform root modules that define pools or a cluster."""
+        self.environments = find_environments(workspace, found, roots, self.loaded)
         self.pool_documents, self.workload_documents = self._with_role(Role.POOL), self._with_role(Role.WORKLOAD)
         self.pool_folders = set(map(folder_of, self.pool_documents))
         self.pool_files = {each.ref.origin.file for each in self.pool_documents}
@@ -41,17 +43,12 @@ class Contents:
     @property
     def undeployed_folders(self) -> set[str]:
         """The folders with pools or workloads that no entry point brings along."""
-        return (self.terraform_roots | self.pool_folders | self.workload_folders) - self.deployed
+        return (self.pool_roots | self.pool_folders | self.workload_folders) - self.deployed
 
     def _with_role(self, role: Role) -> list[Document]:
         return [each for each in self.loaded.documents if kind_of(each.api_version, each.kind).role is role]
 
 
-def _terraform_roots(workspace: Workspace) -> dict[str, list[str]]:
+def _terraform_roots(workspace: Workspace) -> list[Root]:
     files = [workspace.root / file for file in walk(workspace, [workspace.root]).files if file.endswith(TERRAFORM)]
-    if not files:
-        return {}
-    from podfit.sources.terraform import terraform_roots
-
-    roots = terraform_roots(workspace, files)
-    return {workspace.name(root): list(map(workspace.name, options)) for root, options in roots.items()}
+    return find_roots(workspace, files) if files else []

@@ -1,14 +1,20 @@
 """Sources that give different objects for each environment, and the settings that choose one."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from podfit.model.settings import ClusterSettings
+from podfit.sources.documents import Loaded
+from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.renderers.helm.local import environment_files
+from podfit.sources.renderers.tree import Tree
 from podfit.sources.survey import Survey
+from podfit.sources.terraform.roots import Root
 
 FOR_ALL = frozenset(("shared", "common", "global"))
-_VALUES_FILE = re.compile(r"(?:values[-._/])?(.+?)(?:[-._/]values)?\.ya?ml")
 _PLAIN_VAR_FILES = frozenset(("terraform", "main", "variables", "vars", "values", "inputs", "secret", "secrets"))
 
 
@@ -28,22 +34,23 @@ class Environment:
         return f"{self.defined_in}/{self.name}"
 
 
-def find_environments(workspace: Workspace, found: Survey, terraform: Mapping[str, list[str]]) -> list[Environment]:
-    """`terraform` has each root module's variable files."""
-    environments = [each for root, files in terraform.items() for each in _of_terraform(root, files)]
-    deployed = {link.folder for link in found.links}
+def find_environments(workspace: Workspace, found: Survey, roots: Sequence[Root], loaded: Loaded) -> list[Environment]:
+    name = workspace.name
+    environments = [each for root in roots for each in _of_terraform(name(root.folder), [*map(name, root.var_files)])]
+    for helmfile, names in found.helmfiles.items():
+        folder = name(os.path.dirname(helmfile))
+        environments += (
+            Environment(each, folder, name(helmfile), is_helmfile=True) for each in names if len(names) > 1
+        )
+    tree = Tree(PlainFiles(workspace, ClusterSettings()), [workspace.root])
+    # A chart that something here deploys has its values from there.
+    guessed = {document.unit.name for document in loaded.documents if document.unit.provisional}
     for chart in found.charts:
-        if workspace.name(chart) not in deployed:
-            environments += _of_chart(workspace, found, chart)
+        for environment, files in environment_files(tree, chart).items():
+            if any(unit.startswith(f"{name(chart)} ({environment})") for unit in guessed):
+                values = tuple(map(name, files))
+                environments.append(Environment(environment, name(chart), values[-1], helm_values=values))
     return environments
-
-
-def _of_chart(workspace: Workspace, found: Survey, chart: str) -> Iterator[Environment]:
-    for file in found.files:
-        match = _VALUES_FILE.fullmatch(file.removeprefix(f"{chart}/")) if file.startswith(f"{chart}/") else None
-        if match and "/templates/" not in file and match[1] not in ("values", "Chart"):
-            name = workspace.name(file)
-            yield Environment(match[1].rpartition("/")[2], workspace.name(chart), name, helm_values=(name,))
 
 
 def _of_terraform(root: str, files: list[str]) -> Iterator[Environment]:

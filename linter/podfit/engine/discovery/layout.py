@@ -55,7 +55,7 @@ def lay_out(contents: Contents) -> list[ProposedCluster]:
     shared = _shared(contents, left, owned)
     # Another root module that creates a cluster is no part of these.
     if any(member.is_terraform for member in chain(*groups)):
-        shared -= {folder for folder in contents.terraform_roots & contents.pool_folders if not _is_for_all(folder)}
+        shared -= {folder for folder in contents.pool_roots if not _is_for_all(folder)}
     shared_paths = widened(contents, shared, [*owned, *left - shared])
     clusters = [
         ProposedCluster(

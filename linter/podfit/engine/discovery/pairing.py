@@ -49,14 +49,11 @@ class Pairing:
 
     def _cluster_folders(self) -> list[ClusterFolder]:
         contents = self._contents
-        roots = {each.path for each in self.environments.values() if each.var_files}
-        found = cluster_folders.find_cluster_folders(contents.loaded, contents.links, contents.terraform_roots)
+        with_pools = [each for each in self.environments.values() if each.path in contents.pool_roots]
+        roots = {each.path for each in with_pools}
+        found = cluster_folders.find_cluster_folders(contents.loaded, contents.links, contents.pool_roots)
         found = [each for each in found if each.folder not in roots]
-        found += [
-            ClusterFolder(folder, is_terraform=bool(each.var_files) and each.path in contents.pool_folders)
-            for folder, each in self.environments.items()
-            if each.var_files
-        ]
+        found += (ClusterFolder(each.folder, is_terraform=True) for each in with_pools)
         taken = self.paths_of(found)
         whole = {each for document in contents.loaded.documents for each in _whole_cluster(document)}
         # Several definitions of a whole cluster are several clusters, whatever their folders are called.
@@ -90,8 +87,8 @@ class Pairing:
 
     def _named_environments(self, names: set[str]) -> Iterator[ClusterFolder]:
         """A chart's values files are environments if one is named like a stage or a cluster. Others are examples."""
-        own = [each for each in self.environments.values() if not each.var_files]
-        named = {each.path for each in own if each.is_helmfile or _is_stage_or_cluster(each.name, names)}
+        own = [each for each in self.environments.values() if each.path not in self._contents.pool_roots]
+        named = {each.path for each in own if not each.helm_values or _is_stage_or_cluster(each.name, names)}
         return (ClusterFolder(each.folder, label=each.name) for each in own if each.path in named)
 
     def _add_entry_points(self) -> None:
