@@ -7,7 +7,7 @@ from dataclasses import replace
 from podfit.model.labels.keys import ARCH, SPOT
 from podfit.model.labels.taints import Taint
 from podfit.model.labels.values import ValueSet
-from podfit.model.pools import Fact, Pool, Size
+from podfit.model.pools import Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
@@ -60,7 +60,6 @@ def gke_pool(
     preemptible: bool | None = False,
     gpu_type: Field = UNSTATED,
     gpu_count: Field = UNSTATED,
-    gpus_shared: bool = False,
     image_type: Field = UNSTATED,
     sandbox_type: Field = UNSTATED,
     arm_taint_behavior: Field = UNSTATED,
@@ -82,16 +81,7 @@ def gke_pool(
         os="windows" if windows else group.os,
         capacity_types=group.capacity_types if spot or preemptible is False else spot_if(preemptible),
     )
-    ssds = local_ssd_count.integer(0)
-    if (
-        ssds is None
-        or group.doubts(Fact.STORAGE)
-        or any(_HAS_LOCAL_SSDS.search(str(name)) for name in one_or_many(group.types))
-    ):
-        group = replace(group, disk_gib=UNSTATED)
-    elif ssds > 0:
-        group = replace(group, disk_gib=Field(ssds * _LOCAL_SSD_GIB, *local_ssd_count.ref), local_disks=True)
-    draft = Draft(group, "gke", "GKE", GCP)
+    draft = Draft(_on_local_ssds(group, local_ssd_count), "gke", "GKE", GCP)
     if threads_per_core.integer() == 1:
         draft.kinds = [kind and _without_smt(kind) for kind in draft.kinds]
     draft.add(f"{PREFIX}gke-nodepool", group.label_name)
@@ -112,7 +102,8 @@ def gke_pool(
         else:
             draft.add_one_of(ACCELERATOR, ValueSet(complement=True, absent=True), gpu_type.ref)
         draft.taint_if(certain or None, GPU_TAINT, "present", gpu_type.ref)
-        gpus_shared = gpus_shared or not certain
+        if not certain:
+            draft.group = replace(draft.group, gpus_shared=True)
     # A type that no table has is taken to be neither a GPU nor an Arm type, or every pod would be in doubt.
     elif any(kind and kind.gpu_count for kind in draft.kinds):
         draft.taint_if(draft.all_types(lambda kind: kind.gpu_count > 0), GPU_TAINT, "present", group.types.ref)
@@ -125,8 +116,16 @@ def gke_pool(
     draft.taint_if(gvisor, "sandbox.gke.io/runtime", "gvisor", sandbox_type.ref)
     draft.taint_if(windows, "node.kubernetes.io/os", "windows", image_type.ref)
     draft.unknown_keys += UNMODELLED
-    draft.group = replace(draft.group, gpus_shared=group.gpus_shared or gpus_shared)
     return draft.finish(gke_rules, TYPE_LABELS)
+
+
+def _on_local_ssds(group: Group, stated: Field) -> Group:
+    count = stated.integer(0)
+    if count is None or any(_HAS_LOCAL_SSDS.search(str(name)) for name in one_or_many(group.types)):
+        return replace(group, disk_gib=UNSTATED)
+    if count <= 0:
+        return group
+    return replace(group, disk_gib=Field(count * _LOCAL_SSD_GIB, *stated.ref), local_disks=True)
 
 
 def _without_smt(kind: MachineType) -> MachineType:

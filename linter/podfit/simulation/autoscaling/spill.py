@@ -147,10 +147,6 @@ def spill_order(graph: Graph, workload: Workload) -> list[SpillChoice]:
     return [choice for choice in _spills[graph].order(workload) if not choice.pool.size.is_fixed]
 
 
-def is_fixed(pool: Pool) -> bool:
-    return pool.size.is_fixed
-
-
 def capacity_types(pool: Pool) -> list[str | None]:
     return [name for name in CAPACITY_ORDER if name in pool.capacity_types] or [None]
 
