@@ -92,9 +92,7 @@ def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     count = graph.count(workload)
     for budget in graph.budgets_of.get(workload, ()):
         alone = count is not None and count.placed is not None and len(graph.budgets[budget]) == 1 and budget.resolved
-        # The pods of a Job, and bare ones, have no owner that tells how many to expect.
-        unscalable = budget.needs_scale and (workload.is_batch or workload.meta.kind == "Pod")
-        evictions = budget.allows(count.wanted, count.most) if count and not unscalable else 0
+        evictions = graph.budget_status(budget).allows(count.most) if count else 0
         allows = f" allows {counted(evictions, 'eviction')}" if alone else ""
         yield "budget", f"{budget.meta}{allows}{_where(budget.meta.name_ref)}"
     if not workload.fragment:
