@@ -1,8 +1,8 @@
 """Who can land where in one cluster. It is built once, and rules only ask it questions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import networkx
 
@@ -17,6 +17,7 @@ from podfit.placement.capacity.count import Capacity, Count
 from podfit.placement.capacity.ordinals import count_ordinals, node_sets_for
 from podfit.placement.disruption.budgets import BudgetStatus
 from podfit.placement.explain.blockers import Blocker, blockers_on
+from podfit.placement.explain.obstacles import Obstacle, obstacle_from
 from podfit.placement.filters.pinning import KnownLabels
 from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.pod_affinity import Peers
@@ -27,9 +28,6 @@ from podfit.placement.links import Directory, PodIndex, picks_one_component
 from podfit.placement.node_sets import NodeSet, node_sets_of
 from podfit.placement.read_only import ReadOnly, read_only, seal
 from podfit.placement.relations import Edge, frozen_graph, sources, targets
-
-Obstacle = Literal["admission", "labels", "volumes", "taints", "room", "topology", "capacity"]
-"""The first thing that keeps a workload off every pool. Each has its own rule, so one cause is reported once."""
 
 
 class Graph(ReadOnly):
@@ -193,22 +191,9 @@ class Graph(ReadOnly):
         if not reach.selection.matches:
             return "volumes" if self.filters.selection(workload, volumes=False).matches else "labels"
         if reach not in self._obstacles:
-            self._obstacles[reach] = self._obstacle_on(workload, reach.selection.matches)
+            tolerated = (item for item in reach.selection.matches if not self.shut_by_taints(workload, item))
+            self._obstacles[reach] = obstacle_from(self.blockers(workload, item) for item in tolerated)
         return self._obstacles[reach]
-
-    def _obstacle_on(self, workload: Workload, selected: Iterable[NodeSet]) -> Obstacle:
-        open_node_sets = [node_set for node_set in selected if not self.shut_by_taints(workload, node_set)]
-        if not open_node_sets:
-            return "taints"
-        kinds = [
-            {item.kind for item in self.blockers(workload, node_set) if item.verdict is NO}
-            for node_set in open_node_sets
-        ]
-        usable = [found for found in kinds if not found & {"cordon", "size", "port"}] or kinds
-        if all(found & {"topology", "daemon"} for found in kinds):
-            return "topology"
-        cramped = any("room" in found for found in usable)
-        return "room" if cramped and all(found & {"room", "topology", "daemon"} for found in usable) else "capacity"
 
     @cached_property
     def stranded(self) -> Mapping[Workload, Obstacle]:
@@ -222,7 +207,7 @@ class Graph(ReadOnly):
         )
 
     def count(self, workload: Workload, replicas: int | None = None) -> Count | None:
-        """How many of `replicas`, by default its floor, land. None for a DaemonSet, or if there is no telling."""
+        """How many of `replicas`, by default its floor, land. None for a DaemonSet, or if it cannot be judged."""
         wanted = workload.floor if replicas is None else replicas
         if wanted is None or workload.is_daemon:
             return None

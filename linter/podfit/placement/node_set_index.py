@@ -22,7 +22,7 @@ class NodeSetIndex:
     def __init__(self, node_sets: Sequence[NodeSet]) -> None:
         self.node_sets = node_sets
         self._by_key: dict[str, tuple[dict[str, int], int]] = {}
-        self._label_twins: dict[frozenset[str], Twins] = {}
+        self._by_labels: dict[frozenset[str], Twins] = {}
         self._fixed: dict[frozenset[str], dict[NodeSet, list[str | None]]] = {}
 
     def matches(self, clauses: Sequence[Clause], *, every_node: bool = False) -> dict[NodeSet, Match]:
@@ -56,7 +56,7 @@ class NodeSetIndex:
     def tolerated(self, pod: Pod, node_sets: Iterable[NodeSet], *, stated_only: bool = False) -> dict[NodeSet, Verdict]:
         return _ask(
             node_sets,
-            self._taint_twins,
+            self._by_taints,
             lambda node_set: tolerates_all(pod, node_set.stated_barriers if stated_only else node_set.barriers),
         )
 
@@ -75,12 +75,12 @@ class NodeSetIndex:
             return canonical, tuple(map(shape.label, canonical)), machines
 
         wanted = frozenset(keys)
-        if wanted not in self._label_twins:
-            self._label_twins[wanted] = self._twins(view)
-        return self._label_twins[wanted]
+        if wanted not in self._by_labels:
+            self._by_labels[wanted] = self._representatives(view)
+        return self._by_labels[wanted]
 
     def _fixed_labels(self, keys: frozenset[str]) -> dict[NodeSet, list[str | None]]:
-        """The values of these keys, on the twins that have exactly one for each whatever the machine."""
+        """The values of these keys, on each representative that has exactly one for each key on every machine."""
         if keys not in self._fixed:
             self._fixed[keys] = {
                 node_set: values
@@ -91,8 +91,8 @@ class NodeSetIndex:
         return self._fixed[keys]
 
     @cached_property
-    def _taint_twins(self) -> Twins:
-        return self._twins(lambda node_set: (node_set.barriers, node_set.stated_barriers))
+    def _by_taints(self) -> Twins:
+        return self._representatives(lambda node_set: (node_set.barriers, node_set.stated_barriers))
 
     @cached_property
     def _taint_keys(self) -> set[str] | None:
@@ -100,7 +100,7 @@ class NodeSetIndex:
         keys = {taint.key for node_set in self.node_sets for taint in node_set.shape.taints}
         return None if any(isinstance(key, Unknown) for key in keys) else {"", *map(str, keys)}
 
-    def _twins(self, view: Callable[[NodeSet], Hashable]) -> Twins:
+    def _representatives(self, view: Callable[[NodeSet], Hashable]) -> Twins:
         first: dict[Hashable, NodeSet] = {}
         return [first.setdefault(view(node_set), node_set) for node_set in self.node_sets]
 
@@ -131,7 +131,7 @@ class NodeSetIndex:
         return self._by_key[key]
 
 
-def _ask(node_sets: Iterable[NodeSet], twins: Twins, question: Callable[[NodeSet], T]) -> dict[NodeSet, T]:
-    standing_in = {node_set: twins[node_set.index] for node_set in node_sets}
-    answers = {twin: question(twin) for twin in set(standing_in.values())}
-    return {node_set: answers[twin] for node_set, twin in standing_in.items()}
+def _ask(node_sets: Iterable[NodeSet], representatives: Twins, question: Callable[[NodeSet], T]) -> dict[NodeSet, T]:
+    represented = {node_set: representatives[node_set.index] for node_set in node_sets}
+    answers = {representative: question(representative) for representative in set(represented.values())}
+    return {node_set: answers[representative] for node_set, representative in represented.items()}

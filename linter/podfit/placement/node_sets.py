@@ -101,8 +101,8 @@ def as_measured(pool: Pool) -> Pool:
     only = measured.get(None) if len(pool.machines.types) == 1 else None
     types = []
     for machine in pool.machines.types:
-        twin = measured.get(machine.name) or only
+        known = measured.get(machine.name) or only
         types.append(
-            replace(twin, name=machine.name, labels=machine.labels, described=machine.described) if twin else machine
+            replace(known, name=machine.name, labels=machine.labels, described=machine.described) if known else machine
         )
     return replace(pool, machines=Machines(types, pool.machines.keys, pool.machines.catalog))

@@ -40,9 +40,9 @@ class Expectation:
         return next(names, None)
 
     def unknowns(self, result: WorkloadOutcome) -> list[str]:
-        unsaid = [place.pool for place in result.after if place.capacity_type is None]
-        if unsaid and not result.workload.is_daemon and not self.avoided.keys().isdisjoint(CAPACITY_ORDER):
-            return [*result.doubts, f"no file states the capacity type of {unsaid[0]}"]
+        unstated = [place.pool for place in result.after if place.capacity_type is None]
+        if unstated and not result.workload.is_daemon and not self.avoided.keys().isdisjoint(CAPACITY_ORDER):
+            return [*result.doubts, f"no file states the capacity type of {unstated[0]}"]
         return list(result.doubts)
 
 

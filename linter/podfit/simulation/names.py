@@ -41,12 +41,12 @@ def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> st
 
 
 def _zone(simulator: Simulator, name: Name) -> str:
-    unsaid = [
+    unstated = [
         node_set.pool
         for node_set in simulator.inputs.node_sets
         if not node_set.is_node and not node_set.shape.label(ZONE).known
     ]
-    doubt = f"No file states the zones of {listed(unsaid, 2)}. A Node list would." if unsaid else ""
+    doubt = f"No file states the zones of {listed(unstated, 2)}. A Node list would." if unstated else ""
     return one_of(name, "zone", simulator.zones, doubt)
 
 

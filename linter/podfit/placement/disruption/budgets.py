@@ -17,8 +17,11 @@ def is_bare(workload: Workload) -> bool:
 
 
 def _lacks_scale(workload: Workload) -> bool:
-    owners = [kind for kind, _ in workload.owners] if workload.meta.kind == "Pod" else [workload.meta.kind]
-    return any(kind in _WITHOUT_SCALE for kind in owners)
+    return (
+        workload.is_daemon
+        or workload.is_batch
+        or (workload.meta.kind == "Pod" and any(kind in _WITHOUT_SCALE for kind, _ in workload.owners))
+    )
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Fit(NamedTuple):
         return YES if self.sure else UNKNOWN if self.possible else NO
 
 
-Hostile = frozenset[tuple[Workload, str]]
+RepellingDaemons = frozenset[tuple[Workload, str]]
 """The DaemonSets that anti-affinity keeps a pod apart from, each with the term's topology key."""
 _Judged = dict[tuple[NodeSet, Match, Verdict], Fit]
 """Shared by the pods that ask the same of a node, whichever nodes they select."""
@@ -61,7 +61,7 @@ class Reach(ReadOnly):
     """Where pods with one set of constraints can land. Pods whose requests fit on the same machines share one."""
 
     def __init__(
-        self, filters: "Filters", workload: Workload, selection: Selection, hostile: Hostile, judged: _Judged
+        self, filters: "Filters", workload: Workload, selection: Selection, hostile: RepellingDaemons, judged: _Judged
     ) -> None:
         self.selection, self.hostile = selection, hostile
         self._filters, self._workload, self._pod = filters, workload, workload.pod
@@ -269,7 +269,7 @@ class Filters:
             )
         return self._daemons_by_viewpoint[viewpoint]
 
-    def _hostile(self, workload: Workload) -> Hostile:
+    def _hostile(self, workload: Workload) -> RepellingDaemons:
         pod = workload.pod
         if pod.node_name or not self.daemons or not (pod.anti_affinity or self._daemons_repel):
             return frozenset()

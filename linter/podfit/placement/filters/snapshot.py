@@ -209,7 +209,7 @@ class ClusterSnapshot:
         checks = self._checks[revision]
         return bool(checks.repellers or checks.attractors or checks.spreads or revision.workload.pod.host_ports)
 
-    def bears_on(self, other: PodRevision, revision: PodRevision) -> bool:
+    def affects(self, other: PodRevision, revision: PodRevision) -> bool:
         """Whether placing a pod of `other` can change the conflicts of `revision`."""
         checks = self._checks[revision]
         asked = (*checks.repellers, *checks.attractors, *(counts for _, counts, _ in checks.spreads))

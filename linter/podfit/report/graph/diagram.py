@@ -9,7 +9,8 @@ from podfit.model.pools import Pool
 from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
-from podfit.placement.graph import Graph, Obstacle
+from podfit.placement.explain.obstacles import Obstacle
+from podfit.placement.graph import Graph
 from podfit.report.escaping import printable
 
 T = TypeVar("T")

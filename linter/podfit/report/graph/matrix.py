@@ -81,7 +81,7 @@ class _Family:
         graph, first = self._graph, self._first
         cells = {member: [_LANDS] * len(graph.pools) for member in self._members}
         alone = len(self._members) == 1
-        reached = {} if alone else {member: graph.reach(member).pools for member in self._members}
+        reached = {} if alone else {member: graph.pools_of(member) for member in self._members}
         for index, pool in enumerate(graph.pools):
             if alone or pool in graph.filters.hidden_from(first):
                 if (verdict := graph.verdict(first, pool)) is not YES:

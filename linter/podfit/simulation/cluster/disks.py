@@ -5,7 +5,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.filters.volumes import Attachment, attachments, bound_ordinals
 from podfit.placement.links import Directory
 
-Tie = tuple[str, str | None] | None
+VolumeTie = tuple[str, str | None] | None
 """A label, and the value that a pod's volume needs of it."""
 
 _ZONAL = (
@@ -34,13 +34,13 @@ def tying_key(directory: Directory, workload: Workload) -> str | None:
     return next((key for key in (HOSTNAME, ZONE) if key in keys), None)
 
 
-def own_ties(directory: Directory, workload: Workload) -> dict[int, Tie]:
+def own_ties(directory: Directory, workload: Workload) -> dict[int, VolumeTie]:
     """For each replica of a StatefulSet whose volume exists already. None where that is in no one place."""
     bound = bound_ordinals(directory, workload) if workload.claim_templates else {}
     return {ordinal: min(filter(None, map(_place, items)), default=None) for ordinal, items in sorted(bound.items())}
 
 
-def _place(item: Attachment) -> Tie:
+def _place(item: Attachment) -> VolumeTie:
     terms = item.topology or ()
     for requirement in terms[0].requirements if len(terms) == 1 else ():
         key, value = str(requirement.key), requirement.allowed.single

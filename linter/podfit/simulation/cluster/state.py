@@ -52,7 +52,7 @@ class SimulatedCluster:
         self._numbered = 0
         self._serials: Counter[str] = Counter()
         self._taken = {node_set.shape.name for node_set in inputs.node_sets if node_set.is_node}
-        self._suiting: dict[Workload, tuple[list[SimulatedNode], int]] = {}
+        self._eligible: dict[Workload, tuple[list[SimulatedNode], int]] = {}
         self._daemons: dict[NodeSet, list[Workload]] = {}
 
     def next_name(self, pool: Pool) -> str:
@@ -76,14 +76,14 @@ class SimulatedCluster:
         self._numbered += 1
         self._serials[node.pool.meta.name] += not node.node_set.is_node
         node.number = self._numbered
-        self._enrol(node, 1)
+        self._register(node, 1)
         return True
 
     def remove(self, node: SimulatedNode) -> None:
         self._empty(node)
         self.snapshot.remove_node(node)
-        self._enrol(node, -1)
-        self._suiting.clear()
+        self._register(node, -1)
+        self._eligible.clear()
 
     def taint(self, node: SimulatedNode, taints: tuple[Taint, ...]) -> None:
         self._move_to(node, self.factory.tainted(node.node_set, taints))
@@ -110,15 +110,15 @@ class SimulatedCluster:
             key=lambda item: self.inputs.turn[item[0]],
         )
 
-    def suiting(self, workload: Workload) -> list[SimulatedNode]:
+    def eligible_nodes(self, workload: Workload) -> list[SimulatedNode]:
         """The nodes whose labels and taints let it in."""
         representative, filters = self.snapshot.representative(workload), self.inputs.filters
-        nodes, seen = self._suiting.get(representative, ([], 0))
+        nodes, seen = self._eligible.get(representative, ([], 0))
         if seen < len(self.nodes):
             sources = filters.tolerance(representative.pod, filters.selection(representative))
             likely = (node for node in self.nodes[seen:] if sources.get(node.variant.source, NO) is not NO)
             nodes.extend(node for node in likely if self.snapshot.suits(representative, node.node_set))
-            self._suiting[representative] = nodes, len(self.nodes)
+            self._eligible[representative] = nodes, len(self.nodes)
         return nodes
 
     def daemons_of(self, node: SimulatedNode) -> list[Workload]:
@@ -144,7 +144,7 @@ class SimulatedCluster:
         for node, (node_set, pods) in checkpoint.nodes.items():
             if node not in present:
                 self.snapshot.add_node(node)
-                self._enrol(node, 1)
+                self._register(node, 1)
             if node.node_set is not node_set:
                 self._move_to(node, node_set)
             if dict(node.pods) != pods:
@@ -154,19 +154,19 @@ class SimulatedCluster:
         for nodes in (self.nodes, *self.by_pool.values()):
             nodes.sort(key=lambda node: node.number)
         self._serials = checkpoint.serials.copy()
-        self._suiting.clear()
+        self._eligible.clear()
 
     def _move_to(self, node: SimulatedNode, node_set: NodeSet) -> None:
         self.snapshot.remove_node(node)
         node.node_set = node_set
         self.snapshot.add_node(node)
-        self._suiting.clear()
+        self._eligible.clear()
 
     def _empty(self, node: SimulatedNode) -> None:
         for revision, count in list(node.pods.items()):
             self.place(revision.workload, node, -count)
 
-    def _enrol(self, node: SimulatedNode, sign: int) -> None:
+    def _register(self, node: SimulatedNode, sign: int) -> None:
         for nodes in (self.nodes, self.by_pool[node.pool]):
             (nodes.append if sign > 0 else nodes.remove)(node)
         self.by_zone[node.pool, node.zone] += sign

@@ -20,7 +20,7 @@ from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 from podfit.simulation.autoscaling.growth import Closed
 from podfit.simulation.autoscaling.spill import SpillChoice
-from podfit.simulation.cluster.disks import Tie
+from podfit.simulation.cluster.disks import VolumeTie
 from podfit.simulation.cluster.inputs import priority
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.results.outcome import Reason
@@ -57,14 +57,14 @@ def _places(*places: tuple[Ref, str]) -> tuple[Related, ...]:
     return tuple(Related(ref, message) for ref, message in places if ref is not NOWHERE)[:_MOST_PLACES]
 
 
-def _tie(workload: Workload, tie: Tie) -> Iterator[Reason]:
+def _tie(workload: Workload, tie: VolumeTie) -> Iterator[Reason]:
     if tie is not None:
         text = f"its volume is {'on node' if tie[0] == HOSTNAME else 'in zone'} {tie[1]}, and the pod must follow it"
         claims = [item.meta.name_ref for item in workload.claim_templates] + [item.ref for item in workload.pod.claims]
         yield Reason(text, _places((claims[0], "this volume cannot move")))
 
 
-def _nodes(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
+def _nodes(scheduler: Scheduler, workload: Workload, tie: VolumeTie) -> Iterator[Reason]:
     """The nodes that it selects. For a workload with nothing Pending, those that were there before the events."""
     cluster, pod = scheduler.cluster, workload.pod
     ignored = set() if scheduler.waiting(workload) else scheduler.added
@@ -135,7 +135,7 @@ def _preemption(scheduler: Scheduler, workload: Workload, nodes: list[SimulatedN
     return Reason(f"it preempts nothing, since no pod there is below its priority of {own}", tuple(places))
 
 
-def _growth(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reason]:
+def _growth(scheduler: Scheduler, workload: Workload, tie: VolumeTie) -> Iterator[Reason]:
     closed: dict[str, dict[Pool, Ref]] = defaultdict(dict)
     for choice in scheduler.inputs.spill.order(workload):
         supply = scheduler.growth.supply(workload, choice)
@@ -148,7 +148,7 @@ def _growth(scheduler: Scheduler, workload: Workload, tie: Tie) -> Iterator[Reas
         yield Reason(f"no new node in {listed((pool.name for pool in pools), 3)}: {why}", places)
 
 
-def _no_use(scheduler: Scheduler, workload: Workload, choice: SpillChoice, mask: int, tie: Tie) -> Closed:
+def _no_use(scheduler: Scheduler, workload: Workload, choice: SpillChoice, mask: int, tie: VolumeTie) -> Closed:
     """The pool could grow, and did not."""
     zones = {variant.zone for variant, _ in scheduler.growth.variants(workload, choice, mask, {})}
     if tie is not None and not any(tie == (ZONE, zone) for zone in zones):

@@ -76,7 +76,7 @@ def headroom(cluster: SimulatedCluster) -> dict[Workload, int]:
     nodes = {node for _, node, _ in held}
     highest = max((priority(item) for item, _, _ in held), default=0)
     growing = {
-        item: [node for node in cluster.suiting(item) if node in nodes]
+        item: [node for node in cluster.eligible_nodes(item) if node in nodes]
         for item in (inputs.queue if held else ())
         if item.autoscaler and may_preempt(item) and priority(item) > highest
     }

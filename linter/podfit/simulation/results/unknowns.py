@@ -102,8 +102,8 @@ class Doubts:
     def _shortage(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
         reach = self._inputs.filters.reach(workload)
         if selects_zones(self._inputs, workload) or any(tie and tie[0] == ZONE for tie in scheduler.ties(workload)):
-            unsaid = [fit.node_set.pool for fit in reach if fit.possible and not fit.node_set.shape.label(ZONE).known]
-            yield from (f"no file says which zones {pool} is in" for pool in unsaid[:1])
+            unstated = [fit.node_set.pool for fit in reach if fit.possible and not fit.node_set.shape.label(ZONE).known]
+            yield from (f"no file says which zones {pool} is in" for pool in unstated[:1])
         elif reach.verdict is UNKNOWN:
             yield "no pool is known to take it"
 

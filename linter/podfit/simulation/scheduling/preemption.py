@@ -86,22 +86,22 @@ class Preemptor:
     ) -> Candidate | None:
         """Takes all pods of lower priority off, then gives back as many as it can, the protected ones first."""
         snapshot, revisions = self._cluster.snapshot, self._cluster.revisions
-        entangled = {
+        interacting = {
             item: count
             for item, count in lower
-            if self._constrained and snapshot.bears_on(revisions[item], self._revision)
+            if self._constrained and snapshot.affects(revisions[item], self._revision)
         }
-        for item, count in entangled.items():
+        for item, count in interacting.items():
             snapshot.place(revisions[item], node, -count)
         if self._has_conflict(node):
-            for item, count in entangled.items():
+            for item, count in interacting.items():
                 snapshot.place(revisions[item], node, count)
             return None
         victims, broken = [], 0
         for protected, item in self._in_order_of_reprieve(lower, allowed):
             requests = item.pod.requests
             stays = all(requests.get(name, 0) <= left for name, left in spare.items())
-            if stays and item in entangled:
+            if stays and item in interacting:
                 snapshot.place(revisions[item], node)
                 if self._has_conflict(node):
                     snapshot.place(revisions[item], node, -1)
@@ -112,7 +112,7 @@ class Preemptor:
                 victims.append(item)
                 broken += protected
         for item in victims:
-            if item in entangled:
+            if item in interacting:
                 snapshot.place(revisions[item], node)
         priorities = [priority(item) for item in victims]
         # The offset makes each victim count, though its priority be negative.

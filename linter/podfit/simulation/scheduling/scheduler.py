@@ -11,12 +11,12 @@ from podfit.placement.disruption.budgets import is_bare
 from podfit.simulation.autoscaling.growth import Demand, Growth
 from podfit.simulation.autoscaling.spill import SpillChoice
 from podfit.simulation.cluster.budgets import Budgets
-from podfit.simulation.cluster.disks import Tie, tying_key
+from podfit.simulation.cluster.disks import VolumeTie, tying_key
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.cluster.state import MOST_PODS, SimulatedCluster, TooLargeError
 from podfit.simulation.events import Events
 from podfit.simulation.scheduling.preemption import Candidate, Preemptor, may_preempt
-from podfit.simulation.scheduling.scoring import Picker, Tiers
+from podfit.simulation.scheduling.scoring import NodePicker, NodeScores
 
 How = Literal["free-room", "placeholder", "preemption", "new-node"]
 Origins = Counter[SimulatedNode | None]
@@ -36,20 +36,20 @@ class Scheduler:
         self.cluster, self.inputs, self.events, self._tick = cluster, cluster.inputs, events, tick
         self.wanted = wanted
         self.growth, self.budgets = Growth(cluster, events), Budgets(cluster, wanted)
-        self.pending: dict[Workload, dict[Tie, Origins]] = defaultdict(lambda: defaultdict(Counter))
+        self.pending: dict[Workload, dict[VolumeTie, Origins]] = defaultdict(lambda: defaultdict(Counter))
         self.arrivals: dict[Workload, dict[SimulatedNode, list[Arrival]]] = defaultdict(lambda: defaultdict(list))
         self.displaced: Counter[Workload] = Counter()
         self.preempted: dict[Workload, Counter[Workload]] = defaultdict(Counter)
         """For each victim, how many of its pods each other workload took."""
         self.added: set[SimulatedNode] = set()
-        self._lacking = [gap for node in cluster.nodes for gap in self._gaps(node)]
-        self._lent: dict[SimulatedNode, Counter[str]] = defaultdict(Counter)
-        self._tiers: dict[Hashable, Tiers] = {}
+        self._missing_daemons = [gap for node in cluster.nodes for gap in self._daemons_missing_on(node)]
+        self._freed_by_placeholders: dict[SimulatedNode, Counter[str]] = defaultdict(Counter)
+        self._scores: dict[Hashable, NodeScores] = {}
         self._moves = 0
 
     def waiting(self, workload: Workload) -> int:
         if workload.is_daemon:
-            return sum(daemon is workload for daemon, _ in self._still_lacking())
+            return sum(daemon is workload for daemon, _ in self._still_missing())
         return sum(origins.total() for origins in self.pending[workload].values()) if workload in self.pending else 0
 
     def ask_for(self, workload: Workload) -> None:
@@ -64,7 +64,7 @@ class Scheduler:
         if lacking > 0:
             self.pending[workload][None][None] += lacking
 
-    def ties(self, workload: Workload) -> list[Tie]:
+    def ties(self, workload: Workload) -> list[VolumeTie]:
         """Those of its Pending pods. Pods that have a volume come before new replicas."""
         ties = (tie for tie, origins in self.pending.get(workload, {}).items() if origins)
         return sorted(ties, key=lambda tie: tie is None)
@@ -77,13 +77,13 @@ class Scheduler:
         if by is not None:
             self.preempted[workload][by] += 1
         if workload.is_daemon:
-            self._lacking.append((workload, node))
+            self._missing_daemons.append((workload, node))
             return
         self.displaced[workload] += origin is node
         if not is_bare(workload):
             self.pending[workload][self._tie_to(workload, node)][origin] += 1
 
-    def _tie_to(self, workload: Workload, node: SimulatedNode) -> Tie:
+    def _tie_to(self, workload: Workload, node: SimulatedNode) -> VolumeTie:
         key = tying_key(self.inputs.graph.directory, workload)
         own = (tie for tie in self.inputs.ties.get(workload, {}).values() if tie and _holds(node, tie))
         return next(own, (key, node.domain(key)) if key else None)
@@ -99,17 +99,17 @@ class Scheduler:
             if moves == self._moves:
                 self._grow()
 
-    def picker(self, workload: Workload, nodes: list[SimulatedNode]) -> Picker:
+    def picker(self, workload: Workload, nodes: list[SimulatedNode]) -> NodePicker:
         key = (workload.pod.preferences, workload.pod.tolerations)
-        if key not in self._tiers:
-            self._tiers[key] = Tiers(workload.pod)
-        return Picker(self.cluster, workload, self._tiers[key], nodes)
+        if key not in self._scores:
+            self._scores[key] = NodeScores(workload.pod)
+        return NodePicker(self.cluster, workload, self._scores[key], nodes)
 
-    def nodes_for(self, workload: Workload, tie: Tie) -> list[SimulatedNode]:
-        nodes = self.cluster.suiting(workload)
+    def nodes_for(self, workload: Workload, tie: VolumeTie) -> list[SimulatedNode]:
+        nodes = self.cluster.eligible_nodes(workload)
         return nodes if tie is None else [node for node in nodes if _holds(node, tie)]
 
-    def _queue(self) -> Iterator[tuple[Workload, Tie, Origins]]:
+    def _queue(self) -> Iterator[tuple[Workload, VolumeTie, Origins]]:
         for workload in self.inputs.queue:
             for tie in self.ties(workload) if workload in self.pending else ():
                 self._tick()
@@ -117,7 +117,7 @@ class Scheduler:
                 if workload.starts_in_order and self.pending[workload][tie]:
                     break
 
-    def _use_room(self, workload: Workload, tie: Tie, origins: Origins, preempting: bool) -> None:
+    def _use_room(self, workload: Workload, tie: VolumeTie, origins: Origins, preempting: bool) -> None:
         nodes = self.nodes_for(workload, tie)
         picker, preemptor = self.picker(workload, nodes), None
         while origins:
@@ -137,7 +137,7 @@ class Scheduler:
         for workload, tie, origins in self._queue():
             self._use_new_nodes(workload, tie, origins, batches)
 
-    def _use_new_nodes(self, workload: Workload, tie: Tie, origins: Origins, batches: "_Batches") -> None:
+    def _use_new_nodes(self, workload: Workload, tie: VolumeTie, origins: Origins, batches: "_Batches") -> None:
         nodes = self.nodes_for(workload, tie)
         picker = self.picker(workload, nodes)
 
@@ -159,7 +159,7 @@ class Scheduler:
         node = self.growth.launch(demand, karpenter_only=karpenter_only)
         if node is not None:
             self.added.add(node)
-            self._lacking += self._gaps(node)
+            self._missing_daemons += self._daemons_missing_on(node)
             self._tick()
         return node
 
@@ -167,7 +167,7 @@ class Scheduler:
         for victim in candidate.victims:
             self.evict(victim, candidate.node, workload)
             if victim in self.inputs.placeholders:
-                self._lent[candidate.node].update(victim.pod.requests)
+                self._freed_by_placeholders[candidate.node].update(victim.pod.requests)
         return candidate.victims
 
     def _land(self, workload: Workload, node: SimulatedNode, origins: Origins, victims: list[Workload]) -> None:
@@ -187,20 +187,26 @@ class Scheduler:
         if not self.inputs.placeholders.issuperset(victims):
             return "preemption"
         # One large placeholder makes room for several pods.
-        lent = self._lent.get(node, Counter()) if workload not in self.inputs.placeholders else Counter()
-        borrows = any(node.free.get(name, amount) < amount for name, amount in lent.items())
-        return "placeholder" if victims or borrows else "free-room"
+        freed = (
+            self._freed_by_placeholders.get(node, Counter()) if workload not in self.inputs.placeholders else Counter()
+        )
+        uses_freed_room = any(node.free.get(name, amount) < amount for name, amount in freed.items())
+        return "placeholder" if victims or uses_freed_room else "free-room"
 
-    def _gaps(self, node: SimulatedNode) -> list[tuple[Workload, SimulatedNode]]:
+    def _daemons_missing_on(self, node: SimulatedNode) -> list[tuple[Workload, SimulatedNode]]:
         return [(daemon, node) for daemon in self.cluster.daemons_of(node) if node not in self.cluster.where[daemon]]
 
-    def _still_lacking(self) -> list[tuple[Workload, SimulatedNode]]:
-        present = set(self.cluster.nodes) if self._lacking else ()
-        return [gap for gap in dict.fromkeys(self._lacking) if gap[1] in present and gap in self._gaps(gap[1])]
+    def _still_missing(self) -> list[tuple[Workload, SimulatedNode]]:
+        present = set(self.cluster.nodes) if self._missing_daemons else ()
+        return [
+            gap
+            for gap in dict.fromkeys(self._missing_daemons)
+            if gap[1] in present and gap in self._daemons_missing_on(gap[1])
+        ]
 
     def _restore_daemons(self, preempting: bool) -> None:
-        self._lacking = self._still_lacking()
-        for daemon, node in list(self._lacking):
+        self._missing_daemons = self._still_missing()
+        for daemon, node in list(self._missing_daemons):
             fits = self.cluster.snapshot.accepts(self.cluster.revisions[daemon], node)
             may = preempting and may_preempt(daemon) and not fits
             candidate = Preemptor(self.cluster, self.budgets, daemon, [node]).choose() if may else None

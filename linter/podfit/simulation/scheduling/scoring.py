@@ -23,24 +23,24 @@ def preferred(pod: Pod, shape: Pool) -> int:
     return sum(weight for weight, requirements in terms if requirements and Clause(requirements).match(shape).sure)
 
 
-class Tiers(dict[NodeSet, tuple[int, int]]):
+class NodeScores(dict[NodeSet, tuple[int, int]]):
     """How little a pod likes each node set: first by PreferNoSchedule taints, then by preferred affinity."""
 
     def __init__(self, pod: Pod) -> None:
         self._pod = pod
 
     def __missing__(self, node_set: NodeSet) -> tuple[int, int]:
-        tier = self[node_set] = soft_taints(self._pod, node_set.shape), -preferred(self._pod, node_set.shape)
-        return tier
+        score = self[node_set] = soft_taints(self._pod, node_set.shape), -preferred(self._pod, node_set.shape)
+        return score
 
 
-class Picker:
-    """Hands out nodes for one workload's pods: by tier, then away from its other pods, then the least allocated."""
+class NodePicker:
+    """Hands out nodes for one workload's pods: by score, then away from its other pods, then the least allocated."""
 
     def __init__(
-        self, cluster: SimulatedCluster, workload: Workload, tiers: Tiers, nodes: Iterable[SimulatedNode]
+        self, cluster: SimulatedCluster, workload: Workload, scores: NodeScores, nodes: Iterable[SimulatedNode]
     ) -> None:
-        self._snapshot, self._revision, self._tiers = cluster.snapshot, cluster.revisions[workload], tiers
+        self._snapshot, self._revision, self._scores = cluster.snapshot, cluster.revisions[workload], scores
         self._own = cluster.where[workload]
         self.in_zone: Counter[str | None] = Counter()
         for node, count in self._own.items():
@@ -79,8 +79,8 @@ class Picker:
         heappush(self._by_zone.setdefault(node.zone, []), self._entry(node))
 
     def _entry(self, node: SimulatedNode) -> _Entry:
-        return self._tiers[node.node_set], self._own.get(node, 0), node.load, node.number, node
+        return self._scores[node.node_set], self._own.get(node, 0), node.load, node.number, node
 
     def _rank(self, heap: list[_Entry]) -> tuple[object, ...]:
-        tier, own, load, number, node = heap[0]
-        return tier, own, self.in_zone[node.zone], load, number
+        score, own, load, number, node = heap[0]
+        return score, own, self.in_zone[node.zone], load, number

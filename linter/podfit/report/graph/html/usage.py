@@ -59,8 +59,8 @@ def usages_of(graph: Graph) -> dict[Pool, Usage]:
 
 
 def _usage(graph: Graph, pool: Pool, visitors: Sequence[Workload], requests: Mapping[Workload, Resources]) -> Usage:
-    pinned = total(requests[item] for item in visitors if len(graph.reach(item).pools) == 1)
-    shared = total(requests[item] for item in visitors if len(graph.reach(item).pools) > 1)
+    pinned = total(requests[item] for item in visitors if len(graph.pools_of(item)) == 1)
+    shared = total(requests[item] for item in visitors if len(graph.pools_of(item)) > 1)
     asked = total((pinned, shared))
     names = [CPU, MEMORY, *sorted(filter(is_extended, asked))]
     wanted = {name: asked.get(name, 0) for name in names}
@@ -88,9 +88,7 @@ def _usage(graph: Graph, pool: Pool, visitors: Sequence[Workload], requests: Map
 def _rooms(graph: Graph, node_set: NodeSet, visitors: Sequence[Workload]) -> tuple[Room, ...]:
     if visitors:
         return graph.filters.rooms(node_set, visitors[0])
-    daemons = {
-        item.meta.id: item for item in graph.judged if item.is_daemon and node_set.pool in graph.reach(item).pools
-    }
+    daemons = {item.meta.id: item for item in graph.judged if item.is_daemon and node_set.pool in graph.pools_of(item)}
     return rooms_of(node_set, ((daemon, clauses_of(daemon.pod)) for daemon in daemons.values()))
 
 
