@@ -121,6 +121,16 @@ class TestSurge:
         results = found(FROZEN, pool, workload("a", "", GPU), workload("b", "", GPU), config=COMPLETE)
         assert [str(result.severity) for result in results] == ["error"] * frozen
 
+    @pytest.mark.parametrize(("size", "frozen"), [(2, 2), (3, 0)])
+    def test_every_gpu_of_a_node_group_is_taken(self, size, frozen):
+        groups = eksctl(
+            f"name: gpu, instanceType: g5.xlarge, maxSize: {size}}}\n  - {{name: web, instanceType: m5.large"
+        )
+        results = found(
+            FROZEN, groups, workload("a", "", GPU), workload("b", "", GPU), workload("web"), config=COMPLETE
+        )
+        assert [str(result.severity) for result in results] == ["error"] * frozen
+
     def test_a_neighbour_that_repels_it_takes_the_last_node(self):
         web, guard = app("web", "1m", 2, apart("web"), ""), app("guard", "1m", 1, apart("web"))
         config = pools("name: g, max: 3, allocatable: {cpu: 4}") + COMPLETE
@@ -235,6 +245,12 @@ class TestAlternativeOverlays:
     def test_it_fits_beside_neither(self):
         files = CLUSTER | overlays("agent", one=self.LARGE, two=self.LARGE.replace("6Gi", "7Gi"))
         assert "requests-exceed-allocatable" in errors(files)
+
+    def test_the_workloads_of_one_overlay_are_too_large_by_themselves(self):
+        large = documents(*(workload(name, "", requests("memory: 5Gi"), RECREATE) for name in ("db", "cache")))
+        assert errors({"node.yaml": node("n1", memory="8Gi")} | overlays("db", small=workload("db"), large=large)) == [
+            FULL
+        ]
 
     def test_one_overlay_of_a_neighbour_is_too_large(self):
         sized = {size: workload("db", "", requests(f"memory: {size}Gi"), RECREATE) for size in (1, 6)}

@@ -114,11 +114,8 @@ class Overlays:
         if chosen is None or len(units) == 1:
             return ()
         others = listed(sorted(self._alternatives[chosen]), 3, "or")
-        return (
-            Doubt(
-                "clusters", f"It holds if {chosen} is deployed, not {others}. List only one under `paths:` to say so."
-            ),
-        )
+        settle = f"It holds if {chosen} is deployed, not {others}. To say so, list only that one under `paths:`."
+        return (Doubt("guess", settle),)
 
 
 def deployed(items: Iterable[T], left_out: set[str]) -> list[T]:

@@ -42,7 +42,7 @@ TEXT = describe(
     exists, and a warning if podfit's search merely finds none. Of more than 60 sizes of pod that share nodes, it packs
     the largest.
 
-    Jobs wait their turn and placeholder pods give way, so neither counts.
+    Jobs wait their turn, placeholder pods give way, and a workload that scales to 0 may not run, so none counts.
 
     To waive the finding, name its object: the first of the pools, by name.
     """,
@@ -58,7 +58,9 @@ TEXT = describe(
 def check(graph: Graph) -> Iterator[Finding]:
     reported: set[frozenset[Workload]] = set()
     for together in contenders(graph):
-        floors = {item: item.floor or 0 for item in together if not is_placeholder(item)}
+        floors = {
+            item: item.floor or 0 for item in together if overflows.keeps_running(item) and not is_placeholder(item)
+        }
         taken: set[NodeSet] = set()
         # One finding for each place: the most certain one, and of those the sums before whole pods.
         found = sorted((*_by_sums(graph, floors), *_by_whole_pods(graph, floors)), key=lambda item: len(item[0].doubts))
@@ -82,8 +84,7 @@ def _by_sums(graph: Graph, floors: dict[Workload, int]) -> Iterator[_Found]:
 
 
 def _by_whole_pods(graph: Graph, floors: dict[Workload, int]) -> Iterator[_Found]:
-    running = {item: pods for item, pods in floors.items() if overflows.keeps_running(item)}
-    found = Packing(graph, running).overflows()
+    found = Packing(graph, floors).overflows()
     involved = {item: pods for overflow in found for item, pods in overflow.replicas.items()}
     sure = {item: pods for item, pods in involved.items() if overflows.is_certain(graph, item)}
     for overflow in (*(Packing(graph, sure).overflows() if len(sure) < len(involved) else ()), *found):
@@ -140,7 +141,7 @@ def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
         ),
         advice=f"Find room for {amount_of(cut.resource, cut.demand - cut.supply)}: let a pool grow, lower "
         "requests, or let a workload reach another pool.",
-        doubts=overflows.joint_doubts(graph, members, pools) + (ESTIMATE,) * cut.estimated,
+        doubts=overflows.joint_doubts(graph, members) + (ESTIMATE,) * cut.estimated,
         harms=tuple(item.meta for item in members),
         key=cut.resource,
     )

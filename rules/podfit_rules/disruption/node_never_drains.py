@@ -28,8 +28,8 @@ TEXT = describe(
     CloudNativePG protects a primary with a budget of its own, and with one instance there is no replica to switch to,
     so every drain of its node blocks. Under `--base`, a change that brings this about is an error.
 
-    A Karpenter budget of 0 with no schedule stops drift and consolidation for good;
-    one that names only drift among its `reasons` is a note, and one that names only consolidation is a choice.
+    A Karpenter budget of 0 with no schedule stops drift and consolidation for good; one that names only drift among its
+    `reasons` is a note, and one that names only consolidation is a choice.
 
     `karpenter.sh/do-not-disrupt` on a long-running workload does the same to whichever node it lands on, unless the
     pool has a `terminationGracePeriod`. Such nodes miss every new image.

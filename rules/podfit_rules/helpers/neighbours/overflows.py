@@ -1,7 +1,7 @@
 """How findings show pods that do not fit together."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from podfit.api import (
     ESTIMATE,
@@ -76,20 +76,20 @@ def domain_lines(found: DomainsTaken) -> tuple[str, ...]:
     return shortened([f"{item} takes {domains} of them" for item, domains in found.taken.items()])
 
 
-def joint_doubts(graph: Graph, members: Collection[Workload], pools: Iterable[Pool] = ()) -> tuple[Doubt, ...]:
+def joint_doubts(graph: Graph, members: Collection[Workload]) -> tuple[Doubt, ...]:
     """For a finding that needs these workloads in one cluster, as they are written, with no more pools."""
     doubts = (
         *pool_doubts(graph, *members),
         *values_doubts(members),
         *mixing_doubts(graph, (item.meta for item in members)),
-        *graph.overlays.doubts((*members, *pools)),
+        *graph.overlays.doubts(members),
     )
     return tuple(dict.fromkeys(doubts))
 
 
 def overflow_doubts(graph: Graph, overflow: Overflow) -> tuple[Doubt, ...]:
     own = (_UNPROVEN,) if overflow.proof is None else (ESTIMATE,) * overflow.estimated
-    return joint_doubts(graph, overflow.replicas, pools_of(overflow)) + own
+    return joint_doubts(graph, overflow.replicas) + own
 
 
 def is_certain(graph: Graph, item: Workload) -> bool:
