@@ -157,5 +157,5 @@ def _dependencies(tree: Tree, part: ChartFiles, scope: tuple[str, ...]) -> list[
         if not inner and (versions := subcharts.get(name)):
             inner = versions[newest(versions, version) or next(iter(versions))]
         dependency = Dependency((*scope, text_at(stated, "alias") or name), stated, address)
-        found.append((dependency, inner or find_chart(tree, address, name)))
+        found.append((dependency, inner or find_chart(tree, address, name, version)))
     return found

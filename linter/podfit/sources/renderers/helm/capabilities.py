@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from podfit.model.versions import parse_version
 from podfit.sources.renderers.helm.assembly import Chart
-from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
-from podfit.sources.renderers.helm.finding_charts import find_chart
+from podfit.sources.renderers.helm.chart_files import ChartFiles
+from podfit.sources.renderers.helm.finding_charts import release_chart
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.yaml.splitting import split
@@ -70,7 +70,7 @@ def _custom_resources(tree: Tree) -> set[Resource]:
     for job in list(tree.jobs.values()):
         if isinstance(job, Release):
             with suppress(RenderError):
-                files = read_chart(tree, job.path) if job.path else find_chart(tree, job.source, job.chart_name)
+                files = release_chart(tree, job)
                 found |= _chart_definitions(tree, files) if files else set()
     return {each for each in found if re.fullmatch(r"[\w.-]+/\w+/\w+", "/".join(each))}
 

@@ -1,7 +1,6 @@
 """Renders a release with helm, or reads its values where its chart is not at hand."""
 
 import os
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,14 +12,14 @@ from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
-from podfit.sources.remote.addresses import ChartAddress, GitAddress
+from podfit.sources.remote.addresses import Address
 from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import of_helm, unparsable
 from podfit.sources.renderers.helm import capabilities
-from podfit.sources.renderers.helm.assembly import Chart, assemble, is_part_of, own_files
+from podfit.sources.renderers.helm.assembly import Chart, assemble, own_files
 from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
-from podfit.sources.renderers.helm.finding_charts import find_chart
-from podfit.sources.renderers.helm.from_values import FromValues, is_placed_by_patches
+from podfit.sources.renderers.helm.finding_charts import chart_name, release_chart
+from podfit.sources.renderers.helm.guessing.from_values import FromValues, is_placed_by_patches
 from podfit.sources.renderers.helm.post_rendering import post_render
 from podfit.sources.renderers.helm.templates import TemplateOrigin
 from podfit.sources.renderers.helm.values import derived, merged, merged_data, parse_values
@@ -30,8 +29,6 @@ from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, descendants, text_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.renderers.variables import substitution
-
-__all__ = ["claims_of", "is_part_of", "render"]
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
@@ -56,10 +53,10 @@ def claims_of(tree: Tree, folder: str) -> set[str]:
 def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
     rendered = Rendered(claims={*release.uses, *(claims_of(tree, release.path) if release.path else ())})
     hides_pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
-    name = posixpath.basename(release.source.name if isinstance(release.source, ChartAddress) else release.chart_name)
-    chart, defaults = None, []
+    name, chart, defaults = chart_name(release), None, []
     try:
-        if files := _files_of(tree, release, name):
+        _refuse_broken_yaml(tree, release)
+        if files := release_chart(tree, release):
             chart = assemble(tree, files)
             name = text_at(files.metadata, "name")
             release, unit = _with_chart_values(tree, release, unit, files)
@@ -80,14 +77,11 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
     return rendered
 
 
-def _files_of(tree: Tree, release: Release, name: str) -> ChartFiles | None:
-    if not release.path:
-        return find_chart(tree, release.source, name)
+def _refuse_broken_yaml(tree: Tree, release: Release) -> None:
     own = (os.path.join(release.path, each) for each in ("Chart.yaml", "values.yaml") if os.path.isdir(release.path))
-    for file in (*own, *release.uses):
+    for file in (*own, *release.uses) if release.path else ():
         if problem := unparsable(tree, file):
             raise problem
-    return read_chart(tree, release.path)
 
 
 def _not_at_hand(
@@ -95,7 +89,7 @@ def _not_at_hand(
     release: Release,
     unit: Unit,
     what: str,
-    address: ChartAddress | GitAddress | None,
+    address: Address | None,
     *,
     pools: bool = False,
 ) -> Skipped:

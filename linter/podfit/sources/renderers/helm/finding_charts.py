@@ -1,26 +1,38 @@
-"""Finds a remote chart without the network: in the configured `chartFolders`, or in the store."""
+"""Finds a chart without the network: in the repository, the configured `chartFolders`, or in the store."""
 
 import os
+import posixpath
 from contextlib import suppress
 from pathlib import Path
 
-from podfit.sources.remote.addresses import ChartAddress, GitAddress
+from podfit.sources.remote.addresses import Address, ChartAddress
 from podfit.sources.remote.versions import is_exact, newest
 from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
+from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.shapes import text_at, written_at
 from podfit.sources.renderers.tree import RenderError, Tree
 
 
-def find_chart(tree: Tree, address: ChartAddress | GitAddress | None, name: str) -> ChartFiles | None:
-    """Without an address, the version is not known either. Raises `RenderError`."""
-    if isinstance(address, ChartAddress) and (address.version or not address.digest):
-        pulled = _pulled(tree, address.name)
-        if version := newest(pulled, address.version):
-            tree.workspace.store.chosen |= {} if is_exact(address.version) else {address: version}
-            return pulled[version]
+def release_chart(tree: Tree, release: Release) -> ChartFiles | None:
+    """None if it is not at hand. Raises `RenderError`."""
+    if release.path:
+        return read_chart(tree, release.path)
+    return find_chart(tree, release.source, chart_name(release), release.chart_version)
+
+
+def chart_name(release: Release) -> str:
+    return release.source.name if isinstance(release.source, ChartAddress) else posixpath.basename(release.chart_name)
+
+
+def find_chart(tree: Tree, address: Address | None, name: str, version: str) -> ChartFiles | None:
+    """Raises `RenderError`."""
+    if address is None or (isinstance(address, ChartAddress) and not address.digest):
+        pulled, version = _pulled(tree, name), address.version if address else version
+        if taken := newest(pulled, version):
+            tree.workspace.store.chosen |= {address: taken} if address and not is_exact(version) else {}
+            return pulled[taken]
     if address is None:
-        pulled = _pulled(tree, name)
-        return next(iter(pulled.values())) if len(pulled) == 1 else None
+        return None
     fetched = tree.workspace.store.find(address)
     if fetched and not (os.path.isfile(fetched.path) or tree.is_chart(fetched.path)):
         raise RenderError(f"there is no chart at {address}")

@@ -83,7 +83,7 @@ def guessed_releases(tree: Tree, chart: str) -> list[Release]:
         values = f"{tree.name(files[-1])}, which is a guess" if files else "its defaults"
         reason = f"{tree.name(chart)} was rendered with {values}; name its values files in .podfit.yaml."
         if release := release_of(tree, chart, files):
-            releases.append(replace(release, provisional=reason, environment=environment))
+            releases.append(replace(release, provisional=reason, variant=environment))
     return releases
 
 

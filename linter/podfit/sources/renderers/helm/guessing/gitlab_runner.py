@@ -11,7 +11,7 @@ from podfit.model.coverage import Skipped
 from podfit.model.location import KeyPath, Origin, Ref, Span
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
-from podfit.sources.renderers.helm.guesses import Drafter, put
+from podfit.sources.renderers.helm.guessing.drafts import Drafter, put
 from podfit.sources.renderers.helm.values import below, derived
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at

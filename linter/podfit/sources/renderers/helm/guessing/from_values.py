@@ -10,9 +10,10 @@ from podfit.model.kinds import Role, kind_of
 from podfit.model.location import KeyPath
 from podfit.model.meta import Unit
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.renderers.helm import gitlab_runner, jupyterhub
-from podfit.sources.renderers.helm.components import PLACEMENT, Component, components_in, is_off
-from podfit.sources.renderers.helm.guesses import Drafter, Guess
+from podfit.sources.renderers.helm.guessing import gitlab_runner, jupyterhub
+from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, components_in, is_off
+from podfit.sources.renderers.helm.guessing.drafts import Drafter
+from podfit.sources.renderers.helm.guessing.guesses import Guess
 from podfit.sources.renderers.helm.values import below, merged, merged_data
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer

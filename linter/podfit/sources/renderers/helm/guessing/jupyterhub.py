@@ -6,7 +6,7 @@ from typing import Any
 
 from podfit.model.location import KeyPath
 from podfit.sources.documents import Document
-from podfit.sources.renderers.helm.guesses import REQUIRED, Drafter, put
+from podfit.sources.renderers.helm.guessing.drafts import REQUIRED, Drafter, put
 from podfit.sources.renderers.helm.values import below, derived, merged
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, members, text_at

@@ -4,55 +4,22 @@ docs/helm.md lists each guess, and how often it was wrong on real charts.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from podfit.model.kinds import CHART_VALUES
 from podfit.model.labels.keys import HOSTNAME
-from podfit.model.location import KeyPath, Ref
-from podfit.model.meta import Unit
+from podfit.model.location import KeyPath
 from podfit.sources.documents import Document
-from podfit.sources.renderers.helm.components import PLACEMENT, Component, is_off
-from podfit.sources.renderers.helm.known_charts import known_pod
-from podfit.sources.renderers.helm.values import below, derived, merged_data
-from podfit.sources.renderers.jobs import Release
-from podfit.sources.renderers.layers import Layer, LayeredOrigin
+from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, is_off
+from podfit.sources.renderers.helm.guessing.drafts import REQUIRED, Drafter, put
+from podfit.sources.renderers.helm.guessing.known_charts import known_pod
+from podfit.sources.renderers.helm.values import below, derived
+from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
-
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 _OWN_LABEL = "podfit/values"
 """Ties a guessed budget or anti-affinity to its pods, whose real labels are not known."""
 _MAIN_PODS = ("controller", "server", "main")
-
-
-@dataclass(frozen=True)
-class Drafter:
-    """Makes documents out of pieces of one release's values, each traced to its line."""
-
-    release: Release
-    unit: Unit
-
-    def name(self, path: KeyPath) -> str:
-        return ".".join(map(str, (self.release.name, *path)))
-
-    def pods(self, path: KeyPath, anchor: Ref, spec: Sequence[Layer], **metadata: Any) -> Document:
-        """Its `spec` is that of a pod, with the keys that readers/workloads/chart_values.py adds."""
-        return self.document(CHART_VALUES, self.release.kind, path, anchor, spec, **metadata)
-
-    def document(
-        self, api_version: str, kind: str, path: KeyPath, anchor: Ref, spec: Sequence[Layer], **metadata: Any
-    ) -> Document:
-        """The prefixes in `spec` start below that key. `anchor` stands for whatever they do not set."""
-        layers = [each._replace(prefix=("spec", *each.prefix)) for each in spec]
-        metadata = {"name": self.name(path), "namespace": self.release.namespace, **metadata}
-        data = {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": {}, **merged_data(layers)}
-        return Document(data, Ref(LayeredOrigin(data, [Layer(None, anchor), *layers])), self.unit)
-
-
-def put(value: Layer, *prefix: str | int) -> Layer:
-    return value._replace(prefix=prefix)
 
 
 class Guess:

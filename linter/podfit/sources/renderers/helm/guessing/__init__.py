@@ -1,0 +1,1 @@
+"""The pods that a release's values show without its chart."""
