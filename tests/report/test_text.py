@@ -188,6 +188,11 @@ def test_warnings_folded_under_a_note_stand_with_the_warnings():
     assert headings(output)[-1].startswith("note[incomplete-inventory]")
 
 
+def test_a_fault_that_clusters_share_is_shown_once():
+    output = text(*(result(cluster=name) for name in ("dev", "prod")), coverage=Coverage(2))
+    assert len(headings(output)) == 1 and "= cluster: dev and prod\n" in output and "2 errors" in output
+
+
 def test_what_one_deleted_file_causes_is_one_block():
     output = text(result("a", deleted_file="pool.yaml"), result("b", deleted_file="pool.yaml"), result("c"))
     assert len(headings(output)) == 2 and "the same deletion also causes" in output

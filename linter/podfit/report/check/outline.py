@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from podfit.model.findings import Severity
 from podfit.model.results import Report, Result
+from podfit.model.wording import listed
 
 _INVENTORY_RULE = "incomplete-inventory"
 _MOST_IN_FULL = {Severity.WARNING: 5, Severity.ERROR: 10}
@@ -66,6 +67,7 @@ def outline(report: Report, *, notes: bool) -> list[Block]:
         for result in report.results
         if id(result) not in folded and (notes or result.severity > Severity.NOTE or result.fingerprint in folds)
     ]
+    shown = shown if notes else _once_for_all_clusters(shown)
     by_fingerprint = {result.fingerprint: result for result in shown}
     roots: dict[object, list[Result]] = defaultdict(list)
     consequences: dict[object, list[Result]] = defaultdict(list)
@@ -78,6 +80,16 @@ def outline(report: Report, *, notes: bool) -> list[Block]:
         blocks.append(Block(lead, tuple(siblings), tuple(consequences[key]), folds.get(lead.fingerprint, ())))
     repetitive = {rule.id for rule in report.rules.values() if rule.repetitive}
     return blocks if notes else _with_repeats_folded(blocks, repetitive)
+
+
+def _once_for_all_clusters(results: Sequence[Result]) -> list[Result]:
+    """Clusters that share a file share its faults. The result that is kept names them all as its cluster."""
+    alike: dict[object, list[Result]] = defaultdict(list)
+    for result in results:
+        alike[result.rule, result.severity, result.place, result.finding.message].append(result)
+    return [
+        replace(group[0], cluster=listed(dict.fromkeys(each.cluster for each in group))) for group in alike.values()
+    ]
 
 
 def _shared_cause(result: Result) -> object:
