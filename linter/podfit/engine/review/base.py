@@ -48,7 +48,8 @@ def read_base(ref: str, now: Project, folder: Path) -> Base:
     (copy / ".git").mkdir(parents=True)
     scratch.mkdir()
     clones = repository.clones_inside([*now.paths, *(path for each in now.settings.clusters for path in each.paths)])
-    changes = Changes(now.workspace, copy, export(repository, commit, copy, clones), scratch)
+    names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
+    changes = Changes(now.workspace, copy, names, scratch)
     cwd = changes.at_base(now.request.cwd)
     if not os.path.lexists(cwd):
         cwd.mkdir(parents=True)
@@ -151,10 +152,13 @@ def _relocated(cluster: ClusterSettings, changes: Changes) -> ClusterSettings:
     def existing(paths: tuple[Path, ...]) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(then for path in paths for then in _moved(path, changes)))
 
+    render = cluster.render
+    folder = Path(str(render.data["folder"])) if render else changes.workspace.root
     return replace(
         cluster,
         # No paths at all would mean every path.
         paths=existing(cluster.paths) or tuple(map(changes.at_base, cluster.paths)),
         helm_values={changes.at_base(chart): existing(files) for chart, files in cluster.helm_values.items()},
         var_files=existing(cluster.var_files),
+        render=render and replace(render, data={**render.data, "folder": changes.at_base(folder)}),
     )

@@ -12,14 +12,16 @@ from typing import NamedTuple
 from podfit.model.settings import UsageError
 from podfit.sources.git.repository import Repository
 
-_LINK, _SUBMODULE = "120000", "160000"
+_EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 _BATCH = 2000
 _NEVER_READ = tuple(
     f".{suffix}"
     for suffix in """png jpg jpeg gif webp ico svg pdf mp4 mov woff woff2 ttf zip jar so exe parquet
     go java kt scala c h cc cpp rs rb php cs js jsx mjs ts tsx map css scss md rst html ipynb""".split()  # noqa: SIM905
 )
-_RENDERS = re.compile(r"(?:^|/)(?:kustomization(?:\.ya?ml)?|chart\.yaml|[^/]*\.(?:tf|tofu)(?:\.json)?)$", re.I)
+_RENDERS = re.compile(
+    r"(?:^|/)(?:kustomization(?:\.ya?ml)?|chart\.yaml|[^/]*\.(?:(?:tf|tofu)(?:\.json)?|gotmpl|jsonnet))$", re.I
+)
 _LOCAL_INPUT = re.compile(r"(?:^|/)(?:charts/(?:[^/]+\.tgz)?|\.terraform/|[^/]*\.tfvars(?:\.json)?)$")
 
 
@@ -29,9 +31,15 @@ class _Entry(NamedTuple):
     name: str
 
 
-def export(repository: Repository, commit: str, target: Path, clones: Sequence[str] = ()) -> list[str]:
-    """Returns the names of the regular files, from `target`. `clones` are copied as they are. Raises `UsageError`."""
-    entries = _worth_writing(list(_entries(repository, commit)))
+def export(
+    repository: Repository, commit: str, target: Path, clones: Sequence[str] = (), *, runs_commands: bool = False
+) -> list[str]:
+    """Returns the names of the regular files, from `target`. `clones` are copied as they are. Raises `UsageError`.
+
+    A `render` command may need any file, and the scripts among them must be executable.
+    """
+    entries = list(_entries(repository, commit))
+    entries = entries if runs_commands else _worth_writing(entries)
     for folder in {os.path.dirname(entry.name) for entry in entries}:
         (target / folder).mkdir(parents=True, exist_ok=True)
     names, links = [], []
@@ -42,10 +50,12 @@ def export(repository: Repository, commit: str, target: Path, clones: Sequence[s
             with open(os.path.join(target, entry.name), "wb") as file:
                 file.write(content)
             names.append(entry.name)
+            if runs_commands and entry.mode == _EXECUTABLE:
+                (target / entry.name).chmod(0o755)
     for entry in entries:
         if entry.mode == _SUBMODULE:
             names += (f"{entry.name}/{name}" for name in _submodule(repository, entry, target / entry.name))
-    _copy_local_inputs(repository, target)
+    _copy_local_inputs(repository, target, runs_commands)
     for name in clones:
         _copy(repository.root / name, target / name, target)
         # Where a repository starts decides which ignore files apply.
@@ -111,13 +121,18 @@ def _submodule(parent: Repository, entry: _Entry, target: Path) -> list[str]:
     return export(repository, entry.id, target)
 
 
-def _copy_local_inputs(repository: Repository, target: Path) -> None:
+def _copy_local_inputs(repository: Repository, target: Path, runs_commands: bool) -> None:
     """Downloaded charts and modules, and variable files, that git ignores: they are no part of the change."""
     ignored = repository.read("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    for name in filter(_LOCAL_INPUT.search, ignored.split("\0")):
+    for name in ignored.split("\0"):
         inner = f"{name}modules" if name.endswith(".terraform/") else name
-        if not (target / inner).exists():
-            _copy(repository.root / inner, target / inner, target)
+        source, copy = repository.root / inner, target / inner
+        is_jsonnet_library = source.name == "vendor" and source.with_name("jsonnetfile.json").exists()
+        if (_LOCAL_INPUT.search(name) or is_jsonnet_library) and not copy.exists():
+            _copy(source, copy, target)
+        elif runs_commands and source.name in ("node_modules", ".venv"):
+            with suppress(OSError):
+                copy.symlink_to(source)
 
 
 def _copy(source: Path, copy: Path, target: Path) -> None:
