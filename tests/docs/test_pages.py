@@ -14,7 +14,12 @@ from tests.support.tools import require
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)")
-PROGRAMS = {"multi-cluster": ("kustomize", "helm"), "promtool": ("promtool",), "dot ": ("dot",)}
+PROGRAMS = {
+    "examples/helmfile": ("helm", "helmfile"),
+    "multi-cluster": ("kustomize", "helm"),
+    "promtool": ("promtool",),
+    "dot ": ("dot",),
+}
 
 
 def name(page):
