@@ -246,12 +246,14 @@ repositories: [{name: a, url: "https://example.test/charts"}, {name: b, url: exa
 releases:
   - {name: index, chart: a/web, version: ~1.2.0, set: [{name: nodeSelector.pool, value: gpu}]}
   - {name: registry, chart: b/web, version: 1.0.0}
+  - {name: packed, chart: "https://example.test/web-1.0.0.tgz"}
   - {name: git, chart: "git::https://example.test/r.git@charts/web?ref=v1"}
 """
     loaded(tmp_path, {"clusters/east.yaml": helmfile})
     assert {name: str(job.source) for name, job in releases.items()} == {
         "index": "https://example.test/charts/web ~1.2.0",
         "registry": "oci://example.test/oci/web 1.0.0",
+        "packed": "https://example.test/web-1.0.0.tgz",
         "git": "https://example.test/r.git//charts/web v1",
     }
     assert merged_data(releases["index"].values) == {"nodeSelector": {"pool": "gpu"}}

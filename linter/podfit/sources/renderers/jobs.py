@@ -10,7 +10,7 @@ from podfit.model.kinds import kind_of
 from podfit.model.location import Ref
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.remote.addresses import ChartAddress, GitAddress
+from podfit.sources.remote.addresses import Address
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
 from podfit.sources.renderers.tree import RenderError, Tree
@@ -97,7 +97,7 @@ class Release(Job):
     chart_name: str = ""
     chart_version: str = ""
     """As it is written, also where `source` is not known."""
-    source: ChartAddress | GitAddress | None = None
+    source: Address | None = None
     """Where a chart that is not in the repository can be downloaded."""
     values: tuple[Layer, ...] = ()
     values_files: tuple[str, ...] = ()
@@ -113,11 +113,8 @@ class Release(Job):
     uses: tuple[str, ...] = field(default=(), compare=False)
     """The absolute paths of the values files."""
 
-    environment: str = ""
-
     def unit_name(self, tree: Tree) -> str:
-        name = tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
-        return name + (f" ({self.environment})" if self.environment else "")
+        return tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
 
 
 @dataclass

@@ -10,7 +10,7 @@ from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.files.walk import MANIFESTS
-from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
+from podfit.sources.remote.addresses import Address, FileAddress, GitAddress, chart_address
 from podfit.sources.renderers.helm.values import merged, typed, with_setting
 from podfit.sources.renderers.helmfile.state import Read, State, as_secret, entries, is_lenient_handler
 from podfit.sources.renderers.helmfile.templates import Template
@@ -141,10 +141,12 @@ def _local_chart(state: State, spec: _Spec) -> str:
     return path if path and os.path.exists(path) else ""
 
 
-def _address(state: State, chart: str, version: str) -> ChartAddress | GitAddress | None:
+def _address(state: State, chart: str, version: str) -> Address | None:
     if getter := _GO_GETTER.fullmatch(chart):
         repository, _, inside = re.sub(r"(?<!:)//", "\0", getter[1], count=1).partition("\0")
         return GitAddress(repository, getter[3] or "", getter[2] or inside)
+    if chart.startswith(("http://", "https://")):
+        return FileAddress(chart)
     if chart.startswith("oci://"):
         return chart_address(chart, "", version)
     alias, _, name = chart.partition("/")
@@ -186,7 +188,7 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
     return Release(
         name=name,
         ref=spec.ref,
-        chart_name=chart,
+        chart_name=re.sub(r".*/|-v?\d[^/]*\.tgz$", "", chart) if chart.endswith(".tgz") else chart,
         chart_version=written_at(spec.data, "version"),
         source=None if path else _address(state, chart, written_at(spec.data, "version")),
         values=tuple(filter(None, values)),
