@@ -1,6 +1,7 @@
 """References to objects that are often made elsewhere. One is reported only on evidence of a mistake."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from podfit.api import (
@@ -21,6 +22,7 @@ from podfit.api import (
     near_misses,
     same_namespace,
 )
+from podfit_rules.helpers.spelling import Speller
 
 _SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "Rollout")
 # EKS Auto Mode and AKS's node auto-provisioning bring a class each.
@@ -35,12 +37,13 @@ class _Reference(NamedTuple):
 
 
 def dangling_references(graph: Graph) -> Iterator[Finding]:
-    workloads = [item for item in graph.workloads if not item.fragment]
+    # A StatefulSet makes a claim for each replica, named by its template, itself and an ordinal.
+    stems = {f"{claim.meta.name}-{item.meta.name}" for item in graph.workloads for claim in item.claim_templates}
     claims = [
         _Reference(item.meta, "PersistentVolumeClaim", claim.name, claim.ref)
         for item in graph.workloads
         for claim in item.pod.claims
-        if not _is_from_a_template(graph, claim.name)
+        if claim.name.rpartition("-")[0] not in stems
     ]
     accounts = [
         _Reference(item.meta, "ServiceAccount", name, item.pod.service_account_ref)
@@ -54,60 +57,71 @@ def dangling_references(graph: Graph) -> Iterator[Finding]:
         if isinstance(name := scaler.target_name, str) and not name.endswith("-primary")
         if (kind := str(scaler.target_kind)) in _SCALABLE
     ]
-    scalable = [item.meta for item in workloads if item.meta.kind in _SCALABLE]
+    scalable = [item.meta for item in graph.workloads if item.meta.kind in _SCALABLE and not item.fragment]
     yield from _check(graph, claims, [item.meta for item in graph.cluster.all(VolumeClaim)], "its pods stay Pending")
     yield from _check(graph, accounts, [item.meta for item in graph.cluster.all(ServiceAccount)], "no pod is created")
     yield from _check(graph, targets, scalable, "nothing is scaled")
     yield from _node_classes(graph)
 
 
-def _is_from_a_template(graph: Graph, claim: str) -> bool:
-    stem, _, ordinal = claim.rpartition("-")
-    return ordinal.isdigit() and any(
-        stem == f"{template.meta.name}-{item.meta.name}"
-        for item in graph.workloads
-        for template in item.claim_templates
-    )
-
-
 def _check(graph: Graph, references: list[_Reference], defined: list[Meta], effect: str) -> Iterator[Finding]:
-    by_name: dict[str, list[Meta]] = {}
-    for meta in defined:
-        by_name.setdefault(meta.name, []).append(meta)
-    targets = {
-        reference: [
-            meta
-            for meta in by_name.get(reference.name, ())
-            if meta.kind == reference.kind and same_namespace(reference.owner, meta) is not NO
-        ]
-        for reference in references
-    }
-    used = {meta for found in targets.values() for meta in found}
-    for reference, found in targets.items():
-        if not found and (meant := _meant(graph, reference, defined, used)):
+    definitions = _Definitions(graph, defined, references)
+    for reference in references:
+        if not definitions.targets(reference) and (meant := definitions.meant_by(reference)):
             yield _finding(reference, meant, effect)
 
 
-def _meant(graph: Graph, reference: _Reference, defined: Sequence[Meta], used: Collection[Meta]) -> Meta | None:
-    owner, name = reference.owner, reference.name
-    in_sight = [meta for meta in defined if graph.overlays.coexist(owner, meta)]
-    beside = [meta for meta in in_sight if same_namespace(owner, meta) is not NO]
-    if any(mark in meta.name for meta in beside for mark in "${") or "$" in name:
-        return None  # a name that does not resolve may be the one
-    if slip := next((meta for meta in beside if meta.kind == reference.kind and is_slip(name, meta.name)), None):
-        return slip
-    # Weaker evidence. Where something unread could define the name, it must come from the owner's own files.
-    hidden = graph.cluster.may_hide_objects(owner.namespace)
-    spare = [meta for meta in in_sight if meta not in used and (not hidden or meta.unit.name == owner.unit.name)]
-    if namesake := next((meta for meta in (spare if hidden else in_sight) if meta.name == name), None):
-        return namesake
-    near = {meta.name: meta for meta in spare if meta.kind == reference.kind and same_namespace(owner, meta) is not NO}
-    affixed = [other for other in near if _has_affix(name, other) or _has_affix(other, name)]
-    return next((near[other] for other in (*near_misses(name, near, 0.85), *affixed)), None)
+class _Definitions:
+    """The objects that one kind of reference can name."""
+
+    def __init__(self, graph: Graph, defined: list[Meta], references: list[_Reference]) -> None:
+        self._graph = graph
+        self._by_name: defaultdict[str, list[Meta]] = defaultdict(list)
+        self._by_part: defaultdict[str, list[Meta]] = defaultdict(list)
+        names: defaultdict[str | None, list[str]] = defaultdict(list)
+        for meta in defined:
+            self._by_name[meta.name].append(meta)
+            names[meta.namespace].append(meta.name)
+            for part in _ends(meta.name):
+                self._by_part[part].append(meta)
+        self._spellers = {namespace: Speller(found) for namespace, found in names.items()}
+        self._unresolved = [meta for meta in defined if _is_unresolved(meta.name)]
+        self._used = {meta for reference in references for meta in self.targets(reference)}
+
+    def targets(self, reference: _Reference) -> list[Meta]:
+        return _beside(reference, self._by_name[reference.name])
+
+    def meant_by(self, reference: _Reference) -> Meta | None:
+        owner, name = reference.owner, reference.name
+        if _is_unresolved(name) or _beside(reference, self._unresolved):
+            return None
+        spellers = (self._spellers[key] for key in (owner.namespace, None) if key in self._spellers)
+        near = self._named(other for speller in spellers for other in speller.near(name, 0.75))
+        slips = [meta for meta in _beside(reference, near) if is_slip(name, meta.name)]
+        # Weaker evidence: an object that nothing else names, with nearly the same name.
+        similar = [*self._named(near_misses(name, (meta.name for meta in near), 0.85))]
+        similar += [*self._named(_ends(name)), *self._by_part[name]]
+        weaker = [*self._by_name[name], *(meta for meta in _beside(reference, similar) if meta not in self._used)]
+        if self._graph.cluster.may_hide_objects(owner.namespace):
+            # Something unread could define the name, so the evidence must lie in the owner's own files.
+            weaker = [meta for meta in weaker if meta not in self._used and meta.unit.name == owner.unit.name]
+        return next((meta for meta in (*slips, *weaker) if self._graph.overlays.coexist(owner, meta)), None)
+
+    def _named(self, names: Iterable[str]) -> list[Meta]:
+        return [meta for name in names for meta in self._by_name[name]]
 
 
-def _has_affix(longer: str, shorter: str) -> bool:
-    return longer.startswith(f"{shorter}-") or longer.endswith(f"-{shorter}")
+def _beside(reference: _Reference, defined: list[Meta]) -> list[Meta]:
+    return [meta for meta in defined if meta.kind == reference.kind and same_namespace(reference.owner, meta) is not NO]
+
+
+def _ends(name: str) -> list[str]:
+    """What is left of a name without a prefix or a suffix: `a-b-c` gives `a`, `b-c`, `a-b` and `c`."""
+    return [part for at, letter in enumerate(name[:253]) if letter == "-" for part in (name[:at], name[at + 1 :])]
+
+
+def _is_unresolved(name: str) -> bool:
+    return "$" in name or "{" in name
 
 
 def _finding(reference: _Reference, meant: Meta, effect: str) -> Finding:
@@ -141,7 +155,7 @@ def _node_classes(graph: Graph) -> Iterator[Finding]:
     for pool, named in references.items():
         if named.defined or not named.others or (named.kind, named.name) in _BUILT_IN_NODE_CLASSES:
             continue
-        if any(mark in name for name in (named.name, *named.others) for mark in "${"):
+        if any(map(_is_unresolved, (named.name, *named.others))):
             continue
         spare = [name for name in named.others if (named.kind, name) not in used]
         guesses = near_misses(named.name, named.others, 0.85) or spare

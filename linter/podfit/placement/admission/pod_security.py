@@ -35,11 +35,12 @@ def pod_security_rejections(directory: Directory, workload: Workload) -> Iterato
     if namespace is None or level not in _CHECKED_AT or workload.fragment:
         return
     versions = _policy_versions(directory, namespace)
+    # OpenShift's security context constraints fill in what `restricted` asks for.
+    filled_in = directory.cluster.inventory.platform == "openshift"
+    filled_in |= workload.from_operator or workload.meta.kind not in _RUN_AS_WRITTEN
     for breach in workload.pod.security_breaches if versions else ():
         if breach.level not in _CHECKED_AT[str(level)] or not breach.holds_at(versions[-1]):
             continue
-        # OpenShift's security context constraints fill in what `restricted` asks for.
-        filled_in = workload.meta.kind not in _RUN_AS_WRITTEN or directory.cluster.inventory.platform == "openshift"
         if not (breach.omission and filled_in):
             yield Rejection(
                 "PodSecurity",
@@ -53,7 +54,7 @@ def pod_security_rejections(directory: Directory, workload: Workload) -> Iterato
 
 
 def _policy_versions(directory: Directory, namespace: Namespace) -> tuple[int, ...]:
-    """The oldest and the newest minor version of the standard that may apply. None if there is no telling."""
+    """The oldest and the newest minor version of the standard that may apply. Empty if there is no telling."""
     stated, cluster = namespace.meta.labels.get(f"{ENFORCE}-version", "latest"), directory.cluster.kubernetes_version
     pinned = parse_version(stated)
     if (cluster and cluster.minor < _FIRST) or not (pinned or stated == "latest"):
