@@ -238,3 +238,13 @@ def test_pod_affinity_that_loses_its_pods(repo, edited, level):
     repo.start({"cache.yaml": workload("cache"), "web.yaml": workload("web", beside)})
     repo.edit(edited, "app: cache", "app: store")
     assert levels(repo, "unsatisfiable-pod-affinity") == [level]
+
+
+def test_a_pool_that_its_kustomization_no_longer_lists(repo):
+    require("kustomize")
+    pools = {f"pools/{name}.yaml": node_pool(name) for name in ("general", "data")}
+    pinned = workload("checkout", "nodeSelector: {karpenter.sh/nodepool: data}", LIMITS)
+    listing = {"pools/kustomization.yaml": "resources: [general.yaml, data.yaml]"}
+    repo.start({"pools.yaml": None, "checkout.yaml": pinned, **pools, **listing})
+    repo.edit("pools/kustomization.yaml", ", data.yaml", "")
+    assert levels(repo) == ["error"]

@@ -107,7 +107,7 @@ class Lifter:
         then, now = self._sides.then, self._sides.now
         before = {self._renamed(gap) for gap in then.cluster.inventory.causes}
         had_karpenter = any(pool.karpenter for pool in then.pools)
-        pool_files = {pool.ref.origin.file for pool in (*then.pools, *now.pools)}
+        pool_files = {pool.ref.span().file for pool in (*then.pools, *now.pools)}
         old_groups = {value for values in then.known_labels.values.values() for value in values}
 
         def is_new(gap: InventoryGap) -> bool:
@@ -115,9 +115,11 @@ class Lifter:
                 return False
             if gap.kind == "node-group":
                 return gap.subject not in old_groups
-            # The missing pool may have moved into an unread file, unless that is where the known pools are.
-            if gap.kind == "unread-file" and gap.subject not in pool_files and self._changes.diff(gap.subject).hunks:
-                return True
+            if gap.kind == "unread-file":
+                edited, held_pools = bool(self._changes.diff(gap.subject).hunks), gap.subject in pool_files
+                # A missing pool may have moved into an edited file. An unedited pool file was only unlisted.
+                if edited != held_pools:
+                    return edited
             return (gap.kind, gap.subject or gap.reason, gap.selectors) not in before
 
         return set(filter(is_new, now.cluster.inventory.causes))
