@@ -9,6 +9,7 @@ from pathlib import Path
 from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Span, ref_at
 from podfit.sources.documents import Loaded
+from podfit.sources.files.walk import real_path_within
 from podfit.sources.files.workspace import UnreadableError, Workspace
 from podfit.sources.remote.addresses import GitAddress
 from podfit.sources.terraform import catalog
@@ -45,13 +46,7 @@ class Repository:
         return checkout
 
     def allows(self, path: Path) -> bool:
-        try:
-            real = Path(os.path.realpath(path))
-        except ValueError:
-            return False
-        inside = (real.relative_to(bound) for bound in self._bounds if real.is_relative_to(bound))
-        # Checkouts in CI keep their token in .git/config.
-        return any(".git" not in map(str.lower, relative.parts) for relative in inside)
+        return real_path_within(path, self._bounds) is not None
 
     def read(self, path: Path) -> Source:
         """Raises `UnreadableError`."""
@@ -64,10 +59,7 @@ class Repository:
         return Source(self.workspace.name(path), self.workspace.text(path))
 
     def names_in(self, folder: Path) -> list[str]:
-        try:
-            return sorted(os.listdir(folder)) if self.allows(folder) else []
-        except OSError:
-            return []
+        return self.workspace.names_in(folder) if self.allows(folder) else []
 
     def module(self, folder: Path) -> "Module":
         real = os.path.realpath(folder)
