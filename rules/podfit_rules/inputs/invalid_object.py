@@ -8,7 +8,11 @@ TEXT = describe(
     """
     A wrong type, operator, effect, quantity or label, a misspelt or mis-indented key, or a field that does not exist,
     such as `requiredDuringSchedulingRequiredDuringExecution`. Values are read as kubectl reads them, so an unquoted
-    `true` or `1.20` is not a string.
+    `true` or `1.20` is not a string. Also a misspelt `apiVersion`, `kind` or `spec`, and an API version that the
+    cluster's Kubernetes no longer serves.
+
+    Three things are warnings: a removed API version where no file states the cluster's version, an unknown field that
+    a newer Kubernetes may have, and memory such as `256m`, which is a quarter of a byte.
 
     Only the fields that bear on scheduling are checked: this is no substitute for a schema validator. A workload that
     is invalid is not judged for placement until it is mended.

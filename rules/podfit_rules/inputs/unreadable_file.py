@@ -5,9 +5,10 @@ TEXT = describe(
     ERROR,
     "A file that looks like a manifest or a pool definition cannot be read.",
     """
-    It does not parse, or it passes one of podfit's limits on size, nesting or aliases. The other files, and the other
-    documents of the same file, are still checked. If it may define pools, the inventory is partial; otherwise podfit
-    withholds only its claims that something is absent.
+    It does not parse, it is a dump that was cut off, it lacks a `---` between two objects, or it passes one of podfit's
+    limits on size, nesting or aliases. The other files, and the other documents of the same file, are still checked.
+    If it may define pools, the inventory is partial; otherwise podfit withholds only its claims that something is
+    absent.
 
     An overlay or a release is reported too if a fault in the repository keeps it from building: a missing file, a patch
     with no target, a broken template. A missing renderer, a remote base, a chart that lacks values, other templates and
