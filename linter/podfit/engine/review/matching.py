@@ -92,6 +92,11 @@ def _is_worse(old: Result, new: Result, sides: Sides) -> bool:
     old_graph, graph, was = sides.then, sides.now, sides.predecessors[workload]
     if not (old_graph.is_judged(was) and graph.is_judged(workload)):
         return False
+    if graph.stranded.get(workload) == "room" and any(
+        amount > was.pod.requests.get(name, 0) for name, amount in workload.pod.requests.items()
+    ):
+        # It may have fitted at the base, where allocatable is an estimate.
+        return True
     counts = [(old_graph.count(was, a), graph.count(workload, b)) for a, b in _scales(was, workload)]
     short = [(one, other) for one, other in counts if one and other and other.most < other.wanted]
     if short:
