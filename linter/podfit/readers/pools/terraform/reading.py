@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from podfit.model.inventory_gaps import GapKind, InventoryGap
 from podfit.model.labels.taints import Taint
@@ -42,7 +43,7 @@ class Reading:
     def linked_cluster(self) -> bool:
         return bool(self.linked) and self.document.kind != "aws_eks_node_group"
 
-    @property
+    @cached_property
     def cluster(self) -> Field:
         """The arguments of the cluster that this is, or is part of, if that is in the same root module."""
         owner = self.document.data.get("cluster")
