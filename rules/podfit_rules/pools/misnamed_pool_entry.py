@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from podfit.api import WARNING, Edit, Finding, Fix, Graph, Related, Rule, describe, did_you_mean
+from podfit.api import WARNING, Finding, Graph, Related, Rule, describe, did_you_mean
 from podfit_rules.helpers.examples import documents, node_pool
 
 TEXT = describe(
@@ -16,8 +16,6 @@ TEXT = describe(
     ("{name: general, zones", "{amends: general, zones"),
 )
 
-_AMENDABLE = {"name", "zones", "labels", "allocatable", "purpose"}
-
 
 def check(graph: Graph) -> Iterator[Finding]:
     settings = graph.cluster.settings
@@ -25,15 +23,12 @@ def check(graph: Graph) -> Iterator[Finding]:
     for entry in settings.pools:
         name, target = entry.data.get("name"), entry.data.get("amends")
         if namesake := next((pool for pool in defined if pool.is_called(name)), None):
-            at = entry.ref.child("name")
-            fix = Fix("rename name to amends", (Edit("rename", at, "amends"),))
             yield Finding(
                 f"The configuration makes a second pool {name}, beside the one in {namesake.ref.origin.file}",
-                at,
+                entry.ref.child("name"),
                 label="has none of the other's taints or limits",
                 related=(Related(namesake.ref, "already defined here"),),
                 advice=f"To add facts to that pool, write `amends: {name}`. Otherwise give this one another name.",
-                fix=fix if entry.data.keys() <= _AMENDABLE else None,
                 key=str(name),
             )
         elif target and not settings.in_part and not any(pool.is_called(target) for pool in graph.pools):
