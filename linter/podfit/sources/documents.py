@@ -26,6 +26,8 @@ class Document:
     data: dict[Any, Any]
     ref: Ref
     unit: Unit
+    from_chart: bool = False
+    """Helm renders and installs it."""
 
     @property
     def kind(self) -> str:
