@@ -76,7 +76,13 @@ def shared_containers(item, path, seen):
 def test_nothing_that_rules_share_can_be_changed():
     graph = graph_of(CLUSTER)
     web = graph.workloads[0]
-    answers = (graph.reach(web), graph.placements(web), graph.pools_of(web), *graph.relations.succ[web].values())
+    answers = (
+        graph.reach(web),
+        graph.placements(web),
+        graph.pools_of(web),
+        *graph.relations.succ[web].values(),
+        graph.relations.nodes[web],
+    )
     found = list(shared_containers((graph, *answers), "", {}))
     assert {"[].stranded", "[].budgets[]"} <= {path for path, _ in found}
     writable = {path for path, item in found if type(item) in (dict, list, set)}

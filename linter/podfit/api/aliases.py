@@ -65,6 +65,8 @@ _METHODS_WITH_FORMER_KEYWORDS: dict[type, tuple[str, ...]] = {
 def _accept_former_keywords(function: Callable[..., T]) -> Callable[..., T]:
     @wraps(function)
     def call(*arguments: object, **keywords: object) -> T:
+        if not keywords:
+            return function(*arguments)
         return function(*arguments, **{_PRESENT_NAME.get(name, name): value for name, value in keywords.items()})
 
     return call

@@ -24,11 +24,12 @@ def frozen_graph(nodes: Iterable[object], edges: Iterable[Edge]) -> "networkx.Di
     """Each edge has a `relation` and a `verdict`."""
     graph: Any = networkx.DiGraph()
     graph.add_nodes_from(nodes)
-    # `freeze` leaves the attributes of an edge writable, so each edge is given a read-only dict directly.
+    # `freeze` leaves attributes writable, so each edge and node is given a read-only dict directly.
     for source, relation, target, verdict in edges:
         if source not in graph or target not in graph:
             graph.add_nodes_from((source, target))
         graph._succ[source][target] = graph._pred[target][source] = _attributes(relation, verdict)
+    graph._node.update(dict.fromkeys(graph, read_only({})))
     frozen: networkx.DiGraph[Any] = networkx.freeze(graph)
     return frozen
 
