@@ -1,6 +1,5 @@
 """Paths to the documents that deploy."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,12 +10,10 @@ from podfit.sources.cluster_folders import signs_of_several
 from podfit.sources.documents import RENDER_COMMAND, Document, Loaded, Reader
 from podfit.sources.files.batches import preload
 from podfit.sources.files.plain import PlainFiles
-from podfit.sources.files.walk import MANIFESTS, TERRAFORM, is_within, walk
+from podfit.sources.files.walk import MANIFESTS, TERRAFORM, walk
 from podfit.sources.files.workspace import STDIN, Workspace
 from podfit.sources.survey import Survey, is_deployer, survey
 from podfit.sources.unrendered import is_generated, with_remedy
-
-_FIXTURES = re.compile(r"[/\\](?:vendor|testdata)(?=[/\\])")
 
 
 def load(
@@ -40,8 +37,6 @@ def load_with_links(
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
     plain = PlainFiles(workspace, cluster, listing.named - set(map(str, cluster.globbed)))
-    fixtures = {file: folder for file in listing.files if (folder := _fixture_folder(file, paths))}
-    listing.files = [file for file in listing.files if file not in fixtures]
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
@@ -63,7 +58,7 @@ def load_with_links(
         for path in found.files:
             loaded.add(plain.load(path))
     _add_terraform(loaded, terraform)
-    loaded.skipped += _unused_fixtures(plain, fixtures, loaded.reached)
+    loaded.skipped += _unused_fixtures(plain, listing.fixtures, loaded.reached)
     _prefer_commands_output(loaded)
     loaded.skipped = list(map(with_remedy, loaded.skipped))
     if not cluster.paths:
@@ -71,17 +66,6 @@ def load_with_links(
     loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))
     loaded.unreadable = list({(each.message, each.at.span()): each for each in loaded.unreadable}.values())
     return loaded, found
-
-
-def _fixture_folder(file: str, paths: Sequence[Path]) -> str:
-    """The folder of other people's code, or of test data, that a file is in. Asking for that folder lifts it."""
-    ends = (match.end() for match in _FIXTURES.finditer(file))
-    folders = (
-        file[:end]
-        for end in ends
-        if not any(is_within(str(path), file[:end]) and is_within(file, str(path)) for path in paths)
-    )
-    return next(folders, "")
 
 
 def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Skipped]:

@@ -64,6 +64,33 @@ spec:
         - path: charts/web
           helm: {ignoreMissingValueFiles: true, valueFiles: [$r/a], values: "a: b", parameters: [{name: a, value: b}]}
 """
+GENERATORS = """
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: a}
+spec:
+  goTemplate: true
+  generators:
+    - merge: {mergeKeys: [a], generators: [{list: {elementsYaml: "- a: b", template: {}}}, {clusters: {values: {}}}]}
+      selector: {matchLabels: {a: b}, matchExpressions: [{key: a, operator: In, values: [b]}]}
+  template: {spec: {source: {path: plain, directory: {jsonnet: {libs: [a], tlas: [{name: a}]}}}}}
+  templatePatch: "spec: {project: a}"
+"""
+HELMFILE = """
+environments: {a: {values: [{b: {enabled: true}}], secrets: [plain/web.yaml]}}
+bases: [plain/web.yaml]
+helmfiles: [{path: helmfile.yaml, values: [{a: b}], selectors: [a=b]}]
+repositories: [{name: r, url: u}]
+templates: {t: {labels: {a: b}}}
+releases:
+  - name: a
+    chart: r/web
+    condition: b.enabled
+    inherit: [{template: t, except: [set]}]
+    valuesTemplate: [{nodeSelector: {a: "{{ .Release.Name }}"}}]
+    set: [{name: a, values: [b]}]
+    jsonPatches: [{target: {}}]
+"""
 
 
 @pytest.mark.parametrize(
@@ -74,6 +101,8 @@ spec:
         ("flux.yaml", FLUX),
         ("release.yaml", RELEASE),
         ("set.yaml", APPLICATION_SET),
+        ("generators.yaml", GENERATORS),
+        ("helmfile.yaml", HELMFILE),
     ],
     ids=lambda value: value if value.endswith(".yaml") else "",
 )

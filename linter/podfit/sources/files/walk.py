@@ -1,6 +1,7 @@
 """Finds the files under the paths that were asked for."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pa
 _NEVER = frozenset(
     (".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__", *_LOCK_FILES)
 )
+_FIXTURES = re.compile(r"[/\\](?:vendor|testdata)(?=[/\\])")
 
 _Layers = tuple[Patterns, ...]
 
@@ -30,6 +32,8 @@ class Listing:
     """Absolute and sorted. Strings, since `Path` objects cost more than reading a small file does."""
     named: set[str] = field(default_factory=set)
     """Those that were asked for by name."""
+    fixtures: dict[str, str] = field(default_factory=dict)
+    """The files in a folder of vendored code or test data, each with that folder. They are not among `files`."""
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -111,7 +115,18 @@ class _Walk:
     def _file(self, path: str, real: str) -> None:
         if real not in self.seen:
             self.seen.add(real)
-            self.listing.files.append(path)
+            if folder := self._fixture_folder(path):
+                self.listing.fixtures[path] = folder
+            else:
+                self.listing.files.append(path)
+
+    def _fixture_folder(self, file: str) -> str:
+        """Only below the paths, so asking for such a folder reads it."""
+        for match in _FIXTURES.finditer(file) if self.asked else ():
+            folder = file[: match.end()]
+            if not any(is_within(path, folder) and is_within(file, path) for path in self.paths):
+                return folder
+        return ""
 
     def _folder(self, top: str, real_top: str, inherited: _Layers, exclude: _Layers) -> None:
         pending = [(top, real_top, inherited)]

@@ -78,19 +78,26 @@ class RenderQueue:
             wave = [job for rendered in results for job in rendered.jobs]
             waiting += (each for result in results for each in result.documents + result.unbuilt if is_deployer(each))
         reason = "entry points lead to other entry points without end"
-        self.loaded.skipped += (Skipped(deployer.ref.origin.file, reason, True, True) for deployer in waiting)
+        files = [*(deployer.ref.origin.file for deployer in waiting), *map(self._file_of, wave)]
+        self.loaded.skipped += (Skipped(file, reason, True, True) for file in files)
+
+    def _file_of(self, job: Job) -> str:
+        """The file that asks for it."""
+        if job.deployer:
+            return job.deployer.ref.origin.file
+        return job.ref.origin.file if isinstance(job, Release) else self.tree.name(job.path)
 
     def _admit(self, job: Job) -> bool:
         if job.deployer:
             if job.path and is_ignored(job.path + os.sep, exclusions(self.tree.workspace)):
                 return False
-            file, destination = job.deployer.ref.origin.file, destination_of(job.deployer)
+            destination = destination_of(job.deployer)
             self.destinations.add(destination or IN_CLUSTER)
-            self.links += [Link(file, self.tree.name(job.path), destination)] if job.path else []
-            if len(self.jobs) >= MAX_DEPLOYMENTS:
-                reason = f"the entry points lead to more than {MAX_DEPLOYMENTS:,} overlays and releases"
-                self.loaded.skipped.append(Skipped(file, reason, True, True))
-                return False
+            self.links += [Link(self._file_of(job), self.tree.name(job.path), destination)] if job.path else []
+        if len(self.jobs) >= MAX_DEPLOYMENTS:
+            reason = f"the entry points lead to more than {MAX_DEPLOYMENTS:,} overlays and releases"
+            self.loaded.skipped.append(Skipped(self._file_of(job), reason, True, True))
+            return False
         return self.jobs.setdefault(job.key, job) is job
 
     def _run_wave(self, jobs: Sequence[Job]) -> list[Rendered]:
@@ -113,7 +120,7 @@ class RenderQueue:
             return RENDERERS[type(job)](self.tree, job, unit)
         except RenderError as error:
             rendered = Rendered(claims={job.path})
-            rendered.fail(self.tree.name(job.path) if job.path else unit.name, error)
+            rendered.fail(self.tree.name(job.path) if job.path else self._file_of(job), error)
             return rendered
 
     def _take(self, job: Job, unit: Unit, rendered: Rendered) -> None:

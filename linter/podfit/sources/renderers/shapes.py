@@ -59,7 +59,8 @@ def descendants(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
 def with_leaves(data: Any, change: Callable[[Any], Any]) -> Any:
     """A copy with each scalar changed, keys included."""
     if isinstance(data, dict):
-        return {change(key): with_leaves(value, change) for key, value in data.items()}
+        keys = (key if isinstance(new := change(key), dict | list) else new for key in data)
+        return {key: with_leaves(value, change) for key, value in zip(keys, data.values(), strict=True)}
     return [with_leaves(item, change) for item in data] if isinstance(data, list) else change(data)
 
 

@@ -80,15 +80,17 @@ def _tool(context: Context, source: Any, folder: str | None) -> str:
     """Argo CD drops options that say nothing, such as `recurse: false`, and then goes by the files."""
     if at(source, "plugin") is not None:
         return "plugin"
-    stated = (
+    stated = {
         tool
-        for tool in ("helm", "kustomize", "directory")
+        for tool in ("helm", "directory")
         if any(value and not isinstance(value, dict | list) for _, value in descendants(at(source, tool)))
-    )
+    }
     if not folder:
-        return next(stated, "helm" if written_at(source, "repoURL").startswith("oci://") else "")
-    found = "kustomize" if context.tree.kustomization_in(folder) else "helm" if context.tree.is_chart(folder) else ""
-    return next((tool for tool in stated if found or tool == "directory"), found)
+        return "helm" if "helm" in stated or written_at(source, "repoURL").startswith("oci://") else ""
+    is_chart, is_overlay = context.tree.is_chart(folder), context.tree.kustomization_in(folder)
+    if stated == {"directory"} or not (is_chart or is_overlay):
+        return "directory"
+    return "helm" if is_chart and ("helm" in stated or not is_overlay) else "kustomize"
 
 
 def _kustomize_fields(options: dict[Any, Any]) -> dict[Any, Any]:

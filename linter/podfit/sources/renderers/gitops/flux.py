@@ -141,7 +141,11 @@ def _post_build(context: Context, document: Document) -> PostBuild | None:
         variables |= {str(key): f"${{{key}}}" if kind == "Secret" else written_at(data, key) for key in data}
     variables |= {**context.tree.cluster.variables, **{str(name): written_at(stated, name) for name in stated}}
     lines_joined = {name: value.replace("\n", "") for name, value in variables.items()}
-    return PostBuild(lines_joined, all(source for _, source in sources))
+    # An empty Secret is there to be filled by something else.
+    is_complete = all(
+        each and (kind != "Secret" or {"data", "stringData"} & each.data.keys()) for kind, each in sources
+    )
+    return PostBuild(lines_joined, is_complete)
 
 
 def applied(deployer: Document, documents: Iterable[Document]) -> Iterator[Document]:

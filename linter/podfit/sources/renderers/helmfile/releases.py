@@ -26,7 +26,7 @@ _GO_GETTER = re.compile(r"git::(.+?)(?:@([^@:?]*))?(?:\?(?:.*&)?ref=([^&]*).*)?"
 _MOST_LEVELS = 10
 
 
-@dataclass
+@dataclass(eq=False)
 class _Spec:
     """An entry of `releases`, with what it inherits."""
 
@@ -49,6 +49,8 @@ def jobs(state: State) -> Iterator[Job]:
     for _ in range(2):
         for spec, data in _expanded(state, specs, [{k: s.data.get(k) for k in _IDENTITY} for s in specs]):
             spec.data |= data
+    # Other tools' files have a list of `releases` too.
+    specs = [spec for spec in specs if spec.data.get("chart") or spec.data.get("directory")]
     wanted = [spec for spec in specs if _is_installed(state, spec) and _is_selected(spec, state.job.selectors)]
     for spec in specs:
         if spec not in wanted and (chart := _local_chart(state, spec)):
@@ -115,7 +117,11 @@ def _expanded(state: State, specs: Sequence[_Spec], data: Sequence[Any]) -> Iter
         found = {Unknown(text): next(results) for text in own}
         spec.doubt = spec.doubt or next(filter(None, (result.doubt for result in found.values())), "")
         filled = {template: placeholders.mark(result.text) for template, result in found.items()}
-        yield spec, with_leaves(each, lambda leaf, filled=filled: filled.get(leaf, leaf))  # type: ignore[misc]
+        yield spec, _replaced(each, filled)
+
+
+def _replaced(data: Any, leaves: dict[Any, Any]) -> Any:
+    return with_leaves(data, lambda leaf: leaves.get(leaf, leaf))
 
 
 def _is_installed(state: State, spec: _Spec) -> bool:

@@ -17,6 +17,7 @@ from podfit.sources.renderers.jobs import Job, Rendered
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, with_leaves
 from podfit.sources.renderers.tree import RenderError, Tree
+from podfit.sources.survey import has_helmfile_name
 from podfit.sources.yaml.composer import ParseError, compose
 from podfit.sources.yaml.positions import YamlOrigin
 
@@ -115,7 +116,8 @@ class State:
         for text in self.tree.text(path).split("\n---\n"):
             ((layer, doubt),) = self.read([Text(path, f"{text}\n", line, folder=self.folder)], is_state=True)
             if layer is None:
-                raise (not path.endswith(".gotmpl") and unparsable(self.tree, path)) or RenderError(doubt)
+                is_sure = (self.job.is_nested or has_helmfile_name(self.job.path)) and not path.endswith(".gotmpl")
+                raise (is_sure and unparsable(self.tree, path)) or RenderError(doubt)
             self.doubt = self.doubt or doubt
             yield layer
             line += text.count("\n") + 2
