@@ -25,6 +25,7 @@ from podfit.sources.renderers.tree import RenderError, Tree
 _MAKES_OBJECTS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet|cronJob)\.new|\bk\w*\.libsonnet")
 _MAKES_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter|eksctl\.io", re.IGNORECASE)
 _PLACE = re.compile(r"(\S+?):\(?(\d+):")
+_SYNTAX_ERROR = re.compile(r"\S+:[\d:()-]+ ")
 _NOT_INSTALLED = Remedy(
     "jsonnet-import", "a Jsonnet library is not in the repository", "Run `jb install` first.", fails_strict=True
 )
@@ -126,14 +127,8 @@ def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderEr
             f"jsonnet failed: {first}", remedy=_NOT_INSTALLED if any(map(os.path.isfile, above)) else _FAILED
         )
     path = place and tree.resolve(tree.root, place[1])
-    if (
-        said.startswith("STATIC ERROR")
-        and place
-        and path
-        and not is_guess
-        and not sniffing.is_template(tree.text(path))
-    ):
-        problem = f"{tree.name(path)} is not valid Jsonnet: {first.split(': ', 2)[-1]}"
+    if _SYNTAX_ERROR.match(first) and place and path and not is_guess and not sniffing.is_template(tree.text(path)):
+        problem = f"{tree.name(path)} is not valid Jsonnet: {first.partition(' ')[2]}"
         return RepositoryError(problem, line_of(tree, path, int(place[2])), job.provisional)
     return RenderError(f"jsonnet failed: {first}" + (f" ({place[1]}:{place[2]})" if place else ""), remedy=_FAILED)
 

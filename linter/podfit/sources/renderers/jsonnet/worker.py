@@ -6,9 +6,9 @@ import re
 import sys
 from typing import Any
 
-import _jsonnet
+import _gojsonnet
 
-_UNBOUND = re.compile(r"[uU]ndefined external variable: (\S+)|[fF]unction parameter (\w+) not bound")
+_UNBOUND = re.compile(r"Undefined external variable: (\S+)|Missing argument: (\w+)\s+Top-level function")
 _MOST_VARIABLES = 100
 
 # Tanka's native functions. A chart is left for the render queue.
@@ -52,7 +52,7 @@ def evaluate(request: dict[str, Any]) -> dict[str, Any]:
     for _ in range(_MOST_VARIABLES):
         try:
             entry = request["entry"]
-            output = _jsonnet.evaluate_snippet(
+            output = _gojsonnet.evaluate_snippet(
                 entry, source(entry), import_callback=imported, native_callbacks=_CALLBACKS, **options
             )
             return {"output": json.loads(output), "unknown": unknown}
