@@ -23,6 +23,7 @@ from podfit.readers.validation import is_rejected, validate, validate_version
 from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded, Reader
 from podfit.sources.sniffing import mentions_pools, mentions_workloads
+from podfit.sources.yaml.manifests import unread
 
 
 def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row] = ()) -> Cluster:
@@ -72,14 +73,11 @@ def _read_objects(document: Document) -> list[object]:
 
 def _untyped(document: Document) -> list[object]:
     """Its `apiVersion` or `kind` is missing, misspelt or a variable."""
-    if (
-        document.kind
-        and not mentions_workloads(f"kind: {document.kind}")
-        and not mentions_pools(f"kind: {document.kind}")
-    ):
+    named = f"kind: {document.kind}"
+    if document.kind and not (mentions_workloads(named) or mentions_pools(named)):
         return []
     reason = f"podfit cannot tell the apiVersion and kind of {read_meta(document).name}"
-    return [Skipped(document.ref.origin.file, reason, hides_workloads=True, ref=document.ref)]
+    return [unread(document.ref.origin.file, reason, named)]
 
 
 @cache

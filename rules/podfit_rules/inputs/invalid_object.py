@@ -11,8 +11,8 @@ TEXT = describe(
     `true` or `1.20` is not a string. Also a misspelt `apiVersion`, `kind` or `spec`, and an API version that the
     cluster's Kubernetes no longer serves.
 
-    Three things are warnings: a removed API version where no file states the cluster's version, an unknown field that
-    a newer Kubernetes may have, and memory such as `256m`, which is a quarter of a byte.
+    These are warnings: a removed API version where no file states the cluster's version; a stray field in a chart, or
+    one that a newer Kubernetes may have; and memory such as `256m`, which is a quarter of a byte.
 
     Only the fields that bear on scheduling are checked: this is no substitute for a schema validator. A workload that
     is invalid is not judged for placement until it is mended.

@@ -1,10 +1,19 @@
+from dataclasses import replace
+
 import jsonschema
 import pytest
 
 from podfit.model.kinds import KINDS
+from podfit.model.meta import Unit
 from podfit.model.quantity import parse_quantity
+from podfit.model.settings import ClusterSettings
+from podfit.model.verdict import Unknown
+from podfit.model.workloads import Workload
+from podfit.readers.cluster import read_cluster
 from podfit.readers.operators import table
+from podfit.sources.documents import Loaded
 from podfit.sources.schemas import load_schema
+from podfit.sources.yaml.manifests import parse_manifests
 from tests.rules.support import COMPLETE, TAINTED, found, manifest, nodes, one, says
 from tests.support.analysis import graph_of
 
@@ -181,3 +190,19 @@ def test_a_dump_counts_an_operators_pods_once():
     kafka = resource("kafka.strimzi.io/v1beta2", "Kafka", "kafka: {replicas: 1}")
     assert list(workloads(kafka, owned % ("StrimziPodSet", "db-kafka"))) == ["db-kafka"]
     assert sorted(workloads(kafka, owned % ("ReplicaSet", "db-ui-5d8"))) == ["db-kafka", "p"]
+
+
+def with_each_value_replaced(data, odd):
+    members = data.items() if type(data) is dict else enumerate(data) if type(data) is list else ()
+    for key, member in members:
+        for changed in (odd, *with_each_value_replaced(member, odd)):
+            yield {**data, key: changed} if type(data) is dict else [*data[:key], changed, *data[key + 1 :]]
+
+
+@pytest.mark.parametrize("odd", [None, Unknown("${X}"), "text", -1, [None], [[]], {Unknown(): 1}])
+def test_no_shape_of_resource_raises(odd):
+    texts = [resource(group, kind, spec) for group in SAMPLES for kind, spec in SAMPLES[group].items()]
+    texts.append(resource("example.com/v1", "App", f"replicas: 2, template: {POD}"))
+    originals = parse_manifests("a.yaml", "---\n".join(texts), Unit("."), {}).documents
+    changed = [replace(each, data=data) for each in originals for data in with_each_value_replaced(each.data, odd)]
+    assert len(read_cluster(Loaded(changed), ClusterSettings()).all(Workload)) > len(originals)

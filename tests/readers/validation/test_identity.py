@@ -1,5 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from podfit.model.findings import Severity
+from podfit.model.meta import Unit
+from podfit.readers.validation import validate
+from podfit.sources.yaml.manifests import parse_manifests
 from podfit_rules.helpers.examples import documents, node, workload
 from tests.rules.support import COMPLETE, eksctl, found, manifest, one, requests, says
 from tests.support.analysis import graph_of, results_of
@@ -15,6 +21,7 @@ POOL = manifest("karpenter.sh/v1", "NodePool", "p", "spec: {template: {}}", "")
         (WEB, "Deployment", "deployment"),
         (WEB, "Deployment", "Deploymnet"),
         (WEB, "Deployment", "Deployments"),
+        (WEB, "Deployment", "\uff24eployment"),
         (WEB, "apps/v1", "v1"),
         (WEB, "apps/v1", "app/v1"),
         (WEB, "apps/v1", "apps/V1"),
@@ -47,6 +54,10 @@ def test_a_slip_in_what_an_object_is_has_a_fix(text, right, wrong):
 )
 def test_another_kind_or_a_patch_is_no_slip(other):
     assert not found("invalid-object", other, node("a"))
+
+
+def test_a_kind_that_its_built_in_group_lacks_is_invalid():
+    says(one("invalid-object", WEB.replace("Deployment", "Deploy"), node("a")), "error", "Deploy", "does not have")
 
 
 @pytest.mark.parametrize("line", ["apiVersion: ${API}\n", ""])
@@ -88,3 +99,14 @@ def test_memory_in_millibytes():
     result = says(one("invalid-object", workload("web", container=requests("memory: 256m"))), "warning", "256m")
     assert [edit.value for edit in result.finding.fix.edits] == ["256Mi"]
     assert not found("invalid-object", workload("web", container=requests("memory: 1288490188800m")))
+
+
+def test_a_stray_key_is_a_warning_where_it_may_only_be_dropped():
+    def levels(text, **how):
+        (document,) = parse_manifests("a.yaml", text, Unit("."), {}).documents
+        return [each.level for each in validate(replace(document, **how))]
+
+    misplaced = workload("web", spec="priorityClassName: high")
+    assert levels(misplaced) == [None]
+    assert levels(misplaced, from_chart=True) == [Severity.WARNING]
+    assert levels(workload("web", "priorityClassName: high", spec="priorityClassName: high")) == [Severity.WARNING]

@@ -51,7 +51,7 @@ def read_operator(document: Document, rows: Sequence[Row], others: Sequence[Docu
         for path in _listed(row.get("each", ".")):
             for place in top.each(path):
                 if place.meets(row):
-                    yield from _workload(meta, row, place)
+                    yield from _workload(document, meta, row, place)
 
 
 def _listed(value: str | list[str]) -> list[str]:
@@ -66,14 +66,14 @@ def _parent(child: Meta, kind: str, name: Field, others: Sequence[Document]) -> 
     return Field.of(found[0]) if len(found) == 1 else Field(Unknown(f"the {kind} {name.text()}"), *name.ref)
 
 
-def _workload(owner: Meta, row: Row, place: Place) -> Iterator[object]:
+def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterator[object]:
     doubt = next((each["reason"] for each in row.get("doubts", ()) if place.meets(each)), "")
     name = str(place.fill(row["name"])) if "name" in row else owner.name
     meta = replace(
         owner, id=owner.id._replace(name=name), unit=owner.unit._replace(provisional=owner.unit.provisional or doubt)
     )
     template = assemble(row, place)
-    faults = validate_scheduling(meta, template)
+    faults = validate_scheduling(document, meta, template)
     yield from faults
     gaps = []
     if is_rejected(faults):

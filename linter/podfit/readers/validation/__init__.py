@@ -7,11 +7,13 @@ from podfit.model.findings import Doubt, Edit, Finding, Fix, Severity
 from podfit.model.kinds import CHART_VALUES, kind_of
 from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
+from podfit.model.verdict import Unknown
 from podfit.model.versions import Version
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.validation.faults import Data, Fault, mapping
 from podfit.readers.validation.identity import identity_faults, removal_fault
 from podfit.readers.validation.structure import KEY_FAULTS, checker
+from podfit.readers.validation.vocabulary import homes
 from podfit.sources.documents import Document
 
 MOST_FINDINGS = 50
@@ -34,7 +36,8 @@ def validate(document: Document) -> tuple[Finding, ...]:
         found = checker(definition)(_as_pod(document.data))
         faults += (fault for fault in found if fault.warning or "containers" not in fault.path)
     elif schema:
-        faults += checker(definition)(document.data)
+        found = checker(definition)(document.data)
+        faults += (_if_dropped(fault, document, definition) if schema == "kubernetes" else fault for fault in found)
     if not faults:
         return ()
     meta = read_meta(document, namespaced=kind.namespaced)
@@ -42,9 +45,24 @@ def validate(document: Document) -> tuple[Finding, ...]:
     return _findings(faults, meta, meta.ref, _JUDGES.get(schema, _API_SERVER), definition)
 
 
-def validate_scheduling(meta: Meta, template: Field) -> tuple[Finding, ...]:
-    """For the pod template that an operator makes."""
-    return _findings(checker(_POD)(_as_pod(mapping(template.value))), meta, template.ref, _API_SERVER, _POD)
+def _if_dropped(fault: Fault, document: Document, definition: str) -> Fault:
+    """Only strict validation, which is kubectl's default and Helm 4's, rejects a stray key. Otherwise it is dropped."""
+    if fault.keyword not in KEY_FAULTS:
+        return fault
+    if document.from_chart:
+        return fault._replace(warning="has a field that Helm 3 lets the API server drop, and Helm 4 fails on")
+    key = str(fault.path[-1])
+    if definition != _POD and any(
+        Field.of(document).at(*home, key).value not in (None, Unknown()) for home in homes(definition, key)
+    ):
+        return fault._replace(warning="has a second copy of a field, which the API server drops or rejects")
+    return fault
+
+
+def validate_scheduling(document: Document, meta: Meta, template: Field) -> tuple[Finding, ...]:
+    """For the pod template that an operator makes from a document."""
+    faults = (_if_dropped(fault, document, _POD) for fault in checker(_POD)(_as_pod(mapping(template.value))))
+    return _findings(faults, meta, template.ref, _API_SERVER, _POD)
 
 
 def validate_version(document: Document, cluster: Version | None) -> tuple[Finding, ...]:
@@ -53,7 +71,7 @@ def validate_version(document: Document, cluster: Version | None) -> tuple[Findi
         return ()
     meta = read_meta(document, namespaced=kind_of(document.api_version, document.kind).namespaced)
     (finding,) = _findings([fault], meta, meta.ref, _API_SERVER, "")
-    if document.unit.rendered and finding.at.origin.literal(finding.at.path) is None:
+    if document.from_chart:
         doubt = Doubt("unresolved", "Its template may pick another version when it is rendered for the real cluster.")
         return (replace(finding, doubts=(doubt,)),)
     return (finding,)
@@ -99,9 +117,10 @@ def _finding(fault: Fault, meta: Meta, root: Ref, judge: str, definition: str) -
         if fault.path[0] == "nodeGroups" and "taints" in fault.path[:-1]:
             return None
         verdict, level = "has a key that eksctl ignores", Severity.WARNING
-    fault = explain(fault, at, definition)
-    if fault.warning:
-        verdict, level = fault.warning, Severity.WARNING
+    explained = explain(fault, at, definition)
+    if warning := fault.warning or explained.warning:
+        verdict, level = warning, Severity.WARNING
+    fault = explained
     fix = None
     if mend := fault.mend:
         value = f'"{mend.value}"' if isinstance(mend.value, str) and mend.action == "set" else str(mend.value)

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 from podfit.model.kinds import KINDS, Role, kind_of
 from podfit.model.versions import Version
-from podfit.model.wording import near_misses
+from podfit.model.wording import listed, near_misses
 from podfit.readers.validation.faults import Fault, Mend, mapping
 from podfit.readers.validation.vocabulary import is_typo
 from podfit.sources.documents import Document
 
-_WORKLOAD_BETAS = dict.fromkeys(("extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"), 16)
+_WORKLOAD_BETAS: dict[str, int | None] = dict.fromkeys(("extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"), 16)
 # From Kubernetes' "Deprecated API Migration Guide": the version to use, and the minor release that removed each other.
 _VERSIONS: dict[str, tuple[str, dict[str, int | None]]] = {
-    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("apps/v1", {**_WORKLOAD_BETAS})),
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("apps/v1", _WORKLOAD_BETAS)),
     **dict.fromkeys(("Pod", "ReplicationController", "Node", "Namespace", "LimitRange", "ResourceQuota"), ("v1", {})),
     **dict.fromkeys(("PersistentVolume", "PersistentVolumeClaim"), ("v1", {})),
     "Job": ("batch/v1", {}),
@@ -27,6 +27,8 @@ _VERSIONS: dict[str, tuple[str, dict[str, int | None]]] = {
     "RuntimeClass": ("node.k8s.io/v1", {"node.k8s.io/v1beta1": 25}),
     "StorageClass": ("storage.k8s.io/v1", {"storage.k8s.io/v1beta1": 22}),
 }
+_BUILT_IN_GROUPS = ("apps", "batch", "policy", "autoscaling")
+_TEMPLATE_KEYS = {"template", "jobTemplate"}
 _TOP_KEYS = ("apiVersion", "kind", "metadata", "spec")
 _NAMED = [(group, name) for group, name, kind in KINDS if kind.role is not Role.INERT and "*" not in group + name]
 
@@ -47,6 +49,10 @@ def identity_faults(document: Document) -> Iterator[Fault]:
         required = kind_of(_VERSIONS.get(meant_kind, (document.api_version,))[0], meant_kind).required.split()
         if mapping(data.get("spec")).keys() >= set(required):
             yield fault
+    elif not is_known and document.group in _BUILT_IN_GROUPS and mapping(data.get("spec")).keys() & _TEMPLATE_KEYS:
+        kinds = listed((kind for kind in _VERSIONS if _VERSIONS[kind][0].startswith(document.group)), joiner="or")
+        if document.kind:
+            yield Fault(("kind",), f"is {document.kind}, which {document.api_version} does not have", f"Use {kinds}.")
 
 
 @lru_cache(maxsize=1024)
@@ -55,7 +61,7 @@ def _type_fault(api_version: str, kind: str) -> Fault | None:
         return None
     group = api_version.rpartition("/")[0]
     # A custom resource's group has a dot, and those that end in k8s.io are Kubernetes' own.
-    is_built_in = "." not in group or group.removesuffix(".k8s.io") in ("apps", "batch", "policy", "autoscaling")
+    is_built_in = "." not in group or group.removesuffix(".k8s.io") in _BUILT_IN_GROUPS
     if kind in _VERSIONS:
         current, others = _VERSIONS[kind]
         if api_version == current or api_version in others:

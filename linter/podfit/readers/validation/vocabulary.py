@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from unicodedata import normalize
 
 from podfit.model.wording import near_misses
 from podfit.readers.validation.faults import Schema
@@ -73,8 +74,8 @@ def guess(word: str, candidates: Iterable[str]) -> tuple[str, bool] | None:
 
 
 def is_typo(word: str, meant: str) -> bool:
-    """They differ only in case and punctuation or, unless they are short, by one slip of the finger as well."""
-    short, long = sorted((re.sub(r"[-_ ]", "", text).lower() for text in (word, meant)), key=len)
+    """They differ only in case, width and punctuation or, unless they are short, by one slip of the finger as well."""
+    short, long = sorted((re.sub(r"[-_ ]", "", normalize("NFKC", text)).lower() for text in (word, meant)), key=len)
     if short == long:
         return True
     if len(long) < len("Equal") or len(long) - len(short) > 1:

@@ -54,9 +54,7 @@ def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = Fal
     template = root.at(*shape.template)
     gaps = []
     if fragment:
-        gaps.append(
-            Gap("resources", "its chart is not downloaded, so it may request more than its values show", meta.ref)
-        )
+        gaps.append(Gap("resources", "only values or a patch show it, so it may request more", meta.ref))
     elif not template["spec"]["containers"].value and not root["spec"]["workloadRef"]:
         gaps.append(Gap("placement", NO_CONTAINERS, meta.name_ref))
     replicas = root.at(*shape.replicas) if shape.replicas else None

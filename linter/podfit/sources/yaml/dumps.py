@@ -19,7 +19,7 @@ from podfit.sources.files.workspace import encoding_of
 from podfit.sources.limits import MAX_DEPTH, MAX_DUMP_ITEMS, MAX_FILE_BYTES
 from podfit.sources.yaml.composer import ParseError
 from podfit.sources.yaml.list_items import Item, json_items, yaml_items
-from podfit.sources.yaml.manifests import documents_in, unreadable
+from podfit.sources.yaml.manifests import documents_in, unreadable_rest
 from podfit.sources.yaml.positions import YamlOrigin
 
 SMALLEST_DUMP = 2**18
@@ -32,7 +32,7 @@ _NUMEROUS = ("Pod", "ReplicaSet", "Job", "Node")
 _UNREAD_PARTS = frozenset(
     ("env", "envFrom", "volumeMounts", "sources", "images", "conditions", "containerStatuses", "initContainerStatuses")
 )
-"""The lists that make up most of those kinds in a live cluster, and that no reader looks at."""
+"""The lists that make up most of those kinds in a live cluster, and that placement does not need."""
 _RECORDS = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
 
 
@@ -90,8 +90,7 @@ def read_dump(file: str, source: bytes | Path, unit: Unit, variables: Mapping[st
         problem = str(error.strerror or error).lower()
     else:
         return loaded
-    # The rest of a dump could hold anything.
-    loaded.add(unreadable(Span(file, line), problem, "kind: Node"))
+    loaded.add(unreadable_rest(Span(file, line), problem))
     return loaded
 
 

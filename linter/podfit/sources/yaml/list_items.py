@@ -86,7 +86,8 @@ def json_items(stream: IO[str]) -> Iterator[Item]:
         if whole := reader.short_value():
             yield whole
             continue
-        line, keys = reader.line, {}
+        line = reader.line
+        keys: dict[str, Any] = {}
         for _ in reader.members("{}"):
             key = str(reader.value().data)
             reader.expect(":")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from podfit.model.coverage import Skipped
@@ -21,7 +22,7 @@ TALOS = "podfit/talos"
 """The `apiVersion` given to Talos files, which have none. Their kind is `MachineConfig` or `Talhelper`."""
 
 TEMPLATE = "a template that podfit cannot render"
-CUT_OFF = "it ends too soon, as a dump does that was cut off"
+CUT_OFF = "it ends too soon, like a dump that was cut off"
 
 _VALIDATED_KINDS = frozenset(name for _, name, kind in KINDS if kind.schema)
 _TOP_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
@@ -134,6 +135,12 @@ def unreadable(span: Span, problem: str, text: str) -> Loaded:
     return Loaded(skipped=[unread(span.file, f"line {span.line}: {problem}", text)], unreadable=[finding])
 
 
+def unreadable_rest(span: Span, problem: str) -> Loaded:
+    """For a dump, the rest of which could hold anything."""
+    loaded = unreadable(span, problem, "")
+    return replace(loaded, skipped=[replace(each, hides_pools=True) for each in loaded.skipped])
+
+
 def item_type(of_list: object) -> dict[str, object]:
     """The API server leaves the type off the items of a NodeList and its like."""
     kind = of_list.get("kind") if isinstance(of_list, dict) else None
@@ -155,7 +162,7 @@ def documents_in(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] 
             loaded.add(documents_in(item, ref.child("items", index), unit, item_type(data)))
     elif "apiVersion" in data and isinstance(data.get("items"), list) and "List".startswith(str(kind or "")):
         # kubectl writes a List's kind after its items.
-        return unreadable(ref.child("items", len(data["items"]) - 1).span(), CUT_OFF, "kind: Node")
+        return unreadable_rest(ref.child("items", len(data["items"]) - 1).span(), CUT_OFF)
     elif kind and "apiVersion" in data:
         loaded.documents.append(Document(data, ref, unit))
     elif isinstance(data.get("machine"), dict):
