@@ -2,7 +2,7 @@ import json
 
 from podfit.model.verdict import Unknown
 from podfit.sources.files.workspace import Workspace
-from podfit.sources.terraform import terraform_roots
+from podfit.sources.terraform import find_roots
 from tests.sources.terraform.support import code_files, evaluate, group, inventory, load, pools
 
 EXPRESSIONS = {
@@ -203,7 +203,7 @@ def test_only_root_modules_are_judged(tmp_path):
     loaded = load(tmp_path, files)
     assert [document.data["metadata"]["name"] for document in loaded.documents] == ["module.a.aws_eks_node_group.this"]
     assert [(each.file, each.hides_pools) for each in loaded.skipped] == [("modules/unused", True)]
-    assert terraform_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path)) == {tmp_path / "prod": []}
+    assert find_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path)) == [(tmp_path / "prod", [], True)]
 
 
 def test_an_unknown_number_of_pools_makes_the_inventory_partial(tmp_path):

@@ -73,11 +73,6 @@ def find_roots(workspace: Workspace, files: Sequence[Path]) -> list[Root]:
     return sorted(found)
 
 
-def terraform_roots(workspace: Workspace, files: Sequence[Path]) -> dict[Path, list[Path]]:
-    """The roots that define clusters or pools, each with the variable files that it may be applied with."""
-    return {root.folder: root.var_files for root in find_roots(workspace, files) if root.defines_pools}
-
-
 def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:
     """Files named from outside the repository bring their own folders within reach."""
     outside = {path.parent for path in files if not path.is_relative_to(workspace.root)}
