@@ -214,4 +214,4 @@ def _documents(
         file = tree.name(path) if path else release.ref.origin.file
         template = chart.template_text(source)
         origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else _chart_line(release))
-        yield Document(data, Ref(origin), unit)
+        yield Document(data, Ref(origin), unit, from_chart=True)

@@ -30,7 +30,7 @@ def post_render(
         name = written_at(base.data if base else data, "metadata", "name")
         layers += (layer for patch in patches for layer in patch.layers(data, name))
         origin = LayeredOrigin(data, layers or [Layer(None, post_renderers[0].ref)], editable=False)
-        after.append(Document(data, Ref(origin), unit))
+        after.append(Document(data, Ref(origin), unit, from_chart=True))
     return after
 
 
