@@ -259,6 +259,14 @@ releases:
     assert merged_data(releases["index"].values) == {"nodeSelector": {"pool": "gpu"}}
 
 
+def test_values_that_cannot_be_read_are_reported(tmp_path):
+    helmfile = "releases:\n  - name: web\n    chart: ./charts/web\n    values:\n      - v.yaml\n      - gone.yaml\n"
+    result = loaded(tmp_path, {**chart(), "helmfile.yaml": helmfile, "v.yaml": "a:\n\tb: c\n"})
+    assert [(each.at.span().file, each.at.span().line) for each in result.unreadable] == [("v.yaml", 2)]
+    assert {(each.file, each.at.span().line) for each in result.skipped} == {("helmfile.yaml", 6), ("v.yaml", 1)}
+    assert of_kind(result)[0].unit.provisional
+
+
 def test_a_helmfile_that_does_not_parse_is_a_finding(tmp_path):
     result = loaded(tmp_path, {"helmfile.yaml": "releases:\n  - name: a\n   chart: b\n"})
     assert [(each.at.span().file, each.at.span().line) for each in result.unreadable] == [("helmfile.yaml", 3)]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
+from podfit.sources.renderers import go_templates
 from podfit.sources.renderers.faults import unparsable
 from podfit.sources.renderers.helm.values import merged
 from podfit.sources.renderers.helmfile import templates
@@ -151,19 +152,29 @@ class State:
             for entry in stated:
                 paths = self.files(entry.data)
                 self.rendered.claims.update(paths)
-                found[-1] += (self._text(path, release) for path in paths)
+                found[-1] += (self._text(entry.ref, path, release) for path in paths)
                 if isinstance(entry.data, dict):
                     found[-1].append(Read(entry._replace(data=_without_refs(entry.data))))
                 elif not (paths or (is_lenient and isinstance(entry.data, str) and "://" not in entry.data)):
-                    found[-1].append(Read(None, f"{entry.data} is remote or missing"))
+                    found[-1].append(self._unread(entry.ref, f"{entry.data} is remote or missing"))
         reads = iter(self.read([each for own in found for each in own if isinstance(each, Text)]))
-        return [[next(reads) if isinstance(each, Text) else each for each in own] for own in found]
+        return [[self._checked(each, next(reads)) if isinstance(each, Text) else each for each in own] for own in found]
 
-    def _text(self, path: str, release: Mapping[str, Any] | None) -> Text | Read:
+    def _checked(self, source: Text, read: Read) -> Read:
+        if read.layer is None:
+            fault = source.path.endswith((".yaml", ".yml")) and unparsable(self.tree, source.path)
+            self.rendered.fail(self.tree.name(source.path), fault or RenderError(read.doubt, remedy=_UNREAD))
+        return read
+
+    def _text(self, ref: Ref, path: str, release: Mapping[str, Any] | None) -> Text | Read:
         try:
             return Text(path, self.tree.text(path), release=release)
         except RenderError as error:
-            return Read(None, str(error))
+            return self._unread(ref, str(error))
+
+    def _unread(self, ref: Ref, reason: str) -> Read:
+        self.rendered.skipped.append(Skipped(ref.origin.file, reason, remedy=_UNREAD, ref=ref))
+        return Read(None, reason)
 
     def read(self, texts: Sequence[Text], *, is_state: bool = False) -> list[Read]:
         """All the templates among them take one run of helmfile."""
@@ -200,11 +211,17 @@ _FAILED = Remedy(
     "a helmfile template could not be run",
     "Name the cluster's helmfileEnvironment in .podfit.yaml, and give the variables that it needs under `variables`.",
 )
+_UNREAD = Remedy(
+    "helmfile-values",
+    "a helmfile's values could not be read",
+    "Put the file in the repository before podfit runs. Until then, its releases give warnings at most.",
+)
 
 
 def _is_old_template(source: Text) -> bool:
-    """Before helmfile 1.0, every helmfile was a template. Since then, only a release's quoted fields may be."""
-    return re.search(r"""^[^"'#\n]*\{\{|\{\{`""", source.text, re.MULTILINE) is not None
+    """Before helmfile 1.0, every helmfile was a template. Since then, only a release's fields may be."""
+    is_new = any(".Release." in action and "`" not in action for action in go_templates.actions(source.text))
+    return not is_new and re.search(r"""^[^"'#\n]*\{\{|\{\{`""", source.text, re.MULTILINE) is not None
 
 
 def is_lenient_handler(handler: object) -> bool:
