@@ -68,7 +68,7 @@ def test_a_configuration_that_is_a_pipe(shop):
 def test_a_report_is_not_written_through_a_link_out(shop):
     (shop / "report.json").symlink_to("../outside.yaml")
     result = run(shop, "check", "--report", "json=report.json")
-    assert result.stderr == "podfit: cannot write report.json: it is a link that leaves the repository\n"
+    assert result.stderr == "podfit: cannot write report.json: the link report.json leads out of the repository\n"
     assert result.returncode == 2 and (shop.parent / "outside.yaml").read_text().startswith(SECRET)
 
 
