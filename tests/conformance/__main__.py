@@ -47,7 +47,7 @@ def main(seed, size, families, case_id, record, replay, folder, planes):
     totals = Totals()
     for case in cases if replay else _observe(cases, planes, record):
         totals.add(case, ask_and_judge(case))
-    click.echo("\n".join([*sorted(totals.disagreements), totals.text()]))
+    click.echo("\n".join([*totals.disagreements, totals.text()]))
     sys.exit(1 if totals.disagreements else 0)
 
 

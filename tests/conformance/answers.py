@@ -23,10 +23,6 @@ class Answers:
     claims: tuple
     workloads: dict  # entries of `graph --format json`, by Kind/namespace/name
 
-    def of(self, rules, *severities):
-        severities = severities or ("error", "warning")
-        return [claim for claim in self.claims if claim.rule in rules and claim.severity in severities]
-
 
 class NoAnswerError(Exception):
     pass

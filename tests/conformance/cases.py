@@ -27,13 +27,25 @@ class Case:
         """What was seen at the first such step; empty if there was none."""
         return next((seen for taken, seen in zip(self.steps, self.seen, strict=False) if taken["do"] == step), {})
 
+    def deployed(self):
+        """What became of each workload, other than the DaemonSets, when all were deployed."""
+        fates = self.seen_at("deploy").get("fates", {})
+        return {name: fate for name, fate in fates.items() if not name.startswith("DaemonSet/")}
+
+    def fates_alone(self):
+        """What became of the workloads that had the cluster to themselves."""
+        return self.deployed() if len(self.deployed()) == 1 else self.seen_at("alone").get("fates", {})
+
     def line(self):
         return json.dumps(asdict(self), separators=(",", ":")) + "\n"
 
     def write_folder(self, folder):
         """The case as a user's repository."""
         plugins = {name: name in self.admission for name in ADMISSION_PLUGINS}
-        return write(folder, {"case.yaml": self.objects, ".podfit.yaml": f"admission: {json.dumps(plugins)}\n"})
+        settings = f"admission: {json.dumps(plugins)}\n"
+        if self.kubernetes:
+            settings += f'kubernetesVersion: "{".".join(self.kubernetes.lstrip("v").split(".")[:2])}"\n'
+        return write(folder, {"case.yaml": self.objects, ".podfit.yaml": settings})
 
 
 def open_recording(path, mode):

@@ -18,7 +18,7 @@ PROGRAMS = (*API_PROGRAMS, "kube-scheduler", "kube-controller-manager")
 # The node-lifecycle controller is left out: it would taint nodes that have no kubelet.
 CONTROLLERS = "deployment,replicaset,statefulset,daemonset,job,disruption,resourcequota,persistentvolume-binder"
 # Each of these waits for a controller that is not run.
-DISABLED_ADMISSION = "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
+DISABLED_ADMISSION = "TaintNodesByCondition,StorageObjectInUseProtection"
 START_SECONDS = 300
 
 
@@ -26,13 +26,16 @@ class ControlPlane:
     """A context manager. Once entered it has `client`, `kubeconfig` (a path) and `version`.
 
     `api_only` leaves out the scheduler and the controllers. `admission` names plugins to enable beside the default
-    ones. `extender_port` is the loopback port of a scheduler extender.
+    ones, and `controllers` more controllers. `extender_port` is the loopback port of a scheduler extender. Pods of the
+    priority classes in `limited_classes` need a quota that covers them.
     """
 
-    def __init__(self, api_only=False, admission=(), extender_port=None):
+    def __init__(self, api_only=False, admission=(), extender_port=None, controllers=(), limited_classes=()):
         self.api_only = api_only
         self.admission = tuple(admission)
         self._extender_port = extender_port
+        self._controllers = controllers
+        self._limited_classes = limited_classes
         self._processes = {}
 
     def __enter__(self):
@@ -102,9 +105,11 @@ class ControlPlane:
             service_account_signing_key_file=key,
             service_account_issuer=f"https://{LOOPBACK}:{port}",
             service_cluster_ip_range="10.0.0.0/24",
-            disable_admission_plugins=DISABLED_ADMISSION,
+            disable_admission_plugins=DISABLED_ADMISSION + ",ServiceAccount" * self.api_only,
+            admission_control_config_file=self._write("admission.json", _admission(self._limited_classes)),
             enable_admission_plugins=",".join(self.admission),
             enable_priority_and_fairness="false",
+            allow_privileged="true",
             profiling="false",
         )
         self.client = Client(port, token, certificate)
@@ -140,18 +145,27 @@ class ControlPlane:
             configuration["extenders"] = [
                 {"urlPrefix": address, "filterVerb": "filter", "nodeCacheCapable": True, "httpTimeout": "120s"}
             ]
-        self._run("kube-scheduler", config=self._write("scheduler.json", configuration), secure_port=0)
+        # A pod can miss the deletion of its victims, and then waits for the next retry of all Pending pods: by default
+        # five minutes. Preempting in step with scheduling chooses the same victims, without most of those races.
+        self._run(
+            "kube-scheduler",
+            config=self._write("scheduler.json", configuration),
+            secure_port=0,
+            feature_gates="SchedulerAsyncPreemption=false",
+            pod_max_in_unschedulable_pods_duration="10s",
+        )
 
     def _start_controllers(self):
         self._run(
             "kube-controller-manager",
             kubeconfig=self.kubeconfig,
-            controllers=CONTROLLERS,
+            controllers=",".join((CONTROLLERS, *self._controllers)),
             leader_elect="false",
             secure_port=0,
             kube_api_qps=5000,
             kube_api_burst=5000,
             pvclaimbinder_sync_period="1s",
+            horizontal_pod_autoscaler_sync_period="1s",
             flex_volume_plugin_dir=self._folder / "plugins",
         )
 
@@ -164,6 +178,14 @@ class ControlPlane:
 def _free_ports(count):
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
+
+
+def _admission(limited_classes):
+    version = {"apiVersion": "apiserver.config.k8s.io/v1"}
+    scope = {"scopeName": "PriorityClass", "operator": "In", "values": list(limited_classes)}
+    limited = [{"resource": "pods", "matchScopes": [scope]}] if limited_classes else []
+    quota = {**version, "kind": "ResourceQuotaConfiguration", "limitedResources": limited}
+    return {**version, "kind": "AdmissionConfiguration", "plugins": [{"name": "ResourceQuota", "configuration": quota}]}
 
 
 def _kubeconfig(port, token, certificate):

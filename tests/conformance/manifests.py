@@ -19,6 +19,11 @@ def of_kind(objects, *kinds):
     return [item for item in objects if item["kind"] in kinds]
 
 
+def replicated(objects):
+    """The workloads other than DaemonSets."""
+    return [item for item in of_kind(objects, *WORKLOAD_KINDS) if item["kind"] != "DaemonSet"]
+
+
 def template_of(workload):
     return workload if workload["kind"] == "Pod" else workload["spec"]["template"]
 
@@ -45,6 +50,7 @@ def pod_like(workload):
         source = {"claimName": f"{volume}-{name}-0"}
         spec.setdefault("volumes", []).append({"name": volume, "persistentVolumeClaim": source})
     metadata = {"generateName": f"{name}-", "namespace": namespace_of(workload), "labels": labels_of(template)}
+    metadata["annotations"] = dict(template.get("metadata", {}).get("annotations", {}))
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 

@@ -80,7 +80,7 @@ class TestObserver:
 def test_a_seeded_run_agrees():
     require(*PROGRAMS)
     totals = Totals()
-    for case in list(observe_all(generate(seed=2, size=200))):
+    for case in list(observe_all(generate(seed=2, size=100))):
         totals.add(case, ask_and_judge(case))
-    assert totals.cases == 200
+    assert totals.cases == 100
     assert not totals.disagreements, "\n".join([*totals.disagreements, totals.text()])

@@ -7,15 +7,16 @@ import re
 
 import pytest
 
+from podfit.api import BUILT_IN_PRIORITIES
 from podfit.model.findings import Severity
 from podfit.sources.yaml.composer import compose
 from podfit_rules import RULES
-from podfit_rules.helpers.examples import documents, workload
+from podfit_rules.helpers.examples import documents, node, workload
 from tests.conformance.client import ApiError
 from tests.conformance.control_plane import PROGRAMS
 from tests.conformance.manifests import key, of_kind
 from tests.conformance.observers.cluster import running_cluster
-from tests.rules.support import MOUNTS
+from tests.rules.support import MOUNTS, RECREATE, autoscaler, claim, manifest, quota
 from tests.support.analysis import example_files, results_of
 from tests.support.tools import require
 
@@ -135,16 +136,22 @@ TRIALS = {
 
 # What each of the other rules is about instead. A new rule goes into one table or the other.
 UNTRIED = {
-    "the kubelet": {"evicted-first", "memory-overcommit", "pinned-without-limits"},
+    "the kubelet": {"architecture-changed", "evicted-first", "memory-overcommit", "pinned-without-limits"},
     "Karpenter, an autoscaler or an operator": {
         *("ineffective-placeholder", "inverted-spill-order", "misplaced-startup-taint", "no-spill-path"),
-        *("node-never-drains", "unapproved-spot"),
+        *("node-never-drains", "unapproved-spot", "no-scale-up", "wrong-image-architecture"),
     },
     "intent: nothing is refused or stalls": {
         *("dead-preference", "node-drift", "toleration-without-affinity", "undocumented-taint"),
         *("unguarded-pool", "unreachable-pool"),
     },
-    "podfit's own input": {"incomplete-inventory", "unreadable-file", "unused-ignore"},
+    "podfit's own input": {
+        "incomplete-inventory",
+        "misnamed-pool-entry",
+        "unchecked-input",
+        "unreadable-file",
+        "unused-ignore",
+    },
 }
 
 
@@ -157,7 +164,8 @@ def test_every_rule_is_tried_or_has_a_reason_not_to_be():
 @pytest.fixture(scope="module")
 def cluster():
     require(*PROGRAMS)
-    with running_cluster() as running:
+    # As on GKE, whose API server limits the built-in priority classes in this way.
+    with running_cluster(controllers=["horizontalpodautoscaling"], limited_classes=BUILT_IN_PRIORITIES) as running:
         yield running
 
 
@@ -173,3 +181,51 @@ def test_a_surge_pod_cannot_share_a_single_pod_claim(cluster):
     example = documents(*shared, workload("db", MOUNTS))
     assert [result.severity for result in results_of(example, "volume-conflict")] == [Severity.ERROR]
     assert "ReadWriteOncePod" in updating(cluster, objects_of(example))
+
+
+def warns(example, rule):
+    return [result.severity for result in results_of(example, rule)] == [Severity.WARNING]
+
+
+@pytest.mark.parametrize(
+    ("scope", "refused"),
+    [
+        ("", True),
+        ("In, values: [system-cluster-critical]", True),
+        ("In, values: [system-node-critical]", False),
+        ("Exists", False),
+    ],
+)
+def test_a_limited_priority_class_needs_a_quota_for_it(cluster, scope, refused):
+    selector = f"scopeSelector: {{matchExpressions: [{{scopeName: PriorityClass, operator: {scope}}}]}}"
+    web = workload("web", "priorityClassName: system-node-critical")
+    example = documents(node("node-1"), quota("pods: 9", selector if scope else ""), web, config="platform: gke")
+    assert warns(example, "admission-rejects-pod") == refused
+    assert ("insufficient quota to match these scopes" in deploying(cluster, objects_of(example))) == refused
+
+
+@pytest.mark.parametrize(
+    ("kind", "target", "missing"),
+    [("Deployment", "wakre", True), ("StatefulSet", "waker", True), ("Deployment", "waker", False)],
+)
+def test_an_autoscaler_needs_its_target(cluster, kind, target, missing):
+    example = documents(node("node-1"), workload("waker", kind=kind), autoscaler(target, 1, 2))
+    *objects, scaler = objects_of(example)
+    cluster.apply(objects)
+    assert warns(example, "unknown-reference") == missing
+    assert (cluster.add_autoscaler(scaler) == "FailedGetScale") == missing
+
+
+@pytest.mark.parametrize("default", ["false", "true"])
+def test_a_claim_without_a_class_needs_a_default(cluster, default):
+    name = f"disks, annotations: {{storageclass.kubernetes.io/is-default-class: '{default}'}}"
+    body = "provisioner: ebs.csi.aws.com\nvolumeBindingMode: WaitForFirstConsumer"
+    objects = (
+        manifest("storage.k8s.io/v1", "StorageClass", name, body, ""),
+        claim(),
+        workload("web", MOUNTS, spec=RECREATE),
+    )
+    example = documents(node("node-1"), *objects, config='platform: eks\nkubernetesVersion: "1.34"')
+    cluster.prepare(objects_of(example))
+    (probe,) = cluster.probes(of_kind(objects_of(example), "Deployment")).values()
+    assert warns(example, "unknown-reference") == ("unbound immediate" in probe.why) == (default == "false")

@@ -4,7 +4,6 @@ import json
 
 from tests.conformance.cases import ADMISSION_PLUGINS, Case
 from tests.conformance.generators.build import container, given, manifest, node, rolling, steps, workload
-from tests.conformance.manifests import key
 
 GPU = "nvidia.com/gpu"
 SCALES = {
@@ -21,7 +20,7 @@ def limit_ranges(dice):
     nodes = [node(0, cpu="1", memory="2Gi"), node(1, cpu="2", memory="4Gi"), node(2, cpu="8", memory="16Gi")]
     policy = manifest("v1", "LimitRange", "limits", dice.namespace, spec={"limits": limits})
     web = workload(dice.choice(["Deployment", "StatefulSet", "Pod"]), "web", dice.namespace, _pod(dice), 1)
-    return Case([*nodes, policy, web], steps("probe", "deploy"))
+    return Case([*nodes, policy, web], steps("probe", "deploy", "roll"))
 
 
 def pod_resources(dice):
@@ -38,7 +37,9 @@ def pod_resources(dice):
     chosen = {name: amounts[name] for name in dice.some(amounts, 1, 2)}
     pod["resources"] = dict.fromkeys(dice.some(["requests", "limits"], 1, 2), chosen)
     policy = manifest("v1", "LimitRange", "limits", dice.namespace, spec={"limits": limits})
-    return Case([*nodes, policy, workload("Deployment", "web", dice.namespace, pod, 1)], steps("probe", "deploy"))
+    return Case(
+        [*nodes, policy, workload("Deployment", "web", dice.namespace, pod, 1)], steps("probe", "deploy", "roll")
+    )
 
 
 def quotas(dice):
@@ -68,7 +69,7 @@ def quotas(dice):
     web = workload("Deployment", "web", dice.namespace, _quota_pod(dice), count, strategy=strategy)
     others = [workload("StatefulSet", "db", dice.namespace, _quota_pod(dice), dice.randint(1, 2))]
     objects += [web, *(others if dice.chance(0.35) else [])]
-    return Case(objects, [*steps("deploy"), {"do": "roll", "workload": key(web)}])
+    return Case(objects, steps("deploy", "roll"))
 
 
 def plugins(dice):
@@ -94,7 +95,7 @@ def plugins(dice):
     )
     namespace = manifest("v1", "Namespace", dice.namespace, annotations=annotations or None)
     objects = [namespace, *(_node(dice, n) for n in range(6)), workload("Deployment", "web", dice.namespace, pod, 1)]
-    return Case(objects, steps("probe", "deploy"), list(ADMISSION_PLUGINS) if dice.chance(0.85) else [])
+    return Case(objects, steps("probe", "deploy", "roll"), list(ADMISSION_PLUGINS) if dice.chance(0.85) else [])
 
 
 def _usual_tolerations(dice):

@@ -33,7 +33,7 @@ def drains(dice):
     usual = [{"maxUnavailable": 1}, {"maxUnavailable": 1}, {"minAvailable": count - 1}]
     limit = dice.choice(usual) if dice.chance(0.75) else _limit(dice, count)
     objects = [*nodes, *agents(dice), web, budget("web", dice.namespace, app("web"), **limit)]
-    return Case(objects, steps("deploy", "evict", "drain", "drain"))
+    return Case(objects, steps("deploy", "evict", "drain", "drain", "roll"))
 
 
 def _limit(dice, most):

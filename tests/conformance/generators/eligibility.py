@@ -65,7 +65,7 @@ def eligibility(dice):
     nodes = [_node(dice, number, len(daemons)) for number in range(NODES)]
     kinds = ["Deployment", "Deployment", "StatefulSet", "Job", "Pod"]
     apps = [workload(dice.choice(kinds), f"app-{n}", dice.namespace, _pod(dice, classes), 1) for n in range(WORKLOADS)]
-    return Case([*classes, *nodes, *daemons, *apps], steps("probe"))
+    return Case([*classes, *nodes, *daemons, *apps], steps("probe", "deploy", "roll", "alone", "cordon"))
 
 
 def _node(dice, number, daemons):

@@ -21,7 +21,7 @@ POOLS = ["general", "batch"]
 
 
 def affinity(dice):
-    """Room never binds, and only `nodeSelector` narrows the nodes: judges/oracles.py relies on both."""
+    """Room never binds, and only `nodeSelector` narrows the nodes."""
     nodes = [
         node(number, given(pool=dice.choice(POOLS), **{ZONE: dice.maybe(0.92, "a", "b")}))
         for number in range(dice.choice([2, 3, 3, 4, 4]))
@@ -41,7 +41,23 @@ def affinity(dice):
         pod = pod_spec(nodeSelector=_some_pool(dice, nodes, 0.35), affinity=terms or None)
         apps.append(workload("Deployment", name, home, pod, dice.choice([1, 1, 2, 2, 3])))
     dice.shuffle(apps)
-    return Case([*namespaces, *nodes, *apps], [{"do": "deploy", "in_turn": dice.chance(0.5)}])
+    return Case([*namespaces, *nodes, *apps], [{"do": "deploy", "in_turn": dice.chance(0.5)}, *steps("roll")])
+
+
+def hooks(dice):
+    """A Job arrives where a workload already runs, and anti-affinity on one side or the other keeps them apart."""
+    nodes = [node(number, {ZONE: dice.choice("ab")}) for number in range(dice.randint(2, 3))]
+    terms = {"db": [pod_term("db", HOST)] * dice.chance(0.8), "hook": []}
+    owner, other = dice.choice([("hook", "db"), ("hook", "db"), ("db", "hook")])
+    terms[owner].append(pod_term(other, dice.choice([HOST, HOST, ZONE])))
+    db, hook = (
+        pod_spec(affinity={"podAntiAffinity": {REQUIRED: terms[name]}} if terms[name] else None) for name in terms
+    )
+    apps = [
+        workload("StatefulSet", "db", dice.namespace, db, len(nodes) - dice.choice([0, 0, 1])),
+        workload("Job", "hook", dice.namespace, hook, 1),
+    ]
+    return Case([*nodes, *apps], [{"do": "deploy", "in_turn": True}])
 
 
 def crowding(dice):
@@ -51,7 +67,32 @@ def crowding(dice):
         for n in range(dice.randint(2, 4))
     ]
     agents = [workload("DaemonSet", "agent", dice.namespace, pod_spec("500m"))] if dice.chance(0.3) else []
-    return Case([*nodes, *agents, *apps], steps("probe", "deploy"))
+    return Case([*nodes, *agents, *apps], steps("probe", "deploy", "roll", "alone"))
+
+
+def packing(dice):
+    """The sums fit, with little to spare. Whole pods may not, nor an update's surge pod beside them."""
+    sizes = [dice.choice([1630, 1930, 2000, 3000]) for _ in range(dice.randint(1, 3))]
+    nodes = [node(number, cpu=f"{size}m") for number, size in enumerate(sizes)]
+    left, apps, port = sum(sizes), [], dice.maybe(0.25, 8080)
+    for number in range(dice.randint(2, 4)):
+        cpu = dice.choice([600, 900, 1000, 1200, 1500])
+        if count := min(dice.randint(1, 2), left // cpu):
+            left -= count * cpu
+            strategy = dice.maybe(0.4, {"type": "Recreate"})
+            pod = pod_spec(f"{cpu}m", host_port=port if number < 2 else None)
+            apps.append(workload("Deployment", f"app-{number}", dice.namespace, pod, count, strategy=strategy))
+    return Case([*nodes, *apps], steps("probe", "deploy", "roll", "alone"))
+
+
+def daemon_ports(dice):
+    """DaemonSets that may want one host port on one node."""
+    nodes, agents = _pooled_nodes(dice, 3), []
+    for number in range(2):
+        pod = pod_spec(host_port=dice.choice([9100, 9100, 9100, 9101]), nodeSelector=_some_pool(dice, nodes, 0.5))
+        pod["containers"][0]["ports"][0] |= given(protocol=dice.maybe(0.15, "UDP"))
+        agents.append(workload("DaemonSet", f"agent-{number}", dice.namespace, pod))
+    return Case([*nodes, *agents], steps("deploy"))
 
 
 def preemption(dice):
@@ -73,7 +114,7 @@ def preemption(dice):
     guards = [budget("victim", dice.namespace, app("victim"), maxUnavailable=1)] if dice.chance(0.85) else []
     grow = {"do": "scale", "workload": key(grower), "replicas": ceiling}
     objects = [*classes, *nodes, victim, grower, scaler, *guards]
-    return Case(objects, [*steps("probe"), {"do": "deploy", "in_turn": True}, grow])
+    return Case(objects, [*steps("probe"), {"do": "deploy", "in_turn": True}, grow, *steps("roll", "alone")])
 
 
 def _scope(dice, home, target, teams):

@@ -16,7 +16,6 @@ from tests.conformance.generators.build import (
     steps,
     workload,
 )
-from tests.conformance.manifests import key
 
 TAINT = {"key": "dedicated", "value": "batch", "effect": "NoSchedule"}
 TOLERATION = {"key": "dedicated", "operator": "Exists"}
@@ -28,7 +27,7 @@ def replicas(dice):
     policy = dice.maybe(0.5, "Parallel") if kind == "StatefulSet" else None
     web = workload(kind, "web", dice.namespace, pod, dice.randint(2, 7), podManagementPolicy=policy)
     objects = [*uneven_nodes(dice, 2, 6), *agents(dice), web]
-    return Case(objects, [*steps("probe", "deploy"), {"do": "roll", "workload": key(web)}])
+    return Case(objects, steps("probe", "deploy", "roll"))
 
 
 def rollouts(dice):
@@ -38,7 +37,7 @@ def rollouts(dice):
         web = workload("StatefulSet", "web", dice.namespace, pod, count)
     else:
         web = workload("Deployment", "web", dice.namespace, pod, count, strategy=_strategy(dice))
-    return Case([*nodes, *agents(dice), web], [*steps("deploy"), {"do": "roll", "workload": key(web)}])
+    return Case([*nodes, *agents(dice), web], steps("deploy", "roll"))
 
 
 def spread_rollouts(dice):
@@ -51,7 +50,7 @@ def spread_rollouts(dice):
     strategy = rolling(maxUnavailable=dice.choice([0, 0, 0, 1]), maxSurge=dice.choice([1, 1, 2, "100%"]))
     count = min(6, max(2, sum(sizes) - dice.choice([1, 1, 2, 3])))
     web = workload("Deployment", "web", dice.namespace, pod, count, strategy=strategy)
-    return Case([*nodes, web], [*steps("deploy"), {"do": "roll", "workload": key(web)}])
+    return Case([*nodes, web], steps("deploy", "roll"))
 
 
 def daemon_rollouts(dice):
@@ -66,7 +65,7 @@ def daemon_rollouts(dice):
         [None, rolling(maxUnavailable="50%"), *(rolling(maxUnavailable=0, maxSurge=n) for n in (1, 2, "10%", "100%"))]
     )
     agent = workload("DaemonSet", "agent", dice.namespace, pod, updateStrategy=strategy)
-    return Case([*uneven_nodes(dice, 1, 4), agent], [*steps("probe", "deploy"), {"do": "roll", "workload": key(agent)}])
+    return Case([*uneven_nodes(dice, 1, 4), agent], steps("probe", "deploy", "roll"))
 
 
 def daemon_neighbours(dice):

@@ -27,6 +27,49 @@ def volumes(dice):
     return Case([*nodes, *storage, web], steps("probe", "deploy"))
 
 
+def static_volumes(dice):
+    """Claims of a class that provisions nothing, and the few volumes that were made for it by hand."""
+    nodes = [node(number, {"pool": pool}) for number, pool in enumerate(["general", "general", "batch"])]
+    stateful = dice.chance(0.5)
+    mode = "WaitForFirstConsumer" if stateful or dice.chance(0.5) else "Immediate"
+    body = {"provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": mode}
+    by_hand = manifest("storage.k8s.io/v1", "StorageClass", dice.namespace, **body)
+    count = dice.randint(1, 2)
+    disks = [_free(dice, number, local=stateful) for number in range(count + dice.choice([0, 0, 1]))]
+    spec = _claim_spec(dice.namespace) | given(
+        resources={"requests": {"storage": dice.choice(["5Gi", "10G", "10Gi"])}},
+        selector=dice.maybe(0.15, {"matchLabels": {"speed": "fast"}}),
+    )
+    pod = pod_spec(nodeSelector=dice.maybe(0.4, {"pool": "general"}))
+    if stateful:
+        claims = [{"metadata": {"name": "data"}, "spec": spec}]
+        apps = [workload("StatefulSet", "db", dice.namespace, pod, count, volumeClaimTemplates=claims)]
+    else:
+        names = [f"data-{number}" for number in range(count)]
+        tied = given(volumeName=dice.maybe(0.3, disks[0]["metadata"]["name"]))
+        apps = [
+            manifest("v1", "PersistentVolumeClaim", name, dice.namespace, spec=spec | (tied if number == 0 else {}))
+            for number, name in enumerate(names)
+        ]
+        apps += [workload("Deployment", "web", dice.namespace, _mounting(pod, names), 1, strategy={"type": "Recreate"})]
+    return Case([*nodes, by_hand, *disks, *apps], steps("deploy"))
+
+
+def _free(dice, number, local):
+    place = {"required": {"nodeSelectorTerms": [{"matchExpressions": [expression(HOST, "In", f"node-{number}")]}]}}
+    spec = given(
+        capacity={"storage": dice.choice(["8Gi", "10G", "10Gi", "10Gi", "20Gi", "20Gi"])},
+        accessModes=dice.maybe(0.1, ["ReadWriteMany"]) or ["ReadWriteOnce", "ReadOnlyMany"][: dice.randint(1, 2)],
+        storageClassName=dice.namespace,
+        volumeMode=dice.maybe(0.15, "Block", "Filesystem"),
+        csi={"driver": "disk.example.com", "volumeHandle": f"disk-{number}"},
+        nodeAffinity=place if local else None,
+        claimRef=dice.maybe(0.08, {"namespace": dice.namespace, "name": "another"}),
+    )
+    labels = dice.maybe(0.7, {"speed": "fast"})
+    return manifest("v1", "PersistentVolume", f"{dice.namespace}-{number}", labels=labels, spec=spec)
+
+
 def _unprovisioned(dice, nodes, pod):
     """Only probed: no provisioner runs, so the pod would wait for its volume on whichever node was chosen."""
     zones = [{"matchLabelExpressions": [{"key": ZONE, "values": dice.some("abcd", 1, 2)}]}]

@@ -1,52 +1,47 @@
-"""What a comparison can come to."""
+"""What Kubernetes was seen to do wrong, and what a comparison with podfit can come to."""
 
 from dataclasses import dataclass
 from enum import Enum
 
 
 class Outcome(Enum):
-    AGREED = "agreed"
+    AGREED = "same verdict or count"
     IN_RANGE = "count within a range"
+    CONFIRMED = "error, and it happened"
+    PROVED = "error, and a search of every placement proves it"
     BORNE_OUT = "warned, and it happened"
     NOT_BORNE_OUT = "warned, and it did not happen"
-    OUTSIDE = "failure that no rule covers"
-    UNTRIED = "error not put to the test"
+    ADVICE = "warning that a control plane cannot test"
+    UNREPORTED = "failure that needs no finding"
     DIFFERS = "different answer"
     MISSED = "failure missed"
     UNDERSTATED = "certain failure only warned of"
+    FALSE_WARNING = "false warning"
     FALSE_ERROR = "false error"
 
 
-DISAGREEMENTS = (Outcome.DIFFERS, Outcome.MISSED, Outcome.UNDERSTATED, Outcome.FALSE_ERROR)
+DISAGREEMENTS = (Outcome.DIFFERS, Outcome.MISSED, Outcome.UNDERSTATED, Outcome.FALSE_WARNING, Outcome.FALSE_ERROR)
 
 
 @dataclass(frozen=True)
 class Judgement:
     question: str
     outcome: Outcome
-    detail: str = ""  # for OUTSIDE and UNTRIED, the class to count it under
-    claims: tuple = ()  # the findings that were weighed
+    detail: str = ""  # for UNREPORTED, the class to count it under
 
 
-def weigh(question, failure, claims, *, certain=False, excuse=None):
-    """Holds podfit's findings against what happened.
-
-    `failure` says what went wrong, and is empty if nothing did. `certain` is whether every order of the scheduler
-    fails. `excuse` names the class of failure, if it is one that no rule sets out to find.
-    """
-    errors = [claim for claim in claims if claim.severity == "error"]
-    if not failure and errors:
-        outcome, detail = Outcome.FALSE_ERROR, quoted(errors[0])
-    elif not failure:
-        outcome, detail = Outcome.NOT_BORNE_OUT if claims else Outcome.AGREED, ""
-    elif errors:
-        outcome, detail = Outcome.AGREED, failure
-    elif claims:
-        outcome, detail = Outcome.UNDERSTATED if certain else Outcome.BORNE_OUT, f"{failure}; {quoted(claims[0])}"
-    else:
-        outcome, detail = (Outcome.OUTSIDE, excuse) if excuse else (Outcome.MISSED, failure)
-    return Judgement(question, outcome, detail, tuple(claims))
+@dataclass(frozen=True)
+class Failure:
+    question: str
+    detail: str
+    fits: frozenset  # the findings that would name it, each a rule and an object
+    needs: str = ""  # the mildest severity that is right; empty if podfit may pass over it
+    excuse: str = ""  # why it may, for the totals
+    avoidable: bool = False  # another order of the scheduler succeeds, so an error would be false
+    observed: bool = True  # False if only a search shows it
+    # A workload and a count. If podfit itself says that fewer land in any order, only an error is right.
+    certain_below: tuple = ("", 0)
 
 
-def quoted(claim):
-    return f"podfit: {claim.severity} {claim.rule} on {claim.subject}: {claim.message}"
+def fitting(rules, subjects):
+    return frozenset((rule, subject) for rule in rules for subject in subjects)

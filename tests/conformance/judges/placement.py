@@ -1,135 +1,163 @@
-"""Judges where pods land, and how many."""
+"""The pods that did not land, and which findings would name each failure."""
 
-from tests.conformance.judges.oracles import most_alone, overflows, some_order_works
-from tests.conformance.judges.outcomes import Judgement, Outcome, quoted, weigh
-from tests.conformance.manifests import of_kind
+import re
 
-# As errors these say that not one pod lands. As warnings they foretell no failure, so they cover none.
-NOWHERE_RULES = ("unsatisfiable-affinity", "missing-toleration", "requests-exceed-allocatable")
-OWN_RULES = ("replicas-exceed-capacity", "unsatisfiable-pod-affinity", "admission-rejects-pod")
-BIN_PACKING = "the sums fit, but the pods of several workloads did not pack"
+from tests.conformance.judges.outcomes import Failure, fitting
+from tests.conformance.manifests import key, of_kind
 
-
-def judge_verdicts(case, answers):
-    nodes = [node["metadata"]["name"] for node in of_kind(case.objects, "Node")]
-    for name, lands_on in case.seen_at("probe").get("lands_on", {}).items():
-        pools = answers.workloads.get(name, {}).get("pools", {})
-        for node in nodes:
-            truth, said = "yes" if node in (lands_on or ()) else "no", pools.get(node, {})
-            if said.get("verdict") == truth:
-                yield Judgement("verdict", Outcome.AGREED)
-            else:
-                refused = " (admission refuses the pod)" if lands_on is None else ""
-                yield Judgement("verdict", Outcome.DIFFERS, f"{name} on {node}: {truth}{refused}; podfit: {said}")
+AVOIDABLE = "another order places every pod"
+LABELS = r"node affinity/selector|plugin\(s\) \[NodeAffinity\]|affinity terms conflict"
+TAINTS = r"untolerated taint"
+CORDON = r"were unschedulable"
+ROOM = r"Insufficient|Too many pods"
+PORTS = r"free ports"
+POD_AFFINITY = r"pod (anti-)?affinity rules|pods anti-affinity|missing required label"
+VOLUMES = r"[Vv]olume"
+NOT_FOUND = r"(serviceaccount|persistentvolumeclaim) .* not found"
 
 
-def judge_first_pods(case, answers):
-    """Where the workloads are only probed: each that lands nowhere needs an error, and no other may have one."""
-    if case.seen_at("deploy"):
-        return
-    for name, lands_on in case.seen_at("probe")["lands_on"].items():
-        if lands_on or not _is_daemon(name):
-            claims = [claim for claim in _placement_claims(answers) if claim.subject == name]
-            yield weigh("first pod", "" if lands_on else f"{name} lands nowhere", claims, certain=True)
-
-
-def judge_counts(case, answers):
-    fates = _without_daemons(case.seen_at("deploy").get("fates", {}))
+def own_failures(case, oracle):
+    """Workloads that fall short with the cluster to themselves, or that admission refuses."""
+    probe = case.seen_at("probe")
+    fates = {
+        name: {"wanted": 1, "running": [], "refused" if probe["lands_on"][name] is None else "why": why}
+        for name, why in probe.get("why", {}).items()
+    }
+    fates = {name: fate for name, fate in case.deployed().items() if "refused" in fate} | case.fates_alone() | fates
     for name, fate in fates.items():
-        if fate.get("refused") or (len(fates) > 1 and case.family == "affinity"):
-            continue  # `placed` leaves out quotas and the pods that this one needs
-        count, said = len(fate["running"]), answers.workloads.get(name, {})
-        least, most = said.get("placedAtLeast"), said.get("placed")
-        if None in (least, most) or count > most or (count < least and len(fates) == 1):
-            detail = f"{name}: {count} of {fate['wanted']} run; podfit: {least} to {most}"
-            yield Judgement("count", Outcome.DIFFERS, detail)
+        if is_short(fate):
+            why, subjects = fate.get("why", ""), [name]
+            if may_be_made_elsewhere(case, fate):
+                rules, needs = (
+                    ["volume-conflict" if case.family == "static-volumes" else "unknown-reference"],
+                    "warning",
+                )
+            elif "refused" in fate:
+                rules, needs = ["admission-rejects-pod"], "error"
+                if "exceeded quota" in fate["refused"]:  # the largest share stands for all that share a quota
+                    subjects = case.deployed()
+            elif not fate["running"]:
+                rules, needs = _first_pod_rules(why, probe.get("why_tolerating", {}).get(name)), "error"
+            else:
+                rules = ["replicas-exceed-capacity", *["volume-conflict"] * _says(VOLUMES, why)]
+                needs = "warning" if oracle.has_topology(name) else "error"
+            below = (name, fate["wanted"] * ("replicas-exceed-capacity" in rules))
+            yield Failure("deployment", shortfall(name, fate), fitting(rules, subjects), needs, certain_below=below)
+
+
+def _first_pod_rules(why, why_tolerating):
+    """The scheduler names the first filter that each node fails: cordons, taints, labels, ports, room, the rest."""
+    if why_tolerating is not None and _says_only(LABELS, why_tolerating):
+        return ["unsatisfiable-affinity"]
+    if _says_only(f"{LABELS}|{TAINTS}|{CORDON}", why):
+        return [
+            *["unsatisfiable-affinity"] * (why_tolerating is None),
+            *["missing-toleration"] * _says(f"{TAINTS}|{CORDON}", why),
+            *["replicas-exceed-capacity"] * _says(CORDON, why),
+        ]
+    return [
+        *["requests-exceed-allocatable"] * _says(ROOM, why),
+        *["replicas-exceed-capacity"] * _says(f"{PORTS}|{CORDON}|topology spread constraints(?! \\()", why),
+        *["volume-conflict"] * _says(VOLUMES, why),
+        *["unsatisfiable-pod-affinity"] * _says(POD_AFFINITY, why),
+    ]
+
+
+def shared_failures(case, oracle):
+    """Workloads that fall short beside others."""
+    fates = case.deployed()
+    short = [name for name, fate in fates.items() if is_short(fate) and "refused" not in fate and len(fates) > 1]
+    for name in short:
+        by_affinity = _says(POD_AFFINITY, fates[name].get("why", "")) or oracle.needs_others(name)
+        group = oracle.group(name, by_affinity)
+        counts = {member: fates[member]["wanted"] for member in group}
+        stuck = [member for member in group if member in short]
+        fits = fitting(["replicas-exceed-capacity"], stuck)
+        if by_affinity:
+            fits |= fitting(["unsatisfiable-pod-affinity"], oracle.may_fall_short(counts))
         else:
-            yield Judgement("count", Outcome.AGREED if least == count == most else Outcome.IN_RANGE)
+            fits |= fitting(["pool-oversubscribed"], oracle.nodes_of(group))
+            fits |= fitting(["preemption-risk"], [member for member in stuck if fates[member].get("preempted")])
+        detail = shortfall(name, fates[name])
+        if oracle.can_place(counts):
+            yield Failure("deployment", detail, fits, excuse=AVOIDABLE, avoidable=True)
+        elif name.startswith("Job/") and not by_affinity:
+            yield Failure("deployment", detail, fits, excuse="a Job waits for room")
+        else:
+            needs = "error" if by_affinity or oracle.overflows(counts) else "warning"
+            yield Failure("deployment", f"{detail}; no order works", fits, needs)
 
 
-def judge_deployment(case, answers):
-    fates = case.seen_at("deploy").get("fates")
-    if fates is None:
-        return
-    claims = _placement_claims(answers) + answers.of(["pool-oversubscribed"])
-    for claim in answers.of(NOWHERE_RULES, "error"):
-        fate = fates.get(claim.subject, {})
-        if fate.get("running"):
-            yield Judgement("deployment", Outcome.FALSE_ERROR, quoted(claim), (claim,))
-        if fate.get("running") or fate.get("wanted") == 0:
-            claims.remove(claim)
-    failure = shortfall(fates)
-    if not failure:  # a quota's surge pod and an autoscaler's ceiling are tried by later steps
-        claims = [c for c in claims if not (c.rule == "admission-rejects-pod" and case.seen_at("roll"))]
-        claims = [c for c in claims if not (c.severity == "warning" and case.seen_at("scale"))]
-        yield weigh("deployment", "", claims)
-    elif case.family == "affinity":
-        yield _judge_affinity(case, failure, claims)
-    elif case.family in ("crowding", "preemption"):
-        certain = _must_fall_short(case, fates)
-        claims += answers.of(["preemption-risk"]) if any(fate.get("preempted") for fate in fates.values()) else []
-        yield weigh("deployment", failure, claims, certain=certain, excuse=None if certain else BIN_PACKING)
-    else:
-        certain = any(_falls_short_in_any_order(fate, answers.workloads.get(name)) for name, fate in fates.items())
-        yield weigh("deployment", failure, claims, certain=certain)
+def daemon_failures(case, oracle):
+    """One finding stands for all the DaemonSets that want the same port."""
+    daemons = {
+        name: fate for name, fate in case.seen_at("deploy").get("fates", {}).items() if name not in case.deployed()
+    }
+    for name, fate in daemons.items():
+        if is_short(fate):
+            subjects = daemons if _says(PORTS, fate["why"]) else [name]
+            rules = _first_pod_rules(fate["why"], None)
+            yield Failure("deployment", shortfall(name, fate), fitting(rules, subjects), "error")
 
 
-def judge_growth(case, answers):
-    """One workload has grown to its ceiling, in a cluster where everything ran."""
-    fates = case.seen_at("scale").get("fates")
-    if fates is None or shortfall(case.seen_at("deploy")["fates"]):
-        return
-    lands_on = case.seen_at("probe")["lands_on"]
-    grower = next(step["workload"] for step in case.steps if step["do"] == "scale")
-    fits_alone = most_alone(case.objects, lands_on, grower) >= fates[grower]["wanted"]
-    excuse = "other workloads keep one from its ceiling" if fits_alone else None
-    claims = [claim for claim in answers.of(["replicas-exceed-capacity"], "warning") if claim.subject == grower]
-    yield weigh("ceiling", shortfall({grower: fates[grower]}), claims, excuse=excuse)
-
-    victims = {name: fate for name, fate in fates.items() if fate.get("preempted")}
-    if not of_kind(case.objects, "PodDisruptionBudget"):
-        excuse = "a workload with no budget is preempted"
-    else:
-        excuse = None if _must_fall_short(case, fates) else BIN_PACKING
-    yield weigh("preemption", shortfall(victims), answers.of(["preemption-risk"]), excuse=excuse)
-
-
-def shortfall(fates):
-    """Says which workloads lack pods, or nothing."""
-    return "; ".join(
-        f"{name}: {len(fate['running'])} of {fate['wanted']} run ({fate.get('refused') or fate.get('why', '')})"
-        for name, fate in fates.items()
-        if len(fate["running"]) < fate["wanted"]
-    )
+def growth_failures(case, oracle):
+    """One workload has grown to its autoscaler's ceiling. It may never go there, so no error is right."""
+    fates = case.seen_at("scale").get("fates", {})
+    for step in (step for step in case.steps if step["do"] == "scale"):
+        grower, counts = step["workload"], {name: fate["wanted"] for name, fate in fates.items()}
+        if is_short(fates[grower]) and not is_short(case.deployed()[grower]):
+            fits = fitting(["replicas-exceed-capacity"], [grower])
+            needs = "" if oracle.can_place({grower: counts[grower]}) else "warning"
+            excuse = "other workloads keep one from its ceiling"
+            yield Failure("ceiling", shortfall(grower, fates[grower]), fits, needs, excuse, avoidable=True)
+        for name, fate in fates.items():
+            if fate.get("preempted"):
+                excuse = ""
+                if not of_kind(case.objects, "PodDisruptionBudget"):
+                    excuse = "a workload with no budget is preempted"
+                elif any(map(is_short, case.deployed().values())):
+                    excuse = "a workload is preempted where the floors already failed"
+                elif oracle.can_place(counts):
+                    excuse = AVOIDABLE
+                needs = "warning" if is_short(fate) and not excuse else ""
+                fits = fitting(["preemption-risk"], [name])
+                yield Failure("preemption", shortfall(name, fate), fits, needs, excuse, avoidable=True)
 
 
-def _judge_affinity(case, failure, claims):
-    if not some_order_works(case.objects):
-        return weigh("deployment", f"{failure}; no order works", claims, certain=True)
-    if errors := [claim for claim in claims if claim.severity == "error"]:
-        return Judgement("deployment", Outcome.FALSE_ERROR, f"another order works; {quoted(errors[0])}", tuple(claims))
-    return weigh("deployment", failure, claims, excuse="affinity between workloads can hold, but not in this order")
+def gaps_in_reach(case, oracle):
+    """Nodes that a workload does not reach. That may be meant, so no finding is needed."""
+    nodes = of_kind(case.objects, "Node")
+    tainted = {node["metadata"]["name"] for node in nodes if node["spec"].get("taints")}
+    for name in oracle.workloads:
+        reached = set(oracle.reach(name))
+        if name.startswith("DaemonSet/") and not reached:
+            rules = ["unsatisfiable-affinity", *["missing-toleration"] * bool(tainted)]
+            yield Failure("reach", "", fitting(rules, [name]))
+        if tainted - reached:
+            rules = ["missing-toleration", *["daemonset-misses-pool"] * name.startswith("DaemonSet/")]
+            yield Failure("reach", "", fitting(rules, [name]), avoidable=True)
+    for budget in of_kind(case.objects, "PodDisruptionBudget"):
+        if not oracle.selected_by(budget):
+            yield Failure("budget", "", fitting(["pdb-selects-nothing"], [key(budget)]), avoidable=True)
 
 
-def _placement_claims(answers):
-    return answers.of((*NOWHERE_RULES, "volume-conflict"), "error") + answers.of(OWN_RULES)
+def may_be_made_elsewhere(case, fate):
+    """What the pod waits for could exist outside the files, so podfit can only warn."""
+    said = fate.get("refused") or fate.get("why", "")
+    return _says(NOT_FOUND, said) or (case.family == "static-volumes" and _says(VOLUMES, said))
 
 
-def _falls_short_in_any_order(fate, said):
-    count, most = len(fate["running"]), (said or {}).get("placed")
-    return count < fate["wanted"] and (count == 0 or "refused" in fate or (most is not None and most < fate["wanted"]))
+def is_short(fate):
+    return len(fate["running"]) < fate["wanted"]
 
 
-def _must_fall_short(case, fates):
-    lands_on = case.seen_at("probe")["lands_on"]
-    counts = {name: fate["wanted"] for name, fate in _without_daemons(fates).items()}
-    too_many = any(most_alone(case.objects, lands_on, name) < count for name, count in counts.items())
-    return too_many or overflows(case.objects, lands_on, counts)
+def shortfall(name, fate):
+    return f"{name}: {len(fate['running'])} of {fate['wanted']} run ({fate.get('refused') or fate.get('why', '')})"
 
 
-def _is_daemon(name):
-    return name.startswith("DaemonSet/")
+def _says(pattern, why):
+    return re.search(pattern, why) is not None
 
 
-def _without_daemons(fates):
-    return {name: fate for name, fate in fates.items() if not _is_daemon(name)}
+def _says_only(pattern, why):
+    return all(_says(pattern, reason) for reason in re.split(r", (?=\d)", why))

@@ -3,6 +3,7 @@
 import itertools
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tests.conformance.control_plane import ControlPlane
 from tests.conformance.manifests import (
@@ -40,9 +41,16 @@ class Fate:
         return len(self.running) == self.wanted and not self.pending and not self.outdated
 
 
+class Probe(NamedTuple):
+    """Where one more pod of a workload could land."""
+
+    lands_on: list | None  # None if admission refuses the pod
+    why: str  # what admission or the scheduler says
+
+
 @contextmanager
-def running_cluster(admission=()):
-    with FilterTap() as tap, ControlPlane(admission=admission, extender_port=tap.server_port) as plane:
+def running_cluster(admission=(), **options):
+    with FilterTap() as tap, ControlPlane(admission=admission, extender_port=tap.server_port, **options) as plane:
         yield Cluster(plane, tap)
 
 
@@ -56,7 +64,8 @@ class Cluster:
         self._stand_ins = StandIns(plane)
         self._mirror = self._stand_ins.mirror
         self._settler = Settler(plane.client, self._stand_ins)
-        self._revisions = itertools.count(1)
+        self._serial = itertools.count(1)
+        self._suffix = ""
         self._created = []
         self._workloads = {}
         self._refused_pods = {}
@@ -71,9 +80,12 @@ class Cluster:
         self._clear()
         self._set_namespaces(objects)
         for item in objects:
-            if item["kind"] not in (*WORKLOAD_KINDS, "Namespace"):
+            if item["kind"] not in (*WORKLOAD_KINDS, "Namespace", "PersistentVolumeClaim"):
                 self._create(item)
-        self._await_claims()
+        self._settler.await_volumes()
+        for item in of_kind(objects, "PersistentVolumeClaim"):
+            self._create(item)
+        self._settler.await_claims()
         self._settler.await_quotas()
         daemons = of_kind(objects, "DaemonSet")
         self._settler.await_nodes(self._nodes(), bool(daemons))
@@ -90,28 +102,48 @@ class Cluster:
                     self._settler.settle()
         return self.fates()
 
+    def undeploy(self):
+        """Removes what `deploy` made."""
+        for name, item in list(self._workloads.items()):
+            if item["kind"] != "DaemonSet":
+                self._stand_ins.remove(self._workloads.pop(name))
+        for pod in self._mirror.objects("Pod"):
+            if owner_uid(pod) is None:
+                self._stand_ins.remove(pod)
+        self._refused_pods.clear()
+        # A controller counts the pods that it awaits by its object's name, so the next ones get new names.
+        self._suffix = f"-again-{next(self._serial)}"
+        self._settler.settle()
+        self._settler.await_quotas()
+
     def probe(self, workloads):
         """The nodes that would take one more pod of each workload now; None where admission refuses the pod."""
-        probes = {}
+        return {name: probe.lands_on for name, probe in self.probes(workloads).items()}
+
+    def probes(self, workloads, **changes):
+        """A Probe for each workload. `changes` replace fields of the pod's spec."""
+        probes, pods = {}, {}
         for workload in workloads:
             pod = pod_like(workload)
-            pod["metadata"]["annotations"] = {PROBE: ""}
-            reply = self._client.create(pod)
-            probes[key(workload)] = self._mirror.catch_up(reply.body) if reply.ok else None
-        admitted = [pod for pod in probes.values() if pod]
-        self._mirror.wait(lambda: all(is_unschedulable(self._mirror.latest(pod)) for pod in admitted), "the probes")
-        for pod in admitted:
+            pod["spec"] |= changes
+            pod["metadata"]["annotations"][PROBE] = ""
+            if (reply := self._client.create(pod)).ok:
+                pods[key(workload)] = self._mirror.catch_up(reply.body)
+            else:
+                probes[key(workload)] = Probe(None, reply.message)
+        for name, pod in pods.items():
+            self._mirror.wait(lambda pod=pod: is_unschedulable(self._mirror.latest(pod)), "a probe")
+            why = _why([self._mirror.latest(pod)])
             self._stand_ins.remove(pod)
-        return {name: pod and self._tap.feasible.pop(pod["metadata"]["uid"], []) for name, pod in probes.items()}
+            probes[name] = Probe(self._tap.feasible.pop(pod["metadata"]["uid"], []), why)
+        return probes
 
     def scale(self, workload, replicas):
         return self._change(workload, {"replicas": replicas})
 
     def roll(self, workload):
         """Starts an update that changes nothing the scheduler reads, as `kubectl rollout restart` does."""
-        return self._change(
-            workload, {"template": {"metadata": {"annotations": {REVISION: str(next(self._revisions))}}}}
-        )
+        return self._change(workload, {"template": {"metadata": {"annotations": {REVISION: str(next(self._serial))}}}})
 
     def evictions(self):
         """For each workload that a drain would move: allowed, refused or overlap (several budgets). Evicts nothing."""
@@ -123,6 +155,16 @@ class Cluster:
             if pod and workload["kind"] != "DaemonSet":
                 answers[name] = self._evict(pod, dry_run=True)
         return answers
+
+    def disruptions_allowed(self):
+        """What each budget's status said at the last `evictions`."""
+        return {key(item): item["status"]["disruptionsAllowed"] for item in self._mirror.objects("PodDisruptionBudget")}
+
+    def add_autoscaler(self, scaler):
+        """Returns what its controller, which must be running, says of the target."""
+        scaler = self._create(scaler)
+        self._mirror.wait(lambda: condition(self._mirror.latest(scaler), "AbleToScale"), key(scaler))
+        return condition(self._mirror.latest(scaler), "AbleToScale")["reason"]
 
     def drain(self, node):
         """Cordons and evicts as `kubectl drain` does, for as long as that helps. Returns the workloads left behind."""
@@ -142,12 +184,12 @@ class Cluster:
                 return sorted({name for name, _ in left})
             self._mirror.wait(lambda pods=evicted: not any(map(self._mirror.latest, pods)), "evicted pods to go")
 
-    def cordon(self, node, unschedulable=True):
-        """With the taint that the node-lifecycle controller would add, which `nodeTaintsPolicy: Honor` reads."""
-        item = self._node(node)
-        taints = [taint for taint in item["spec"].get("taints", []) if taint["key"] != CORDON_TAINT["key"]]
-        spec = {"unschedulable": unschedulable, "taints": [*taints, CORDON_TAINT] if unschedulable else taints}
-        self._client.patch(item, {"spec": spec}).checked()
+    def cordon(self, node=None, unschedulable=True):
+        """One node or all. Adds the taint, as the node-lifecycle controller would, for `nodeTaintsPolicy: Honor`."""
+        for item in [self._node(node)] if node else self._nodes():
+            taints = [taint for taint in item["spec"].get("taints", []) if taint["key"] != CORDON_TAINT["key"]]
+            spec = {"unschedulable": unschedulable, "taints": [*taints, CORDON_TAINT] if unschedulable else taints}
+            self._client.patch(item, {"spec": spec}).checked()
         self._settler.await_nodes(self._nodes(), daemons=False)
         return self.fates()
 
@@ -208,10 +250,11 @@ class Cluster:
         return created
 
     def _create_workload(self, item):
-        if item["kind"] == "Pod" and not (reply := self._client.create(item, dry_run=True)).ok:
+        renamed = {**item, "metadata": {**item["metadata"], "name": item["metadata"]["name"] + self._suffix}}
+        if item["kind"] == "Pod" and not (reply := self._client.create(renamed, dry_run=True)).ok:
             self._refused_pods[key(item)] = reply.message
         else:
-            self._workloads[key(item)] = self._create(item)
+            self._workloads[key(item)] = self._create(renamed)
 
     def _clear(self):
         for item in reversed(self._created):
@@ -220,6 +263,7 @@ class Cluster:
             self._stand_ins.remove(item)
         for held in (self._created, self._workloads, self._refused_pods, self._stand_ins.preempted):
             held.clear()
+        self._suffix = ""
 
     def _set_namespaces(self, objects):
         """Namespaces stay, since an empty one affects nothing; one that is used again is overwritten."""
@@ -231,15 +275,7 @@ class Cluster:
             if reply.status == 409:
                 reply = self._client.request("PUT", self._client.path(namespace), namespace)
             reply.checked()
-
-    def _await_claims(self):
-        volumes = of_kind(self._created, "PersistentVolume")
-        names = {volume["metadata"]["name"] for volume in volumes}
-        references = [volume["spec"].get("claimRef", {}) for volume in volumes]
-        reserved = {f"PersistentVolumeClaim/{ref.get('namespace')}/{ref.get('name')}" for ref in references}
-        for claim in of_kind(self._created, "PersistentVolumeClaim"):
-            if claim["spec"].get("volumeName") in names or key(claim) in reserved:
-                self._mirror.wait(lambda c=claim: self._mirror.latest(c)["status"]["phase"] == "Bound", key(claim))
+            self._stand_ins.add_default_account(name)
 
     def _nodes(self):
         return of_kind(self._created, "Node")

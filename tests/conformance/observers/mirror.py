@@ -13,8 +13,10 @@ WATCHED = {
     "ControllerRevision": "apps/v1",
     "Job": "batch/v1",
     "Pod": "v1",
+    "PersistentVolume": "v1",
     "PersistentVolumeClaim": "v1",
     "ResourceQuota": "v1",
+    "HorizontalPodAutoscaler": "autoscaling/v2",
     "PodDisruptionBudget": "policy/v1",
 }
 # Running out of patience is an error, never an observation.

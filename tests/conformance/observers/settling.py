@@ -3,6 +3,7 @@
 import itertools
 import time
 
+from tests.conformance.generators.build import manifest
 from tests.conformance.manifests import condition, key, owner_uid, pod_like
 from tests.conformance.observers.mirror import PATIENCE_SECONDS, WATCHED
 from tests.conformance.observers.progress import Progress, is_observed, is_running, is_unschedulable
@@ -19,6 +20,7 @@ class Settler:
         self._serial = itertools.count(100)
         self.refused = {}  # by controller uid: what admission says to its next pod
         client.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": OWN_NAMESPACE}}).checked()
+        stand_ins.add_default_account(OWN_NAMESPACE)
 
     def settle(self):
         """Returns once no controller has a step left, and the scheduler has refused a new copy of each Pending pod."""
@@ -26,7 +28,8 @@ class Settler:
         retried_beside = None
         while True:
             if time.monotonic() > deadline:
-                raise TimeoutError(f"never at rest: {[key(item) for item in self.look().moving(self.refused)]}")
+                moving = {key(item): item.get("status") for item in self.look().moving(self.refused)}
+                raise TimeoutError(f"never at rest: {moving}")
             if not self._mirror.within(0.1, lambda: not self.look().moving(self.refused)):
                 self._ask_admission(self.look())
                 continue
@@ -68,6 +71,29 @@ class Settler:
 
         self._mirror.wait(is_refused_for_its_size, "the scheduler to see the nodes")
         self._stand_ins.remove(marker)
+
+    def await_volumes(self):
+        """Only a volume that the controller has marked as available can be bound."""
+        self._mirror.wait(
+            lambda: all(item["status"]["phase"] != "Pending" for item in self._mirror.objects("PersistentVolume")),
+            "the volumes",
+        )
+
+    def await_claims(self):
+        """The controller takes claims in order, so it has tried them all once it has bound one more."""
+        if not self._mirror.objects("PersistentVolumeClaim"):
+            return
+        name, size = f"mark-{next(self._serial)}", {"storage": "1"}
+        shared = {"accessModes": ["ReadWriteOnce"], "storageClassName": name}
+        volume = manifest("v1", "PersistentVolume", name, spec={**shared, "capacity": size, "hostPath": {"path": "/"}})
+        spec = {**shared, "volumeName": name, "resources": {"requests": size}}
+        volume = self._mirror.catch_up(self._client.create(volume).checked())
+        self.await_volumes()
+        claim = manifest("v1", "PersistentVolumeClaim", name, OWN_NAMESPACE, spec=spec)
+        claim = self._mirror.catch_up(self._client.create(claim).checked())
+        self._mirror.wait(lambda: self._mirror.latest(claim)["status"]["phase"] == "Bound", "the claims")
+        self._stand_ins.remove(claim)
+        self._stand_ins.remove(volume)
 
     def await_budgets(self):
         """Wipes each budget's status and waits for the controller to work it out afresh."""

@@ -1,4 +1,4 @@
-"""Stands in for the kubelets and the garbage collector."""
+"""Stands in for the kubelets, the garbage collector and the service account controller."""
 
 from tests.conformance.manifests import condition, owner_uid
 from tests.conformance.observers.mirror import Mirror
@@ -21,6 +21,10 @@ class StandIns:
         self.mirror.wait(lambda: self.mirror.latest(item) is None, f"a {item['kind']} to go")
         for child in self.mirror.children(item):
             self.remove(child)
+
+    def add_default_account(self, namespace):
+        metadata = {"name": "default", "namespace": namespace}
+        self._client.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})  # it may be there
 
     def _delete(self, item):
         self._removed.add(item["metadata"]["uid"])
