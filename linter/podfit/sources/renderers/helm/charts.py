@@ -162,16 +162,18 @@ def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Re
             break
         except BuildError as error:
             error.finding = None if chart.missing else of_helm(tree, error, release.name, chart.sources, doubt)
-            name = _template_to_leave_out(chart, str(error))
+            name = _template_to_leave_out(chart, error.said)
             if error.finding or not name or name in failed or len(failed) == _MOST_LEFT_OUT:
                 raise next(iter(failed.values()), error) from None
             failed[name] = error
     for name, cause in failed.items():
         text = chart.template_text(name)
         file = tree.name(chart.sources[name]) if name in chart.sources else release.ref.origin.file
-        reason = f"release {release.name}: {name} is left out, since {cause}"
-        hides = sniffing.mentions_pools(text), sniffing.mentions_workloads(text)
-        rendered.skipped.append(Skipped(file, reason, *hides, release.namespace))
+        reason, pools = f"release {release.name}: {name} is left out, since {cause}", sniffing.mentions_pools(text)
+        if pools or sniffing.mentions_workloads(text):
+            rendered.fail(file, RenderError(reason), hides_pools=pools, namespace=release.namespace)
+        else:
+            rendered.skipped.append(Skipped(file, reason))
     return output
 
 
