@@ -103,6 +103,24 @@ def test_values_that_reach_no_workload_in_the_output_are_still_judged(switch, fo
     assert faults(pulled(chart_files, "{valuesObject: {jobs: {nodeSelector: {pool: gpu}}}}")) == found
 
 
+def test_a_selector_that_the_chart_adds_to_is_shown_in_the_values():
+    defaults = {"web/values.yaml": "replicaCount: 1\nnodeSelector: {kubernetes.io/os: linux}"}
+    files = pulled(defaults, "{valuesObject: {nodeSelector: {pool: general}}}")
+    (workload,) = graph_of(files).workloads
+    spans = [each.ref.span() for each in workload.pod.node_selector]
+    assert [span.text[span.column - 1 :][:5] for span in spans] == ["nodeS", "pool:"]
+
+
+def test_of_two_branches_a_field_is_traced_through_the_one_that_was_taken():
+    template = "charts/web/templates/deployment.yaml"
+    files = chart()
+    line = "  replicas: {{ .Values.replicaCount }}\n"
+    files[template] = files[template].replace(line, "{{- if false }}\n  replicas: 1\n{{- end }}\n" + line)
+    files[template] = files[template].replace("replicaCount", "replicas")
+    (workload,) = graph_of(files | {"charts/web/values.yaml": "replicas: 3"}).workloads
+    assert workload.replicas_ref.span().file == "charts/web/values.yaml"
+
+
 def test_a_template_over_helms_limit_is_reported():
     files = chart() | {"charts/web/templates/large.yaml": "#" * (5 * 2**20 + 1)}
     (skipped,) = graph_of(files).cluster.skipped

@@ -1,11 +1,12 @@
 """Traces a field of a chart's output to the values that set it, or else to its line in the template."""
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from podfit.model.location import KeyPath, Origin, Ref, Span
-from podfit.sources.renderers.layers import Layer
+from podfit.sources.renderers.layers import Layer, agrees
 from podfit.sources.renderers.shapes import at, descendants, text_at, written_at
 
 _KEY = re.compile(r"""( *)(- +)?(?:["']?([\w./-]+)["']? *:(?: |$))?""")
@@ -88,7 +89,9 @@ class TemplateOrigin(Origin):
         values, rendered = self.values.data, at(self.data, *path[:depth])
         own = rows[line.row]
         is_scalar = not isinstance(rendered, dict | list | None)
-        if not path or (is_scalar and "{{" not in own and own.partition(":")[2].strip()):
+        # A template may have the key twice, in two branches, so a literal counts only if it is what came out.
+        literal = own.partition(":")[2].partition(" #")[0].strip(" \"'")
+        if not path or (is_scalar and literal and literal == written_at(rendered)):
             return None
         start = line.row
         while start and rows[start - 1].lstrip().startswith("{{"):
@@ -98,7 +101,9 @@ class TemplateOrigin(Origin):
             where = (*self.scope, *reference.split(".")[1:])
             if self._fills(at(values, *where), path, depth):
                 return self.values.ref.child(*where, *path[depth:])
-        return next(self._namesakes(path), None)
+        # Of a remote chart, which has no line to show, also a mapping that it merged with its defaults.
+        tests = (operator.eq, _is_part_of) if self.release else (operator.eq,)
+        return next((each for test in tests for each in self._namesakes(path, test)), None)
 
     def _fills(self, value: Any, path: KeyPath, depth: int) -> bool:
         if isinstance(value, dict | list):
@@ -108,13 +113,17 @@ class TemplateOrigin(Origin):
             )
         return value is not None and written_at(value) == written_at(self.data, *path[:depth])
 
-    def _namesakes(self, path: KeyPath) -> Iterator[Ref]:
+    def _namesakes(self, path: KeyPath, matches: Callable[[Any, Any], bool]) -> Iterator[Ref]:
         """Values with a field's name and content, which a helper template will have copied."""
         values = list(descendants(at(self.values.data, *self.scope), self.scope))
         name = written_at(self.data, "metadata", "name")
         for depth, step in enumerate(path, start=1):
             rendered = at(self.data, *path[:depth])
             if isinstance(step, str) and step not in _NOT_FROM_VALUES and rendered:
-                found = [where for where, value in values if where[-1] == step and value == rendered]
+                found = [where for where, value in values if where[-1] == step and matches(value, rendered)]
                 for where in sorted(found, key=lambda where: not any(str(key) in name for key in where[:-1])):
                     yield self.values.ref.child(*where, *path[depth:])
+
+
+def _is_part_of(value: Any, rendered: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and agrees(value, rendered)

@@ -26,7 +26,6 @@ _CONTROL_PLANE = tuple(
 _PODS = {
     "aws-ebs-csi-driver.node": KnownPod("DaemonSet", adds_tolerations=True),
     "aws-for-fluent-bit": _DAEMON,
-    "aws-node-termination-handler": KnownPod(tolerations=({"operator": "Exists"},)),
     "aws-vpc-cni": _EVERYWHERE,
     "cilium": _EVERYWHERE,
     "fluent-bit": _DAEMON,

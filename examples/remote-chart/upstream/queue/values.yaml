@@ -1,0 +1,2 @@
+brokers: 3
+nodeSelector: {}
