@@ -12,7 +12,8 @@ from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.admission.mutation import Admission
-from podfit.placement.admission.rejections import Rejection, rejections
+from podfit.placement.admission.rejection import Rejection
+from podfit.placement.admission.rejections import rejections
 from podfit.placement.capacity.count import Capacity, Count
 from podfit.placement.capacity.ordinals import count_ordinals, node_sets_for
 from podfit.placement.disruption.budgets import BudgetStatus
