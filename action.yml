@@ -128,7 +128,7 @@ runs:
             if [ -n "$prefix" ]; then fetch+=("--only=$prefix"); fi
           done <<< "$INPUT_FETCH_ONLY"
           # The check reports what failed to download, and decides whether that fails the step.
-          "$podfit" "${fetch[@]}" "${inputs[@]}" || true
+          "$podfit" "${fetch[@]}" "${inputs[@]}" >&2 || true
         fi
 
         check=(check --format=github)

@@ -144,7 +144,7 @@ def test_affinity_is_held_against_every_order(shunned, severity, expected):
     apart = {"podAntiAffinity": {REQUIRED: [pod_term(name, HOST) for name in shunned]}}
     deploy = fates(fate(), fate(0, 1, "2 didn't satisfy existing pods anti-affinity rules"))
     case = recorded([deployment("web", affinity=apart), deployment("db", 1)], deploy=deploy)
-    assert outcomes(case, [f"{severity} unsatisfiable-pod-affinity"]) == expected
+    assert outcomes(case, [f"{severity} unsatisfiable-pod-affinity {DB}"]) == expected
 
 
 @pytest.mark.parametrize(

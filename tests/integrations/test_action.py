@@ -88,7 +88,7 @@ def test_an_overlay_is_never_passed_unchecked(shop, runner, tmp_path):
     (tmp_path / "bare").mkdir()
     (tmp_path / "bare/bash").symlink_to(shutil.which("bash"))
     installed = str(Path(shutil.which("kustomize")).parent.parent)
-    bare = {"PATH": tmp_path / "bare", "PODFIT_CACHE_DIR": tmp_path / "cache"}
+    bare = {"PATH": str(tmp_path / "bare"), "PODFIT_CACHE_DIR": tmp_path / "cache"}
     assert run_step("check", shop, runner, **bare).returncode == 2
     assert run_step("check", shop, runner, {"strict": "false"}, **bare).returncode == 0
     assert "2 pools, 1 workload" in run_step("check", shop, runner, installed=installed, **bare).stdout

@@ -345,7 +345,7 @@ class TestVolumeConflict:
     @pytest.mark.parametrize("unstated", [False, True])
     def test_a_volume_that_is_reserved_for_the_claim(self, unstated):
         body = (
-            "spec:\n  claimRef: {namespace: shop, name: data}\n"
+            "spec:\n  claimRef: {namespace: shop, name: data}\n  accessModes: [ReadWriteOnce]\n"
             f"  nodeAffinity: {{required: {{nodeSelectorTerms: [{{matchExpressions: [{term(ZONE, 'In', 'b')}]}}]}}}}"
         )
         own = [

@@ -1,5 +1,6 @@
 """The rules' own texts: for the terminal, and as the reference page."""
 
+import re
 from collections.abc import Sequence
 from textwrap import fill, indent
 
@@ -26,13 +27,18 @@ def table(rules: Sequence[RuleText]) -> str:
 
 def explanation(rule: RuleText) -> str:
     paragraphs = [f"{rule.id} ({rule.level})", rule.summary]
-    paragraphs += [
-        fill(" ".join(text.split()), _WIDTH, break_on_hyphens=False) for text in rule.explanation.split("\n\n")
-    ]
+    paragraphs += map(_wrapped, rule.explanation.split("\n\n"))
     if rule.bad:
         paragraphs += ["Reported:", indent(rule.bad.rstrip(), "    ")]
         paragraphs += ["Mended:", indent("\n".join(_change(rule)), "    ")]
     return lines_for_terminal("\n\n".join(filter(None, paragraphs)) + "\n")
+
+
+def _wrapped(paragraph: str) -> str:
+    """Each item of a list keeps its own lines."""
+    hanging = "  " if paragraph.startswith("- ") else ""
+    items = (" ".join(item.split()) for item in re.split(r"\n(?=- )", paragraph))
+    return "\n".join(fill(item, _WIDTH, subsequent_indent=hanging, break_on_hyphens=False) for item in items)
 
 
 def reference(rules: Sequence[RuleText]) -> str:

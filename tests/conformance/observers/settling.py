@@ -94,6 +94,14 @@ class Settler:
         self._mirror.wait(lambda: self._mirror.latest(claim)["status"]["phase"] == "Bound", "the claims")
         self._stand_ins.remove(claim)
         self._stand_ins.remove(volume)
+        self._mirror.wait(self._bindings_are_whole, "the bindings")
+
+    def _bindings_are_whole(self):
+        """The controller writes the volume, then the claim. If the second write conflicts, it waits for a resync."""
+        volumes = self._mirror.objects("PersistentVolume")
+        taken = {item["spec"]["claimRef"].get("uid") for item in volumes if item["status"]["phase"] == "Bound"}
+        claims = self._mirror.objects("PersistentVolumeClaim")
+        return all(item["status"]["phase"] == "Bound" for item in claims if item["metadata"]["uid"] in taken)
 
     def await_budgets(self):
         """Wipes each budget's status and waits for the controller to work it out afresh."""

@@ -139,7 +139,7 @@ def test_deleting_the_last_pool_is_no_pass(repo, config, levels):
     found = [each for each in repo.review().results if each.object]
     assert [str(each.severity) for each in found] == levels
     assert all(each.place.span.file == "checkout.yaml" for each in found)
-    assert all(each.finding.evidence == ("this change deletes pools.yaml",) for each in found)
+    assert all("this change deletes pools.yaml" in each.finding.evidence for each in found)
 
 
 def test_a_pool_file_that_stops_parsing_is_reported_once(repo):

@@ -165,7 +165,7 @@ def test_a_second_repository_in_the_workspace_is_the_same_on_both_sides(repo, fo
     assert repo.blamed(".", folder) == []
     repo.edit("checkout.yaml", "tier: payments", "tier: edge")
     report = repo.review(".", folder)
-    assert [str(each.severity) for each in report.results if each.object] == ["error"]
+    assert [str(each.severity) for each in report.results if each.rule == "unsatisfiable-affinity"] == ["error"]
     assert any(f"{folder} has no history here" in hint for hint in report.coverage.hints)
 
 

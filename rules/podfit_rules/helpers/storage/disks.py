@@ -11,6 +11,7 @@ from podfit.api import (
     Graph,
     Meta,
     Related,
+    StorageClass,
     Volume,
     VolumeClaim,
     Workload,
@@ -54,7 +55,7 @@ def unshareable_disk(graph: Graph, owner: Meta, claim: VolumeClaim) -> Iterator[
     # Rook puts its namespace before the name of Ceph's driver.
     instead = next((name for driver, name in _SINGLE_WRITER.items() if found and found.driver.endswith(driver)), None)
     if found and instead:
-        sources = [claim, *([found.defined] if found.defined else [])]
+        sources: list[VolumeClaim | StorageClass] = [claim, *([found.defined] if found.defined else [])]
         yield Finding(
             f"Claim {claim.meta.name}{f' of {owner}' * (owner is not claim.meta)} is never provisioned: it asks for "
             f"ReadWriteMany, but the class {found.name} makes block disks",
