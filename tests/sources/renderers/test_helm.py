@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -97,3 +98,11 @@ def test_without_helm_a_chart_is_unchecked(tmp_path, monkeypatch):
     result = loaded(tmp_path, chart())
     assert [each.api_version for each in result.documents] == ["podfit/values"]
     assert "helm is not on PATH" in reasons(result)["charts/web/Chart.yaml"]
+
+
+def test_values_that_fill_helms_read_buffer_exactly_are_not_lost(tmp_path):
+    values = {"replicaCount": 7, "padding": ""}
+    values["padding"] = "x" * (4096 - len(json.dumps(values)))
+    cluster = ClusterSettings(helm_values={tmp_path / "charts/web": (tmp_path / "prod.yaml",)})
+    (document,) = loaded(tmp_path, {**chart(), "prod.yaml": json.dumps(values)}, cluster=cluster).documents
+    assert document.data["spec"]["replicas"] == 7

@@ -15,6 +15,7 @@ from podfit.placement.filters.pinning import pin
 from podfit.placement.graph import Graph
 from podfit.sources.cluster_folders import folder_of
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.renderers.unused import UNDEPLOYED
 
 UNASSIGNED = "unassigned"
 """The cluster of all that fits no other, so that it is still checked."""
@@ -80,6 +81,8 @@ def _lost(contents: Contents, clusters: Sequence[ProposedCluster], graphs: Seque
     seen = {each.file for graph in graphs for each in graph.cluster.skipped}
     seen.update(file for graph in graphs for file in graph.cluster.reached)
     seen.update(workload.meta.ref.origin.file for graph in graphs for workload in graph.workloads)
+    # In a cluster's paths these would be built and judged. Outside them, they stay listed.
+    seen.update(each.file for each in contents.loaded.skipped if each.reason == UNDEPLOYED)
     # Overlays share their base's files, so each is told by its own folder.
     built = {*map(posixpath.dirname, seen)}
     rendered = (each for each in (*contents.workload_documents, *contents.pool_documents) if each.unit.rendered)

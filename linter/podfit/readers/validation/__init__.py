@@ -37,7 +37,7 @@ def validate(document: Document) -> tuple[Finding, ...]:
         faults += (fault for fault in found if fault.warning or "containers" not in fault.path)
     elif schema:
         found = checker(definition)(document.data)
-        faults += (_if_dropped(fault, document, definition) if schema == "kubernetes" else fault for fault in found)
+        faults += (fault if schema == "eksctl" else _if_dropped(fault, document, definition) for fault in found)
     if not faults:
         return ()
     meta = read_meta(document, namespaced=kind.namespaced)

@@ -75,4 +75,5 @@ def as_written(data: Any) -> Any:
 
 def as_yaml(data: Any) -> str:
     """JSON, which is YAML as long as it has no surrogate escapes."""
-    return json.dumps(as_written(data), ensure_ascii=False)
+    # Helm drops a last line of exactly 4,096 bytes, or a multiple, if no line feed ends it.
+    return json.dumps(as_written(data), ensure_ascii=False) + "\n"

@@ -14,7 +14,7 @@ from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layout import Layout, folders_above
 from podfit.sources.renderers.queue import RenderQueue
 
-_UNDEPLOYED = "no Flux or Argo CD entry point deploys it"
+UNDEPLOYED = "no Flux or Argo CD entry point deploys it"
 _CLUSTER_WIDE = re.compile(r"^kind: *(?:PriorityClass|RuntimeClass)\b", re.MULTILINE)
 _NEVER_APPLIED = re.compile(
     r"v1|v1alpha1|(?:eksctl\.io|kops\.k8s\.io|kind\.x-k8s\.io|k3d\.io|kubeadm\.k8s\.io|podfit)/.*"
@@ -22,7 +22,7 @@ _NEVER_APPLIED = re.compile(
 """The pool formats that a tool reads from the file, or that a cluster printed. No kustomization lists them."""
 
 
-def undeployed(name: str, texts: Iterable[str], reason: str = _UNDEPLOYED) -> Skipped:
+def undeployed(name: str, texts: Iterable[str], reason: str = UNDEPLOYED) -> Skipped:
     """Pools and classes are often applied by hand, so they may exist all the same."""
     text = "\n".join(texts)
     return Skipped(name, reason, sniffing.mentions_pools(text), bool(_CLUSTER_WIDE.search(text)))
@@ -59,7 +59,7 @@ class UnusedFiles:
             return None
         above, reason = self.layout.kustomization_above(file), self.queue.context.left_out.get(file)
         if above in self.queue.deployed or (self.queue.has_flux and self.layout.is_in_base(file)):
-            reason = _UNDEPLOYED
+            reason = UNDEPLOYED
         elif pools and above and self._would_list_pools(above):
             reason = f"{self.tree.name(above)} does not list it"
         return undeployed(name, [self.plain.read(file).text], reason) if reason else None

@@ -40,7 +40,7 @@ def _command(output: str, patches: Sequence[Patch]) -> Command:
     # With a target, a patch for an object that was left out matches nothing.
     entries = [{"patch": as_yaml(patch.data), "target": as_written(patch.target)} for patch in patches]
     files = {
-        "objects.yaml": "".join(f"---\n{as_yaml(each)}\n" for each in objects),
+        "objects.yaml": "".join(f"---\n{as_yaml(each)}" for each in objects),
         "kustomization.yaml": as_yaml({"resources": ["objects.yaml"], "patches": entries}),
     }
     return Command("kustomize", (INPUT,), {name: text.encode() for name, text in files.items()})

@@ -296,7 +296,7 @@ class _Reader:
                 kept.append(self._patch(as_written(settings.data), settings.ref))
             else:
                 kept.append(self._vetted(as_written(settings.data), settings.ref))
-        return self._written_out("".join(f"---\n{as_yaml(each)}\n" for each in kept)) if kept else None
+        return self._written_out("".join(f"---\n{as_yaml(each)}" for each in kept)) if kept else None
 
 
 def _misshapen(problem: str, value: Any, ref: Ref) -> RenderError:
