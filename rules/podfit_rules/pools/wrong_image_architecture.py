@@ -1,15 +1,17 @@
 from collections.abc import Iterator
 
-from podfit.api import WARNING, Finding, Graph, Related, Rule, describe, keys, listed
+from podfit.api import ERROR, WARNING, Finding, Graph, Related, Rule, describe, keys, listed
 
 TEXT = describe(
     "wrong-image-architecture",
-    WARNING,
+    ERROR,
     "A node group has a machine type whose architecture its image does not run.",
     """
     A group has one image for all of its types. EKS refuses a managed group whose `amiType` does not suit them, and in a
     self-managed group such a machine never launches. The usual cause is a move to Graviton types that leaves the
     default image, which is for x86.
+
+    It is a warning if the image runs on some of the group's types.
     """,
     """
     apiVersion: eks.services.k8s.aws/v1alpha1
@@ -38,6 +40,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 label=needed,
                 related=(Related(pool.image_arch.ref, f"the image is for {image}"),),
                 advice=f"Use an image for {needed}, with types of that architecture alone.",
+                level=WARNING if len(unfit) < len(pool.machines.types) else None,
             )
 
 

@@ -155,3 +155,16 @@ def test_giving_a_folder_to_every_cluster_is_a_guess_unless_its_name_says_so(tmp
 def test_the_inventory_is_complete_where_the_pools_explain_every_selector(tmp_path, pod, inventory):
     podfit(write(tmp_path, {"pool.yaml": node_pool("a"), "web.yaml": workload("web", pod)}), "init")
     assert read_settings(tmp_path, None).clusters[0].inventory == inventory
+
+
+@pytest.mark.usefixtures("renderers")
+def test_a_base_that_nothing_deploys_is_not_made_an_entry_point(tmp_path):
+    files = {f"clusters/{name}/app.yaml": json.dumps(application(path=f"apps/web/{name}")) for name in ("red", "blue")}
+    for name in ("red", "blue"):
+        files |= {
+            f"apps/web/{name}/kustomization.yaml": "resources: [web.yaml]",
+            f"apps/web/{name}/web.yaml": deployment(),
+        }
+    files["apps/base/old/kustomization.yaml"] = "resources: [deleted.yaml]"
+    clusters, unassigned = proposed(tmp_path, files)
+    assert (sorted(clusters), unassigned) == (["blue", "red"], [])

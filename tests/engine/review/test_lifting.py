@@ -248,3 +248,11 @@ def test_a_pool_that_its_kustomization_no_longer_lists(repo):
     repo.start({"pools.yaml": None, "checkout.yaml": pinned, **pools, **listing})
     repo.edit("pools/kustomization.yaml", ", data.yaml", "")
     assert levels(repo) == ["error"]
+
+
+def test_a_pool_counts_as_had_by_its_machine_type_although_its_zones_are_unknown(repo):
+    selector = "nodeSelector: {node.kubernetes.io/instance-type: m6i.xlarge, topology.kubernetes.io/zone: eu-west-1b}"
+    pools = POOLS.replace("    availabilityZones: [eu-west-1b]\n", "")
+    repo.start(PARTIAL | {"pools.yaml": pools, "checkout.yaml": workload("checkout", selector, LIMITS)})
+    repo.write({"pools.yaml": pools + TAINT})
+    assert levels(repo, "missing-toleration") == ["error"]

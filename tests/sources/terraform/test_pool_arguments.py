@@ -104,3 +104,11 @@ def test_each_gap_says_what_it_could_supply(tmp_path):
     gaps = {gap.kind: gap for gap in inventory(tmp_path, eks_module(body)).causes}
     assert [(each.namespace, each.labels) for each in gaps["fargate"].selectors] == [("jobs", {"a": "b"})]
     assert (gaps["known-pool"].subject, "hybrid" in gaps["anything"].reason) == ("web", True)
+
+
+@pytest.mark.parametrize(("name", "complete"), [("", True), ("ours", False)])
+def test_a_launch_template_that_is_neither_created_nor_named_has_no_user_data(tmp_path, name, complete):
+    arguments = f'create_launch_template = false, launch_template_name = "{name}", instance_types = ["m5.large"]'
+    assert (
+        inventory(tmp_path, eks_module(f"eks_managed_node_groups = {{ a = {{ {arguments} }} }}")).complete == complete
+    )

@@ -5,6 +5,8 @@ from functools import cached_property
 
 from podfit.engine.project import Project
 from podfit.engine.review.pairing import objects_of, pair_objects
+from podfit.model.labels.keys import INSTANCE_TYPE
+from podfit.model.labels.selectors import Requirement
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.workloads import Workload
@@ -55,7 +57,7 @@ def known_pools(graph: Graph, workload: Workload) -> list[Pool]:
     if not graph.is_judged(workload):
         return []
     reach = graph.reach(workload)
-    named = [Clause(filter(names_a_pool, clause.requirements)) for clause in reach.selection.clauses]
+    named = [Clause(filter(_singles_out_pools, clause.requirements)) for clause in reach.selection.clauses]
 
     def is_selected(node_set: NodeSet) -> bool:
         # One that surely has the label that names it counts, even if its zones, say, are unknown.
@@ -64,6 +66,11 @@ def known_pools(graph: Graph, workload: Workload) -> list[Pool]:
 
     fits = (fit for fit in reach if (fit.at_best or workload.fragment) and is_selected(fit.node_set))
     return list(dict.fromkeys(fit.node_set.pool for fit in fits))
+
+
+def _singles_out_pools(requirement: Requirement) -> bool:
+    by_machine = requirement.key == INSTANCE_TYPE and requirement.operator == "In"
+    return by_machine or names_a_pool(requirement)
 
 
 def sides_of(then: Project, now: Project) -> Iterator[Sides]:

@@ -95,6 +95,9 @@ class _Arguments:
 
     @property
     def custom_template(self) -> bool | None:
+        # Version 18 has no such flag: there, a template that is neither created nor named means EKS's own.
+        if flag(self["create_launch_template"], True) is False and self["launch_template_name"].value == "":
+            return False
         return flag(self["use_custom_launch_template"], True)
 
     def scripts(self) -> Iterator[Field]:
