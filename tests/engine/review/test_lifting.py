@@ -256,3 +256,10 @@ def test_a_pool_counts_as_had_by_its_machine_type_although_its_zones_are_unknown
     repo.start(PARTIAL | {"pools.yaml": pools, "checkout.yaml": workload("checkout", selector, LIMITS)})
     repo.write({"pools.yaml": pools + TAINT})
     assert levels(repo, "missing-toleration") == ["error"]
+
+
+@pytest.mark.parametrize(("tier", "level"), [("system", "warning"), ("legacy", "error")])
+def test_moving_to_an_unseen_pool_that_others_already_select_is_a_warning(repo, tier, level):
+    repo.start(PARTIAL | {"dns.yaml": workload("dns", "nodeSelector: {tier: system}", LIMITS)})
+    repo.edit("checkout.yaml", "tier: payments", f"tier: {tier}")
+    assert levels(repo) == [level]

@@ -85,7 +85,10 @@ class Lifter:
     def _stood(self, doubt: Doubt, workload: Workload) -> bool:
         then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
         if doubt.kind == "inventory":
-            return not any(gap in self.new_gaps or is_meant_for(gap, workload) for gap in helpful_gaps(now, workload))
+            gaps = helpful_gaps(now, workload)
+            if gaps and self._joins_unseen_pool(workload):
+                return False
+            return not any(gap in self.new_gaps or is_meant_for(gap, workload) for gap in gaps)
         if doubt.kind == "values":
             own_is_new = workload.meta.unit.provisional and not was.meta.unit.provisional
             return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)
@@ -100,6 +103,15 @@ class Lifter:
             asks_the_same = old.requirements == new.requirements and old.requests == new.requests
             return asks_the_same or then.known_labels.selects_known_pool(old)
         return True
+
+    def _joins_unseen_pool(self, workload: Workload) -> bool:
+        """Whether it now selects what others at the base selected and no known pool had. They run somewhere."""
+        then, was = self._sides.then, self._sides.predecessors[workload]
+        wanted = set(workload.pod.requirements)
+        if wanted <= set(was.pod.requirements) or then.known_labels.is_misspelt(workload.pod):
+            return False
+        unmatched = (other for other, obstacle in then.stranded.items() if obstacle == "labels")
+        return any(wanted == set(other.pod.requirements) for other in unmatched)
 
     @cached_property
     def new_gaps(self) -> set[InventoryGap]:
