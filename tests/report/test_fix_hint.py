@@ -5,7 +5,8 @@ import json
 import pytest
 
 from podfit.engine.check import check
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.report import render
 from podfit_rules.helpers.examples import node, workload
 from tests.support.repository import write

@@ -122,8 +122,15 @@ def test_a_runaway_renderer_dies_with_its_children(shop, tmp_path, then, reason)
         renderer.assert_gone()
 
 
-@pytest.mark.parametrize(("number", "overlays"), [(signal.SIGINT, 1), (signal.SIGINT, 3), (signal.SIGTERM, 3)])
-def test_a_signal_ends_the_renderers_too(shop, tmp_path, number, overlays):
+@pytest.mark.parametrize(
+    ("number", "overlays", "clusters"),
+    [(signal.SIGINT, 1, 0), (signal.SIGINT, 3, 0), (signal.SIGTERM, 3, 0), (signal.SIGTERM, 5, 5)],
+)
+def test_a_signal_ends_the_renderers_too(shop, tmp_path, number, overlays, clusters):
+    if clusters:
+        (shop / ".podfit.yaml").write_text(
+            "clusters:" + "".join(f"\n  c{n}: {{paths: [app{n}]}}" for n in range(clusters))
+        )
     with closing(Renderer(tmp_path, "wait")) as renderer:
         process = start(with_overlays(shop, overlays), "check", env=renderer.environment)
         assert renderer.hear()

@@ -6,7 +6,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.compat import StringIO
 
 from podfit.engine.check import check
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.model.meta import Unit
 from podfit.model.settings import UsageError
 from podfit.sources.files import plain

@@ -6,7 +6,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from podfit.engine.check import check
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from tests.support.repository import write
 
 

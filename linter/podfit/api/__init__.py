@@ -9,7 +9,7 @@ from podfit.model.cluster import (
     Cluster,
     Inventory,
 )
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import ClusterSummary, Skipped
 from podfit.model.findings import Doubt, Edit, Finding, Fix, Related, Severity
 from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement, Term
@@ -115,6 +115,7 @@ __all__ = [
     "Clause",
     "Cluster",
     "ClusterAutoscaler",
+    "ClusterSummary",
     "Container",
     "Count",
     "Cut",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import ClusterSummary, Skipped
 from podfit.model.findings import Finding, Severity
 from podfit.model.meta import Meta
 from podfit.model.results import Result, RuleText, Undecided
@@ -37,6 +37,7 @@ class Review:
     today: date
     skipped: Sequence[Skipped] = ()
     """Of every cluster, and the files that belong to none."""
+    clusters: Sequence[ClusterSummary] = ()
 
 
 Check = Callable[[Graph], Iterable[Finding | Undecided]]

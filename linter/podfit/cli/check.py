@@ -1,23 +1,44 @@
 """`podfit check`."""
 
 import sys
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
 from podfit.cli import FINDINGS
 from podfit.cli.options import FILE, colour_option, emit, inputs, output_option
-from podfit.engine.check import check
-from podfit.engine.mismatches import with_mismatches_folded
-from podfit.engine.project import Project, Request, open_project, read_project
-from podfit.model.findings import Severity
-from podfit.model.results import Report
+from podfit.engine.request import Request
+from podfit.engine.reuse.results import KeptResults, is_repeatable
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted, listed
-from podfit.report import FORMATS, render, use_colour
-from podfit.report.escaping import diff_for_terminal, for_terminal
+from podfit.model.wording import listed
+from podfit.report import FORMATS, use_colour
+from podfit.sources.files import disk
+
+
+class Options(NamedTuple):
+    format_name: str
+    output: Path | None
+    reports: list[tuple[str, Path]]
+    fail_on: str
+    strict: bool
+    notes: bool
+    colour: str
+    base: str | None
+    baseline: Path | None
+    new_baseline: Path | None
+    fix: bool
+    unsafe_fixes: bool
+    diff: bool
+
+
+class Answer(NamedTuple):
+    reports: list[str]
+    """The text for each of the options' `reports`."""
+    output: str
+    unchecked: str
+    """What a strict check refuses, a line each."""
+    fails: bool
 
 
 def _reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, Path]]:
@@ -51,80 +72,37 @@ def _reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix, also those that need judgement.")
 @click.option("--diff", is_flag=True, help="With --fix, show the edits and write nothing.")
 @inputs
-def command(
-    request: Request,
-    format_name: str,
-    output: Path | None,
-    reports: list[tuple[str, Path]],
-    fail_on: str,
-    strict: bool,
-    notes: bool,
-    colour: str,
-    base: str | None,
-    baseline: Path | None,
-    new_baseline: Path | None,
-    fix: bool,
-    unsafe_fixes: bool,
-    diff: bool,
-) -> None:
+def command(request: Request, **given: Any) -> None:
     """Run the rules on files and folders (default: the current folder; - is standard input).
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if podfit could not run.
     """
-    if (diff or unsafe_fixes) and not fix:
+    options = Options(**given)
+    if (options.diff or options.unsafe_fixes) and not options.fix:
         raise click.UsageError("--diff and --unsafe-fixes go with --fix")
-    project = open_project(request)
-    report = check(project)
-    if fix:
-        report = _fixed(project, report, output, unsafe=unsafe_fixes, preview=diff)
-    if baseline := new_baseline or baseline or project.settings.baseline:
-        report = _without_baseline(report, baseline, write=new_baseline is not None)
-    if base is not None:
-        from podfit.engine.review import since
-
-        report = since(base, project, report)
-    report = with_mismatches_folded(report)
-    notes = notes or fail_on == "note"
-    for name, file in reports:
-        emit(render(report, name, notes=notes), file)
-    coloured = colour == "always" or (output is None and use_colour(colour, sys.stdout))
-    emit(render(report, format_name, colour=coloured, notes=notes), output)
-    if strict or project.settings.strict:
-        _refuse_unchecked(report)
-    if any(result.severity >= Severity[fail_on.upper()] for result in report.results):
+    if options.output is None and use_colour(options.colour, sys.stdout):
+        options = options._replace(colour="always")
+    answer = _kept_or_fresh(request, options)
+    for (_, file), text in zip(options.reports, answer.reports, strict=True):
+        emit(text, file)
+    emit(answer.output, options.output)
+    if answer.unchecked:
+        raise UsageError(f"the check is strict, and some input went unchecked:{answer.unchecked}")
+    if answer.fails:
         click.get_current_context().exit(FINDINGS)
 
 
-def _refuse_unchecked(report: Report) -> None:
-    """No waiver or baseline excuses these: they are faults of the machine that runs the check."""
-    remedies = {each.remedy.key: each.remedy for each in report.coverage.skipped if each.remedy}
-    if problems := [f"\n  {each.problem}. {each.advice}" for each in remedies.values() if each.fails_strict]:
-        raise UsageError(f"the check is strict, and some input went unchecked:{''.join(problems)}")
+def _kept_or_fresh(request: Request, options: Options) -> Answer:
+    """A kept answer spares even the imports, which take longer than it does to see that nothing has changed."""
+    only_reads = options.base is None and not options.fix and options.new_baseline is None
+    kept = KeptResults(request) if request.use_cache and only_reads and is_repeatable(request) else None
+    if kept and (entry := kept.get(repr(options))):
+        return Answer(*entry[0])
+    from podfit.cli.checking import answer
 
-
-def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: bool, preview: bool) -> Report:
-    from podfit.engine.fixes.fixing import fix
-
-    def check_with(overrides: Mapping[str, bytes]) -> Report:
-        return check(read_project(replace(project.request, overrides=overrides), project.settings))
-
-    fixed = fix(check_with, report, project.workspace.cwd, unsafe=unsafe)
-    if not preview:
-        fixed.write()
-    for heading, lines in (("Would fix" if preview else "Fixed", fixed.applied), ("Not fixed", fixed.declined)):
-        for line in lines:
-            click.echo(for_terminal(f"{heading}: {line}"), err=True)
-    if preview:
-        emit(diff_for_terminal(fixed.diff()) if output is None or str(output) == "-" else fixed.diff(), output)
-        failing = fixed.changes or any(result.severity is Severity.ERROR for result in report.results)
-        click.get_current_context().exit(FINDINGS if failing else 0)
-    return fixed.report
-
-
-def _without_baseline(report: Report, file: Path, *, write: bool) -> Report:
-    from podfit.engine.baseline import apply_baseline, write_baseline
-
-    if write:
-        write_baseline(file, report)
-        click.echo(for_terminal(f"Wrote {counted(len(report.results), 'finding')} to {file}."), err=True)
-    return apply_baseline(file, report)
+    if kept is None:
+        return answer(request, options)
+    with disk.recording() as reads:
+        fresh = answer(request, options)
+    kept.put(repr(options), fresh, reads)
+    return fresh

@@ -4,7 +4,8 @@ import click
 
 from podfit.cli.options import emit, inputs
 from podfit.engine.lookup import find_pools, find_workloads
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.report.explain import explain_pool, explain_workload
 
 

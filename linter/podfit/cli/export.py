@@ -6,7 +6,8 @@ import click
 
 from podfit.cli.options import emit, inputs, output_option
 from podfit.engine.export.sides import pools_side, workloads_side
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.model.settings import UsageError
 from podfit.model.wording import counted, listed
 from podfit.readers.exports.writing import export_text

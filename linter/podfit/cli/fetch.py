@@ -7,7 +7,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 from podfit.cli import COULD_NOT_RUN
 from podfit.cli.options import inputs
 from podfit.engine.fetch import fetch
-from podfit.engine.project import Request
+from podfit.engine.request import Request
 from podfit.report.escaping import printable
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from podfit.cli.options import emit, inputs, output_option
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 
 FORMATS = ("text", "json", "dot", "mermaid", "html")
 

@@ -8,7 +8,9 @@ import click
 from podfit.model.settings import UsageError
 from podfit.model.wording import counted
 from podfit.report.escaping import lines_for_terminal
-from podfit.sources.files.workspace import Workspace, repository_root
+from podfit.sources.files import disk
+from podfit.sources.files.locations import repository_root
+from podfit.sources.files.workspace import Workspace
 
 
 @click.command("init")
@@ -33,7 +35,7 @@ def command(folder: Path | None, only_show: bool, force: bool) -> None:
     click.echo(text, nl=False)
     if only_show:
         return
-    existing = next((root / name for name in FILE_NAMES if os.path.lexists(root / name)), None)
+    existing = next((root / name for name in FILE_NAMES if disk.lexists(root / name)), None)
     target = existing or root / FILE_NAMES[0]
     if existing and not force:
         click.echo(f"{workspace.name(target)} exists, and is unchanged; --force replaces it.", err=True)

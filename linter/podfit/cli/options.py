@@ -8,11 +8,10 @@ from typing import Any
 
 import click
 
-from podfit.engine.project import Request
+from podfit.engine.request import Request
 from podfit.model.settings import UsageError
 from podfit.sources.files.writing import write_file
 from podfit.sources.limits import MAX_FILE_BYTES
-from podfit.sources.yaml.dumps import spooled
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 output_option = click.option("--output", type=FILE, help="Write to this file, not to standard output.")
@@ -50,6 +49,8 @@ def inputs(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read_stdin() -> bytes | Path:
+    from podfit.sources.yaml.dumps import spooled
+
     content = click.get_current_context().with_resource(spooled(sys.stdin.buffer)) if sys.stdin else b""
     if isinstance(content, Path):
         return content

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from podfit.cli.options import emit, inputs
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.report.pools import FORMATS, render
 
 

@@ -11,7 +11,8 @@ import click
 from podfit.cli import FINDINGS
 from podfit.cli.options import colour_option, emit, inputs, output_option
 from podfit.engine.drills import Each, rehearse_drill, rehearse_events
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from podfit.model.labels.values import as_integer
 from podfit.model.settings import UsageError
 from podfit.model.verdict import NO, YES

@@ -18,6 +18,7 @@ from podfit.model.settings import UsageError
 from podfit.model.wording import counted
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError, read_text
 from podfit.sources.files.writing import write_file
 from podfit.sources.schemas import load_schema
@@ -74,7 +75,7 @@ def apply_baseline(path: Path, report: Report) -> Report:
 
 def _read_entries(path: Path) -> Any:
     name = os.path.relpath(path)
-    if not os.path.lexists(path):
+    if not disk.lexists(path):
         raise UsageError(f"the baseline {name} does not exist; --write-baseline {name} makes it")
     schema, mistakes = load_schema("baseline"), Mistakes(f"the baseline {name}")
     try:

@@ -1,20 +1,22 @@
 """Runs the rules on a project."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
 from podfit.api.rule import Review, Rule
-from podfit.engine.coverage import coverage_of
+from podfit.engine.coverage import coverage_of, undecided_in
 from podfit.engine.grading import Grader
+from podfit.engine.outcomes import Outcome, summary_of
 from podfit.engine.packs import installed_rules
 from podfit.engine.project import Project
 from podfit.engine.waivers import Waivers
 from podfit.model.findings import Finding, Severity
-from podfit.model.results import Report, Result, Undecided
+from podfit.model.results import Coverage, Report, Result, Undecided
 from podfit.model.settings import Settings, UsageError
 from podfit.model.wording import did_you_mean
+from podfit.placement.graph import Graph
 from podfit.readers.exports.places import is_platforms_own
 
 A = TypeVar("A")
@@ -46,46 +48,65 @@ def rules_for(settings: Settings) -> dict[str, Rule]:
 
 def check(project: Project, rules: Mapping[str, Rule] | None = None) -> Report:
     rules = rules_for(project.settings) if rules is None else rules
-    today = date.today()
-    grader, waivers = Grader(project.settings.levels), Waivers(project, today)
-    running = {rule_id: rule for rule_id, rule in rules.items() if grader.is_on(rule.text)}
-    results: list[Result] = []
-    undecided: list[Undecided] = []
-    waived = 0
-
-    def record(rule: Rule, cluster: str, finding: Finding) -> None:
-        nonlocal waived
-        if finding.subject and is_platforms_own(finding):
-            finding = replace(finding, level=Severity.NOTE)
-        if waivers.covers(rule.id, cluster, finding):
-            waived += 1
-        elif result := grader.grade(rule.text, cluster, finding):
-            results.append(result)
-
-    for graph in project.graphs:
-        for rule in running.values():
-            for item in _contained(rule, rule.check, graph) if rule.check else ():
-                if isinstance(item, Undecided):
-                    undecided.append(item)
-                else:
-                    record(rule, graph.name, item)
-    coverage = coverage_of(project, undecided)
-    for rule in running.values():
-        if rule.review:
-            review = Review(
-                project.graphs, tuple(results), tuple(waivers.uses(rules, running)), today, coverage.skipped
-            )
-            for cluster, finding in _contained(rule, rule.review, review):
-                record(rule, cluster, finding)
+    judge = Judge(project, rules)
+    known = {graph.name: judge.cluster(graph) for graph in project.graphs if graph.name not in project.outcomes}
+    outcomes = [known.get(each.name) or project.outcomes[each.name] for each in project.summaries]
+    coverage = coverage_of(project, (item for outcome in outcomes for item in outcome.undecided))
+    results, waived = judge.review(outcomes, coverage)
     workspace = project.workspace
     prefix = workspace.cwd.relative_to(workspace.root).as_posix()
     return Report(
-        in_order(map(grader.with_cause, results)),
+        in_order(results),
         coverage,
         {rule_id: rule.text for rule_id, rule in rules.items()},
         waived,
         path_prefix="" if prefix == "." else prefix,
     )
+
+
+class Judge:
+    def __init__(self, project: Project, rules: Mapping[str, Rule]) -> None:
+        self._project, self._rules, self._today = project, rules, date.today()
+        self._grader = Grader(project.settings.levels)
+        self._running = {rule_id: rule for rule_id, rule in rules.items() if self._grader.is_on(rule.text)}
+
+    def cluster(self, graph: Graph) -> Outcome:
+        waivers = Waivers(self._project, self._today, [graph])
+        results: list[Result] = []
+        undecided = []
+        for rule in self._running.values():
+            for item in _contained(rule, rule.check, graph) if rule.check else ():
+                if isinstance(item, Undecided):
+                    undecided.append(item)
+                else:
+                    results += self._graded(rule, graph.name, item, waivers)
+        return Outcome(
+            summary_of(graph),
+            tuple(map(self._grader.with_cause, results)),
+            (*undecided, *undecided_in(graph)),
+            waivers.count,
+            waivers.record(graph),
+        )
+
+    def review(self, outcomes: Sequence[Outcome], coverage: Coverage) -> tuple[list[Result], int]:
+        """All results, with those of the rules that look at the whole run, and how many findings were waived."""
+        project = self._project
+        waivers = Waivers(project, self._today, project.graphs, outcomes)
+        results = [result for outcome in outcomes for result in outcome.results]
+        for rule in self._running.values():
+            if rule.review:
+                uses = tuple(waivers.uses(self._rules, self._running))
+                review = Review(project.graphs, tuple(results), uses, self._today, coverage.skipped, project.summaries)
+                for cluster, finding in _contained(rule, rule.review, review):
+                    results += map(self._grader.with_cause, self._graded(rule, cluster, finding, waivers))
+        return results, waivers.count + sum(outcome.waived for outcome in outcomes)
+
+    def _graded(self, rule: Rule, cluster: str, finding: Finding, waivers: Waivers) -> list[Result]:
+        """Nothing for a finding that is waived or repeated."""
+        if finding.subject and is_platforms_own(finding):
+            finding = replace(finding, level=Severity.NOTE)
+        result = None if waivers.covers(rule.id, cluster, finding) else self._grader.grade(rule.text, cluster, finding)
+        return [result] if result else []
 
 
 def in_order(results: Iterable[Result]) -> tuple[Result, ...]:

@@ -1,7 +1,6 @@
 """What a run saw, and what it could not read or decide."""
 
 from collections.abc import Iterable, Iterator
-from textwrap import shorten
 
 from podfit.engine.discovery.strays import strays
 from podfit.engine.project import Project
@@ -10,32 +9,27 @@ from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 
-_LONGEST_SIGN = 140
 
-
-def coverage_of(project: Project, from_rules: Iterable[Undecided] = ()) -> Coverage:
-    graphs = project.graphs
-    skipped = {item for graph in graphs for item in graph.cluster.skipped}.union(strays(project))
-    undecided = {*from_rules, *(item for graph in graphs for item in _undecided(graph))}
+def coverage_of(project: Project, undecided: Iterable[Undecided] = ()) -> Coverage:
+    clusters = project.summaries
+    skipped = {item for cluster in clusters for item in cluster.skipped}.union(strays(project))
+    distinct = {(item.file, item.reason): item for item in sorted(skipped, key=repr)}
     return Coverage(
-        clusters=len(graphs),
-        pools=sum(len(graph.pools) for graph in graphs),
-        workloads=sum(len(graph.workloads) for graph in graphs),
-        skipped=tuple(
-            sorted(
-                {(item.file, item.reason): item for item in sorted(skipped, key=repr)}.values(),
-                key=lambda item: (item.file, item.reason),
-            )
-        ),
-        undecided=tuple(
-            sorted(undecided, key=lambda item: (item.cluster, item.object.sort_key if item.object else (), item.reason))
-        ),
-        partial=tuple(graph.name for graph in graphs if not graph.cluster.inventory.complete),
-        hints=(*dict.fromkeys(hint for graph in graphs for hint in _hints(graph)), *_chosen_versions(project)),
+        clusters=len(clusters),
+        pools=sum(cluster.pools for cluster in clusters),
+        workloads=sum(cluster.workloads for cluster in clusters),
+        skipped=tuple(distinct[key] for key in sorted(distinct)),
+        undecided=tuple(sorted(set(undecided), key=_order)),
+        partial=tuple(cluster.name for cluster in clusters if cluster.gaps),
+        hints=tuple(dict.fromkeys(hint for cluster in clusters for hint in cluster.hints)),
     )
 
 
-def _undecided(graph: Graph) -> Iterator[Undecided]:
+def _order(item: Undecided) -> tuple[str, tuple[str, ...], str]:
+    return item.cluster, item.object.sort_key if item.object else (), item.reason
+
+
+def undecided_in(graph: Graph) -> Iterator[Undecided]:
     for workload in graph.workloads:
         if reason := _why_undecided(graph, workload):
             yield Undecided(graph.name, workload.meta.id, reason)
@@ -66,21 +60,3 @@ def _why_undecided(graph: Graph, workload: Workload) -> str | None:
         gap = next((gap for gap in workload.pod.gaps if gap.aspect == "topology"), None)
         return gap.reason if gap else "how many replicas land depends on zones, sizes or pods that no file settles"
     return None
-
-
-def _hints(graph: Graph) -> Iterator[str]:
-    inventory = graph.cluster.inventory
-    if inventory.several_clusters and graph.cluster.settings.paths:
-        yield f"The cluster {graph.name} mixes several, which lowers errors; {inventory.several_clusters[0]}."
-    elif inventory.several_clusters:
-        yield (
-            f"These files seem to describe several clusters ({shorten(inventory.several_clusters[0], _LONGEST_SIGN)}). "
-            "`podfit init` proposes one entry for each."
-        )
-
-
-def _chosen_versions(project: Project) -> list[str]:
-    chosen = project.request.store.chosen
-    return sorted(
-        f"{address} was checked at {version}, the newest that is fetched." for address, version in chosen.items()
-    )

@@ -1,12 +1,11 @@
 """`podfit fetch`: fills the store with all that a check of the same paths would ask it for."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from podfit.engine.project import Request, open_project
-from podfit.engine.review.base import read_base
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
+from podfit.engine.review.base import checked_out, read_base
 from podfit.sources.remote.addresses import Address
 from podfit.sources.remote.downloads import is_allowed, with_downloads
 from podfit.sources.remote.store import Store
@@ -31,8 +30,8 @@ def fetch(request: Request, base: str | None, only: Sequence[str], on_progress: 
     def read() -> None:
         project = open_project(request)
         if base is not None:
-            with tempfile.TemporaryDirectory(prefix="podfit-") as folder:
-                read_base(base, project, Path(folder).resolve())
+            with checked_out(base, project) as checkout:
+                read_base(checkout, project)
 
     with_downloads(store, read, only=only, on_progress=on_progress)
     failed = {address: failure for address, failure in store.attempts.items() if failure}

@@ -3,40 +3,35 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+from podfit.engine.outcomes import Outcome, summary_of
+from podfit.engine.request import Request
 from podfit.model.cluster import Cluster
-from podfit.model.coverage import Remedy, Skipped
+from podfit.model.coverage import ClusterSummary, Remedy, Skipped
 from podfit.model.export import EXPORT
-from podfit.model.objects import UnknownResource
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
-from podfit.readers.cluster import DOCUMENT_READER, read_cluster
+from podfit.readers.cluster import read_cluster
 from podfit.readers.config import read_settings
 from podfit.readers.pools import stated_version
 from podfit.sources.documents import Loaded
+from podfit.sources.files import disk
 from podfit.sources.files.ignores import exclusions, is_ignored
-from podfit.sources.files.workspace import Workspace, repository_root
+from podfit.sources.files.locations import repository_root
+from podfit.sources.files.workspace import Workspace
 from podfit.sources.load import load
-from podfit.sources.remote.store import Store
 
 
 @dataclass(frozen=True)
-class Request:
-    paths: tuple[Path, ...] = (Path(),)
-    """As given, so relative to `cwd`."""
-    stdin: bytes | Path | None = None
-    """A large dump is kept in a temporary file."""
-    cluster: str | None = None
-    config: Path | None = None
-    allow_remote: bool = False
-    use_cache: bool = False
-    cwd: Path = field(default_factory=Path.cwd)
-    overrides: Mapping[str, bytes] = field(default_factory=dict)
-    """Other content for some files, by their names in output."""
-    allow_exec: bool = False
-    store: Store = field(default_factory=Store, compare=False)
+class ClusterPaths:
+    """What a run reads for one cluster."""
+
+    settings: ClusterSettings
+    paths: tuple[Path, ...]
+    unread: tuple[Skipped, ...]
 
 
 @dataclass(frozen=True)
@@ -46,35 +41,42 @@ class Project:
     workspace: Workspace
     paths: tuple[Path, ...]
     """Absolute."""
-    graphs: tuple[Graph, ...]
+    clusters: tuple[ClusterPaths, ...]
+    """Once the project is read, each has a graph, an outcome or both."""
+    graphs: tuple[Graph, ...] = ()
+    outcomes: Mapping[str, Outcome] = field(default_factory=dict)
+    """Of the clusters that are already judged, by name."""
+
+    @cached_property
+    def summaries(self) -> tuple[ClusterSummary, ...]:
+        known = {graph.name: summary_of(graph) for graph in self.graphs}
+        known |= {name: outcome.summary for name, outcome in self.outcomes.items()}
+        return tuple(known[each.settings.name] for each in self.clusters)
 
     @property
     def is_whole(self) -> bool:
         """Whether the run covers all that the configuration does."""
         covered = any(self.settings.root.is_relative_to(path) for path in self.paths)
-        return covered and len(self.graphs) == len(self.settings.clusters)
-
-    @property
-    def is_empty(self) -> bool:
-        clusters = (graph.cluster for graph in self.graphs)
-        return not any(
-            cluster.skipped
-            or cluster.invalid
-            or cluster.inventory.pools
-            or len(cluster.objects) > len(cluster.all(UnknownResource))
-            for cluster in clusters
-        )
+        return covered and len(self.clusters) == len(self.settings.clusters)
 
 
 def open_project(request: Request) -> Project:
     """Raises `UsageError`, also where there is nothing to check."""
+    return unless_empty(with_graphs(find_project(request)))
+
+
+def find_project(request: Request) -> Project:
+    """With its configuration, and none of its clusters read yet. Raises `UsageError`."""
     for path in request.paths:
-        if not os.path.lexists(request.cwd / path):
+        if not disk.lexists(request.cwd / path):
             raise UsageError(f"{path}: no such file or folder")
     request = _by_real_names(request)
-    project = read_project(request, read_settings(request.cwd, request.config, request.paths))
-    if project.is_empty:
-        places = [*map(str, request.paths), *["standard input"] * (request.stdin is not None)]
+    return plan_project(request, read_settings(request.cwd, request.config, request.paths))
+
+
+def unless_empty(project: Project) -> Project:
+    if all(summary.is_empty for summary in project.summaries):
+        places = [*map(str, project.request.paths), *["standard input"] * (project.request.stdin is not None)]
         raise UsageError(f"nothing to check: no workload, budget or node pool in {listed(places)}")
     return project
 
@@ -96,14 +98,24 @@ def _by_real_names(request: Request) -> Request:
 
 
 def read_project(request: Request, settings: Settings) -> Project:
-    if not request.allow_remote:
-        return _read_offline(request, settings)
+    return with_graphs(plan_project(request, settings))
+
+
+def with_graphs(project: Project) -> Project:
+    """Reads the clusters that have no outcome."""
+
+    def read() -> Project:
+        unjudged = (each for each in project.clusters if each.settings.name not in project.outcomes)
+        return replace(project, graphs=tuple(read_graph(project, each) for each in unjudged))
+
+    if not project.request.allow_remote:
+        return read()
     from podfit.sources.remote.downloads import with_downloads
 
-    return with_downloads(request.store, lambda: _read_offline(request, settings))
+    return with_downloads(project.request.store, read)
 
 
-def _read_offline(request: Request, settings: Settings) -> Project:
+def plan_project(request: Request, settings: Settings) -> Project:
     cwd = request.cwd
     paths = tuple(Path(os.path.abspath(cwd / path)) for path in request.paths)
     root = repository_root(cwd) or (settings.root if cwd.is_relative_to(settings.root) else cwd)
@@ -118,8 +130,9 @@ def _read_offline(request: Request, settings: Settings) -> Project:
         request.allow_exec,
         store=request.store,
         read_kubernetes_version=stated_version,
+        memo=request.memo,
     )
-    graphs = []
+    clusters = []
     for cluster in _chosen(settings.clusters, request):
         own = _narrowed(paths, cluster.paths, settings.root)
         if own or request.stdin is not None:
@@ -127,12 +140,18 @@ def _read_offline(request: Request, settings: Settings) -> Project:
             whole = cluster.paths or (settings.root,)
             cluster = replace(cluster, in_part=not all(any(map(each.is_relative_to, own)) for each in whole))
             readable = [path for path in own if path not in unread and _is_wanted(workspace, cluster, path)]
-            loaded = load(workspace, readable, cluster, request.stdin, DOCUMENT_READER)
-            loaded.skipped += (*cluster.unread_paths, *unread.values())
-            graphs.append(Graph(_read_cluster(loaded, cluster, settings)))
-    if not graphs:
+            clusters.append(ClusterPaths(cluster, tuple(readable), (*cluster.unread_paths, *unread.values())))
+    if not clusters:
         raise UsageError(f"nothing to check: {listed(request.paths)} is in no cluster's paths in {settings.file}")
-    return Project(request, settings, workspace, paths, tuple(graphs))
+    return Project(request, settings, workspace, paths, tuple(clusters))
+
+
+def read_graph(project: Project, cluster: ClusterPaths) -> Graph:
+    with project.request.store.noting_choices() as chosen:
+        loaded = load(project.workspace, cluster.paths, cluster.settings, project.request.stdin)
+    loaded.skipped += cluster.unread
+    hints = sorted(f"{each} was checked at {version}, the newest that is fetched." for each, version in chosen.items())
+    return Graph(replace(_read_cluster(loaded, cluster.settings, project.settings), hints=tuple(hints)))
 
 
 def _read_cluster(loaded: Loaded, cluster: ClusterSettings, settings: Settings) -> Cluster:
@@ -157,15 +176,15 @@ def _chosen(clusters: Sequence[ClusterSettings], request: Request) -> Sequence[C
 
 def _is_wanted(workspace: Workspace, cluster: ClusterSettings, path: Path) -> bool:
     if path in cluster.globbed:
-        return not is_ignored(f"{path}{os.sep * path.is_dir()}", exclusions(workspace))
-    return os.path.lexists(path)
+        return not is_ignored(f"{path}{os.sep * disk.isdir(path)}", exclusions(workspace))
+    return disk.lexists(path)
 
 
 def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Skipped]:
     """A pull request can edit the configuration, so only the command line may lead podfit out of the repository."""
     outside = {}
     for path in own:
-        if not any(map(path.is_relative_to, (workspace.root, *asked))) and os.path.lexists(path):
+        if not any(map(path.is_relative_to, (workspace.root, *asked))) and disk.lexists(path):
             name = workspace.name(path)
             advice = f"Name it on the command line too: podfit check . {name}"
             remedy = Remedy(f"outside {name}", f"the listed path {name} is outside the repository", advice)

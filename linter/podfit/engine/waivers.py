@@ -1,13 +1,15 @@
 """Waivers, from the configuration and from objects' annotations, and which of them were used."""
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from fnmatch import fnmatchcase
 
 from podfit.api.rule import WaiverUse
+from podfit.engine.outcomes import Outcome, WaiverRecord
 from podfit.engine.project import Project
 from podfit.model.findings import Finding
-from podfit.model.location import Ref
+from podfit.model.location import Span
 from podfit.model.meta import Meta
 from podfit.model.settings import Waiver
 from podfit.model.wording import nearest
@@ -19,47 +21,75 @@ _OWN_RULE = "unused-ignore"
 
 
 class Waivers:
-    def __init__(self, project: Project, today: date) -> None:
-        self._project, self._today = project, today
-        self._used: set[Waiver] = set()
-        self._used_annotations: set[tuple[Ref, str]] = set()
-        self._in_force: dict[tuple[str, str | None], list[Waiver]] = {}
-        for waiver in project.settings.waivers:
+    def __init__(
+        self, project: Project, today: date, graphs: Sequence[Graph], outcomes: Sequence[Outcome] = ()
+    ) -> None:
+        """The findings are about `graphs`, or about clusters that are known only by their `outcomes`."""
+        self._project, self._records = project, {each.summary.name: each.waivers for each in outcomes}
+        self.count = 0
+        """Of the findings that were covered."""
+        self._used = {position for record in self._records.values() for position in record.used}
+        self._annotations = [use for record in self._records.values() for use in record.annotations]
+        # Overlays and clusters may share an annotation: it is used if it is used for any of them.
+        self._used_places = {_place(use.waiver) for use in self._annotations if use.used}
+        self._in_force: dict[tuple[str, str | None], list[int]] = {}
+        for position, waiver in enumerate(project.settings.waivers):
             if waiver.until is None or waiver.until >= today:
                 exact = waiver.object if waiver.object and not _is_pattern(waiver.object) else None
-                self._in_force.setdefault((waiver.rule, exact), []).append(waiver)
-        self._pods = {item.meta: item.pod for graph in project.graphs for item in graph.workloads}
-        self._names: dict[Graph, set[str]] = {}
+                self._in_force.setdefault((waiver.rule, exact), []).append(position)
+        self._pods = {item.meta: item.pod for graph in graphs for item in graph.workloads}
+        self._recorded: dict[object, list[Waiver]] = {}
+        for use in self._annotations:
+            self._recorded.setdefault(_owner(use.cluster, use.subject), []).append(use.waiver)
 
     def covers(self, rule: str, cluster: str, finding: Finding) -> bool:
-        names = _spellings(finding.subject) if finding.subject and self._in_force else ()
-        candidates = (waiver for name in (None, *names) for waiver in self._in_force.get((rule, name), ()))
-        configured = [waiver for waiver in candidates if self._matches(waiver, cluster, finding)]
-        own = [waiver for waiver in self._annotated(finding.subject) if waiver.rule == rule and waiver.reason]
+        subject, waivers = finding.subject, self._project.settings.waivers
+        names = _spellings(subject) if subject and self._in_force else ()
+        candidates = (position for name in (None, *names) for position in self._in_force.get((rule, name), ()))
+        configured = [position for position in candidates if self._matches(waivers[position], cluster, finding)]
+        annotated = self._recorded.get(_owner(cluster, subject)) or self._annotated(subject)
+        own = [waiver for waiver in annotated if waiver.rule == rule and waiver.reason]
         self._used.update(configured)
-        self._used_annotations.update((waiver.ref, rule) for waiver in own)
+        self._used_places.update(map(_place, own))
+        self.count += bool(configured or own)
         return bool(configured or own)
 
+    def record(self, graph: Graph) -> WaiverRecord:
+        """Once all of the cluster's findings have passed through `covers`."""
+        objects = {position: each.object for position, each in enumerate(self._project.settings.waivers) if each.object}
+        objects = objects if graph.cluster.may_hide_objects() else {}
+        names = {name for meta in _metas(graph) for name in _spellings(meta)} if objects else set()
+        return WaiverRecord(
+            frozenset(self._used),
+            frozenset(position for position, name in objects.items() if not _is_among(name, names)),
+            tuple(
+                WaiverUse(waiver, graph.name, _place(waiver) in self._used_places, True, True, meta)
+                for meta in _metas(graph)
+                for waiver in self._annotated(meta)
+            ),
+        )
+
     def uses(self, known_rules: Collection[str], running: Container[str]) -> Iterator[WaiverUse]:
-        project, whole = self._project, self._project.is_whole
+        whole = self._project.is_whole
 
         def checkable(waiver: Waiver) -> bool:
             # Whether a waiver of unused waivers is used is known only after this.
             return whole and waiver.rule in running and waiver.rule != _OWN_RULE
 
-        for waiver in project.settings.waivers:
-            graphs = [graph for graph in project.graphs if waiver.cluster in (None, graph.name)]
-            used = waiver in self._used
-            in_sight = used or all(self._sees(graph, waiver) for graph in graphs)
-            yield WaiverUse(waiver, (graphs or project.graphs)[0].name, used, checkable(waiver) and in_sight, True)
-        # Overlays and clusters may share an annotation: it is used if it is used for any of them.
-        used_places = {(ref.span(), rule) for ref, rule in self._used_annotations}
-        for graph in project.graphs:
-            for meta in _metas(graph):
-                for waiver in self._annotated(meta):
-                    used, known = (waiver.ref.span(), waiver.rule) in used_places, waiver.rule in known_rules
-                    meant = None if known else nearest(waiver.rule, known_rules)
-                    yield WaiverUse(waiver, graph.name, used, checkable(waiver), known, meta, meant)
+        for position, waiver in enumerate(self._project.settings.waivers):
+            clusters = [name for name in self._records if waiver.cluster in (None, name)]
+            used = position in self._used
+            in_sight = used or not any(position in self._records[name].out_of_sight for name in clusters)
+            yield WaiverUse(waiver, (clusters or [*self._records])[0], used, checkable(waiver) and in_sight, True)
+        for use in self._annotations:
+            waiver, known = use.waiver, use.waiver.rule in known_rules
+            yield replace(
+                use,
+                used=_place(waiver) in self._used_places,
+                checkable=checkable(waiver),
+                known_rule=known,
+                meant_rule=None if known else nearest(waiver.rule, known_rules),
+            )
 
     def _matches(self, waiver: Waiver, cluster: str, finding: Finding) -> bool:
         if waiver.cluster not in (None, cluster):
@@ -72,14 +102,6 @@ class Waivers:
             return True
         path = (self._project.workspace.cwd / finding.at.span().file).absolute()
         return is_ignored(str(path), patterns_of(str(self._project.settings.root), (waiver.file,)))
-
-    def _sees(self, graph: Graph, waiver: Waiver) -> bool:
-        """Whether its object is in sight, or nothing unread could hold it."""
-        if waiver.object is None or not graph.cluster.may_hide_objects():
-            return True
-        if graph not in self._names:
-            self._names[graph] = {name for meta in _metas(graph) for name in _spellings(meta)}
-        return _is_among(waiver.object, self._names[graph])
 
     def _annotated(self, meta: Meta | None) -> Iterator[Waiver]:
         """On the object, or on its pod template: many charts let one annotate only that."""
@@ -94,6 +116,14 @@ class Waivers:
                 rule, _, reason = line.partition(":")
                 if line.strip():
                     yield Waiver(rule.strip(), reason.strip(), ref=root.child("metadata", "annotations", ANNOTATION))
+
+
+def _place(annotation: Waiver) -> tuple[Span, str]:
+    return annotation.ref.span(), annotation.rule
+
+
+def _owner(cluster: str, subject: Meta | None) -> object:
+    return subject and (cluster, subject.id, subject.unit)
 
 
 def _spellings(meta: Meta) -> set[str]:

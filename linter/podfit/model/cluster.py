@@ -62,6 +62,8 @@ class Cluster:
     skipped: tuple[Skipped, ...] = ()
     reached: frozenset[str] = frozenset()
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
+    hints: tuple[str, ...] = ()
+    """Whole sentences on how it was read."""
 
     @property
     def name(self) -> str:

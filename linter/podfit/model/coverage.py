@@ -1,4 +1,4 @@
-"""What could not be read, and what that keeps podfit from claiming."""
+"""What was read and what could not be, and what that keeps podfit from claiming."""
 
 from dataclasses import dataclass, field
 
@@ -38,3 +38,23 @@ class Skipped:
     @property
     def at(self) -> Ref:
         return ref_at(Span(self.file)) if self.ref is NOWHERE else self.ref
+
+
+@dataclass(frozen=True)
+class ClusterSummary:
+    """What was read for one cluster."""
+
+    name: str
+    pools: int
+    workloads: int
+    first_pool: Ref | None
+    first_workload: Ref | None
+    skipped: tuple[Skipped, ...]
+    gaps: tuple[str, ...]
+    """Why there may be more pools."""
+    reached: frozenset[str]
+    """The files that its entry points led to."""
+    hints: tuple[str, ...]
+    in_part: bool
+    """The run reads only some of its paths."""
+    is_empty: bool

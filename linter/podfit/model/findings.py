@@ -50,6 +50,11 @@ class Fix:
     safe: bool = False
     """Plainly right, so `--fix` applies it. The others need `--unsafe-fixes`."""
 
+    @property
+    def is_on_offer(self) -> bool:
+        """False where no plain file holds the field, so that `--fix` would only decline."""
+        return all(edit.ref.origin.literal(edit.ref.path) for edit in self.edits)
+
 
 @dataclass(frozen=True)
 class Finding:

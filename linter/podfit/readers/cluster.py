@@ -21,7 +21,7 @@ from podfit.readers.operators.unlisted import read_unlisted
 from podfit.readers.pools import read_inventory
 from podfit.readers.validation import is_rejected, validate, validate_version
 from podfit.readers.workloads.ownership import settle_ownership
-from podfit.sources.documents import Document, Loaded, Reader
+from podfit.sources.documents import Document, Loaded
 from podfit.sources.sniffing import mentions_pools, mentions_workloads
 from podfit.sources.yaml.manifests import unread
 
@@ -35,7 +35,7 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row]
         if rows := rows_for(document, kinds):
             found += (*validate(document), *read_operator(document, rows, loaded.documents))
             continue
-        found += loaded.readings[document] if document in loaded.readings else read_document(document)
+        found += read_document(document)
         if rows := built_in_rows(document):
             found += read_operator(document, rows, loaded.documents)
     return Cluster(
@@ -53,9 +53,6 @@ def read_document(document: Document) -> list[object]:
     """All that it gives on its own: objects other than pools, findings that it is invalid, and notes for coverage."""
     objects, faults = _read_objects(document), validate(document)
     return [*(map(_as_invalid, objects) if is_rejected(faults) else objects), *faults]
-
-
-DOCUMENT_READER = Reader(read_document, "")
 
 
 def _read_objects(document: Document) -> list[object]:

@@ -1,8 +1,7 @@
 """What every source hands to the readers."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from podfit.model.coverage import Skipped
 from podfit.model.findings import Finding
@@ -45,13 +44,6 @@ class Document:
         return self.api_version.rpartition("/")[0]
 
 
-class Reader(NamedTuple):
-    """The next step for each document, so that its result is cached with the document. `key` stands for `read`."""
-
-    read: Callable[[Document], Any]
-    key: str
-
-
 @dataclass
 class Loaded:
     documents: list[Document] = field(default_factory=list)
@@ -62,8 +54,6 @@ class Loaded:
     """Signs, in the layout or the entry points, that this is more than one cluster."""
     reached: set[str] = field(default_factory=set)
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
-    readings: Mapping[Document, Any] = field(default_factory=dict)
-    """What a `Reader` has already made of some of the documents."""
     jobs: list["Job"] = field(default_factory=list)
     """What it leads to, for the render queue."""
 

@@ -7,8 +7,7 @@ from podfit.model.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several
-from podfit.sources.documents import RENDER_COMMAND, Document, Loaded, Reader
-from podfit.sources.files.batches import preload
+from podfit.sources.documents import RENDER_COMMAND, Document, Loaded
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import MANIFESTS, TERRAFORM, walk
 from podfit.sources.files.workspace import STDIN, Workspace
@@ -21,10 +20,9 @@ def load(
     paths: Sequence[Path],
     cluster: ClusterSettings,
     stdin: bytes | Path | None = None,
-    reader: Reader | None = None,
 ) -> Loaded:
     """`paths` are absolute files or folders."""
-    return load_with_links(workspace, paths, cluster, stdin, reader)[0]
+    return load_with_links(workspace, paths, cluster, stdin)[0]
 
 
 def load_with_links(
@@ -32,7 +30,6 @@ def load_with_links(
     paths: Sequence[Path],
     cluster: ClusterSettings,
     stdin: bytes | Path | None = None,
-    reader: Reader | None = None,
 ) -> tuple[Loaded, Survey]:
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
@@ -40,9 +37,8 @@ def load_with_links(
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
-    readings = preload(plain, listing.files, reader) if reader else {}
     found = survey(plain, paths, listing.files)
-    loaded = Loaded(skipped=listing.skipped, readings=readings)
+    loaded = Loaded(skipped=listing.skipped)
     terraform = Loaded()
     if terraform_files := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform

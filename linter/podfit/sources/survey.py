@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from podfit.model.kinds import Role, kind_of
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 from podfit.sources.unrendered import HELMFILE, is_partial
@@ -74,7 +75,7 @@ def survey(plain: PlainFiles, paths: Sequence[Path], files: Sequence[str]) -> Su
     tops = {path: top_of(plain.workspace, path) for path in paths}
     parents = {parent for path in paths for parent in path.parents if parent.is_relative_to(tops[path])}
     beside = (os.path.join(folder, name) for folder in sorted(parents) for name in (*KUSTOMIZATIONS, "Chart.yaml"))
-    found.above = list(filter(os.path.isfile, beside))
+    found.above = list(filter(disk.isfile, beside))
     tools = (found.kustomizations, found.charts, found.helmfiles, found.jsonnet, found.above)
     found.needs_rendering = any((*tools, plain.cluster.helm_values, plain.cluster.render)) or any(
         is_deployer(document) or is_partial(document) for path in found.files for document in plain.load(path).documents

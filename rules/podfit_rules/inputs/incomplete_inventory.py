@@ -22,23 +22,23 @@ TEXT = describe(
 
 
 def review(run: Review) -> Iterator[tuple[str, Finding]]:
-    for graph in run.graphs:
+    for cluster in run.clusters:
         lowered = [
             result
             for result in run.results
-            if result.cluster == graph.name and result.lowered
+            if result.cluster == cluster.name and result.lowered
             if any(doubt.kind == "inventory" for doubt in result.finding.doubts)
         ]
-        if lowered and not graph.cluster.inventory.complete:
+        if lowered and cluster.gaps:
             finding = Finding(
-                f"There may be more pools than the {len(graph.pools)} in sight, which lowered "
+                f"There may be more pools than the {cluster.pools} in sight, which lowered "
                 f"{counted(len(lowered), 'error')} to {'a warning' if len(lowered) == 1 else 'warnings'}",
-                graph.pools[0].ref if graph.pools else lowered[0].finding.at,
-                evidence=shortened(list(graph.cluster.inventory.gaps)),
+                cluster.first_pool or lowered[0].finding.at,
+                evidence=shortened(list(cluster.gaps)),
                 advice="Add the other pools' definitions, `pools:` in .podfit.yaml or a Node list. "
                 "If these are all, set `inventory: complete`.",
             )
-            yield graph.name, finding
+            yield cluster.name, finding
 
 
 RULE = Rule(TEXT, review=review)

@@ -1,6 +1,6 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from podfit.api import NOWHERE, WARNING, Finding, Graph, Review, Rule, Skipped, counted, describe, listed
+from podfit.api import NOWHERE, WARNING, ClusterSummary, Finding, Review, Rule, Skipped, counted, describe, listed
 from podfit_rules.helpers.examples import LIMITS, documents, workload
 
 TEXT = describe(
@@ -25,14 +25,15 @@ TEXT = describe(
 
 def review(run: Review) -> Iterator[tuple[str, Finding]]:
     yield from _skipped_files(run)
-    for graph in run.graphs:
-        if not graph.cluster.settings.in_part:
-            yield from ((graph.name, finding) for finding in _missing_side(graph, run.graphs))
+    for cluster in run.clusters:
+        where = f" in cluster {cluster.name}" if len(run.clusters) > 1 else ""
+        if not cluster.in_part:
+            yield from ((cluster.name, finding) for finding in _missing_side(cluster, where))
 
 
 def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
     """A cause that several clusters share is reported for the first of them."""
-    cluster_of = {each: graph.name for graph in reversed(run.graphs) for each in graph.cluster.skipped}
+    cluster_of = {each: cluster.name for cluster in reversed(run.clusters) for each in cluster.skipped}
     by_cause: dict[str, list[Skipped]] = {}
     for each in run.skipped:
         if each.remedy:
@@ -47,26 +48,24 @@ def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
             advice=first.remedy.advice,
             key=key,
         )
-        yield cluster_of.get(first, run.graphs[0].name), finding
+        yield cluster_of.get(first, run.clusters[0].name), finding
 
 
-def _missing_side(graph: Graph, graphs: Sequence[Graph]) -> Iterator[Finding]:
-    where = f" in cluster {graph.name}" if len(graphs) > 1 else ""
-    if graph.workloads and not graph.pools:
+def _missing_side(cluster: ClusterSummary, where: str) -> Iterator[Finding]:
+    if cluster.first_workload and not cluster.pools:
         yield Finding(
             f"No node pool is in sight{where}, so the placement of "
-            f"{counted(len(graph.workloads), 'workload')} was not checked",
-            graph.workloads[0].meta.name_ref,
+            f"{counted(cluster.workloads, 'workload')} was not checked",
+            cluster.first_workload,
             advice="Add the pools' definitions to the paths, describe them under `pools:` in .podfit.yaml, or pass a "
             "Node list: kubectl get nodes -o yaml | podfit check - .",
             key="no-pools",
         )
-    elif not graph.workloads:
-        places = (*(pool.ref for pool in graph.pools), *(each.at for each in graph.cluster.skipped))
+    elif not cluster.workloads:
         yield Finding(
             f"No workload is in sight{where}, so nothing was checked against "
-            + (counted(len(graph.pools), "node pool") if graph.pools else "any node pool"),
-            next(iter(places), NOWHERE),
+            + (counted(cluster.pools, "node pool") if cluster.pools else "any node pool"),
+            cluster.first_pool or next((each.at for each in cluster.skipped), NOWHERE),
             advice="Add the workloads' folder to the paths, or take them from the cluster: "
             "kubectl get deployments,statefulsets,daemonsets -A -o yaml | podfit check - .",
             key="no-workloads",

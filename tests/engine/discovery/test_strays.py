@@ -1,7 +1,8 @@
 import pytest
 
 from podfit.engine.coverage import coverage_of
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from tests.engine.discovery.test_init import GROUP
 from tests.sources.renderers.support import NODE_POOL, chart, deployment
 from tests.sources.renderers.test_kustomize import PROD

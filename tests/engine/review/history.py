@@ -4,9 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from podfit.engine.check import check
-from podfit.engine.project import Request, open_project
-from podfit.engine.review import since
+from podfit.engine.request import Request
+from podfit.engine.run import run_check
 from podfit_rules.helpers.examples import LIMITS, workload
 from tests.support.repository import write
 
@@ -73,8 +72,7 @@ class History:
         (self.root / old).rename(self.root / new)
 
     def review(self, *paths, ref="base", cwd=".", **request):
-        project = open_project(Request(tuple(map(Path, paths or ["."])), cwd=self.root / cwd, **request))
-        return since(ref, project, check(project))
+        return run_check(Request(tuple(map(Path, paths or ["."])), cwd=self.root / cwd, **request), ref)[1]
 
     def blamed(self, *paths, **options):
         """Each new error and warning, as its rule, its object's name, and the file and text of the changed line."""

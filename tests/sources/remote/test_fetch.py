@@ -7,7 +7,8 @@ from click.testing import CliRunner
 
 from podfit.cli import group
 from podfit.engine.check import check
-from podfit.engine.project import Request, open_project
+from podfit.engine.project import open_project
+from podfit.engine.request import Request
 from tests.sources.remote.server import packed
 from tests.sources.renderers.support import chart, deployment
 from tests.support.repository import write

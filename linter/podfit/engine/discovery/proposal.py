@@ -8,7 +8,8 @@ from podfit.engine.check import check
 from podfit.engine.discovery.contents import Contents, covers
 from podfit.engine.discovery.layout import ProposedCluster, lay_out
 from podfit.engine.discovery.paths import lasting, widened
-from podfit.engine.project import Project, Request, read_project
+from podfit.engine.project import Project, read_project
+from podfit.engine.request import Request
 from podfit.model.results import Report
 from podfit.model.settings import ClusterSettings, Settings
 from podfit.placement.filters.pinning import pin
@@ -42,7 +43,9 @@ def propose(workspace: Workspace) -> Proposal:
         clusters.append(ProposedCluster(name, tuple(paths), guessed=True))
         rest = _read(contents, clusters[-1:])
         settings = replace(project.settings, clusters=project.settings.clusters + rest.settings.clusters)
-        project = replace(project, settings=settings, graphs=project.graphs + rest.graphs)
+        project = replace(
+            project, settings=settings, clusters=project.clusters + rest.clusters, graphs=project.graphs + rest.graphs
+        )
     report = check(project)
     graphs = {graph.name: graph for graph in project.graphs}
     finished = (

@@ -26,8 +26,8 @@ def strays(project: Project) -> Iterator[Skipped]:
         return
     owned = tuple(str(path) for cluster in clusters for path in cluster.paths)
     outside = [path for path in project.paths if not any(is_within(str(path), each) for each in owned)]
-    known = {name for graph in project.graphs for name in graph.cluster.reached}
-    known.update(each.file for graph in project.graphs for each in graph.cluster.skipped)
+    known = {name for cluster in project.summaries for name in cluster.reached}
+    known.update(each.file for cluster in project.summaries for each in cluster.skipped)
     files = walk(project.workspace, outside).files
     templates = tuple(os.path.join(os.path.dirname(each), "templates", "") for each in files if _is_chart(each))
     folders = tuple(os.path.join(each, "") for each in owned)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from podfit.model.settings import UsageError
 from podfit.sources.editing.edits import NotEditableError
-from podfit.sources.files.workspace import STDIN, encoding_of, repository_root
+from podfit.sources.files.locations import repository_root
+from podfit.sources.files.workspace import STDIN, encoding_of
 from podfit.sources.files.writing import write_file
 
 

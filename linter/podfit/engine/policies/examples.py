@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from podfit.engine.policies.judging import cases_of
 from podfit.engine.policies.policy import Policy
-from podfit.engine.project import Project, Request, read_project
+from podfit.engine.project import Project, read_project
+from podfit.engine.request import Request
 from podfit.model.location import Span
 from podfit.model.settings import Settings, UsageError
 from podfit.readers.config import read_settings

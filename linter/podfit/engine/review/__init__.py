@@ -1,15 +1,13 @@
 """`check --base`: what a change introduces or worsens, and the line that does it."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
 from podfit.engine.check import in_order
 from podfit.engine.grading import Grader, regraded
 from podfit.engine.project import Project
-from podfit.engine.review.base import Base, read_base
+from podfit.engine.review.base import Base, Checkout, read_base
 from podfit.engine.review.blame import Blame
 from podfit.engine.review.lifting import Lifter
 from podfit.engine.review.losses import losses
@@ -28,13 +26,12 @@ _NO_WORKLOADS = (
 )
 
 
-def since(ref: str, project: Project, report: Report) -> Report:
-    """Narrows `report` to what is new or worse since the merge base of `ref` and HEAD. Raises `UsageError`."""
-    with tempfile.TemporaryDirectory(prefix="podfit-") as folder:
-        base = read_base(ref, project, Path(folder).resolve())
-        clusters = list(sides_of(base.project, project))
-        found = introduced(base, clusters, project, report.results)
-        results = _without_idle_notes(list(_judged(base, project, report, clusters, found)))
+def since(checkout: Checkout, project: Project, report: Report) -> Report:
+    """Narrows `report` to what is new or worse since the base. Raises `UsageError`."""
+    base = read_base(checkout, project)
+    clusters = list(sides_of(base.project, project))
+    found = introduced(base, clusters, project, report.results)
+    results = _without_idle_notes(list(_judged(base, project, report, clusters, found)))
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,
@@ -50,7 +47,7 @@ def _judged(
 ) -> Iterator[Result]:
     """The new findings and the losses, each at its level under the change and at the line that causes it."""
     blame, compared = Blame(base, project), {sides.now.name for sides in clusters}
-    grader, waivers = Grader(project.settings.levels), Waivers(project, date.today())
+    grader, waivers = Grader(project.settings.levels), Waivers(project, date.today(), project.graphs)
     yield from (blame.assign(item) for item in found if item.result.cluster not in compared)
     for sides in clusters:
         cluster, lifter = sides.now.name, Lifter(sides, base.changes)

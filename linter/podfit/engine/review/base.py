@@ -1,20 +1,29 @@
 """The project as it was at the merge base, under the configuration that it had then."""
 
 import os
+import tempfile
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from podfit.engine.check import check, rules_for
-from podfit.engine.project import Project, read_project
+from podfit.engine.project import Project, plan_project, with_graphs
 from podfit.model.results import Result
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
-from podfit.sources.files.cache import cache_folder
-from podfit.sources.files.workspace import repository_root
+from podfit.sources.files.locations import repository_root
 from podfit.sources.git.changes import Changes
 from podfit.sources.git.export import export
 from podfit.sources.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """The files of the merge base, in a temporary folder."""
+
+    changes: Changes
+    hints: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -25,15 +34,16 @@ class Base:
 
     def results(self, rule_ids: Collection[str]) -> tuple[Result, ...]:
         """The base's findings for these rules, and perhaps for others."""
-        if not (rule_ids and self.project.graphs):
+        if not (rule_ids and self.project.clusters):
             return ()
         rules = rules_for(self.project.settings)
         wanted = {rule_id: rule for rule_id, rule in rules.items() if rule_id in rule_ids}
         return check(self.project, rules if any(rule.review for rule in wanted.values()) else wanted).results
 
 
-def read_base(ref: str, now: Project, folder: Path) -> Base:
-    """`folder` is empty, and must last as long as the result is used."""
+@contextmanager
+def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
+    """The merge base of `ref` and HEAD. `now` need not be read yet. Raises `UsageError`."""
     root = repository_root(now.request.cwd)
     if root is None:
         raise UsageError("--base needs a git repository, and the working directory is in none; run it inside the clone")
@@ -44,33 +54,40 @@ def read_base(ref: str, now: Project, folder: Path) -> Base:
             raise UsageError(f"--base reads its input twice, and {given} is a pipe; pass it as - or save it to a file")
     repository = Repository(root, now.request.allow_remote)
     commit = repository.merge_base(ref)
-    copy, scratch = folder / "base" / root.name, folder / "scratch"
-    (copy / ".git").mkdir(parents=True)
-    scratch.mkdir()
     clones = repository.clones_inside([*now.paths, *(path for each in now.settings.clusters for path in each.paths)])
-    names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
-    changes = Changes(now.workspace, copy, names, scratch)
+    with tempfile.TemporaryDirectory(prefix="podfit-") as name:
+        folder = Path(name).resolve()
+        copy, scratch = folder / "base" / root.name, folder / "scratch"
+        (copy / ".git").mkdir(parents=True)
+        scratch.mkdir()
+        names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
+        yield Checkout(Changes(now.workspace, copy, names, scratch), _hints(now, root, clones))
+
+
+def read_base(checkout: Checkout, now: Project) -> Base:
+    """A cluster that `now` has no graph for is untouched by the change, so its outcome stands for the base too."""
+    changes, hints = checkout.changes, checkout.hints
     cwd = changes.at_base(now.request.cwd)
     if not os.path.lexists(cwd):
         cwd.mkdir(parents=True)
     paths = tuple(dict.fromkeys(_paths_then(now, changes)))
-    hints = _hints(now, root, clones)
     try:
         settings = _settings_then(now, changes, cwd, paths)
     except UsageError:
         settings = _unconfigured(now.settings, changes)
         hints += ("The configuration at the base has mistakes, so the base was checked without it.",)
-    clusters = tuple(_cluster_then(graph.cluster.settings, settings, now, changes) for graph in now.graphs)
+    clusters = tuple(_cluster_then(each.settings, settings, now, changes) for each in now.clusters)
     others = tuple(each for each in settings.clusters if each.name not in {cluster.name for cluster in clusters})
     settings = replace(settings, clusters=clusters + (others if now.request.cluster else ()))
     # A cache inside the repository is refused, and the copy must not make it look as if it lay outside.
-    use_cache = now.request.use_cache and cache_folder(now.workspace) is not None
-    request = replace(now.request, cwd=cwd, paths=paths, use_cache=use_cache)
+    request = replace(now.request, cwd=cwd, paths=paths, use_cache=now.workspace.cache.folder is not None)
+    compared = {graph.name for graph in now.graphs}
+    untouched = {name: outcome for name, outcome in now.outcomes.items() if name not in compared}
     try:
-        project = read_project(request, settings)
+        project = with_graphs(replace(plan_project(request, settings), outcomes=untouched))
     except UsageError:
         # None of the paths existed, so all is new.
-        project = replace(now, settings=settings, graphs=())
+        project = replace(now, settings=settings, clusters=(), graphs=(), outcomes={})
     return Base(project, changes, hints)
 
 

@@ -37,7 +37,9 @@ class _Traits(NamedTuple):
 
 
 def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Sequence[Result]) -> list[Introduced]:
-    before = base.results({result.rule for result in results})
+    untouched = {id(result) for outcome in base.project.outcomes.values() for result in outcome.results}
+    results = [result for result in results if id(result) not in untouched]
+    before = [result for result in base.results({result.rule for result in results}) if id(result) not in untouched]
     present = {(graph.name, identity(item.meta)) for graph in now.graphs for item in objects_of(graph)}
 
     def old_traits(result: Result) -> _Traits:
@@ -59,7 +61,7 @@ def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Seq
     found = []
     for index, result in enumerate(results):
         old = before[pairs[index]] if index in pairs else None
-        if old is None or _is_graver(old, result) or _is_worse(old, result, by_name[result.cluster]):
+        if old is None or _is_graver(old, result) or _is_worse(old, result, by_name.get(result.cluster)):
             found.append(Introduced(result, old))
     return found
 
@@ -84,10 +86,10 @@ def _gravity(result: Result) -> tuple[Severity, bool, bool]:
     return result.severity, result.lowered, result.lowered and is_liftable(result.finding)
 
 
-def _is_worse(old: Result, new: Result, sides: Sides) -> bool:
+def _is_worse(old: Result, new: Result, sides: Sides | None) -> bool:
     """A finding that says something else now, about a workload that is worse off."""
-    workload = sides.workload(new.finding.subject)
-    if old.finding.message == new.finding.message or workload not in sides.predecessors:
+    workload = sides.workload(new.finding.subject) if sides else None
+    if not sides or old.finding.message == new.finding.message or workload not in sides.predecessors:
         return False
     old_graph, graph, was = sides.then, sides.now, sides.predecessors[workload]
     if not (old_graph.is_judged(was) and graph.is_judged(workload)):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from podfit.model.settings import Settings
-from podfit.sources.files.workspace import repository_root
+from podfit.sources.files import disk
+from podfit.sources.files.locations import repository_root
 
 FILE_NAMES = (".podfit.yaml", ".podfit.yml")
 
@@ -26,8 +27,8 @@ def find_config(cwd: Path, paths: Sequence[Path] = ()) -> Path | None:
     for start in (*first, cwd):
         for folder in (start, *start.parents):
             for name in FILE_NAMES:
-                if os.path.lexists(folder / name):
+                if disk.lexists(folder / name):
                     return folder / name
-            if os.path.exists(folder / ".git"):
+            if disk.exists(folder / ".git"):
                 break
     return None

@@ -9,7 +9,8 @@ from podfit.model.coverage import Remedy, Skipped
 from podfit.model.wording import nearest
 from podfit.readers.config.reading import Reading
 from podfit.readers.fields import Field
-from podfit.sources.files.workspace import repository_root
+from podfit.sources.files import disk
+from podfit.sources.files.locations import repository_root
 
 
 class ListedPaths:
@@ -22,7 +23,7 @@ class ListedPaths:
 
     def one(self, field: Field, written: str) -> Path:
         path = Path(os.path.abspath(self._root / written))
-        if not os.path.exists(path):
+        if not disk.exists(path):
             self._note_gone(field, written, f"does not exist{_nearest_name(path, written)}")
         return path
 
@@ -31,11 +32,11 @@ class ListedPaths:
         return tuple(dict.fromkeys(path for item in items if item for path in self._matching(item)))
 
     def existing(self, items: Field) -> tuple[Path, ...]:
-        return tuple(filter(os.path.exists, self.matching(items)))
+        return tuple(filter(disk.exists, self.matching(items)))
 
     def _matching(self, item: Field) -> list[Path]:
         literal = Path(os.path.abspath(self._root / item.value))
-        if not _is_glob(item.value) or os.path.exists(literal):
+        if not _is_glob(item.value) or disk.exists(literal):
             return [self.one(item, item.value)]
         if not (found := sorted(_expand(self._root, item.value, _top(self._root)))):
             self._note_gone(item, item.value, "matches nothing")
@@ -51,14 +52,14 @@ def policy_files(pattern: Field, reading: Reading) -> list[Path]:
     """A mistake in such a file is quoted, so none may lie outside the repository."""
     top, written = _top(reading.root), pattern.value
     if _is_glob(written):
-        files = sorted(filter(os.path.isfile, _expand(reading.root, written, top)), key=str)
+        files = sorted(filter(disk.isfile, _expand(reading.root, written, top)), key=str)
         if not files:
             reading.mistakes.add(pattern.ref, f"{written} matches no file")
         return files
     path = Path(os.path.abspath(reading.root / written))
-    if not os.path.exists(path):
+    if not disk.exists(path):
         reading.mistakes.add(pattern.ref, f"{written} does not exist{_nearest_name(path, written)}")
-    elif not Path(os.path.realpath(path)).is_relative_to(top):
+    elif not Path(disk.realpath(path)).is_relative_to(top):
         reading.mistakes.add(pattern.ref, f"{written} is outside the repository")
     else:
         return [path]
@@ -70,14 +71,11 @@ def _is_glob(written: str) -> bool:
 
 
 def _top(root: Path) -> str:
-    return os.path.realpath(repository_root(root) or root.anchor)
+    return disk.realpath(repository_root(root) or root.anchor)
 
 
 def _nearest_name(path: Path, written: str) -> str:
-    try:
-        guess = nearest(path.name, os.listdir(path.parent))
-    except (OSError, ValueError):
-        return ""
+    guess = nearest(path.name, disk.listdir(path.parent))
     return f"; did you mean {Path(written).with_name(guess).as_posix()}?" if guess else ""
 
 
@@ -88,7 +86,7 @@ def _expand(root: Path, pattern: str, top: str) -> list[Path]:
     for part in (*parts, "*") if parts[-1] == "**" else parts:
         places: dict[Path, Path] = {}
         for path in sorted(inner for folder in found for inner in _step(folder, part)):
-            real = Path(os.path.realpath(path))
+            real = Path(disk.realpath(path))
             if real.is_relative_to(top) or (glob.escape(part) == part and Path(top).is_relative_to(real)):
                 places.setdefault(real, Path(os.path.abspath(path)))
         found = list(places.values())
@@ -97,8 +95,8 @@ def _expand(root: Path, pattern: str, top: str) -> list[Path]:
 
 def _step(folder: Path, part: str) -> Iterator[Path]:
     if part != "**":
-        yield from (folder / name for name in glob.glob(part, root_dir=folder))
+        yield from (folder / name for name in disk.glob(folder, part) if name[0] != "." or part[0] == ".")
         return
-    for inner, folders, _ in os.walk(folder):
+    for inner, folders, _ in disk.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         yield Path(inner)

@@ -1,6 +1,5 @@
 """A configuration file to `Settings`."""
 
-import os
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -14,6 +13,7 @@ from podfit.readers.config.mistakes import Mistakes
 from podfit.readers.config.paths import policy_files
 from podfit.readers.config.reading import Reading, entries, stated
 from podfit.readers.fields import Field
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.schemas import load_schema
 
@@ -21,7 +21,7 @@ from podfit.sources.schemas import load_schema
 def read_config(path: Path, cwd: Path) -> Settings:
     workspace = Workspace(cwd, path.parent)
     name = workspace.name(path)
-    if not os.path.lexists(path):
+    if not disk.lexists(path):
         raise UsageError(f"the configuration file {name} does not exist")
     reading = Reading(path.parent, Mistakes("the configuration"))
     top = read_checked(path, name, load_schema("config"), reading.mistakes)

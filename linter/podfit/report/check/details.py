@@ -39,9 +39,7 @@ def details(result: Result, coverage: Coverage) -> list[Detail]:
 
 
 def fix_on_offer(finding: Finding) -> Fix | None:
-    """None also where no plain file holds the field, so that `--fix` would only decline."""
-    fix = finding.fix
-    return fix if fix and all(edit.ref.origin.literal(edit.ref.path) for edit in fix.edits) else None
+    return finding.fix if finding.fix and finding.fix.is_on_offer else None
 
 
 def brief(result: Result, lead: Result, coverage: Coverage) -> tuple[str, Span | None]:

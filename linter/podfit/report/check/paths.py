@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from podfit.model.results import Report
+from podfit.sources.files import disk
 
 
 def from_root(report: Report) -> Callable[[str], str]:
@@ -13,8 +14,8 @@ def from_root(report: Report) -> Callable[[str], str]:
 
     @cache
     def rooted(file: str) -> str:
-        if os.path.exists(file):
-            file = os.path.relpath(os.path.realpath(file)).replace(os.sep, "/")
+        if disk.exists(file):
+            file = os.path.relpath(disk.realpath(file)).replace(os.sep, "/")
         return posixpath.normpath(posixpath.join(report.path_prefix, file))
 
     return rooted

@@ -1,5 +1,6 @@
-"""Results of slow steps, kept between runs. A cache that is damaged or read-only only costs time."""
+"""Results of slow steps, kept between runs as JSON. A cache that is damaged or read-only only costs time."""
 
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -7,66 +8,76 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from podfit import __version__
 from podfit.sources.files import locations
-from podfit.sources.files.workspace import Workspace
 from podfit.sources.schemas import schema_folder
 
 T = TypeVar("T")
 
 MAX_CACHE_BYTES = 256 * 2**20
-_DIGEST_BYTES = 32
+_DIGEST_BYTES = 64
 _SMALLEST_FILE = 4096
 _PREFIX = "podfit-"
 
 
-def cached(workspace: Workspace, kind: str, key: bytes, compute: Callable[[], T]) -> T:
-    """What `compute` returns, which must pickle. `key` holds all that it depends on. An exception is not kept."""
-    folder = cache_folder(workspace) if workspace.use_cache else None
-    if folder is None:
-        return compute()
-    import pickle
+class Cache:
+    """A key holds all that its value depends on, podfit's own code aside. No value is None."""
 
-    name = sha256(f"{_build()}\0{kind}\0".encode() + key).hexdigest()
-    entry = folder / f"{_PREFIX}{name}"
-    # Unpickling what another build wrote can raise nearly anything.
-    with suppress(Exception):
-        content = entry.read_bytes()
-        if sha256(content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
-            kept: T = pickle.loads(content[_DIGEST_BYTES:])
-            with suppress(OSError):
-                os.utime(entry)
-            return kept
-    result = compute()
-    with suppress(OSError, RecursionError):
-        content = pickle.dumps(result)
-        _store(entry, sha256(content).digest() + content)
-    return result
+    def __init__(self, root: Path, *, enabled: bool = True) -> None:
+        """A cache inside the checked repository, `root`, is not used: a pull request could put a pass there."""
+        self.folder = _outside(str(locations.cache_folder()), root) if enabled else None
+
+    def once(self, kind: str, key: bytes, compute: Callable[[], T]) -> T:
+        """What `compute` returns, which must come back from JSON as it is. An exception is not kept."""
+        value: T | None = self.get(kind, key)
+        if value is None:
+            value = compute()
+            self.put(kind, key, value)
+        return value
+
+    def get(self, kind: str, key: bytes) -> Any:
+        if self.folder is None:
+            return None
+        entry = self.folder / _name(kind, key)
+        with suppress(OSError, ValueError, RecursionError):
+            content = entry.read_bytes()
+            if sha256(content[_DIGEST_BYTES:]).hexdigest().encode() == content[:_DIGEST_BYTES]:
+                with suppress(OSError):
+                    os.utime(entry)
+                return json.loads(content[_DIGEST_BYTES:])
+        return None
+
+    def put(self, kind: str, key: bytes, value: object) -> None:
+        if self.folder is not None:
+            with suppress(OSError, RecursionError):
+                content = json.dumps(value, separators=(",", ":")).encode()
+                _store(self.folder / _name(kind, key), sha256(content).hexdigest().encode() + content)
+
+
+def _name(kind: str, key: bytes) -> str:
+    return _PREFIX + sha256(f"{_build()}\0{kind}\0".encode() + key).hexdigest()
 
 
 @cache
 def _build() -> str:
     """Installs from two git revisions can have the same version number, so the code itself is part of each key."""
+    return f"{sys.version_info[:2]} {code_digest(Path(__file__).parents[2])} {code_digest(schema_folder())}"
+
+
+@cache
+def code_digest(top: Path) -> str:
     digest = sha256()
-    package = Path(__file__).parents[2]
-    for top in (package / "model", package / "sources", package / "readers", schema_folder()):
-        for folder, inner, names in os.walk(top):
-            inner[:] = sorted(set(inner) - {"__pycache__"})
-            for name in sorted(names):
-                with open(os.path.join(folder, name), "rb", buffering=0) as file:
-                    digest.update(file.read())
-    return f"{__version__} {sys.version_info[:2]} {digest.hexdigest()}"
-
-
-def cache_folder(workspace: Workspace) -> Path | None:
-    return _outside(str(locations.cache_folder()), workspace.root)
+    for folder, inner, names in os.walk(top):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(names):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(file.read())
+    return digest.hexdigest()
 
 
 @cache
 def _outside(folder: str, root: Path) -> Path | None:
-    """None if it lies in the checked repository: entries are pickles, so a pull request must not supply them."""
     real = Path(os.path.realpath(folder))
     return None if real.is_relative_to(os.path.realpath(root)) else real
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
 from podfit.sources.limits import MAX_WILDCARDS
 
@@ -60,7 +61,7 @@ def exclusions(workspace: Workspace) -> tuple[Patterns, ...]:
 def gitignore_in(folder: str) -> tuple[Patterns, ...]:
     path = Path(folder, ".gitignore")
     try:
-        return () if path.is_symlink() else patterns_of(folder, read_text(path).split("\n"))
+        return () if disk.islink(path) else patterns_of(folder, read_text(path).split("\n"))
     except (UnreadableError, OSError):
         return ()
 

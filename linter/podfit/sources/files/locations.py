@@ -1,9 +1,15 @@
-"""Where podfit keeps files between runs."""
+"""Where the repository starts, and where podfit keeps files between runs."""
 
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_dir
+
+from podfit.sources.files import disk
+
+
+def repository_root(folder: Path) -> Path | None:
+    return next((parent for parent in (folder, *folder.parents) if disk.exists(parent / ".git")), None)
 
 
 def cache_folder() -> Path:

@@ -1,10 +1,7 @@
 """Files as they are written, each read and parsed once."""
 
-import os
 import re
-import stat
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +12,7 @@ from podfit.model.settings import ClusterSettings, UsageError
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
 from podfit.sources.exports import load_own_output
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import (
     STDIN,
     TOO_LARGE,
@@ -47,13 +45,14 @@ class PlainFiles:
         self._loaded: dict[str, Loaded] = {}
 
     def read(self, path: str, *, keep: bool = False) -> Read:
-        if path not in self._texts and path in self.named and _is_pipe(path):
+        if path not in self._texts and path in self.named and disk.kind(path) == "pipe":
             self._add_pipe(path)
         read = self._texts.get(path)
         if read is None:
             read = _attempt(lambda: self.workspace.text(path))
             if (read.problem == TOO_LARGE or len(read.text) > SMALLEST_DUMP) and is_dump(read.text[:HEAD_BYTES]):
                 read = Read(read.text[:HEAD_BYTES], dump=Path(path))
+                disk.checksum(disk.realpath(path))  # it is streamed later, unrecorded
             if keep:
                 self._texts[path] = read
         return read
@@ -66,9 +65,6 @@ class PlainFiles:
                 self._loaded[path] = self.parse(path, read, editable=True)
         return self._loaded[path]
 
-    def remember(self, path: str, loaded: Loaded) -> None:
-        self._loaded[path] = loaded
-
     def load_with(self, path: str, substitute: Callable[[str], str]) -> Loaded:
         name, read = self.workspace.name(path), self.read(path)
         if "$" not in read.text or read.problem or read.dump:
@@ -80,6 +76,7 @@ class PlainFiles:
 
     def _add_stream(self, path: str, content: bytes | Path) -> None:
         """Raises `UsageError` for what is no manifest, so that it cannot pass for a clean one."""
+        disk.mark_unrepeatable()
         if isinstance(content, Path) or (len(content) > SMALLEST_DUMP and is_dump(head_of(content))):
             read = Read(head_of(content), dump=content)
         else:
@@ -97,6 +94,7 @@ class PlainFiles:
             with open(path, "rb") as pipe, spooled(pipe) as content:
                 self._add_stream(path, content)
         except OSError as error:
+            disk.mark_unrepeatable()
             self._texts[path] = Read("", (error.strerror or str(error)).lower())
 
     def parse(self, path: str, read: Read, *, editable: bool) -> Loaded:
@@ -121,6 +119,11 @@ class PlainFiles:
                 return plan
         if path.endswith(NOT_YAML):
             return Loaded(skipped=hidden_in(name, text))
+        variables = self.cluster.variables
+        key = ("manifests", name, text, editable, *(variables.items() if "$" in text else ()))
+        return self.workspace.memo.once(key, lambda: self._parse_manifests(name, text, editable))
+
+    def _parse_manifests(self, name: str, text: str, editable: bool) -> Loaded:
         loaded = parse_manifests(name, text, _unit(name), self.cluster.variables, editable=editable)
         if not (loaded.documents or loaded.skipped):
             loaded.skipped += hidden_in(name, text)
@@ -146,9 +149,3 @@ def _attempt(read: Callable[[], str]) -> Read:
         return Read(read())
     except UnreadableError as error:
         return Read(error.text, str(error), error.line)
-
-
-def _is_pipe(path: str) -> bool:
-    with suppress(OSError):
-        return stat.S_ISFIFO(os.stat(path).st_mode)
-    return False

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from podfit.model.coverage import Skipped
+from podfit.sources.files import disk
 from podfit.sources.files.ignores import Patterns, exclusions, gitignore_in, is_ignored
-from podfit.sources.files.workspace import LINK_OUT, Workspace, repository_root
+from podfit.sources.files.locations import repository_root
+from podfit.sources.files.workspace import LINK_OUT, Workspace
 
 MANIFESTS = (".yaml", ".yml", ".json")
 TERRAFORM = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl", "terragrunt.stack.hcl")
@@ -45,7 +47,7 @@ def real_path_within(path: Path | str, bounds: Iterable[Path | str]) -> str | No
     """Where a path leads once links are followed, if the repository's files may refer to that. `bounds` are real."""
     if "\0" in str(path):
         return None
-    real = os.path.realpath(path)
+    real = disk.realpath(path)
     inside = (real[len(bound) :] for bound in map(str, bounds) if is_within(real, bound))
     # Checkouts in CI keep their token in .git/config.
     return real if any(".git" not in each.lower().split(os.sep) for each in inside) else None
@@ -53,9 +55,7 @@ def real_path_within(path: Path | str, bounds: Iterable[Path | str]) -> str | No
 
 def bounds_of(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
     """The real paths that a run may read below: the root, then the top of whatever was named outside it."""
-    return [
-        os.path.realpath(top) for top in dict.fromkeys((workspace.root, *(top_of(workspace, each) for each in paths)))
-    ]
+    return [disk.realpath(top) for top in dict.fromkeys((workspace.root, *(top_of(workspace, each) for each in paths)))]
 
 
 def top_of(workspace: Workspace, path: Path) -> Path:
@@ -81,7 +81,7 @@ class _Walk:
         for path in self.paths:
             if (real := self._resolve(path)) is None:
                 continue
-            if os.path.isdir(real):
+            if disk.isdir(real):
                 exclude = () if self.asked and is_ignored(path + os.sep, self.exclude) else self.exclude
                 self._folder(path, real, self._gitignores_above(path), exclude)
             else:
@@ -90,9 +90,9 @@ class _Walk:
         # Links come last, so that a file keeps its own name.
         while self.links:
             path, ignores, exclude = self.links.popleft()
-            if (real := self._resolve(path)) is not None and os.path.isdir(real):
+            if (real := self._resolve(path)) is not None and disk.isdir(real):
                 self._folder(path, real, ignores, exclude)
-            elif real is not None and os.path.isfile(real):
+            elif real is not None and disk.isfile(real):
                 self._file(path, real)
         self.listing.files.sort()
         return self.listing
@@ -135,24 +135,21 @@ class _Walk:
             if real in self.seen:
                 continue
             self.seen.add(real)
-            try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            except OSError as error:
-                self._skip(folder, f"the folder cannot be read: {(error.strerror or str(error)).lower()}")
-                continue
+            entries, problem = disk.scandir(folder)
+            if problem:
+                self._skip(folder, f"the folder cannot be read: {problem}")
             if any(entry.name == ".gitignore" for entry in entries):
                 ignores += gitignore_in(folder)
-            for entry in entries:
-                is_link = entry.is_symlink()
-                is_folder = os.path.isdir(entry.path) if is_link else entry.is_dir()
-                if entry.name in _NEVER or not (is_folder or entry.name.lower().endswith(_WANTED)):
+            for name, is_folder, is_file, is_link in entries:
+                if name in _NEVER or not (is_folder or name.lower().endswith(_WANTED)):
                     continue
-                subject = entry.path + os.sep if is_folder else entry.path
+                path = os.path.join(folder, name)
+                subject = path + os.sep if is_folder else path
                 if is_ignored(subject, ignores) or is_ignored(subject, exclude):
                     continue
                 if is_link:
-                    self.links.append((entry.path, ignores, exclude))
+                    self.links.append((path, ignores, exclude))
                 elif is_folder:
-                    pending.append((entry.path, real + os.sep + entry.name, ignores))
-                elif entry.is_file():
-                    self._file(entry.path, real + os.sep + entry.name)
+                    pending.append((path, real + os.sep + name, ignores))
+                elif is_file:
+                    self._file(path, real + os.sep + name)

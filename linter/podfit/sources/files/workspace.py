@@ -2,14 +2,17 @@
 
 import codecs
 import os
-import stat
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
+from podfit.sources.files.cache import Cache
+from podfit.sources.files.locations import repository_root
 from podfit.sources.limits import MAX_FILE_BYTES
 from podfit.sources.remote.store import Store
 
@@ -44,6 +47,7 @@ class Workspace:
     """The charts and bases that have been downloaded."""
     read_kubernetes_version: Callable[[Sequence[Document], ClusterSettings], Version | None] | None = None
     """Charts are rendered for the version that the pools state, which only the next layer can read."""
+    memo: disk.Memo = field(default_factory=disk.Memo, compare=False)
 
     def name(self, path: Path | str) -> str:
         inside = str(path).removeprefix(f"{self.cwd}{os.sep}")
@@ -58,22 +62,15 @@ class Workspace:
         """Raises `UnreadableError`."""
         return decode_within_limit(self.content(path))
 
-    def names_in(self, folder: Path | str) -> list[str]:
-        """Sorted. Empty if the folder cannot be read."""
-        try:
-            return sorted(os.listdir(folder))
-        except (OSError, ValueError):
-            return []
-
-
-def repository_root(folder: Path) -> Path | None:
-    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.root, enabled=self.use_cache)
 
 
 def is_link_out(path: Path) -> bool:
     """Whether an absolute path is a link in a repository, where a pull request can put one, to a place outside it."""
-    root = repository_root(path.parent) if path.is_symlink() else None
-    return root is not None and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+    root = repository_root(path.parent) if disk.islink(path) else None
+    return root is not None and not Path(disk.realpath(path)).is_relative_to(disk.realpath(root))
 
 
 def read_text(path: Path | str) -> str:
@@ -82,17 +79,10 @@ def read_text(path: Path | str) -> str:
 
 
 def _read_bytes(path: Path | str, limit: int) -> bytes:
-    try:
-        # Without O_NONBLOCK, opening a named pipe waits for a writer.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableError("it is not a regular file")
-            if status.st_size > limit:
-                raise _too_large(file.read(2**16), limit)
-            return file.read()
-    except OSError as error:
-        raise UnreadableError((error.strerror or str(error)).lower()) from None
+    content, problem = disk.content(path, limit)
+    if problem:
+        raise _too_large(content, limit) if problem == disk.TOO_LARGE else UnreadableError(problem)
+    return content
 
 
 def decode_within_limit(content: bytes) -> str:

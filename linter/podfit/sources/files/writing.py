@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from podfit.model.settings import UsageError
-from podfit.sources.files.workspace import repository_root
+from podfit.sources.files.locations import repository_root
 
 
 def write_file(path: Path, content: bytes, *, atomic: bool = True) -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from podfit.sources.files.walk import MANIFESTS, TEMPLATES, TERRAFORM, walk
+from podfit.sources.files import disk
+from podfit.sources.files.walk import MANIFESTS, TEMPLATES, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
+from podfit.sources.git.export import NEVER_READ
 from podfit.sources.git.repository import Hunk, hunks_between
 
 _INPUTS = (*MANIFESTS, *TERRAFORM, *TEMPLATES, ".tfvars", ".env", "kustomization")
@@ -33,11 +35,31 @@ class Changes:
         self.workspace, self._copy, self._scratch = workspace, copy, scratch
         self._exported = [name for name in exported if name.lower().endswith(_INPUTS)]
         self._diffs: dict[str, FileDiff] = {}
+        self._answers: dict[disk.Question, str | None] = {}
 
     def at_base(self, path: Path) -> Path:
         """What lies outside the repository is the same on both sides."""
         root = self.workspace.root
         return self._copy / path.relative_to(root) if path.is_relative_to(root) else path
+
+    def leave_alone(self, reads: disk.Reads) -> bool:
+        """Whether the base would have given the same answers as the work tree did."""
+        return all(self._is_same(question, answer) for question, answer in reads.items())
+
+    def _is_same(self, question: disk.Question, answer: str) -> bool:
+        name, path, *rest = question
+        root, copy = str(self.workspace.root), str(self._copy)
+        if question not in self._answers:
+            moved = copy + path.removeprefix(root) if is_within(path, root) else path
+            self._answers[question] = disk.ask_again((name, moved, *rest))
+        then = self._answers[question]
+        if then is None or then == answer:
+            return then is not None
+        if name == disk.realpath.__name__:
+            return is_within(then, copy) and root + then.removeprefix(copy) == answer
+        # The export leaves out code and media. If such a file was read, that question has another answer too.
+        old, new = set(then.split("/")), set(answer.split("/"))
+        return name == disk.scandir.__name__ and old <= new and all(each.endswith(NEVER_READ) for each in new - old)
 
     def path(self, name: str) -> Path:
         return Path(os.path.normpath(self.workspace.cwd / name))

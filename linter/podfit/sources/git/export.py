@@ -14,7 +14,7 @@ from podfit.sources.git.repository import Repository
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 _BATCH = 2000
-_NEVER_READ = tuple(
+NEVER_READ = tuple(
     f".{suffix}"
     for suffix in """png jpg jpeg gif webp ico svg pdf mp4 mov woff woff2 ttf zip jar so exe parquet
     go java kt scala c h cc cpp rs rb php cs js jsx mjs ts tsx map css scss md rst html ipynb""".split()  # noqa: SIM905
@@ -86,7 +86,7 @@ def _worth_writing(entries: Sequence[_Entry]) -> list[_Entry]:
     return [
         entry
         for entry in entries
-        if entry.mode in (_LINK, _SUBMODULE) or not entry.name.endswith(_NEVER_READ) or entry.name.startswith(rendered)
+        if entry.mode in (_LINK, _SUBMODULE) or not entry.name.endswith(NEVER_READ) or entry.name.startswith(rendered)
     ]
 
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.coverage import Remedy
+from podfit.sources.files import disk
 from podfit.sources.files.locations import store_folder
+from podfit.sources.limits import MAX_FILE_BYTES
 from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress
 from podfit.sources.remote.versions import is_exact, is_range, newest
 
@@ -47,7 +49,7 @@ class Store:
         """The version that was taken for each range."""
         self.added: set[str] = set()
         """The folders that this run has filled."""
-        self._intact: dict[Path, bool] = {}
+        self._checksums = disk.Memo()
 
     def find(self, address: Address) -> Fetched | None:
         self.wanted[address] = None
@@ -56,6 +58,15 @@ class Store:
         if fetched and (is_range(asked) or (isinstance(address, ChartAddress) and not is_exact(asked))):
             self.chosen |= {address: fetched.version} if fetched.version not in ("", asked) else {}
         return fetched
+
+    @contextmanager
+    def noting_choices(self) -> Iterator[dict[Address, str]]:
+        """Gives the part of `chosen` that is chosen meanwhile."""
+        earlier, self.chosen = self.chosen, {}
+        try:
+            yield self.chosen
+        finally:
+            self.chosen = earlier | self.chosen
 
     def stored(self, address: Address) -> Fetched | None:
         """The newest intact entry that the address accepts."""
@@ -93,11 +104,11 @@ class Store:
 
     def add(self, address: Address, draft: Path, version: str, digest: str = "") -> None:
         """Readers see all of an entry or none of it, since it arrives by one rename."""
-        record = _Record(address.location, version, digest, _checksum(draft))
+        record = _Record(address.location, version, digest, disk.checksum(draft))
         (draft.parent / _RECORD).write_text(json.dumps(record._asdict()))
         entry = _shelf(address) / _hashed(version or digest)
         entry.parent.mkdir(exist_ok=True)
-        self._intact.pop(entry, None)
+        self._checksums.forget(entry)
         if dict(self._entries(address)).get(entry) != record or not self._is_intact(entry, record):
             shutil.rmtree(entry, ignore_errors=True)
             try:
@@ -107,22 +118,18 @@ class Store:
                 if not (entry / _RECORD).exists():
                     raise
             self.added.add(str(entry / _CONTENT))
-            self._intact.pop(entry, None)
+            self._checksums.forget(entry)
 
     def _entries(self, address: Address) -> Iterator[tuple[Path, _Record]]:
-        for file in sorted(_shelf(address).glob(f"*/{_RECORD}")):
-            with suppress(OSError, ValueError, TypeError):
-                record = _Record(**json.loads(file.read_bytes()))
+        shelf = _shelf(address)
+        for file in map(shelf.joinpath, disk.glob(shelf, f"*/{_RECORD}")):
+            with suppress(ValueError, TypeError):
+                record = _Record(**json.loads(disk.content(file, MAX_FILE_BYTES)[0]))
                 if file.parent.name == _hashed(record.version or record.digest):
                     yield file.parent, _Record(*map(str, record))
 
     def _is_intact(self, entry: Path, record: _Record) -> bool:
-        if entry not in self._intact:
-            try:
-                self._intact[entry] = _checksum(entry / _CONTENT) == record.checksum
-            except OSError:
-                self._intact[entry] = False
-        return self._intact[entry]
+        return self._checksums.once(entry, lambda: disk.checksum(entry / _CONTENT)) == record.checksum
 
 
 def _best(address: Address, entries: dict[Path, _Record]) -> Path | None:
@@ -155,15 +162,3 @@ def _shelf(address: Address) -> Path:
 
 def _hashed(text: object) -> str:
     return sha256(str(text).encode(errors="replace")).hexdigest()[:32]
-
-
-def _checksum(folder: Path) -> str:
-    digest = sha256()
-    for current, folders, files in os.walk(folder):
-        folders.sort()
-        for path in (Path(current, name) for name in sorted(files + folders)):
-            content = (
-                os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes() if path.is_file() else b""
-            )
-            digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + sha256(content).digest())
-    return digest.hexdigest()

@@ -38,7 +38,7 @@ def render(tree: Tree, job: RenderCommand, unit: Unit) -> Rendered:
         if not tree.workspace.allow_exec:
             raise RenderError("its render command runs only with --allow-exec", remedy=_NOT_ALLOWED)
         output = process.run_users_command(tree, job.arguments, job.path)
-        for data, _ in parse_output(output, substitution(tree)):
+        for data, _ in parse_output(tree, output, substitution(tree)):
             rendered.documents.append(Document(data, Ref(SearchOrigin(line, sources, data)), unit))
         if not rendered.documents:
             raise RenderError("its render command printed no Kubernetes object")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from podfit.model.findings import Doubt, Finding
 from podfit.model.location import Ref, Span, ref_at
 from podfit.sources import placeholders, sniffing
+from podfit.sources.files import disk
 from podfit.sources.files.ignores import gitignore_in, is_ignored
 from podfit.sources.files.walk import is_within
 from podfit.sources.renderers.kustomize.patches import Patch
@@ -87,13 +88,13 @@ def missing_values(tree: Tree, path: str, ref: Ref, doubt: str) -> list[Finding]
 def _submodules(tree: Tree, folders: Sequence[str]) -> Iterator[str]:
     for folder in folders:
         for path in re.findall(r"^\s*path\s*=\s*(.+)", tree.plain.read(os.path.join(folder, ".gitmodules")).text, re.M):
-            if not os.path.lexists(os.path.join(folder, path.strip(), ".git")):
+            if not disk.lexists(os.path.join(folder, path.strip(), ".git")):
                 yield os.path.normpath(os.path.join(folder, path.strip()))
 
 
 def _scripts(tree: Tree, above: Sequence[str]) -> Iterator[str]:
     for folder in (os.path.normpath(os.path.join(each, inner)) for each in above for inner in _SCRIPT_FOLDERS):
-        names = (name for name in tree.workspace.names_in(folder) if "workflows" in folder or _SCRIPTS.fullmatch(name))
+        names = (name for name in disk.listdir(folder) if "workflows" in folder or _SCRIPTS.fullmatch(name))
         yield from filter(None, (tree.resolve(folder, name) for name in names))
 
 

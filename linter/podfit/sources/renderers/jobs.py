@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from podfit.model.coverage import Remedy, Skipped
@@ -157,13 +158,14 @@ def in_namespace(document: Document, namespace: str | None, *, force: bool = Fal
     return replace(document, data={**document.data, "metadata": {**metadata, "namespace": namespace}})
 
 
-def parse_output(output: str, substitute: Callable[[str], str]) -> Iterator[tuple[dict[Any, Any], str]]:
-    """Each object that a renderer wrote, with its text. Raises `RenderError`."""
+def parse_output(tree: Tree, output: str, substitute: Callable[[str], str]) -> Iterator[tuple[dict[Any, Any], str]]:
+    """Each object that a renderer wrote, with its text. Clusters share the data. Raises `RenderError`."""
     for part, _ in split(output):
         if sniffing.is_bulk(part):
             continue
         try:
-            data = compose(substitute(part))
+            text = substitute(part)
+            data = tree.workspace.memo.once(("object", text), partial(compose, text))
         except ParseError as error:
             if sniffing.is_inert(part):
                 continue

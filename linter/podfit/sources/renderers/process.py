@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 import signal
 import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,13 +15,15 @@ from hashlib import sha256
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 from threading import Event
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from podfit.model.coverage import Remedy
 from podfit.sources import limits
-from podfit.sources.files.cache import cached
+from podfit.sources.files import disk
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.yaml.splitting import split
+
+T = TypeVar("T")
 
 INPUT = "input"
 """The copy's folder, below the renderer's working directory."""
@@ -55,6 +57,7 @@ _STARVED = re.compile(
 )
 _MESSAGE_CHARACTERS = 400
 _POLL_SECONDS = 0.004
+_WAKE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,17 +76,20 @@ class _Outcome(NamedTuple):
 
 def run(tree: Tree, command: Command) -> str:
     """The renderer's output, without Secrets, which must not reach the cache. Raises `RenderError`."""
-    program = _program(command.renderer)
-    compute = partial(_run, program, command, tree.stop)
+    program, installed = _program(command.renderer)
+    sizes = [(name, len(content)) for name, content in command.files.items()]
+    key = repr((program, installed, command.arguments, sizes)).encode()
+    key = sha256(key + b"".join(command.files.values())).digest()
+    workspace, compute = tree.workspace, partial(_run, program, command, tree.stop)
     try:
-        status = os.stat(program[0])
-        sizes = [(name, len(content)) for name, content in command.files.items()]
-        key = repr((program, status.st_size, status.st_mtime_ns, command.arguments, sizes)).encode()
-        key = sha256(key + b"".join(command.files.values())).digest()
         # Many clusters deploy one overlay, and differ only in their variables.
-        outcome = tree.once(key, lambda: cached(tree.workspace, "render", key, compute))
+        outcome = _Outcome(*workspace.memo.once(key, lambda: workspace.cache.once("render", key, compute)))
     except (OSError, ValueError) as problem:
+        disk.mark_unrepeatable()
         raise RenderError(f"{command.renderer} could not be run: {getattr(problem, 'strerror', problem)}") from None
+    except RenderError:
+        disk.mark_unrepeatable()
+        raise
     if outcome.refusal:
         error = BuildError(outcome.refusal)
         error.said = outcome.said
@@ -91,10 +97,21 @@ def run(tree: Tree, command: Command) -> str:
     return outcome.output
 
 
-def _program(renderer: str) -> tuple[str, ...]:
+def results_of(futures: Sequence[Future[T]]) -> list[T]:
+    """Wakes now and then: a signal that lands on another thread is handled only once the main one runs."""
+    results = []
+    for future in futures:
+        while not future.done():
+            wait([future], _WAKE_SECONDS)
+        results.append(future.result())
+    return results
+
+
+def _program(renderer: str) -> tuple[tuple[str, ...], object]:
+    """Its command, and what tells this install of it from others."""
     for name, *arguments in _PROGRAMS[renderer].commands:
-        if path := shutil.which(name):
-            return os.path.abspath(path), *arguments
+        if installed := disk.program(name):
+            return (installed[0], *arguments), installed
     remedy = Remedy(
         f"{renderer}-missing", f"{renderer} is not installed", _PROGRAMS[renderer].advice, fails_strict=True
     )
@@ -103,6 +120,7 @@ def _program(renderer: str) -> tuple[str, ...]:
 
 def run_users_command(tree: Tree, arguments: Sequence[str], folder: str) -> str:
     """In the repository itself, with the user's environment, and never from the cache. Raises `RenderError`."""
+    disk.mark_unrepeatable()
     environment = {**os.environ, "PODFIT_CLUSTER": tree.cluster.name}
     try:
         with tempfile.TemporaryDirectory(prefix="podfit-", ignore_cleanup_errors=True) as stage:

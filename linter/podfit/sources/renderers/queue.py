@@ -23,6 +23,7 @@ from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, R
 from podfit.sources.renderers.jsonnet import programs
 from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.kustomize import overlays
+from podfit.sources.renderers.process import results_of
 from podfit.sources.renderers.shapes import written_at
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.survey import Link, is_deployer
@@ -105,7 +106,7 @@ class RenderQueue:
         # Even one goes to a thread: in this one, a signal between starting a program and watching it would orphan it.
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             try:
-                results = list(pool.map(self._render, jobs, units))
+                results = results_of([pool.submit(self._render, *each) for each in zip(jobs, units, strict=True)])
             except BaseException:
                 self.tree.stop.set()
                 pool.shutdown(cancel_futures=True)

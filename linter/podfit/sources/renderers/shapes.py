@@ -64,6 +64,14 @@ def with_leaves(data: Any, change: Callable[[Any], Any]) -> Any:
     return [with_leaves(item, change) for item in data] if isinstance(data, list) else change(data)
 
 
+def without_annotation(data: dict[Any, Any], name: str) -> tuple[dict[Any, Any], str]:
+    """A copy of an object, and the value that the annotation had."""
+    metadata = dict(mapping_at(data, "metadata"))
+    annotations = dict(mapping_at(metadata.pop("annotations", None)))
+    value = str(annotations.pop(name, ""))
+    return data | {"metadata": metadata | ({"annotations": annotations} if annotations else {})}, value
+
+
 def as_written(data: Any) -> Any:
     """With each stand-in turned back into its text."""
     if isinstance(data, dict):

@@ -1,6 +1,5 @@
 """The files that rendering may reach: those inside the repository, each read once."""
 
-import glob
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from podfit.model.coverage import Remedy
 from podfit.model.findings import Finding
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, real_path_within, top_of, walk
 from podfit.sources.files.workspace import UnreadableError
@@ -41,7 +41,7 @@ class Tree:
         self._bounds = bounds_of(self.workspace, paths)
         # A repository may also be checked as a folder of a larger one.
         tops = (*(top_of(self.workspace, path) for path in paths), self.workspace.exclude_root, *paths)
-        self._tops = [str(top) for top in dict.fromkeys(tops) if top and top.is_dir()]
+        self._tops = [str(top) for top in dict.fromkeys(tops) if top and disk.isdir(top)]
         self.documents: list[Document] = []
         """The cluster's objects that are known so far: as written, from Terraform, and rendered in earlier waves."""
         self.jobs: dict[str, Any] = {}
@@ -62,7 +62,7 @@ class Tree:
     def confined_to(self, folder: str) -> "Tree":
         """For what was downloaded to `folder`, which may refer to nothing else."""
         inner = copy(self)
-        inner.root, inner._bounds, inner._tops = folder, [os.path.realpath(folder)], [folder]
+        inner.root, inner._bounds, inner._tops = folder, [disk.realpath(folder)], [folder]
         return inner
 
     def name(self, path: str) -> str:
@@ -70,7 +70,11 @@ class Tree:
 
     def resolve(self, folder: str, reference: str = ".") -> str | None:
         """Where a reference leads once links are followed, or None if that is outside the repository."""
-        real = real_path_within(os.path.join(folder, reference), self._bounds)
+        path = os.path.join(folder, reference)
+        return self.workspace.memo.once(("resolve", path, self.root, *self._bounds), lambda: self._resolve(path))
+
+    def _resolve(self, path: str) -> str | None:
+        real = real_path_within(path, self._bounds)
         if real and is_within(real, self._bounds[0]):
             return os.path.normpath(os.path.join(self.root, os.path.relpath(real, self._bounds[0])))
         return real
@@ -79,13 +83,13 @@ class Tree:
         """An existing path, given from the top of the repository."""
         for top in self._tops:
             path = self.resolve(top, reference.lstrip("/"))
-            if path and os.path.exists(path):
+            if path and disk.exists(path):
                 return path
         return None
 
     def files_under(self, folder: str) -> list[str]:
         """Without those that are ignored or excluded."""
-        if not os.path.isdir(folder):
+        if not disk.isdir(folder):
             return []
         return self.once(("files", folder), lambda: walk(self.workspace, [Path(folder)], asked=False).files)
 
@@ -98,14 +102,13 @@ class Tree:
         """The sorted paths in the repository that a glob matches, ignored ones too."""
         if "\0" in pattern or self.resolve(folder, re.split(r"[*?\[]", pattern)[0] or ".") is None:
             return []
-        found = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
-        return [path for each in sorted(found) if (path := self.resolve(folder, each))]
+        return [path for each in disk.glob(folder, pattern) if (path := self.resolve(folder, each))]
 
     def kustomization_in(self, folder: str) -> str | None:
-        return next(filter(os.path.isfile, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
+        return next(filter(disk.isfile, (os.path.join(folder, name) for name in KUSTOMIZATIONS)), None)
 
     def is_chart(self, folder: str) -> bool:
-        return os.path.isfile(os.path.join(folder, "Chart.yaml"))
+        return disk.isfile(os.path.join(folder, "Chart.yaml"))
 
     def text(self, path: str) -> str:
         """Raises `RenderError`."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Span, ref_at
 from podfit.sources.documents import Loaded
+from podfit.sources.files import disk
 from podfit.sources.files.walk import real_path_within
 from podfit.sources.files.workspace import UnreadableError, Workspace
 from podfit.sources.remote.addresses import GitAddress
@@ -29,7 +30,7 @@ class Repository:
     def __init__(self, workspace: Workspace, also: tuple[Path, ...] = ()) -> None:
         """`also` names folders outside the root that the user asked to have checked."""
         self.workspace, self.top = workspace, workspace.root
-        self._bounds = tuple({os.path.realpath(folder) for folder in (workspace.root, *also)})
+        self._bounds = tuple({disk.realpath(folder) for folder in (workspace.root, *also)})
         self._modules: dict[str, Module] = {}
         self._fetched_for: Place | None = None
         self.scripts = Scripts(workspace)
@@ -59,16 +60,16 @@ class Repository:
         return Source(self.workspace.name(path), self.workspace.text(path))
 
     def names_in(self, folder: Path) -> list[str]:
-        return self.workspace.names_in(folder) if self.allows(folder) else []
+        return disk.listdir(folder) if self.allows(folder) else []
 
     def module(self, folder: Path) -> "Module":
-        real = os.path.realpath(folder)
+        real = disk.realpath(folder)
         if real not in self._modules:
             self._modules[real] = Module(self, Path(os.path.normpath(folder)))
         return self._modules[real]
 
     def terragrunt_file(self, path: Path) -> "Module":
-        path = Path(os.path.normpath(path / "terragrunt.hcl" if os.path.isdir(path) else path))
+        path = Path(os.path.normpath(path / "terragrunt.hcl" if disk.isdir(path) else path))
         if str(path) not in self._modules:
             self._modules[str(path)] = Module(self, path.parent, path.name)
         return self._modules[str(path)]
@@ -147,7 +148,7 @@ class Module:
         return sorted(names, key=lambda name: bool(_OVERRIDE.search(name)))
 
     def _read(self, names: list[str]) -> Iterator[Source]:
-        for path in (self.folder / name for name in names if not os.path.isdir(self.folder / name)):
+        for path in (self.folder / name for name in names if not disk.isdir(self.folder / name)):
             try:
                 yield self.repository.read(path)
             except UnreadableError as error:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from podfit.sources.files import disk
+from podfit.sources.files.ignores import gitignore_in, is_ignored
 from podfit.sources.files.workspace import UnreadableError, Workspace
 
 VARIABLE_FILES = (".tfvars", ".tfvars.json")
@@ -51,8 +53,10 @@ class Scripts:
     @cached_property
     def _files(self) -> list[Path]:
         files: list[Path] = []
-        for parent, folders, names in os.walk(self._workspace.root):
-            folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        ignores = gitignore_in(str(self._workspace.root))
+        for parent, folders, names in disk.walk(self._workspace.root):
+            entered = sorted(set(folders) - _NOT_ENTERED)
+            folders[:] = (name for name in entered if not is_ignored(os.path.join(parent, name, ""), ignores))
             inside = parent.removeprefix(str(self._workspace.root)).replace(os.sep, "/")
             wanted = (name for name in names if name.endswith(VARIABLE_FILES) or _SCRIPT.search(f"{inside}/{name}"))
             files += (Path(parent, name) for name in sorted(wanted))
@@ -62,7 +66,7 @@ class Scripts:
     def _texts(self) -> dict[Path, str]:
         texts = {}
         for path in self._files:
-            if not path.name.endswith(VARIABLE_FILES) and not path.is_symlink():
+            if not path.name.endswith(VARIABLE_FILES) and not disk.islink(path):
                 with suppress(UnreadableError):
                     text = self._workspace.text(path)
                     if "TF_VAR_" in text or "-var" in text:

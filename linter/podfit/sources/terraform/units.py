@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from podfit.model.verdict import Unknown
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import GitAddress, base_address
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.evaluator import Evaluator
@@ -87,7 +88,7 @@ def _apply(unit: TerragruntUnit, layer: Instance, evaluation: Evaluation, is_dee
         paths = list(_var_files(evaluation.value(scope.term(settings["extra_arguments"]))))
         unit.is_complete &= all(isinstance(path, str) for path in paths)
         named = (Path(os.path.normpath(unit.file.folder / path)) for path in paths if isinstance(path, str))
-        unit.var_files += filter(os.path.isfile, named)
+        unit.var_files += filter(disk.isfile, named)
     if entry := attributes.get("inputs"):
         inputs: dict[str, Entry] = {}
         for part in _merged_parts(entry.value):

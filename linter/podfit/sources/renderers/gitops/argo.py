@@ -8,6 +8,7 @@ from typing import Any
 
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.renderers.gitops.argo_helm import release_steps, sources_of
 from podfit.sources.renderers.gitops.context import Context, Step
@@ -52,7 +53,7 @@ def application_steps(context: Context, document: Document) -> Iterator[Step]:
             yield from release_steps(context, document, source, folder if folder and tree.is_chart(folder) else None)
         elif not path:
             continue
-        elif folder is None or not os.path.isdir(folder):
+        elif folder is None or not disk.isdir(folder):
             reason = "is not known" if isinstance(at(source.data, "path"), Unknown) else "is not in this repository"
             yield out_of_sight(source.ref, what, reason, namespace)
         elif tool == "plugin":
@@ -68,7 +69,7 @@ def application_steps(context: Context, document: Document) -> Iterator[Step]:
 def _with_overrides(context: Context, source: Layer, folder: str, name: str) -> Layer:
     """Argo CD merges these files into the source."""
     files = (os.path.join(folder, f".argocd-source{suffix}.yaml") for suffix in ("", f"-{name}"))
-    overrides = {file: layer for file in files if os.path.isfile(file) and (layer := values_file(context.tree, file))}
+    overrides = {file: layer for file in files if disk.isfile(file) and (layer := values_file(context.tree, file))}
     if not overrides:
         return source
     context.used.update(overrides)

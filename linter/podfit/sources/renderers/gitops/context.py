@@ -11,6 +11,7 @@ from podfit.model.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.renderers.jobs import Job
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, text_at
@@ -69,9 +70,7 @@ class Context:
         added = {key: stated.data[key] for key in fields if stated.data.get(key)}
         if stated.data.get("ignoreMissingComponents") is True and "components" in added:
             paths = ((each, self.tree.resolve(folder, str(each))) for each in list_at(added, "components"))
-            added["components"] = [
-                each for each, path in paths if isinstance(each, Unknown) or os.path.isdir(path or "")
-            ]
+            added["components"] = [each for each, path in paths if isinstance(each, Unknown) or disk.isdir(path or "")]
         return (stated._replace(data=added),) if added else ()
 
     def note_path(self, repository: str, path: str) -> None:
@@ -99,7 +98,7 @@ class Context:
         """An artifact is often pushed from a subfolder: the nearest one above `user` that holds its paths."""
         if source not in self._artifact_roots and os.path.normpath(path) != "." and not self.tree.from_top(path):
             above = self.tree.folders_above(os.path.normpath(self.tree.workspace.cwd / user.ref.origin.file))
-            if root := next((each for each in above if os.path.exists(os.path.join(each, path.lstrip("/")))), None):
+            if root := next((each for each in above if disk.exists(os.path.join(each, path.lstrip("/")))), None):
                 self._artifact_roots[source] = os.path.relpath(root, self.tree.from_top("."))
         return self._artifact_roots.get(source, "")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.files.ignores import is_ignored, patterns_of
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.jobs import Directory, Overlay, PostBuild, out_of_sight
@@ -61,7 +62,7 @@ def kustomization_steps(context: Context, document: Document) -> Iterator[Step]:
     source, path = origin_of(context, document, spec.get("sourceRef"), written_at(spec, "path"))
     namespace = text_at(spec, "targetNamespace")
     folder = context.local(source, path)
-    if folder is None or not os.path.isdir(folder):
+    if folder is None or not disk.isdir(folder):
         what = f"Flux Kustomization {written_at(document.data, 'metadata', 'name')}: {path or './'} in {source}"
         reason = "is not known" if isinstance(spec.get("path"), Unknown) else "is not in this repository"
         yield out_of_sight(ref, what, reason, namespace or None)
@@ -70,7 +71,7 @@ def kustomization_steps(context: Context, document: Document) -> Iterator[Step]:
     post_build, target = _post_build(context, document), namespace or None
     if not context.tree.kustomization_in(folder):
         resources = tuple(_generated_resources(context, document, folder))
-        if not additions and not any(map(os.path.isdir, resources)):
+        if not additions and not any(map(disk.isdir, resources)):
             yield Directory(
                 path=folder,
                 files=resources,

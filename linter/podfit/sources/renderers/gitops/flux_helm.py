@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
 from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
@@ -30,7 +31,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     local = local if local and (tree.is_chart(local) or local.endswith(".tgz")) else None
     stated = list(map(str, list_at(chart, "valuesFiles") or filter(None, [chart.get("valuesFile")])))
     may_be_missing = chart.get("ignoreMissingValuesFiles") is True
-    is_folder = bool(local and os.path.isdir(local))
+    is_folder = bool(local and disk.isdir(local))
     files: list[str | None] = []
     for index, entry in enumerate(stated if is_folder else ()):
         _, inner = origin_of(context, document, chart.get("sourceRef"), entry)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from podfit.sources import limits
+from podfit.sources.files import disk
 from podfit.sources.files.walk import is_within
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.renderers.shapes import mapping_at
@@ -61,7 +62,7 @@ class ChartFiles:
         """Named from the chart's top or, in a Git repository, from that one's."""
         for start in (self.folder, self.bound) if self.folder and self.bound else ():
             path = _resolver(tree, self.bound)(start, name.lstrip("/"))
-            if path and os.path.isfile(path):
+            if path and disk.isfile(path):
                 return _content(tree, path, name)
         return self.files.get(posixpath.normpath(name).lstrip("/"))
 
@@ -77,7 +78,7 @@ def read_chart(tree: Tree, path: str, bound: str = "") -> ChartFiles:
     def read() -> ChartFiles:
         if _resolver(tree, bound)(path, ".") is None:
             raise RenderError("the chart is a link that leaves its repository")
-        if not os.path.isdir(path):
+        if not disk.isdir(path):
             return unpack(_content(tree, path, os.path.basename(path)), os.path.basename(path))
         paths = dict(_listing(tree, path, bound))
         files, size = {}, 0
@@ -115,15 +116,15 @@ def unpack(archive: bytes, name: str) -> ChartFiles:
 
 def _resolver(tree: Tree, bound: str) -> Callable[[str, str], str | None]:
     def inside_bound(folder: str, reference: str) -> str | None:
-        real = os.path.realpath(os.path.join(folder, reference.replace("\0", "")))
-        return real if is_within(real, os.path.realpath(bound)) else None
+        real = disk.realpath(os.path.join(folder, reference.replace("\0", "")))
+        return real if is_within(real, disk.realpath(bound)) else None
 
     return inside_bound if bound else tree.resolve
 
 
 def _listing(tree: Tree, folder: str, bound: str) -> Iterator[tuple[str, str]]:
     resolve, seen, count = _resolver(tree, bound), set(), 0
-    for current, folders, files in os.walk(folder, followlinks=True):
+    for current, folders, files in disk.walk(folder, followlinks=True):
         real = resolve(current, ".")
         if real is None or real in seen:
             folders.clear()
@@ -136,7 +137,7 @@ def _listing(tree: Tree, folder: str, bound: str) -> Iterator[tuple[str, str]]:
             inside, path = Path(current, name).relative_to(folder).as_posix(), resolve(current, name)
             if path is None:
                 raise RenderError(f"{inside} is a link that leaves the repository")
-            if os.path.isfile(path):
+            if disk.isfile(path):
                 yield inside, path
 
 
@@ -144,7 +145,8 @@ def _content(tree: Tree, path: str, name: str) -> bytes:
     """A large file that helm has no use for, such as a picture, is given as empty."""
     is_needed = "templates/" in name or name.endswith((".tgz", ".tar.gz", "values.yaml"))
     try:
-        is_large = os.path.getsize(path) > limits.MAX_CHART_FILE_BYTES
-        return b"" if is_large and not is_needed else tree.workspace.content(path)
-    except (OSError, UnreadableError) as error:
-        raise RenderError(f"{name} cannot be read: {getattr(error, 'strerror', error)}") from None
+        return tree.workspace.content(path, limits.MAX_FILE_BYTES if is_needed else limits.MAX_CHART_FILE_BYTES)
+    except UnreadableError as error:
+        if not is_needed and disk.content(path, limits.MAX_CHART_FILE_BYTES)[1] == disk.TOO_LARGE:
+            return b""
+        raise RenderError(f"{name} cannot be read: {error}") from None

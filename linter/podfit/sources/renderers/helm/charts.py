@@ -12,6 +12,7 @@ from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address
 from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import of_helm, unparsable
@@ -67,7 +68,7 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
             rendered.skipped.append(_not_at_hand(tree, release, unit, what, release.source, pools=hides_pools))
             rendered.documents += FromValues(release, unit, release.values).guessed(name)
     except RenderError as error:
-        file = tree.name(os.path.join(release.path, "Chart.yaml")) if os.path.isdir(release.path) else ""
+        file = tree.name(os.path.join(release.path, "Chart.yaml")) if disk.isdir(release.path) else ""
         hides_pools = hides_pools or bool(chart and chart.mentions_pools)
         if not file:
             error = RenderError(f"release {release.name}: {error}", remedy=error.remedy, finding=error.finding)
@@ -78,7 +79,7 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
 
 
 def _refuse_broken_yaml(tree: Tree, release: Release) -> None:
-    own = (os.path.join(release.path, each) for each in ("Chart.yaml", "values.yaml") if os.path.isdir(release.path))
+    own = (os.path.join(release.path, each) for each in ("Chart.yaml", "values.yaml") if disk.isdir(release.path))
     for file in (*own, *release.uses) if release.path else ():
         if problem := unparsable(tree, file):
             raise problem
@@ -207,7 +208,7 @@ def _documents(
 ) -> Iterator[Document]:
     source = ""
     seen: Counter[tuple[str, str]] = Counter()
-    for data, text in parse_output(output, substitution(tree)):
+    for data, text in parse_output(tree, output, substitution(tree)):
         source = match[1] if (match := _SOURCE.search(text)) else source
         scope = tuple(re.findall(r"charts/([^/]+)/", source.partition("templates/")[0]))
         ordinal = seen[source, text_at(data, "kind")]

@@ -5,6 +5,7 @@ import posixpath
 from contextlib import suppress
 from pathlib import Path
 
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address, ChartAddress
 from podfit.sources.remote.versions import is_exact, newest
 from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
@@ -34,7 +35,7 @@ def find_chart(tree: Tree, address: Address | None, name: str, version: str) -> 
     if address is None:
         return None
     fetched = tree.workspace.store.find(address)
-    if fetched and not (os.path.isfile(fetched.path) or tree.is_chart(fetched.path)):
+    if fetched and not (disk.isfile(fetched.path) or tree.is_chart(fetched.path)):
         raise RenderError(f"there is no chart at {address}")
     return read_chart(tree, fetched.path, fetched.folder) if fetched else None
 
@@ -58,5 +59,5 @@ def _candidates(tree: Tree) -> list[tuple[str, str]]:
         (str(folder), str(path.parent if path.name == "Chart.yaml" else path))
         for folder in map(Path, tree.cluster.chart_folders)
         for pattern in patterns
-        for path in sorted(folder.glob(pattern))
+        for path in map(folder.joinpath, disk.glob(folder, pattern))
     ]

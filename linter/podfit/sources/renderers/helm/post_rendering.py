@@ -10,7 +10,15 @@ from podfit.sources.renderers.jobs import parse_output
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
 from podfit.sources.renderers.layers import Layer, LayeredOrigin, inside
 from podfit.sources.renderers.process import INPUT, Command, run
-from podfit.sources.renderers.shapes import as_written, as_yaml, list_at, mapping_at, text_at, written_at
+from podfit.sources.renderers.shapes import (
+    as_written,
+    as_yaml,
+    list_at,
+    mapping_at,
+    text_at,
+    without_annotation,
+    written_at,
+)
 from podfit.sources.renderers.tree import Tree
 from podfit.sources.renderers.variables import substitution
 
@@ -24,8 +32,9 @@ def post_render(
     patches = [patch for each in post_renderers for patch in _patches(each)]
     before = {str(place): each for place, each in enumerate(documents)}
     after = []
-    for data, _ in parse_output(run(tree, _command(output, patches)), substitution(tree)):
-        base = before.get(str(mapping_at(data, "metadata", "annotations").pop(_PLACE, "")))
+    for built, _ in parse_output(tree, run(tree, _command(tree, output, patches)), substitution(tree)):
+        data, place = without_annotation(built, _PLACE)
+        base = before.get(place)
         layers = [Layer(base.data, base.ref)] if base else []
         name = written_at(base.data if base else data, "metadata", "name")
         layers += (layer for patch in patches for layer in patch.layers(data, name))
@@ -34,9 +43,9 @@ def post_render(
     return after
 
 
-def _command(output: str, patches: Sequence[Patch]) -> Command:
+def _command(tree: Tree, output: str, patches: Sequence[Patch]) -> Command:
     """Each object is marked with its place in `output`, by which its template is found again."""
-    objects = (_marked(data, place) for place, (data, _) in enumerate(parse_output(output, str)))
+    objects = (_marked(data, place) for place, (data, _) in enumerate(parse_output(tree, output, str)))
     # With a target, a patch for an object that was left out matches nothing.
     entries = [{"patch": as_yaml(patch.data), "target": as_written(patch.target)} for patch in patches]
     files = {

@@ -1,6 +1,5 @@
 """Renders a helmfile in the cluster's environment, or in each of them."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from podfit.model.coverage import Remedy
 from podfit.model.meta import Unit
 from podfit.model.wording import listed
 from podfit.sources.cluster_folders import canonical
+from podfit.sources.files import disk
 from podfit.sources.renderers.helmfile import releases
 from podfit.sources.renderers.helmfile.state import DEFAULT, Helmfile, State, entries, is_lenient_handler
 from podfit.sources.renderers.jobs import Rendered, out_of_sight
@@ -66,7 +66,7 @@ def _nested(state: State) -> Iterator[Helmfile]:
         paths = [
             file
             for path in state.files(pattern)
-            for file in (state.tree.matching(path, "*.y*ml*") if os.path.isdir(path) else [path])
+            for file in (state.tree.matching(path, "*.y*ml*") if disk.isdir(path) else [path])
         ]
         if not paths:
             state.rendered.skipped.append(out_of_sight(entry.ref, f"helmfile {pattern}", "is remote or missing", None))

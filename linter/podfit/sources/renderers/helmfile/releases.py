@@ -9,6 +9,7 @@ from typing import Any
 from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
+from podfit.sources.files import disk
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.remote.addresses import Address, FileAddress, GitAddress, chart_address
 from podfit.sources.renderers.helm.values import merged, typed, with_setting
@@ -144,7 +145,7 @@ def _is_selected(spec: _Spec, selectors: Sequence[str]) -> bool:
 def _local_chart(state: State, spec: _Spec) -> str:
     stated = text_at(spec.data, "chart") or text_at(spec.data, "directory")
     path = state.tree.resolve(state.folder, stated) if stated else None
-    return path if path and os.path.exists(path) else ""
+    return path if path and disk.exists(path) else ""
 
 
 def _address(state: State, chart: str, version: str) -> Address | None:
@@ -173,7 +174,7 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         for key, field_name in (("strategicMergePatches", "patchesStrategicMerge"), ("jsonPatches", "patchesJson6902"))
         for index, patch in enumerate(layers[key])
     ]
-    is_chart = not os.path.isdir(path) or tree.is_chart(path)
+    is_chart = not disk.isdir(path) or tree.is_chart(path)
     unmodelled = [key for key in _NOT_MODELLED if spec.data.get(key) or state.setting("helmDefaults", key)]
     doubts = [state.doubt, spec.doubt, *(each.doubt for own in reads.values() for each in own)]
     doubts += [f"podfit does not apply its {key}" for key in unmodelled]

@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from podfit.model.verdict import Unknown
+from podfit.sources.files import disk
 from podfit.sources.renderers import go_templates, process
 from podfit.sources.renderers.shapes import as_yaml, descendants
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
@@ -173,11 +174,11 @@ def _answer(tree: Tree, question: str) -> str:
     if not path:
         raise RenderError(f"{argument} is outside the repository")
     if function == "readDir":
-        names = (each for each in tree.workspace.names_in(path) if not os.path.isdir(os.path.join(path, each)))
+        names = (each for each in disk.listdir(path) if not disk.isdir(os.path.join(path, each)))
         return json.dumps([os.path.normpath(os.path.join(argument, each)) for each in names])
     if function == "readFile":
         return tree.text(path)
-    return json.dumps(os.path.isdir(path) if function == "isDir" else os.path.isfile(path))
+    return json.dumps(disk.isdir(path) if function == "isDir" else disk.isfile(path))
 
 
 def _decided_blindly(text: str, unknown: set[str], variables: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from podfit.sources.files import disk
 from podfit.sources.renderers.tree import RenderError, Tree
 
 _TOKEN = re.compile(
@@ -35,7 +36,7 @@ def imports_of(tree: Tree, entry: str, libraries: Sequence[str] = ()) -> Imports
             folder = os.path.dirname(file)
             for reference, kind in _written(tree, file, text) if is_code else ():
                 paths = (tree.resolve(each, reference) for each in (folder, *search_path))
-                if path := next((each for each in paths if each and os.path.isfile(each)), None):
+                if path := next((each for each in paths if each and disk.isfile(each)), None):
                     imports.found[folder, reference] = path
                     pending.append((path, not kind))
     return imports
@@ -52,5 +53,5 @@ def _written(tree: Tree, file: str, text: str) -> list[tuple[str, str]]:
 def _search_path(tree: Tree, entry: str) -> list[str]:
     """Tanka's and jsonnet-bundler's, which is also what scripts mostly pass with `-J`."""
     above = list(tree.folders_above(entry))
-    tops = [each for each in above if os.path.isfile(os.path.join(each, "jsonnetfile.json"))][:1] or above
+    tops = [each for each in above if disk.isfile(os.path.join(each, "jsonnetfile.json"))][:1] or above
     return [*above[:1], *(os.path.join(top, name) for top in tops for name in ("lib", "vendor")), *tops]

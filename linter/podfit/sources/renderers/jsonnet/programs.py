@@ -12,6 +12,7 @@ from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
 from podfit.sources import placeholders, sniffing
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import RepositoryError, line_of
 from podfit.sources.renderers.helm.values import values_file
@@ -77,7 +78,7 @@ def render(tree: Tree, job: Jsonnet, unit: Unit) -> Rendered:
         return rendered
     if unknown:
         unit = unit._replace(provisional=f"{unit.name} needs {unknown[0]}; give it under `variables` in .podfit.yaml.")
-    for data, environment in _objects(output, spec):
+    for data, environment in _objects(tree, output, spec):
         ref = Ref(SearchOrigin(Span(tree.name(job.path)), sources, data))
         namespace = text_at(environment, "spec", "namespace") or job.namespace
         variant = "" if environment is spec else written_at(environment, "metadata", "name")
@@ -124,7 +125,7 @@ def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderEr
     if "couldn't open import" in first:
         above = (os.path.join(each, "jsonnetfile.json") for each in tree.folders_above(job.path))
         return RenderError(
-            f"jsonnet failed: {first}", remedy=_NOT_INSTALLED if any(map(os.path.isfile, above)) else _FAILED
+            f"jsonnet failed: {first}", remedy=_NOT_INSTALLED if any(map(disk.isfile, above)) else _FAILED
         )
     path = place and tree.resolve(tree.root, place[1])
     if _SYNTAX_ERROR.match(first) and place and path and not is_guess and not sniffing.is_template(tree.text(path)):
@@ -133,20 +134,20 @@ def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderEr
     return RenderError(f"jsonnet failed: {first}" + (f" ({place[1]}:{place[2]})" if place else ""), remedy=_FAILED)
 
 
-def _objects(data: Any, environment: Any) -> Iterator[tuple[dict[Any, Any], Any]]:
+def _objects(tree: Tree, data: Any, environment: Any) -> Iterator[tuple[dict[Any, Any], Any]]:
     """At any depth, as Tanka finds them, each with its Tanka environment."""
     kind = text_at(data, "kind")
     if kind == "Environment" and text_at(data, "apiVersion").startswith("tanka.dev/"):
-        yield from _objects(data.get("data"), data)
+        yield from _objects(tree, data.get("data"), data)
     elif kind.endswith("List") and list_at(data, "items"):
-        yield from _objects(data["items"], environment)
+        yield from _objects(tree, data["items"], environment)
     elif kind and data.get("apiVersion"):
         yield data, environment
     elif not isinstance(data, dict | list) and sniffing.is_manifest(text := written_at(data)) and "\n" in text:
-        yield from ((each, environment) for each, _ in parse_output(text, str))
+        yield from ((each, environment) for each, _ in parse_output(tree, text, str))
     else:
         for _, value in members(data):
-            yield from _objects(value, environment)
+            yield from _objects(tree, value, environment)
 
 
 def _release(tree: Tree, data: dict[Any, Any], ref: Ref, namespace: str | None) -> Release:

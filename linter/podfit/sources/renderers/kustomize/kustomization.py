@@ -8,6 +8,7 @@ from typing import Any
 
 from podfit.model.location import Ref
 from podfit.sources import placeholders
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address, base_address, without_credentials
 from podfit.sources.remote.store import Fetched
 from podfit.sources.renderers.faults import RepositoryError, missing, unparsable
@@ -77,7 +78,7 @@ class Kustomization:
 def read_kustomization(tree: Tree, file: str, *additions: Layer) -> Kustomization:
     """`additions` are fields that Flux or Argo CD write into the file, which then need not exist."""
     reader = _Reader(tree, Kustomization(file))
-    if os.path.lexists(file):
+    if disk.lexists(file):
         reader.attempt(reader.read_file)
     for addition in additions:
         reader.read(addition)
@@ -166,7 +167,7 @@ class _Reader:
         return "./" + os.path.relpath(path, self.result.folder).replace(os.sep, "/")
 
     def _is_remote(self, entry: Any) -> bool:
-        return isinstance(entry, str) and bool(_REMOTE.match(entry)) and not os.path.exists(self._path(entry))
+        return isinstance(entry, str) and bool(_REMOTE.match(entry)) and not disk.exists(self._path(entry))
 
     def _locate(self, entry: Any, ref: Ref) -> str | None:
         """None for what is remote and not downloaded."""
@@ -179,7 +180,7 @@ class _Reader:
             self.result.unfetched.append((address, ref))
             return None
         path = self.tree.confined_to(fetched.folder).resolve(fetched.path)
-        if path is None or not os.path.exists(path):
+        if path is None or not disk.exists(path):
             raise RenderError(f"{address} does not exist in what was downloaded")
         self.result.fetched[path] = fetched, ref
         return path
@@ -187,7 +188,7 @@ class _Reader:
     def _resource(self, entry: Any, ref: Ref) -> str | None:
         if (path := self._locate(entry, ref)) is None:
             return None
-        if os.path.isdir(path):
+        if disk.isdir(path):
             self.result.bases.append(path)
             self.result.named_at[path] = ref
             return self._reference(path)
@@ -210,7 +211,7 @@ class _Reader:
         return self._reference(path)
 
     def _text(self, path: str, ref: Ref) -> str:
-        if not os.path.lexists(path):
+        if not disk.lexists(path):
             raise missing(self.tree, path, ref)
         source = self.result.fetched.get(path)
         return (self.tree.confined_to(source[0].folder) if source else self.tree).text(path)
@@ -278,7 +279,7 @@ class _Reader:
     def _plugin(self, entry: Any, ref: Ref, missed: list[str]) -> str | None:
         """Only built-in plugins are kept."""
         is_inline = isinstance(entry, str) and "\n" in entry
-        if not is_inline and (self._is_remote(entry) or os.path.isdir(self._path(entry))):
+        if not is_inline and (self._is_remote(entry) or disk.isdir(self._path(entry))):
             missed.append(f"{without_credentials(entry)} may hold plugins, which podfit does not run")
             return None
         if is_inline:

@@ -14,6 +14,7 @@ from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import chart_address
 from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import of_kustomize
@@ -25,7 +26,7 @@ from podfit.sources.renderers.kustomize.merge_keys import merge_keys
 from podfit.sources.renderers.kustomize.unfetched import patched_workloads, tolerant
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
 from podfit.sources.renderers.process import INPUT, Command
-from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, written_at
+from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, without_annotation, written_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 from podfit.sources.renderers.variables import after_post_build, substitution
 from podfit.sources.yaml.positions import YamlOrigin
@@ -51,12 +52,12 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
     try:
         output, doubt = _build(tree, job, closure)
         unit = unit._replace(provisional=unit.provisional or doubt)
-        objects = parse_output(output, str if job.post_build else substitution(tree))
+        objects = parse_output(tree, output, str if job.post_build else substitution(tree))
         built = list(_documents(tree, closure, objects, unit))
         built += list(patched_workloads(closure, built, unit))
         rendered.documents += [in_namespace(after_post_build(each, job.post_build), job.namespace) for each in built]
     except RenderError as error:
-        file = tree.name(top.file if os.path.exists(top.file) else job.path)
+        file = tree.name(top.file if disk.exists(top.file) else job.path)
         hides_pools = any(map(sniffing.mentions_pools, closure.texts))
         is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
         rendered.fail(file, error, hides_pools=hides_pools, namespace=job.namespace if is_flux else None)
@@ -106,7 +107,7 @@ def _blame(tree: Tree, job: Overlay, closure: Closure, error: BuildError) -> Fin
     if is_filled_in or is_encrypted or closure.fetched or any(part.lacks_data for part in closure.parts):
         return None
     doubt = ""
-    if not os.path.exists(closure.parts[-1].file):
+    if not disk.exists(closure.parts[-1].file):
         doubt = "Flux lists this folder's files itself, and its source may leave some out."
     elif not job.deployer and not {"base", "bases"}.isdisjoint(tree.name(job.path).split("/")):
         doubt = "A base may build only as part of an overlay."
@@ -146,11 +147,9 @@ def _documents(
     top, sources = closure.parts[-1], _SourceObjects(tree, closure)
     # These copy values about, so the file that seems to hold a value may not be its source.
     editable = not any(part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers"))
-    for data, _ in objects:
-        annotations = mapping_at(data, "metadata", "annotations")
-        stated = _ORIGIN_PATH.search(str(annotations.pop(_ORIGIN, "")))
-        if not annotations:
-            mapping_at(data, "metadata").pop("annotations", None)
+    for built, _ in objects:
+        data, origin = without_annotation(built, _ORIGIN)
+        stated = _ORIGIN_PATH.search(origin)
         file = os.path.normpath(os.path.join(top.folder, stated[1])) if stated else top.file
         base = sources.base(file, data)
         first_name = written_at(base.data, "metadata", "name") or written_at(data, "metadata", "name")

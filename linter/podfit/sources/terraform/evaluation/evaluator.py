@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podfit.sources import limits
-from podfit.sources.files.cache import cached
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.terraform.evaluation.program import read_description
 
@@ -48,6 +48,7 @@ class Evaluator:
         """Raises once there are none."""
         left = self._deadline - time.monotonic()
         if left <= 0:
+            disk.mark_unrepeatable()
             raise EvaluationError(f"it takes more than {limits.RENDER_SECONDS} seconds")
         return left
 
@@ -55,7 +56,8 @@ class Evaluator:
         """A program holds all of the repository that its result depends on."""
         if program not in self._results:
             key = f"{_installed()}\0{program}".encode()
-            self._results[program] = cached(self._workspace, "terraform", key, lambda: self._ask(program))
+            result = self._workspace.cache.once("terraform", key, lambda: self._ask(program))
+            self._results[program] = read_description(result[0] if isinstance(result, list) else None)
         return self._results[program]
 
     def close(self) -> None:
@@ -70,6 +72,7 @@ class Evaluator:
         try:
             process = self._process = self._process or self._start()
         except OSError as error:
+            disk.mark_unrepeatable()
             raise EvaluationError(f"tfparse does not start ({error.strerror})") from None
         assert process.stdin and process.stdout
         timer = threading.Timer(self.seconds_left(), process.kill)
@@ -82,11 +85,11 @@ class Evaluator:
         finally:
             timer.cancel()
         if not answer.endswith(b"\n"):
+            disk.mark_unrepeatable()
             self.close()
             self.seconds_left()
             raise EvaluationError("tfparse failed on it, or ran out of memory")
-        result = json.loads(answer)
-        return read_description(result[0] if isinstance(result, list) else None)
+        return json.loads(answer)
 
     def _start(self) -> "Popen[bytes]":
         from subprocess import DEVNULL, PIPE, Popen

@@ -1,11 +1,11 @@
 """Terraform's file functions. tfparse would read any path, so podfit answers them from the repository itself."""
 
-import os
 import re
 from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.terraform.evaluation.copies import Evaluate
 from podfit.sources.terraform.evaluation.scopes import Scope, Term
@@ -25,7 +25,7 @@ def call_file_function(call: Call, scope: Scope, root: Module, evaluate: Evaluat
     if not isinstance(name, str) or name.startswith("~") or not root.repository.allows(path := root.folder / name):
         return unknown
     if call.name == "fileexists":
-        return Literal(os.path.isfile(path))
+        return Literal(disk.isfile(path))
     if call.name == "fileset":
         pattern = evaluate(Term(call.arguments[1], scope))
         return (_file_set(root, path, pattern) if isinstance(pattern, str) else None) or unknown
@@ -65,7 +65,7 @@ def _file_set(root: Module, folder: Path, pattern: str) -> Node | None:
 
 def _files_under(root: Module, folder: Path, prefix: str, depth: int) -> Iterator[str]:
     for name in root.repository.names_in(folder):
-        if not os.path.isdir(folder / name):
+        if not disk.isdir(folder / name):
             yield prefix + name
-        elif depth and not os.path.islink(folder / name):
+        elif depth and not disk.islink(folder / name):
             yield from _files_under(root, folder / name, f"{prefix}{name}/", depth - 1)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from podfit.sources.files import disk
 from podfit.sources.terraform.evaluation.copies import Evaluate
 from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term, TerragruntContext
 from podfit.sources.terraform.hcl.syntax import Block, Call, Literal, Node, Object, Opaque, Place, attribute
@@ -86,7 +87,7 @@ def _find_in_parents(call: Call, scope: Scope, unit: Path, evaluate: Evaluate) -
     if not isinstance(name, str):
         return Opaque(f"{call.name}(...)")
     allows = scope.instance.module.repository.allows
-    paths = (folder / name for folder in unit.parents if allows(folder / name) and os.path.exists(folder / name))
+    paths = (folder / name for folder in unit.parents if allows(folder / name) and disk.exists(folder / name))
     if found := next(paths, None):
         return Literal(found.as_posix())
     return Term(call.arguments[1], scope) if call.arguments[1:] else Opaque(f"{call.name}({name})")

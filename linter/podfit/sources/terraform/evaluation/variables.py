@@ -1,6 +1,5 @@
 """The values of a root module's variables: from variable files, scripts and Terragrunt."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from podfit.model.coverage import Skipped
 from podfit.model.location import Span
 from podfit.model.wording import listed
+from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.terraform.hcl.json_syntax import parse_json_values
 from podfit.sources.terraform.hcl.parser import parse_file
@@ -125,7 +125,7 @@ def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
             continue
         if name.endswith(VARIABLE_FILES):
             yield folder / name
-        elif depth and os.path.isdir(folder / name):
+        elif depth and disk.isdir(folder / name):
             yield from _nearby(module, folder / name, depth - 1)
 
 

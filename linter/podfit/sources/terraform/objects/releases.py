@@ -9,6 +9,7 @@ from typing import Any
 from podfit.model.location import Ref, dotted
 from podfit.model.verdict import Unknown
 from podfit.model.wording import listed
+from podfit.sources.files import disk
 from podfit.sources.remote.addresses import chart_address
 from podfit.sources.renderers.helm.values import typed, with_setting
 from podfit.sources.renderers.jobs import Release
@@ -59,7 +60,7 @@ def release_of(
 def _local_chart(folder: Path, repository: str, chart: str) -> str:
     """Empty for `alias/chart`, which names a repository of `helm repo add`."""
     path = os.path.normpath(os.path.join(folder, "" if "/" in chart else repository, chart))
-    return path if os.path.isfile(path if path.endswith(".tgz") else os.path.join(path, "Chart.yaml")) else ""
+    return path if disk.isfile(path if path.endswith(".tgz") else os.path.join(path, "Chart.yaml")) else ""
 
 
 def _with_settings(layers: list[Layer | None], block: str, settings: object, ref: Ref) -> list[Layer | None]:

@@ -1,0 +1,1 @@
+"""Keeps what a check found, for as long as all that it read stays the same."""

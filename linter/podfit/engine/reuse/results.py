@@ -1,0 +1,58 @@
+"""Results in the cache, each with the reads that it rests on."""
+
+import os
+from datetime import date
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from podfit.engine.packs import OWN_PACK, installed_packs
+from podfit.engine.request import Request
+from podfit.sources.files import disk
+from podfit.sources.files.cache import Cache, code_digest
+from podfit.sources.files.locations import repository_root, store_folder
+
+
+def is_repeatable(request: Request) -> bool:
+    """Whether the files settle the result. Another rule pack may read anything, and downloads come from outside."""
+    if request.stdin is not None or request.overrides or request.allow_remote:
+        return False
+    return [pack.module for pack in installed_packs()] == [OWN_PACK]
+
+
+class KeptResults:
+    def __init__(self, request: Request) -> None:
+        """For a request that `is_repeatable`."""
+        cwd = request.cwd.resolve()
+        self._cache = Cache(repository_root(cwd) or cwd, enabled=request.use_cache)
+        self._request = request
+        self._answers: dict[disk.Question, str | None] = {}
+
+    @property
+    def is_on(self) -> bool:
+        return self._cache.folder is not None
+
+    def get(self, name: str) -> tuple[Any, disk.Reads] | None:
+        """None unless each of its reads still gives the same answer."""
+        entry = self._cache.get("result", self._key(name)) if self.is_on else None
+        if entry is None:
+            return None
+        reads = {tuple(question): answer for *question, answer in entry["reads"]}
+        return (entry["value"], reads) if all(self._ask(each) == reads[each] for each in reads) else None
+
+    def put(self, name: str, value: object, reads: disk.Reads) -> None:
+        if self.is_on and disk.is_repeatable(reads):
+            rows = [(*question, answer) for question, answer in reads.items()]
+            self._cache.put("result", self._key(name), {"value": value, "reads": rows})
+
+    def _ask(self, question: disk.Question) -> str | None:
+        if question not in self._answers:
+            self._answers[question] = disk.ask_again(question)
+        return self._answers[question]
+
+    def _key(self, name: str) -> bytes:
+        request, rules = self._request, find_spec(OWN_PACK)
+        asked = (request.cwd, request.paths, request.cluster, request.config, request.allow_exec)
+        code = code_digest(Path(str(rules and rules.origin)).parent)
+        # Waivers expire, so a result lasts a day at most.
+        return os.fsencode(repr((name, asked, store_folder(), code, date.today())))

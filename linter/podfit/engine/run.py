@@ -1,0 +1,40 @@
+"""One `podfit check`, from the request to the report."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from podfit.engine.check import check
+from podfit.engine.project import Project, find_project, unless_empty, with_graphs
+from podfit.engine.request import Request
+from podfit.engine.reuse.clusters import with_outcomes
+from podfit.engine.reuse.results import is_repeatable
+from podfit.model.results import Report
+from podfit.sources.files import disk
+
+if TYPE_CHECKING:
+    from podfit.engine.review.base import Checkout
+
+Revision = Callable[[Project, Report], Report]
+
+
+def run_check(
+    request: Request, base: str | None = None, revise: Revision | None = None, *, needs_graphs: bool = False
+) -> tuple[Project, Report]:
+    """`revise` changes the report before it is compared with `base`. Raises `UsageError`."""
+    with disk.recording() as configuration:
+        project = find_project(request)
+    with ExitStack() as stack:
+        checkout: Checkout | None = None
+        if base is not None:
+            from podfit.engine.review import since
+            from podfit.engine.review.base import checked_out
+
+            checkout = stack.enter_context(checked_out(base, project))
+        if needs_graphs or not is_repeatable(request):
+            project = with_graphs(project)
+        else:
+            project = with_outcomes(project, configuration, checkout.changes.leave_alone if checkout else None)
+        report = check(unless_empty(project))
+        report = revise(project, report) if revise else report
+        return project, since(checkout, project, report) if checkout else report

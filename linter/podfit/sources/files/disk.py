@@ -1,0 +1,242 @@
+"""Every question that a check asks of the disk. The answers can be recorded, to tell later whether they still hold.
+
+A result may be used again only while they do, so nothing that makes a result may go round this module.
+"""
+
+import glob as globbing
+import os
+import shutil
+import stat
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import wraps
+from hashlib import file_digest, sha256
+from threading import Lock, get_ident
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+AnyPath = str | os.PathLike[str]
+
+Question = tuple[str, ...]
+"""The name of a function here, then its arguments."""
+Reads = dict[Question, str]
+
+TOO_LARGE = "too large"
+_UNREPEATABLE = ("unrepeatable", "")
+_START_BYTES = 2**16
+
+_ANSWERS: dict[str, Callable[..., str]] = {}
+_recordings: dict[int, tuple[Reads, int | None]] = {}
+"""Each with the one thread that it listens to, or None for all."""
+
+
+@contextmanager
+def recording(*, thread: int | None = None) -> Iterator[Reads]:
+    reads: Reads = {}
+    _recordings[id(reads)] = reads, thread
+    try:
+        yield reads
+    finally:
+        del _recordings[id(reads)]
+
+
+def record(reads: Mapping[Question, str]) -> None:
+    """For a result that is used again, whose reads then count as this run's."""
+    for each, thread in tuple(_recordings.values()):
+        for question, answer in reads.items() if thread in (None, get_ident()) else ():
+            # A file that changes during the run leaves a result that belongs to neither content.
+            if each.setdefault(question, answer) != answer:
+                each[_UNREPEATABLE] = ""
+
+
+def mark_unrepeatable() -> None:
+    """For a result that another run on the same files might not give, such as a timeout."""
+    record({_UNREPEATABLE: ""})
+
+
+def is_repeatable(reads: Reads) -> bool:
+    return _UNREPEATABLE not in reads
+
+
+def ask_again(question: Question) -> str | None:
+    """None for what cannot be asked."""
+    name, *arguments = question
+    with suppress(KeyError, TypeError, ValueError):
+        return _ANSWERS[name](*arguments)
+    return None
+
+
+def _recorded(summary: Callable[[Any], str] = str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """`summary` gives the text that stands for an answer. The function must take each argument as text too."""
+
+    def decorate(ask: Callable[P, T]) -> Callable[P, T]:
+        _ANSWERS[ask.__name__] = lambda *arguments: summary(ask(*arguments))  # type: ignore[call-arg]
+
+        @wraps(ask)
+        def asking(*arguments: P.args, **none: P.kwargs) -> T:
+            answer = ask(*arguments, **none)
+            if _recordings:
+                record({(ask.__name__, *map(str, arguments)): summary(answer)})
+            return answer
+
+        return asking
+
+    return decorate
+
+
+class Memo:
+    """Results that clusters, threads and the two sides of a change share. Each use records the reads behind it."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, tuple[Any, Reads]] = {}
+        self._locks: dict[Hashable, Lock] = {}
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._results:
+                with recording(thread=get_ident()) as reads:
+                    self._results[key] = compute(), reads
+            else:
+                record(self._results[key][1])
+            result: T = self._results[key][0]
+            return result
+
+    def forget(self, key: Hashable) -> None:
+        self._results.pop(key, None)
+
+
+@_recorded()
+def kind(path: AnyPath) -> str:
+    """`folder`, `file`, `pipe` or `other`, once links are followed. Empty if there is nothing."""
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return ""
+    return {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFIFO: "pipe"}.get(stat.S_IFMT(mode), "other")
+
+
+def isdir(path: AnyPath) -> bool:
+    return kind(path) == "folder"
+
+
+def isfile(path: AnyPath) -> bool:
+    return kind(path) == "file"
+
+
+@_recorded()
+def exists(path: AnyPath) -> bool:
+    return os.path.exists(path)
+
+
+def lexists(path: AnyPath) -> bool:
+    return exists(path) or islink(path)
+
+
+@_recorded()
+def islink(path: AnyPath) -> bool:
+    return os.path.islink(path)
+
+
+@_recorded()
+def realpath(path: AnyPath) -> str:
+    return os.path.realpath(path)
+
+
+class Entry(NamedTuple):
+    name: str
+    is_folder: bool
+    is_file: bool
+    is_link: bool
+    """The other two are about what it leads to."""
+
+
+class Folder(NamedTuple):
+    entries: list[Entry]
+    """By name."""
+    problem: str = ""
+
+    def __str__(self) -> str:
+        """A slash parts the names, since none can hold one."""
+        marked = (f"{each.is_folder:d}{each.is_file:d}{each.is_link:d}{each.name}" for each in self.entries)
+        return "/".join((self.problem, *marked))
+
+
+@_recorded()
+def scandir(folder: AnyPath) -> Folder:
+    try:
+        entries = (
+            Entry(each.name, os.path.isdir(each), os.path.isfile(each), True)
+            if each.is_symlink()
+            else Entry(each.name, each.is_dir(), each.is_file(), False)
+            for each in os.scandir(folder)
+        )
+        return Folder(sorted(entries))
+    except (OSError, ValueError) as error:
+        return Folder([], _problem(error))
+
+
+def listdir(folder: AnyPath) -> list[str]:
+    """Sorted. Empty if the folder cannot be read."""
+    return [entry.name for entry in scandir(folder).entries]
+
+
+def walk(top: AnyPath, *, followlinks: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
+    scandir(top)
+    for step in os.walk(top, followlinks=followlinks):
+        scandir(step[0])
+        yield step
+
+
+@_recorded()
+def glob(folder: AnyPath, pattern: str) -> list[str]:
+    """Sorted, from `folder`. Hidden files match too."""
+    return sorted(globbing.glob(pattern, root_dir=folder, recursive=True, include_hidden=True))
+
+
+@_recorded(lambda answer: sha256(answer[0]).hexdigest() + answer[1])
+def content(path: AnyPath, limit: int) -> tuple[bytes, str]:
+    """With what went wrong, if anything. Of a file that is `TOO_LARGE`, only the start."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe waits for a writer.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                return b"", "it is not a regular file"
+            return (file.read(_START_BYTES), TOO_LARGE) if status.st_size > int(limit) else (file.read(), "")
+    except OSError as error:
+        return b"", _problem(error)
+
+
+@_recorded()
+def checksum(path: AnyPath) -> str:
+    """Of a file, or of all that is below a folder. Empty if any of it cannot be read."""
+    digest = sha256()
+    try:
+        if not os.path.isdir(path):
+            return _digest(path).hex()
+        for current, folders, files in os.walk(path):
+            folders.sort()
+            for inner in (os.path.join(current, name) for name in sorted(files + folders)):
+                digest.update(os.fsencode(os.path.relpath(inner, path).replace(os.sep, "/")) + b"\0" + _digest(inner))
+    except OSError:
+        return ""
+    return digest.hexdigest()
+
+
+def _digest(path: AnyPath) -> bytes:
+    if os.path.islink(path) or not os.path.isfile(path):
+        return sha256(os.fsencode(os.readlink(path)) if os.path.islink(path) else b"").digest()
+    with open(path, "rb") as file:
+        return file_digest(file, "sha256").digest()
+
+
+@_recorded()
+def program(name: str) -> tuple[str, int, int] | None:
+    """Where it is on PATH, with its size and time, which change whenever it is installed anew."""
+    path = shutil.which(name)
+    return (os.path.abspath(path), os.stat(path).st_size, os.stat(path).st_mtime_ns) if path else None
+
+
+def _problem(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()
