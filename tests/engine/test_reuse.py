@@ -52,6 +52,7 @@ def repo(tmp_path, cache, monkeypatch):
         "red/lost.yaml": workload("lost", "nodeSelector: {tier: paymnts}", LIMITS),
         "blue/idle.yaml": ANNOTATED,
         "blue/NOTES.md": "",
+        "blue/docs/picture.png": "",
     }
     for name in NAMES:
         files |= {f"{name}/pools.yaml": POOLS, f"{name}/shop/kustomization.yaml": "resources: [../../base]"}

@@ -100,3 +100,12 @@ def test_a_refusal_is_not_rendered_again(tmp_path, stand_in, monkeypatch):
     stand_in("helm", f"echo run >> '{tmp_path}/runs'; exec REAL \"$@\"")
     messages = [loaded(tmp_path / "repo", RELEASED | REQUIRED, use_cache=True).unreadable[0].message for _ in range(2)]
     assert (len(set(messages)), (tmp_path / "runs").read_text()) == (1, "run\n")
+
+
+def test_a_failure_reads_the_same_in_every_run(tmp_path):
+    files = {
+        "app/kustomization.yaml": "resources: [web.yaml]\nconfigMapGenerator: [{name: absent, behavior: merge}]",
+        "app/web.yaml": deployment(),
+    }
+    (skipped,) = loaded(tmp_path, files).skipped
+    assert "does not exist" in skipped.reason and "0x" not in skipped.reason

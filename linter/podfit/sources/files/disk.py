@@ -159,7 +159,12 @@ class Folder(NamedTuple):
     def __str__(self) -> str:
         """A slash parts the names, since none can hold one."""
         marked = (f"{each.is_folder:d}{each.is_file:d}{each.is_link:d}{each.name}" for each in self.entries)
-        return "/".join((self.problem, *marked))
+        return "/".join((self.problem.replace("/", " "), *marked))
+
+    @staticmethod
+    def parse(text: str) -> "Folder":
+        problem, *marked = text.split("/")
+        return Folder([Entry(each[3:], each[0] == "1", each[1] == "1", each[2] == "1") for each in marked], problem)
 
 
 @_recorded()

@@ -57,9 +57,7 @@ class Changes:
             return then is not None
         if name == disk.realpath.__name__:
             return is_within(then, copy) and root + then.removeprefix(copy) == answer
-        # The export leaves out code and media. If such a file was read, that question has another answer too.
-        old, new = set(then.split("/")), set(answer.split("/"))
-        return name == disk.scandir.__name__ and old <= new and all(each.endswith(NEVER_READ) for each in new - old)
+        return name == disk.scandir.__name__ and _lacks_only_media(disk.Folder.parse(then), disk.Folder.parse(answer))
 
     def path(self, name: str) -> Path:
         return Path(os.path.normpath(self.workspace.cwd / name))
@@ -130,6 +128,13 @@ class Changes:
     @staticmethod
     def _filled(path: Path) -> frozenset[str]:
         return frozenset(filter(None, map(str.strip, _read_lines(path))))
+
+
+def _lacks_only_media(then: disk.Folder, now: disk.Folder) -> bool:
+    """The export leaves out code and media. If such a file was read, that question has another answer too."""
+    old, new = set(then.entries), set(now.entries)
+    is_subset = then.problem == now.problem and all(entry.is_link for entry in old - new)
+    return is_subset and all(entry.name.endswith(NEVER_READ) and not entry.is_folder for entry in old ^ new)
 
 
 def _likeness(one: frozenset[str], other: frozenset[str]) -> float:

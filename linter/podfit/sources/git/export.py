@@ -39,9 +39,9 @@ def export(
     A `render` command may need any file, and the scripts among them must be executable.
     """
     entries = list(_entries(repository, commit))
-    entries = entries if runs_commands else _worth_writing(entries)
     for folder in {os.path.dirname(entry.name) for entry in entries}:
         (target / folder).mkdir(parents=True, exist_ok=True)
+    entries = entries if runs_commands else _worth_writing(entries)
     names, links = [], []
     for entry, content in _contents(repository, [entry for entry in entries if entry.mode != _SUBMODULE]):
         if entry.mode == _LINK:

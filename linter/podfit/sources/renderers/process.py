@@ -55,6 +55,7 @@ _STARVED = re.compile(
     r"out of memory|cannot allocate memory|failed to reserve|failed to create new OS thread|pthread_create failed"
     r"|no space left on device|too many open files"
 )
+_GO_POINTERS = re.compile(r" &\{0x[0-9a-fx ]+\}")
 _MESSAGE_CHARACTERS = 400
 _POLL_SECONDS = 0.004
 _WAKE_SECONDS = 0.2
@@ -210,6 +211,6 @@ def _message(errors: str, stage: Path) -> str:
         errors = errors.replace(prefix, "")
     if start := re.search(r"^(?:[Ee]rror|fatal error|panic): ", errors, re.MULTILINE):
         errors = errors[start.end() :].partition("\n\n")[0]
-    message = " ".join(errors.split())
+    message = " ".join(_GO_POINTERS.sub("", errors).split())
     # The cause comes last, after a long trail of what was being done.
     return message if len(message) <= _MESSAGE_CHARACTERS else "..." + message[-_MESSAGE_CHARACTERS:]
