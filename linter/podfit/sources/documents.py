@@ -27,6 +27,8 @@ class Document:
     unit: Unit
     from_chart: bool = False
     """Helm renders and installs it."""
+    from_kubectl_provider: bool = False
+    """Terraform's `kubectl_manifest` applies it."""
 
     @property
     def kind(self) -> str:

@@ -168,3 +168,27 @@ def test_a_base_that_nothing_deploys_is_not_made_an_entry_point(tmp_path):
     files["apps/base/old/kustomization.yaml"] = "resources: [deleted.yaml]"
     clusters, unassigned = proposed(tmp_path, files)
     assert (sorted(clusters), unassigned) == (["blue", "red"], [])
+
+
+@pytest.mark.usefixtures("renderers")
+@pytest.mark.parametrize(("base", "files"), [("replicaCount: 1", 2), ("replicaCount: 1\nsite: base", 1)])
+def test_a_file_named_base_is_shared_unless_it_calls_itself_so(tmp_path, base, files):
+    values = {f"charts/web/values-{name}.yaml": "replicaCount: 2" for name in ("prod", "staging")}
+    write(tmp_path, chart() | values | {"charts/web/values-base.yaml": base})
+    (prod,) = (each for each in propose(Workspace(tmp_path, tmp_path)).clusters if each.name == "prod")
+    assert len(prod.helm_values["charts/web"]) == files
+
+
+@pytest.mark.usefixtures("renderers")
+def test_a_build_that_fails_with_guessed_values_is_no_error(tmp_path):
+    source = {"path": "charts/web", "helm": {"valueFiles": ["{{ .Values.site }}.yaml"]}}
+    files = chart() | {
+        "charts/web/prod.yaml": "replicaCount: 2",
+        "root/Chart.yaml": "{apiVersion: v2, name: root, version: 1.0.0}",
+        "root/templates/web.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\n"
+        f"spec: {json.dumps(application(**source)['spec'])}",
+        **{f"root/values-{name}.yaml": f"site: {name}" for name in ("prod", "staging")},
+    }
+    assert "guessed: true" in podfit(write(tmp_path, files), "init").stdout
+    checked = podfit(tmp_path, "check")
+    assert checked.returncode == 0 and "charts/web/staging.yaml, which does not exist" in checked.stdout

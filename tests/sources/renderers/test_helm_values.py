@@ -71,6 +71,8 @@ def test_requests_are_held_against_the_pool_that_the_pod_selects(values, name):
         "replicas: 2\npdb: {minAvailable: 2, maxUnavailable: 1}",
         "replicas: 2\npdb: {minAvailable: 2}\nautoscaling: {enabled: true, minReplicas: 3, maxReplicas: 4}",
         "pdb: {minAvailable: 1}",
+        "replicas: 2\npdb: {maxUnavailable: 0}",
+        "replicas: 2\npdb: {minAvailable: 2}\nautoscaling: {hpa: {enabled: true, minReplicas: 2, maxReplicas: 2}}",
         "persistence: {enabled: true}\nreplicas: 1",
     ],
 )

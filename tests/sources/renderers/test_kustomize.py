@@ -7,6 +7,7 @@ import pytest
 from podfit.model.meta import Unit
 from podfit.sources import limits
 from podfit.sources.yaml.composer import compose
+from podfit.sources.yaml.dumps import SMALLEST_DUMP
 from podfit.sources.yaml.splitting import split
 from tests.sources.renderers.support import (
     NODE_POOL,
@@ -309,3 +310,12 @@ def test_a_binary_file_for_a_generator_does_not_stop_the_build(tmp_path):
     listed = "resources: [web.yaml]\nconfigMapGenerator: [{name: trust, files: [store.jks]}]"
     files = {**BASE, "base/kustomization.yaml": listed, "base/store.jks": bytes(range(256))}
     assert names(loaded(tmp_path, files)) == ["web"]
+
+
+def test_a_list_as_large_as_a_dump_reaches_kustomize_whole(tmp_path):
+    item = "- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: a%d}\n  data: {a: " + "x" * 30_000 + "}\n"
+    listed = "apiVersion: v1\nitems:\n" + "".join(item % n for n in range(SMALLEST_DUMP // 29_000)) + "kind: List\n"
+    result = loaded(
+        tmp_path, {"kustomization.yaml": "resources: [a.yaml, b.yaml]", "a.yaml": listed, "b.yaml": deployment()}
+    )
+    assert result.skipped == [] and "Deployment" in [each.kind for each in result.documents]

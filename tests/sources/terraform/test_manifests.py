@@ -1,5 +1,8 @@
+import pytest
+
 from podfit.model.verdict import Unknown
 from tests.sources.terraform.support import load, place
+from tests.support.analysis import results_of
 
 
 def test_a_heredoc_keeps_its_lines_and_all_that_resolves(tmp_path):
@@ -100,3 +103,13 @@ def test_a_server_side_patch_is_not_a_workload(tmp_path):
     """
     assert load(tmp_path, code).documents == []
     assert len(load(tmp_path, code.replace("server_side_apply = true", "")).documents) == 1
+
+
+@pytest.mark.parametrize(("resource", "level"), [("kubectl_manifest", "warning"), ("kubernetes_manifest", "error")])
+def test_a_stray_field_is_an_error_only_where_the_provider_is_strict(resource, level):
+    pod = (
+        '{ apiVersion = "v1", kind = "Pod", metadata = { name = "a" }, spec = { containers = [], nodeSelectors = {} } }'
+    )
+    body = f"yaml_body = yamlencode({pod})" if resource == "kubectl_manifest" else f"manifest = {pod}"
+    (result,) = results_of({"main.tf": f'resource "{resource}" "a" {{\n{body}\n}}'}, "invalid-object")
+    assert str(result.severity) == level

@@ -38,6 +38,9 @@ def propose(workspace: Workspace) -> Proposal:
     contents = Contents(replace(workspace, cwd=workspace.root))
     clusters = lay_out(contents)
     project = _read(contents, clusters)
+    if unbuilt := {graph.name for graph in project.graphs if _values_may_be_wrong(graph)}:
+        clusters = [replace(each, guessed=each.guessed or each.name in unbuilt) for each in clusters]
+        project = _read(contents, clusters)
     if paths := _lost(contents, clusters, project.graphs):
         name = UNASSIGNED + "-files" * any(cluster.name == UNASSIGNED for cluster in clusters)
         clusters.append(ProposedCluster(name, tuple(paths), guessed=True))
@@ -52,12 +55,21 @@ def propose(workspace: Workspace) -> Proposal:
         replace(
             cluster,
             paths=lasting(contents, cluster.name, cluster.paths),
-            guessed=cluster.guessed and bool(graphs[cluster.name].pools and graphs[cluster.name].workloads),
+            guessed=cluster.name in unbuilt or (cluster.guessed and _has_both_sides(graphs[cluster.name])),
             complete=not cluster.guessed and _explains_every_selector(graphs[cluster.name], report),
         )
         for cluster in clusters
     )
     return Proposal(tuple(finished), tuple(graphs[cluster.name] for cluster in clusters), report)
+
+
+def _values_may_be_wrong(graph: Graph) -> bool:
+    """A build that fails with the values files that were guessed speaks against the guess first."""
+    return bool(graph.cluster.settings.helm_values) and any(not each.doubts for each in graph.cluster.unreadable)
+
+
+def _has_both_sides(graph: Graph) -> bool:
+    return bool(graph.pools and graph.workloads)
 
 
 def _read(contents: Contents, clusters: Sequence[ProposedCluster]) -> Project:

@@ -39,7 +39,8 @@ def _cluster_lines(cluster: ProposedCluster, graph: Graph) -> Iterator[str]:
         yield "    helmValues:"
         yield from (f"      {_scalar(chart)}: {_flow_list(files)}" for chart, files in cluster.helm_values.items())
     if cluster.guessed:
-        yield "    guessed: true # Remove this line if these workloads do run on these pools."
+        guess = "these workloads do run on these pools" if graph.pools else "these values files are right"
+        yield f"    guessed: true # Remove this line if {guess}."
     if cluster.complete:
         yield "    inventory: complete # These pools explain every selector. Remove this line if there are more."
 

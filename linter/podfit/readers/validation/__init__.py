@@ -51,6 +51,8 @@ def _if_dropped(fault: Fault, document: Document, definition: str) -> Fault:
         return fault
     if document.from_chart:
         return fault._replace(warning="has a field that Helm 3 lets the API server drop, and Helm 4 fails on")
+    if document.from_kubectl_provider:
+        return fault._replace(warning="has a field that the API server drops or rejects")
     key = str(fault.path[-1])
     if definition != _POD and any(
         Field.of(document).at(*home, key).value not in (None, Unknown()) for home in homes(definition, key)

@@ -23,7 +23,7 @@ _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pa
 _NEVER = frozenset(
     (".git", ".hg", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__", *_LOCK_FILES)
 )
-_FIXTURES = re.compile(r"[/\\](?:vendor|testdata)(?=[/\\])")
+_FIXTURES = re.compile(r"[/\\](?:vendor|test[-_]?data)(?=[/\\])")
 
 _Layers = tuple[Patterns, ...]
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from podfit.sources.survey import Survey, has_helmfile_name, is_deployer
 
 _ENTRY_POINT = re.compile(r"^apiVersion: *(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/", re.MULTILINE)
 _INCLUDES = re.compile(r"^(?:helmfiles|bases):", re.MULTILINE)
+_GUESSED = "`podfit init` guessed these values files. If they are right, remove `guessed: true` from .podfit.yaml."
 
 
 def render(plain: PlainFiles, paths: Sequence[Path], found: Survey, terraform: Loaded) -> Loaded:
@@ -182,7 +184,7 @@ class _Planner:
             is_whole = bool(cluster.paths) and all(map(self.layout.is_asked, cluster.paths))
             if is_whole or str(chart) in self.layout.charts or any(map(self.layout.is_asked, (chart, *files))):
                 releases.append(release_of(self.tree, str(chart), [str(file) for file in files]))
-        self.queue.run(filter(None, releases))
+        self.queue.run(replace(each, provisional=_GUESSED * cluster.guessed) for each in releases if each)
 
     def _run_charts(self, charts: Sequence[str]) -> None:
         left = [chart for chart in charts if os.path.join(chart, "Chart.yaml") not in self.claimed]

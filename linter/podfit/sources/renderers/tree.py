@@ -117,7 +117,12 @@ class Tree:
         read = self.plain.read(path, keep=True)
         if read.problem:
             raise RenderError(f"{self.name(path)} cannot be read: {read.problem}")
-        return read.text
+        if not read.dump:
+            return read.text
+        try:
+            return self.workspace.text(path)
+        except UnreadableError as error:
+            raise RenderError(f"{self.name(path)} cannot be read: {error}") from None
 
     def content(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """The bytes of a file that need not be text. Raises `RenderError`."""

@@ -34,8 +34,15 @@ def environment_files(tree: Tree, chart: str) -> dict[str, tuple[str, ...]]:
         for name, file in _named_files(tree, folder):
             if _are_values_of(tree, file, chart, is_inside=folder == chart):
                 found.setdefault(name, []).append(file)
-    shared = [file for name in _SHARED for file in found.pop(name, ())]
+    names = [name for name in _SHARED if not any(_calls_itself(tree, file, name) for file in found.get(name, ()))]
+    shared = [file for name in names for file in found.pop(name, ())]
     return {name: (*shared, *files) for name, files in sorted(found.items())}
+
+
+def _calls_itself(tree: Tree, file: str, name: str) -> bool:
+    """As with `environment: base`: then that is an environment, and not what all of them share."""
+    values = values_file(tree, file)
+    return name != "default" and name in mapping_at(values and values.data).values()
 
 
 def _named_files(tree: Tree, folder: str) -> list[tuple[str, str]]:

@@ -116,6 +116,8 @@ class DeployedObjects:
         objects = embedded_objects(self._evaluation, entry, copy.scope, self._unit(doubt)) if entry else Loaded()
         if objects and not block.body.named.keys().isdisjoint(_APPLIES_IN_PART):
             objects.documents = [each for each in objects.documents if not _is_patch(each)]
+        if objects and block.labels[0] == "kubectl_manifest":
+            objects.documents = [replace(each, from_kubectl_provider=True) for each in objects.documents]
         self._loaded.add(objects or Loaded())
         if objects is None or copy.doubt:
             pools = holds_pools(objects.documents) if objects else _may_be_pool(block)

@@ -43,7 +43,9 @@ class Guess:
             yield self._drafter.pods(self._path, self._anchor, spec)
             return
         runs_as, replicas = self._runs_as(), self._replicas()
-        claim = self._claim() if runs_as == "Deployment" else None
+        # Many charts switch to a StatefulSet for persistence, whatever their strategy says.
+        is_sure = self._known.runs_as or component.get("kind")
+        claim = self._claim() if is_sure and runs_as == "Deployment" else None
         if not (spec or replicas or claim or "budget" in component.fields):
             return
         spec += [Layer(runs_as, self._anchor, ("runsAs",))] if runs_as else []
@@ -108,7 +110,8 @@ class Guess:
     def _autoscaling(self) -> Layer | None:
         autoscaling = self._component.get("autoscaling")
         if autoscaling and not autoscaling.data.keys() & {"enabled", "minReplicas"} and "hpa" in autoscaling.data:
-            autoscaling = below(autoscaling, "hpa")
+            # Too many charts take this form and make no working autoscaler of it, so the count is left open.
+            return None if at(autoscaling.data, "hpa", "enabled") is False else derived({}, autoscaling.ref)
         is_on = autoscaling and at(autoscaling.data, "enabled") is not False
         return autoscaling if is_on else None
 
@@ -137,7 +140,8 @@ class Guess:
         if self._known.budget_needs_replicas and not (replicas and replicas.data > 1):
             return None
         stated = {key: below(budget, key) for key in ("minAvailable", "maxUnavailable")}
-        amounts = {key: value for key, value in stated.items() if value.data not in (None, "")}
+        # Most templates test these with `if`, which takes the number 0 for unset.
+        amounts = {key: value for key, value in stated.items() if value.data}
         # Given both, charts differ in which they take.
         if len(amounts) != 1:
             return None

@@ -28,6 +28,7 @@ _PODS = {
     "aws-for-fluent-bit": _DAEMON,
     "aws-vpc-cni": _EVERYWHERE,
     "cilium": _EVERYWHERE,
+    "contour.envoy": _DAEMON,
     "fluent-bit": _DAEMON,
     "fluentd": _DAEMON,
     "grafana": _DEPLOYMENT,
