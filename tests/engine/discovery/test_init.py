@@ -192,3 +192,11 @@ def test_a_build_that_fails_with_guessed_values_is_no_error(tmp_path):
     assert "guessed: true" in podfit(write(tmp_path, files), "init").stdout
     checked = podfit(tmp_path, "check")
     assert checked.returncode == 0 and "charts/web/staging.yaml, which does not exist" in checked.stdout
+
+
+def test_a_folder_joins_the_one_cluster_whose_name_has_its_words(tmp_path):
+    files = {f"infra/clusters/acme-shop-{name}/main.tf": GROUP for name in ("east", "west")}
+    files |= {f"k8s/{name}/web.yaml": deployment() for name in ("shop-east", "shop-west", "lab")}
+    clusters, unassigned = proposed(tmp_path, files)
+    assert clusters["acme-shop-east"] == ["infra/clusters/acme-shop-east", "k8s/shop-east"]
+    assert unassigned == ["k8s/lab"]

@@ -136,9 +136,15 @@ def _variant(folder: str, names: set[str]) -> Iterator[ClusterFolder]:
     parts = folder.split("/")
     for index, part in enumerate(parts):
         is_listed = index > 0 and parts[index - 1] in _VARIANTS and not cluster_folders.SHARED.fullmatch(part)
-        if is_listed or canonical(part) in names or (index > 0 and cluster_folders.is_stage(part)):
+        if is_listed or _names_a_cluster(canonical(part), names) or (index > 0 and cluster_folders.is_stage(part)):
             yield ClusterFolder("/".join(parts[: index + 1]))
             return
+
+
+def _names_a_cluster(part: str, names: set[str]) -> bool:
+    """In full, or by several of the words of just one, as `shop-eu` does `acme-shop-eu`."""
+    words = set(part.split("-"))
+    return part in names or (len(words) > 1 and sum(words <= set(name.split("-")) for name in names) == 1)
 
 
 def _affinity(variant: ClusterFolder, member: ClusterFolder) -> int:
