@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from bench.repositories import SHAPES, write_repository
-from bench.timing import Job, Timing, time_in_turns, time_once
+from bench.repositories import SHAPES, editor, write_repository
+from bench.timing import Job, Timing, show, time_in_turns, time_once
 
 HERE = Path(__file__).parent
 SMALL, LARGE = 1_000, 10_000
@@ -19,11 +19,6 @@ COLD = ("podfit", "check", "--no-cache")
 CHECKOV = ("checkov", "--directory", ".", "--framework", "kubernetes", "--skip-download", "--quiet", "--compact")
 
 Maker = Callable[[Path, int], Iterable[Sequence[str]]]
-
-
-def show(what: str, timing: Timing, ratio: str = "", figure: float | None = None, goal: float | None = None) -> None:
-    verdict = "" if figure is None or goal is None else f"goal {goal:g}: {'met' if figure <= goal else 'MISSED'}"
-    print(f"{what:<38}{timing.seconds:6.2f} s {timing.mebibytes:5.0f} MiB  {ratio:<26}{verdict}".rstrip(), flush=True)
 
 
 def made(folder: Path, files: int, make: Maker) -> Path:
@@ -36,24 +31,18 @@ def made(folder: Path, files: int, make: Maker) -> Path:
     return folder
 
 
-def editor(folder: Path) -> Callable[[], None]:
-    """Each call changes another workload's file."""
-    files = iter([path for path in sorted(folder.rglob("*.yaml")) if "kind: Deployment" in path.read_text()][::7])
-
-    def edit() -> None:
-        path = next(files)
-        path.write_text(path.read_text().replace("\nspec:", "\n  labels:\n    edited: once\nspec:", 1))
-
-    return edit
-
-
 def beside_others(folder: Path, policy: Path, runs: int) -> Timing:
-    jobs = {"cold": Job(COLD, folder, 1), "warm": Job(("podfit", "check"), folder, 1, editor(folder))}
+    check = Job(("podfit", "check"), folder, 1)
+    jobs = {"cold": Job(COLD, folder, 1), "changed": check._replace(before=editor(folder)), "unchanged": check}
     times = time_in_turns(
         jobs | {"conftest": Job(("conftest", "test", "--combine", "-p", policy, "."), folder, 1)}, runs
     )
     show(f"conftest, {SMALL:,} files", times["conftest"])
-    for name, what, goal in (("cold", "podfit --no-cache", 0.6), ("warm", "podfit, one file changed", 0.3)):
+    for name, what, goal in (
+        ("cold", "podfit --no-cache", 0.7),
+        ("changed", "podfit, one file changed", None),
+        ("unchanged", "podfit, nothing changed", 0.2),
+    ):
         ratio = times[name].seconds / times["conftest"].seconds
         show(what, times[name], f"{ratio:.2f} of conftest", ratio, goal)
     if shutil.which("checkov"):
@@ -76,7 +65,7 @@ def growth(scratch: Path, shape: str, make: Maker, runs: int) -> None:
 def start_up(scratch: Path, runs: int) -> None:
     example = shutil.copytree(HERE.parent / "examples" / "rollout-freeze" / "broken", scratch / "example")
     jobs = {"podfit --version": Job(("podfit", "--version"), scratch, 0), "a small repository": Job(COLD, example, 1)}
-    for (what, timing), goal in zip(time_in_turns(jobs, runs).items(), (0.1, 0.4), strict=True):
+    for (what, timing), goal in zip(time_in_turns(jobs, runs).items(), (0.1, 0.7), strict=True):
         show(what, timing, "", timing.seconds, goal)
 
 

@@ -1,5 +1,6 @@
 """Writes the repositories that the benchmark checks: one Deployment and one companion to a file, with a few faults."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,17 @@ def write_repository(root: Path, files: int, shape: str = "teams") -> list[Fault
         _write(root / "services" / f"group-{number // 25}" / f"svc-{number}.yaml", lines)
         faults += [Fault(fault, f"svc-{number}")] if fault else []
     return faults
+
+
+def editor(folder: Path) -> Callable[[], None]:
+    """Each call changes another workload's file."""
+    files = iter([path for path in sorted(folder.rglob("*.yaml")) if "kind: Deployment" in path.read_text()][::7])
+
+    def edit() -> None:
+        path = next(files)
+        path.write_text(path.read_text().replace("\nspec:", "\n  labels:\n    edited: once\nspec:", 1))
+
+    return edit
 
 
 def _write(path: Path, lines: list[str]) -> None:

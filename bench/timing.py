@@ -44,3 +44,8 @@ def time_in_turns(jobs: Mapping[str, Job], runs: int) -> dict[str, Timing]:
     """Medians, after one run to warm up. The jobs take turns, so that a busy moment slows them alike."""
     rounds = [{name: time_once(job) for name, job in jobs.items()} for _ in range(runs + 1)][1:]
     return {name: Timing(*map(statistics.median, zip(*(each[name] for each in rounds), strict=True))) for name in jobs}
+
+
+def show(what: str, timing: Timing, ratio: str = "", figure: float | None = None, goal: float | None = None) -> None:
+    verdict = "" if figure is None or goal is None else f"goal {goal:g}: {'met' if figure <= goal else 'MISSED'}"
+    print(f"{what:<38}{timing.seconds:6.2f} s {timing.mebibytes:5.0f} MiB  {ratio:<26}{verdict}".rstrip(), flush=True)

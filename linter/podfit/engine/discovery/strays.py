@@ -8,6 +8,7 @@ from podfit.engine.project import Project
 from podfit.model.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.exports import is_export
+from podfit.sources.files import disk
 from podfit.sources.files.walk import KUSTOMIZATIONS, MANIFESTS, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, Workspace
 
@@ -28,7 +29,7 @@ def strays(project: Project) -> Iterator[Skipped]:
     outside = [path for path in project.paths if not any(is_within(str(path), each) for each in owned)]
     known = {name for cluster in project.summaries for name in cluster.reached}
     known.update(each.file for cluster in project.summaries for each in cluster.skipped)
-    files = walk(project.workspace, outside).files
+    files = walk(project.workspace, outside, besides=filter(disk.isdir, owned)).files
     templates = tuple(os.path.join(os.path.dirname(each), "templates", "") for each in files if _is_chart(each))
     folders = tuple(os.path.join(each, "") for each in owned)
     for file in files:

@@ -63,9 +63,11 @@ def top_of(workspace: Workspace, path: Path) -> Path:
     return workspace.root if path.is_relative_to(workspace.root) else repository_root(path) or path
 
 
-def walk(workspace: Workspace, paths: Sequence[Path], *, asked: bool = True) -> Listing:
-    """A path that the user `asked` for is read even if a pattern would leave it out."""
-    return _Walk(workspace, paths, asked).run()
+def walk(workspace: Workspace, paths: Sequence[Path], *, asked: bool = True, besides: Iterable[str] = ()) -> Listing:
+    """A path that the user `asked` for is read even if a pattern would leave it out. `besides` are left out."""
+    search = _Walk(workspace, paths, asked)
+    search.seen.update(map(disk.realpath, besides))
+    return search.run()
 
 
 class _Walk:
