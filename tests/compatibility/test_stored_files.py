@@ -37,3 +37,14 @@ def test_a_version_1_baseline_excuses_what_it_did(v1):
     listed = {each["fingerprint"] for each in json.loads((v1 / "baseline.json").read_text())["findings"]}
     assert listed <= {each["fingerprint"] for each in findings(v1)}
     assert listed.isdisjoint(each["fingerprint"] for each in findings(v1, "--baseline", "baseline.json"))
+
+
+def test_version_1_exports_give_the_findings_that_their_sources_did(tmp_path):
+    exports = shutil.copytree(Path(__file__).with_name("exports-v1"), tmp_path / "exports")
+    found = {(each["rule"], each["file"], each["line"]) for each in findings(exports) if each["severity"] == "error"}
+    assert found == {
+        ("missing-toleration", "shop.yaml", 9),
+        ("replicas-exceed-capacity", "shop.yaml", 20),
+        ("requests-exceed-allocatable", "shop.yaml", 47),
+        ("pdb-blocks-drain", "shop.yaml", 75),
+    }
