@@ -158,7 +158,8 @@ UNTRIED = {
 def test_every_rule_is_tried_or_has_a_reason_not_to_be():
     untried = [rule for rules in UNTRIED.values() for rule in rules]
     assert sorted([*TRIALS, *untried]) == sorted(TEXTS)
-    assert [rule for rule in untried if TEXTS[rule].level is Severity.ERROR] == ["unreadable-file"]
+    errors = {rule for rule in untried if TEXTS[rule].level is Severity.ERROR}
+    assert errors == {"unreadable-file", "wrong-image-architecture"}  # only a cloud can show the second
 
 
 @pytest.fixture(scope="module")

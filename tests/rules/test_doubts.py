@@ -129,3 +129,14 @@ def test_alike_workloads_share_the_work_on_tainted_nodes():
     first, second = found("missing-toleration", *nodes, workload("web"), workload("api"))
     assert first.finding.related is second.finding.related
     assert first.finding.at != second.finding.at
+
+
+@pytest.mark.usefixtures("renderers")
+@pytest.mark.parametrize(("sibling", "levels"), [("data", ["warning"]), ("other", ["error", "error"])])
+def test_an_overlay_may_be_for_other_pools_if_its_alternative_lands(sibling, levels):
+    files = {"node.yaml": node("node-1", "lane: data"), ".podfit.yaml": "inventory: complete"}
+    for name, selector in (("blue", f"lane: {sibling}"), ("gke", "spot: 'yes'")):
+        files[f"{name}/kustomization.yaml"] = "resources: [web.yaml]"
+        files[f"{name}/web.yaml"] = workload("web", f"nodeSelector: {{{selector}}}")
+    results = check(project_of(files)).results
+    assert [str(each.severity) for each in results if each.rule == "unsatisfiable-affinity"] == levels

@@ -76,6 +76,11 @@ class TestWholePods:
         says(one(FULL, node("n1"), *apps), "error", "80", "host port 80/TCP")
         assert not found(FULL, *nodes(2), *apps)
 
+    @pytest.mark.parametrize(("other", "findings"), [("0.0.0.0", 1), ("10.0.0.1", 1), ("10.0.0.2", 0)])
+    def test_a_host_port_on_one_address(self, other, findings):
+        ports = {name: PORT.replace("}", f", hostIP: {ip}}}") for name, ip in (("a", "10.0.0.1"), ("b", other))}
+        assert len(found(FULL, node("n1"), *(workload(name, "", ports[name], RECREATE) for name in ports))) == findings
+
     def test_the_largest_pods_are_packed_among_many_small_ones(self):
         small = [app(f"small-{n}", f"{n + 1}m") for n in range(70)]
         says(one(FULL, *nodes(2, cpu="19"), *small, app("a", 10, 2), app("b", 11)), "error", "cpu", "2 of the 3")

@@ -44,7 +44,7 @@ def summary_of(graph: Graph) -> ClusterSummary:
         gaps=cluster.inventory.gaps,
         reached=cluster.reached,
         hints=(*_mixing_hints(graph), *cluster.hints),
-        in_part=cluster.settings.in_part,
+        in_part=cluster.settings.in_part and bool(cluster.settings.paths),
         is_empty=not (cluster.skipped or cluster.invalid or graph.pools or has_objects),
     )
 

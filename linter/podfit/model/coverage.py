@@ -56,5 +56,5 @@ class ClusterSummary:
     """The files that its entry points led to."""
     hints: tuple[str, ...]
     in_part: bool
-    """The run reads only some of its paths."""
+    """The run reads only some of the paths that are configured for it."""
     is_empty: bool

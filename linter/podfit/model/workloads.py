@@ -53,6 +53,14 @@ class Workload:
     """The object from which an operator makes these pods. One object may give several workloads."""
     runs_as: str = ""
     """The built-in kind that it behaves as, where that is not its own: a chart's DaemonSet, or an operator's Job."""
+    suspended: bool = False
+    """A Job or CronJob that makes no pod until something resumes it."""
+    ephemeral_claims: tuple[VolumeClaim, ...] = ()
+    """Each pod gets its own, which is deleted with it."""
+
+    @property
+    def is_switched_off(self) -> bool:
+        return self.suspended or self.ceiling == 0
 
     @property
     def from_operator(self) -> bool:

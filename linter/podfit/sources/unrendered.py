@@ -55,7 +55,8 @@ def hidden_in(name: str, text: str) -> list[Skipped]:
         return [Skipped(name, HELMFILE, hides_workloads=True)]
     if name.endswith(TEMPLATES) and (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return [] if sniffing.is_inert(text) else [unread(name, TEMPLATE, text)]
-    if name.endswith(".json") or sniffing.is_inert(text):
+    is_list_of_objects = re.match(r'\s*\[\s*\{\s*"(?:apiVersion|kind)"', text)
+    if (name.endswith(".json") and not is_list_of_objects) or sniffing.is_inert(text):
         return []
     if "apiVersion" in text and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text)):
         return [unread(name, "it holds Kubernetes objects inside something else", text)]

@@ -93,7 +93,7 @@ def _refused(graph: Graph, item: Workload, rejections: Sequence[Rejection]) -> F
 
 def _doubts(graph: Graph, item: Workload, rejection: Rejection) -> tuple[Doubt, ...]:
     return (
-        *[Doubt("unresolved", rejection.doubt)] * bool(rejection.doubt),
+        *[Doubt("inventory" if rejection.doubts_inventory else "unresolved", rejection.doubt)] * bool(rejection.doubt),
         *mixing_doubts(graph, (item.meta, *(source.meta for source in rejection.rests_on))),
         *values_doubts(rejection.rests_on),
     )

@@ -78,7 +78,7 @@ def check(graph: Graph) -> Iterator[Finding]:
     storage = _Classes(graph, "StorageClass", (item.meta for item in cluster.all(StorageClass)), provided)
     claims = [(claim.meta, claim) for claim in cluster.all(VolumeClaim) if not claim.volume_name]
     for item in graph.workloads:
-        claims += [(item.meta, template) for template in item.claim_templates]
+        claims += [(item.meta, template) for template in (*item.claim_templates, *item.ephemeral_claims)]
         if item.pod.priority_class:
             yield from priorities.check(item.meta, item.pod.priority_class, item.pod.ref.child("priorityClassName"))
         if item.pod.runtime_class:

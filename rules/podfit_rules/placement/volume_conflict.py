@@ -102,6 +102,8 @@ def check(graph: Graph) -> Iterator[Finding]:
     for claim in graph.cluster.all(VolumeClaim):
         if claim.meta.name not in mounted:
             yield from unshareable_disk(graph, claim.meta, claim)
+    for item in graph.workloads:
+        yield from (each for claim in item.ephemeral_claims for each in unshareable_disk(graph, item.meta, claim))
     for item in users:
         volumes = attachments(graph.directory, item)
         if graph.stranded.get(item) == "volumes":

@@ -114,7 +114,9 @@ def preemption(dice):
     guards = [budget("victim", dice.namespace, app("victim"), maxUnavailable=1)] if dice.chance(0.85) else []
     grow = {"do": "scale", "workload": key(grower), "replicas": ceiling}
     objects = [*classes, *nodes, victim, grower, scaler, *guards]
-    return Case(objects, [*steps("probe"), {"do": "deploy", "in_turn": True}, grow, *steps("roll", "alone")])
+    return Case(
+        objects, [*steps("probe"), {"do": "deploy", "in_turn": True}, *steps("evict"), grow, *steps("roll", "alone")]
+    )
 
 
 def _scope(dice, home, target, teams):

@@ -15,6 +15,7 @@ OBSERVATIONS = (
     placement.daemon_failures,
     placement.growth_failures,
     placement.gaps_in_reach,
+    placement.ignored_annotations,
     disruption.stalled_updates,
     disruption.untried_updates,
     disruption.refused_evictions,

@@ -33,15 +33,15 @@ def stalled_updates(case, oracle):
 
 
 def untried_updates(case, oracle):
-    """Where the workloads did not all run, no update was tried beside them, and a search stands in."""
+    """Where the pods did not all run, no update was tried beside them, and a search stands in."""
     counts = {name: fate["wanted"] for name, fate in case.deployed().items()}
-    for name in counts if len(counts) > 1 else ():
+    for name in counts:
         if name in case.seen_at("roll").get("together", {}) or oracle.may_stop_first(name):
             continue
         others = [member for member in oracle.group(name) if member != name]
         groups = (
             {member: counts[member] for member in (name, *some)}
-            for size in range(1, len(others) + 1)
+            for size in range(len(others) + 1)
             for some in combinations(others, size)
         )
         if any(oracle.can_place(group) and not oracle.can_place(_surging(name, group, group)) for group in groups):

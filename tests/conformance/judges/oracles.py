@@ -57,7 +57,11 @@ class Oracle:
         spec = self.workloads[name]["spec"]
         if not name.startswith("Deployment/") or spec.get("strategy", {}).get("type") == "Recreate":
             return True
-        return spec["replicas"] >= 4  # beside others, the generators leave maxUnavailable at 25%
+        limits = spec.get("strategy", {}).get("rollingUpdate", {})
+        unavailable = limits.get("maxUnavailable", "25%")
+        if isinstance(unavailable, str):
+            unavailable = int(unavailable.rstrip("%")) * spec["replicas"] // 100
+        return unavailable > 0 or limits.get("maxSurge") in (0, "0%")
 
     def leaves_choices(self, rule):
         """Whether the scheduler has choices that could bring about what the rule warns of."""
@@ -90,6 +94,9 @@ class Oracle:
                 if not wanted <= sum((self._room[node] for node in nodes), Counter()):
                     return True
         return False
+
+    def exceeds_a_node(self, name):
+        return any(not self._requests[name] <= room for room in self._room.values())
 
     def can_place(self, counts):
         """Whether the pods can be placed one by one, in some order."""

@@ -3,9 +3,10 @@
 import re
 
 from tests.conformance.judges.outcomes import Failure, fitting
-from tests.conformance.manifests import key, of_kind
+from tests.conformance.manifests import key, labels_of, of_kind
 
 AVOIDABLE = "another order places every pod"
+NODE_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
 LABELS = r"node affinity/selector|plugin\(s\) \[NodeAffinity\]|affinity terms conflict"
 TAINTS = r"untolerated taint"
 CORDON = r"were unschedulable"
@@ -38,11 +39,30 @@ def own_failures(case, oracle):
                     subjects = case.deployed()
             elif not fate["running"]:
                 rules, needs = _first_pod_rules(why, probe.get("why_tolerating", {}).get(name)), "error"
+                # The scheduler stops at a cordon or a port, so it does not say that the node is too small as well.
+                rules += ["requests-exceed-allocatable"] * _is_also_too_large(case, oracle, name, why)
             else:
                 rules = ["replicas-exceed-capacity", *["volume-conflict"] * _says(VOLUMES, why)]
                 needs = "warning" if oracle.has_topology(name) else "error"
             below = (name, fate["wanted"] * ("replicas-exceed-capacity" in rules))
             yield Failure("deployment", shortfall(name, fate), fitting(rules, subjects), needs, certain_below=below)
+
+
+def _is_also_too_large(case, oracle, name, why):
+    if _says(CORDON, why) and _says(ROOM, case.seen_at("probe").get("why_tolerating", {}).get(name) or ""):
+        return True
+    return _says(PORTS, why) and oracle.exceeds_a_node(name)
+
+
+def ignored_annotations(case, oracle):
+    """Without its admission plugin, a namespace's selector is never read."""
+    nodes = {node["metadata"]["name"]: labels_of(node) for node in of_kind(case.objects, "Node")}
+    for space in of_kind(case.objects, "Namespace") if "PodNodeSelector" not in case.admission else ():
+        if selector := space["metadata"].get("annotations", {}).get(NODE_SELECTOR):
+            wanted = dict(pair.split("=") for pair in selector.split(","))
+            own = (name for name in oracle.workloads if name.split("/")[1] == space["metadata"]["name"])
+            strays = any(not wanted.items() <= nodes[node].items() for name in own for node in oracle.reach(name))
+            yield Failure("reach", "", fitting(["noop-node-selector-annotation"], [key(space)]), observed=strays)
 
 
 def _first_pod_rules(why, why_tolerating):

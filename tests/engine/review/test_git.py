@@ -5,6 +5,7 @@ import pytest
 from podfit.model.settings import UsageError
 from podfit_rules.helpers.examples import LIMITS, workload
 from tests.engine.review.history import CHECKOUT, POOLS, TAINT, History
+from tests.support.repository import podfit
 from tests.support.tools import require
 
 STRANDED = {"pools.yaml": POOLS + TAINT}
@@ -178,3 +179,11 @@ def test_a_repository_under_a_linked_folder(repo):
     named = link / repo.root.name
     for options in ({}, {"cwd": named}, {"config": named / ".podfit.yaml"}):
         assert [each[:2] for each in repo.blamed(named, ref="HEAD", **options)] == [("unsatisfiable-affinity", "far")]
+
+
+def test_an_ignored_export_that_is_named_is_the_same_on_both_sides(repo):
+    exported = podfit(repo.start(STRANDED | {".gitignore": "*.json"}).root, "export", "--pools").stdout
+    repo.commit({"pools.yaml": ""})
+    repo.write({"pools.json": exported})
+    report = repo.review(".", "pools.json", ref="HEAD")
+    assert (report.results, report.coverage.pools) == ((), 2) and report.known

@@ -263,3 +263,41 @@ def test_moving_to_an_unseen_pool_that_others_already_select_is_a_warning(repo, 
     repo.start(PARTIAL | {"dns.yaml": workload("dns", "nodeSelector: {tier: system}", LIMITS)})
     repo.edit("checkout.yaml", "tier: payments", f"tier: {tier}")
     assert levels(repo) == [level]
+
+
+GROUP = 'resource "aws_eks_node_group" "%s" {\n  labels = { tier = "%s" }\n}\n'
+REMOTE = 'module "%s" {\n  source = "git::https://example.invalid/node-group"\n  node_groups = {}\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("change", "level"),
+    [
+        ({"main.tf": GROUP % ("a", "a") + REMOTE % "old"}, "error"),
+        ({"main.tf": GROUP % ("a", "a") + REMOTE % "old", "more.tf": "# GPUs\n" + REMOTE % "gpu"}, "error"),
+        ({"main.tf": GROUP % ("a", "a") + REMOTE % "old" + REMOTE % "new"}, "warning"),
+        ({"main.tf": GROUP % ("a", "a") + (REMOTE % "old").replace("{}", "{ payments = {} }")}, "warning"),
+    ],
+)
+def test_a_pool_may_have_moved_only_into_unread_code_that_the_change_writes(repo, change, level):
+    code = GROUP % ("a", "a") + GROUP % ("payments", "payments") + REMOTE % "old"
+    repo.start({"pools.yaml": None, "main.tf": code, "more.tf": REMOTE % "gpu"}).write(change)
+    assert levels(repo) == [level]
+
+
+def test_a_workload_that_is_switched_off_with_its_pool_is_a_warning(repo):
+    repo.start().edit("pools.yaml", PAYMENTS, "")
+    repo.edit("checkout.yaml", "replicas: 3", "replicas: 0")
+    assert levels(repo) == ["warning"]
+
+
+def test_taking_away_a_workloads_fargate_profile_is_an_error(repo):
+    pools = POOLS.partition("managed")[0] + "fargateProfiles: [{name: a, selectors: [{namespace: shop}]}]\n"
+    repo.start({"pools.yaml": pools, "checkout.yaml": workload("checkout", "", LIMITS)})
+    repo.edit("pools.yaml", "namespace: shop", "namespace: batch")
+    assert levels(repo, "admission-rejects-pod") == ["error"]
+
+
+@pytest.mark.parametrize("version", ["karpenter.io/v1", "karpenter.sh/v1alpha5"])
+def test_a_node_pool_under_a_wrong_api_version_fails_the_change(repo, version):
+    repo.start({"burst.yaml": node_pool("burst")}).edit("burst.yaml", "karpenter.sh/v1", version)
+    assert levels(repo, "invalid-object") == ["error"]

@@ -160,6 +160,8 @@ def test_spark_adds_its_overhead_to_the_heap(application, executor, memory):
         ("monitoring.coreos.com/v1", "PrometheusAgent", "mode: DaemonSet", [None]),
         ("ray.io/v1", "RayCluster", "workerGroupSpecs: [{groupName: a, minReplicas: 2, numOfHosts: 4}]", [8]),
         ("ray.io/v1", "RayCluster", "workerGroupSpecs: [{groupName: a}, {groupName: b, suspend: true}]", [0]),
+        ("ray.io/v1", "RayCluster", "workerGroupSpecs: [{groupName: a, replicas: 9, maxReplicas: 2}]", [2]),
+        ("ray.io/v1", "RayCluster", "workerGroupSpecs: [{groupName: a, replicas: 1, minReplicas: 5}]", [5]),
         ("apps.foundationdb.org/v1beta2", "FoundationDBCluster", "processCounts: {storage: 5, stateless: -1}", [1, 5]),
         (
             "serving.knative.dev/v1",

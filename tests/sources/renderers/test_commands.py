@@ -50,3 +50,11 @@ def test_it_runs_on_each_side_of_a_change(tmp_path):
     assert new_errors() == ["unsatisfiable-affinity"]
     subprocess.run([*git, "commit", "-qam", "Break"], cwd=tmp_path, check=True)
     assert new_errors() == []
+
+
+def test_json_streams_typed_lists_and_misspelt_objects_are_all_read(tmp_path):
+    pod = {"apiVersion": "v1", "metadata": {"name": "a"}}
+    objects = [pod | {"kind": "Pod"}, pod | {"kind": "PodList", "items": [pod]}, pod | {"Kind": "Pod"}]
+    write(tmp_path, {"out": "\n".join(map(json.dumps, objects))})
+    result = with_command(tmp_path, "cat out", allow_exec=True)
+    assert [each.kind for each in result.documents if each.unit.rendered] == ["Pod", "Pod", ""]

@@ -321,3 +321,29 @@ def test_a_missing_values_file_stops_flux_unless_it_is_ignored(tmp_path, ignored
     fields = f", valuesFiles: [charts/web/values.yaml, gone.yaml], ignoreMissingValuesFiles: {ignored}}}"
     result = loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL[:-1] + fields)})
     assert (len(result.unreadable), bool(of_kind(result)[0].unit.provisional)) == (not ignored, not ignored)
+
+
+def config_map(namespace, text):
+    return (
+        f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: extra, namespace: {namespace}}}\ndata: {{a: '{text}'}}\n"
+    )
+
+
+@pytest.mark.parametrize(("home", "pool"), [("store", {"pool": "m6i.large"}), ("other", None)])
+def test_values_from_come_from_the_releases_namespace_and_leave_its_target_alone(tmp_path, home, pool):
+    source = "{kind: ConfigMap, name: extra, valuesKey: a, targetPath: nodeSelector.pool}"
+    spec = f"targetNamespace: far\nvaluesFrom: [{source}]"
+    files = {**chart(), "shop.yaml": release(LOCAL, spec), "extra.yaml": config_map(home, r"m6i\.large")}
+    (document,) = of_kind(loaded(tmp_path, files))
+    assert document.data["metadata"] == {"name": "far-shop", "namespace": "far"}
+    assert (pod(document).get("nodeSelector"), bool(document.unit.provisional)) == (pool, pool is None)
+
+
+def test_a_source_is_taken_from_the_namespace_that_is_named(tmp_path):
+    head = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: charts, namespace: %s}\n"
+    files = {f"{name}.yaml": head % name + f"spec: {{url: 'https://{name}.invalid'}}" for name in ("store", "far")}
+    files["shop.yaml"] = (
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop, namespace: store}\n"
+        "spec: {chart: {spec: {chart: web, sourceRef: {kind: HelmRepository, name: charts, namespace: far}}}}"
+    )
+    assert "https://far.invalid/web" in reasons(loaded(tmp_path, files))["shop.yaml"]

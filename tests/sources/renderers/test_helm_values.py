@@ -169,6 +169,14 @@ runners:
     ("old", "new", "rule", "line"),
     [
         ('"32Gi"', '"90Gi"', "requests-exceed-allocatable", 'memory_request = "90Gi"'),
+        (
+            '"32Gi"',
+            "\n        ".join(
+                ('"90Gi"', "{{- if .X }}", "image = {{ .Y | quote }}", "{{- end }}", 'a = "{{ f "b" }}"')
+            ),
+            "requests-exceed-allocatable",
+            'memory_request = "90Gi"',
+        ),
         ('["large"]', '["larg"]', "unsatisfiable-affinity", 'values = ["larg"]'),
         ('"large" =', '"large=yes" =', "missing-toleration", None),
     ],

@@ -270,3 +270,11 @@ def test_values_that_cannot_be_read_are_reported(tmp_path):
 def test_a_helmfile_that_does_not_parse_is_a_finding(tmp_path):
     result = loaded(tmp_path, {"helmfile.yaml": "releases:\n  - name: a\n   chart: b\n"})
     assert [(each.at.span().file, each.at.span().line) for each in result.unreadable] == [("helmfile.yaml", 3)]
+
+
+@pytest.mark.parametrize(("arguments", "is_doubted"), [("[--set, a=b]", True), ("[--timeout, 5m]", False)])
+def test_values_among_helms_default_arguments_are_a_doubt(tmp_path, arguments, is_doubted):
+    require("helm")
+    state = f"helmDefaults: {{args: {arguments}}}\nreleases: [{{name: web, chart: ./charts/web}}]"
+    (document,) = of_kind(loaded(tmp_path, {**chart(), "helmfile.yaml": state}))
+    assert bool(document.unit.provisional) == is_doubted

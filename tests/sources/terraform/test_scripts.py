@@ -19,6 +19,8 @@ def size(folder, files, **settings):
         ("infra/apply.sh", "tofu apply \\\n  -var='fleet=large'"),
         ("tools/deploy.py", 'run(["terraform", "apply", "-var", f"fleet={size}"])'),
         (".github/workflows/apply.yml", "env:\n  TF_VAR_fleet: large"),
+        ("infra/Makefile", "apply:\n\tterraform apply -var-file=$(HOME)/secret/live.tfvars"),
+        ("infra/up.sh", "cat > terraform.tfvars <<EOF\nfleet = 1\nEOF"),
         ("bin/apply", "export TF_VAR_fleet=large"),
         ("ci/apply.yaml", "run: terraform apply -var-file=../sizes/${{ matrix.env }}.tfvars"),
     ],

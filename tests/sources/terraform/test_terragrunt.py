@@ -128,3 +128,22 @@ def test_a_module_that_is_not_downloaded_is_listed_unless_its_name_rules_it_out(
     source = 'terraform {{ source = "git::https://git.example.test/modules.git//{}?ref=v1" }}'
     files = {f"{name}/terragrunt.hcl": source.format(name) for name in ("shop", "vpc")}
     assert [(each.file, each.hides_pools) for each in load(tmp_path, files).skipped] == [("shop/terragrunt.hcl", False)]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        'terraform {\nextra_arguments "a" {\narguments = ["-var", "labels={}"]\n}\n}',
+        'terraform {\nextra_arguments "a" {\nenv_vars = { TF_VAR_labels = "{}" }\n}\n}',
+        'generate "a" {\npath = "a.auto.tfvars"\ncontents = "labels = {}"\n}',
+    ],
+)
+def test_variables_that_are_passed_another_way_are_unknown(tmp_path, block):
+    (document,) = load(tmp_path, {"main.tf": MODULE, "terragrunt.hcl": block}).documents
+    assert isinstance(document.data["values"]["labels"], Unknown)
+
+
+@pytest.mark.parametrize(("action", "pools"), [("all", 0), ("destroy", 1)])
+def test_a_unit_that_is_excluded_from_apply_has_no_pool(tmp_path, action, pools):
+    block = f'exclude {{\nif = true\nactions = ["{action}"]\n}}'
+    assert len(load(tmp_path, {"main.tf": MODULE, "terragrunt.hcl": block}).documents) == pools

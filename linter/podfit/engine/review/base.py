@@ -14,7 +14,7 @@ from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
 from podfit.sources.files.locations import repository_root
 from podfit.sources.git.changes import Changes
-from podfit.sources.git.export import export
+from podfit.sources.git.export import copy_ignored_exports, export
 from podfit.sources.git.repository import Repository
 
 
@@ -54,13 +54,15 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
             raise UsageError(f"--base reads its input twice, and {given} is a pipe; pass it as - or save it to a file")
     repository = Repository(root, now.request.allow_remote)
     commit = repository.merge_base(ref)
-    clones = repository.clones_inside([*now.paths, *(path for each in now.settings.clusters for path in each.paths)])
+    named = [*now.paths, *(path for each in now.settings.clusters for path in each.paths)]
+    clones = repository.clones_inside(named)
     with tempfile.TemporaryDirectory(prefix="podfit-") as name:
         folder = Path(name).resolve()
         copy, scratch = folder / "base" / root.name, folder / "scratch"
         (copy / ".git").mkdir(parents=True)
         scratch.mkdir()
         names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
+        copy_ignored_exports(repository, copy, named)
         yield Checkout(Changes(now.workspace, copy, names, scratch), _hints(now, root, clones))
 
 

@@ -5,6 +5,7 @@ It works from a finding's doubts and subject alone, so it holds for every rule, 
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from podfit.engine.review.sides import Sides
 from podfit.model.findings import Doubt, Finding
@@ -13,7 +14,8 @@ from podfit.model.results import Result
 from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.unseen_nodes import helpful_gaps, is_meant_for
-from podfit.sources.git.changes import Changes
+from podfit.placement.graph import Graph
+from podfit.sources.git.changes import Changes, FileDiff
 
 _ABOUT_POOLS = ("inventory", "mismatch")
 _LIFTABLE = (*_ABOUT_POOLS, "values", "clusters", "guess", "pods")
@@ -62,7 +64,7 @@ class Lifter:
         named = (self._sides.workload(meta) for meta in (finding.subject, *finding.harms))
         budgets = self._sides.now.budgets.items()
         selected = (member for budget, members in budgets if budget.meta is finding.subject for member in members)
-        return [workload for workload in (*named, *selected) if workload is not None and workload.ceiling != 0]
+        return [workload for workload in (*named, *selected) if workload is not None and not workload.is_switched_off]
 
     def _is_no_excuse(self, finding: Finding, workload: Workload) -> bool:
         if workload in self._sides.predecessors:
@@ -75,6 +77,10 @@ class Lifter:
         """Whether the base shows that it did well on what podfit could see, so that the unknown was not needed."""
         then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
         is_subject = workload.meta is finding.subject
+        if workload in now.rejections or not now.pools:
+            profiles = (gap for gap in helpful_gaps(then, was) if gap.kind == "fargate")
+            if any(gap.selectors is not None for gap in profiles):
+                return True
         if is_subject and (workload in now.stranded or was in then.stranded):
             return bool(self._sides.former_pools(workload))
         if not _doubts_the_pools(finding):
@@ -128,13 +134,22 @@ class Lifter:
             if gap.kind == "node-group":
                 return gap.subject not in old_groups
             if gap.kind == "unread-file":
-                edited, held_pools = bool(self._changes.diff(gap.subject).hunks), gap.subject in pool_files
+                edited, held_pools = _changes_meaning(self._changes.diff(gap.subject)), gap.subject in pool_files
                 # A missing pool may have moved into an edited file. An unedited pool file was only unlisted.
-                if edited != held_pools:
+                if edited and held_pools:
+                    return self._may_hide_a_moved_pool(gap.subject)
+                if edited or held_pools:
                     return edited
             return (gap.kind, gap.subject or gap.reason, gap.selectors) not in before
 
         return set(filter(is_new, now.cluster.inventory.causes))
+
+    def _may_hide_a_moved_pool(self, file: str) -> bool:
+        """For a file that is read in part: more of it is unread now, or it lost a pool and gained other lines."""
+        then, now = self._sides.then, self._sides.now
+        had, has = (sum(pool.ref.span().file == file for pool in graph.pools) for graph in (then, now))
+        gained_lines = any(hunk.added for hunk in self._changes.diff(file).hunks)
+        return (has < had and gained_lines) or not _unread_parts(now, file) <= _unread_parts(then, file)
 
     def _renamed(self, gap: InventoryGap) -> tuple[object, ...]:
         """What tells a gap of the base from others, with today's file names."""
@@ -154,6 +169,16 @@ class Lifter:
     def _old_values_doubts(self) -> set[str]:
         """Today's words for the doubt on each release that was in doubt at the base too."""
         return {new.unit.provisional for new, old in self._sides.former_metas.items() if old.unit.provisional}
+
+
+def _changes_meaning(diff: FileDiff) -> bool:
+    sides = ((diff.old, hunk.removed) for hunk in diff.hunks), ((diff.new, hunk.added) for hunk in diff.hunks)
+    lines = (text[number - 1].strip() for text, numbers in chain(*sides) for number in numbers)
+    return any(line and not line.startswith(("#", "//")) for line in lines)
+
+
+def _unread_parts(graph: Graph, file: str) -> set[str]:
+    return {each.reason for each in graph.cluster.skipped if each.file == file and each.hides_pools}
 
 
 def _doubts_the_pools(finding: Finding) -> bool:

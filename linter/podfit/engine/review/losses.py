@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from podfit.engine.review.lifting import Lifter
 from podfit.engine.review.pairing import pair_objects
+from podfit.engine.review.references import lost_references
 from podfit.engine.review.sides import Sides, known_pools
 from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
@@ -31,12 +32,13 @@ class Loss(NamedTuple):
 def losses(sides: Sides, lifter: Lifter) -> Iterator[Loss]:
     unlisted = {new: old for old, new in sides.successors.items() if _is_unlisted(old, new)}
     for workload in sides.predecessors:
-        if workload.ceiling != 0:
+        if not workload.is_switched_off:
             yield from _lost_pools(sides, lifter, workload, unlisted)
             yield from _left_with_unknown_labels(sides, workload) or _new_architecture(sides, workload)
         if workload.is_daemon:
             yield from _shut_out_daemon(sides, workload)
     yield from _lost_members(sides)
+    yield from (Loss("unknown-reference", finding) for finding in lost_references(sides))
 
 
 def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict[Pool, Pool]) -> Iterator[Loss]:

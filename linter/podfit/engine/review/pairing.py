@@ -31,9 +31,9 @@ def pair_objects(old: Sequence[M], new: Sequence[M]) -> dict[int, int]:
     return pair_up(
         old,
         new,
-        lambda item: (identity(item.meta), item.meta.ref.origin.file),
-        lambda item: identity(item.meta),
-        lambda item: item.meta.id,
+        lambda item: (type(item), identity(item.meta), item.meta.ref.origin.file),
+        lambda item: (type(item), identity(item.meta)),
+        lambda item: (type(item), item.meta.id),
     )
 
 

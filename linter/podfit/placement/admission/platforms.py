@@ -92,7 +92,8 @@ def _fargate(graph: Graph, workload: Workload) -> Iterator[Rejection]:
     if all(gap.kind == "fargate" and not may_take(graph, gap, workload) for gap in gaps):
         reason, at, advice = _why_not_fargate(gaps, workload)
         doubt = "The cluster may have node groups or profiles that are defined elsewhere."
-        yield Rejection("Fargate", f"{reason}, and the cluster has no node group", at, gaps[0].ref, advice, doubt)
+        reason += ", and the cluster has no node group"
+        yield Rejection("Fargate", reason, at, gaps[0].ref, advice, doubt, doubts_inventory=True)
 
 
 def _why_not_fargate(gaps: list[InventoryGap], workload: Workload) -> tuple[str, Ref, str]:

@@ -18,3 +18,5 @@ class Rejection:
     """Why it may not happen, in whole sentences. A pod is still judged against the pools despite such a rejection."""
     rests_on: tuple[HasMeta, ...] = ()
     """The objects, other than the workload, that must be in the same cluster and as podfit read them."""
+    doubts_inventory: bool = False
+    """The doubt is that the cluster may have more nodes."""

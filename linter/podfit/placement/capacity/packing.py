@@ -41,6 +41,7 @@ class Packing:
         self._graph, self._replicas, self._at_best = graph, replicas, at_best
         reaches = dict.fromkeys(map(graph.reach, replicas))
         self._reached = {reach: node_sets for reach in reaches if (node_sets := self._bounded_node_sets(reach))}
+        self._addressed = {port for item in replicas for port in item.pod.host_ports if port.address != "0.0.0.0"}
         self._empty = self._empty_nodes()
         self._answers: dict[tuple[PodGroup, ...], Layout | Overflow] = {}
         self._surges: dict[Hashable, Overflow | None] = {}
@@ -71,6 +72,13 @@ class Packing:
     @cached_property
     def _optimistic(self) -> "Packing":
         return Packing(self._graph, self._replicas, at_best=True)
+
+    def _ports(self, workload: Workload) -> dict[str, int]:
+        """Each as a resource of which a node has one. A port on every address also takes it on each single one."""
+        own = workload.pod.host_ports
+        names = [str(port) for port in own if port not in self._addressed]
+        names += (f"{port} on {port.address}" for port in self._addressed if any(map(port.collides, own)))
+        return dict.fromkeys((HOST_PORT + name for name in sorted(names)), UNIT)
 
     def _surge(self, workload: Workload, extra: int, own: PodGroup, contest: Sequence[PodGroup]) -> Overflow | None:
         # Anti-affinity with matchLabelKeys keeps only the pods of one revision apart.
@@ -111,7 +119,7 @@ class Packing:
             pooled = (nodes for node_set in node_sets if (nodes := self._empty[node_set]).pooled)
             if not node_sets or any(nodes.free.keys().isdisjoint(pod.requests) for nodes in pooled):
                 continue
-            pods = PodGroup({}, 0, {**pod.requests, **_ports(workload)}, node_sets, self._one_per_node(workload))
+            pods = PodGroup({}, 0, {**pod.requests, **self._ports(workload)}, node_sets, self._one_per_node(workload))
             rank = (pod.priority, pod.priority_class, pod.preempts)
             key = workload if pods.one_per_node else (node_sets, frozenset(pods.requests.items()), rank)
             alike.setdefault(key, (pods, {}))[1][workload] = count
@@ -129,7 +137,7 @@ class Packing:
     def _empty_nodes(self) -> dict[NodeSet, Nodes]:
         """A pool with several machine types is taken to offer, of each resource, the most that any of them does."""
         resources = {name for workload in self._replicas for name in workload.pod.requests}
-        ports = peak(map(_ports, self._replicas))
+        ports = peak(map(self._ports, self._replicas))
         rooms: dict[NodeSet, dict[int, Sequence[Room]]] = {}
         for reach, node_sets in self._reached.items():
             for node_set in node_sets:
@@ -168,10 +176,6 @@ class Packing:
                 contest = sorted(contest, key=lambda pods: -share_of_a_node(pods, self._empty))[:_MOST_GROUPS]
             if len(contest) > 1 or len(contest[0].replicas) > 1:
                 yield tuple(contest)
-
-
-def _ports(workload: Workload) -> dict[str, int]:
-    return {f"{HOST_PORT}{port}": UNIT for port in workload.pod.host_ports if port.address == "0.0.0.0"}
 
 
 def _has_room(layout: Layout, pods: PodGroup, count: int) -> bool:

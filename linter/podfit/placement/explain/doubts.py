@@ -20,6 +20,7 @@ ESTIMATE = Doubt(
     "A Node list (kubectl get nodes -o yaml) would settle it.",
 )
 ORDER = Doubt("order", "It depends on the scheduler's choices: some orders succeed.")
+_SWITCHED_OFF = Doubt("unresolved", "It is suspended or scaled to zero, so no pod waits until it is started.")
 _MIXED = Doubt(
     "clusters",
     "These files seem to describe several clusters, which are checked as one. "
@@ -44,7 +45,20 @@ def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
     pairing = _pairing_doubts(graph)
     if pairing and (unpinned or not all(_brings_its_pools(graph, workload) for workload in workloads)):
         doubts += pairing
+    doubts += (doubt for workload in unpinned for doubt in _overlay_doubts(graph, workload))
+    if workloads and all(workload.is_switched_off for workload in workloads):
+        doubts.append(_SWITCHED_OFF)
     return tuple(doubts)
+
+
+def _overlay_doubts(graph: Graph, workload: Workload) -> tuple[Doubt, ...]:
+    """Where it lands nowhere but another overlay's version of it does, that may be the one for these pools."""
+    others = graph.overlays.excluded_variants(workload.meta)
+    if not others or workload not in graph.stranded:
+        return ()
+    versions = (each for each in graph.judged if each.meta.id == workload.meta.id and each.meta.unit.name in others)
+    another_lands = any(each not in graph.stranded for each in versions)
+    return graph.overlays.doubts((workload, *graph.pools)) if another_lands else ()
 
 
 def mixing_doubts(graph: Graph, objects: Iterable[Meta]) -> tuple[Doubt, ...]:

@@ -103,5 +103,7 @@ def _count(replicas: Field, row: Row, place: Place) -> int | None:
     times = place.find(row.get("times", 1)).integer(1)
     if count is None or times is None or min(count, times) < 0:
         return None
+    least, most = (place.find(row[key]).integer(None) if key in row else None for key in ("atLeast", "atMost"))
+    count = max(count, least or 0) if most is None else min(max(count, least or 0), max(most, 0))
     scales_up = row.get("scalesUp", False)
     return max(count, int(scales_up is True or (bool(scales_up) and place.find(scales_up).value is True))) * times

@@ -68,6 +68,9 @@ def _type_fault(api_version: str, kind: str) -> Fault | None:
             return None
         if is_built_in or is_typo(group, current.rpartition("/")[0]):
             return _meant("apiVersion", f"is {api_version}, which has no {kind}", current)
+    if kind == "NodePool" and group.startswith("karpenter.") and (group != "karpenter.sh" or "alpha" in api_version):
+        advice = "Write karpenter.sh/v1; some fields may differ."
+        return Fault(("apiVersion",), f"is {api_version}, which has no NodePool", advice)
     if kind_of(api_version, kind).role not in (Role.UNKNOWN, Role.INERT):
         return None
     for other_group, name in _NAMED:

@@ -1,6 +1,7 @@
 """Reads the kinds that run pods."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from podfit.model.labels.selectors import Labels
@@ -70,6 +71,8 @@ def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = Fal
         fragment=fragment,
         borrows=_borrowed(root["spec"]["workloadRef"]),
         replaces_borrowed=root["spec"]["workloadRef"]["scaleDown"].value not in (None, "never"),
+        suspended=root["spec"]["suspend"].value is True,
+        ephemeral_claims=tuple(_ephemeral_claims(meta, template["spec"]["volumes"])),
     )
 
 
@@ -80,6 +83,13 @@ def read_owners(root: Field) -> tuple[tuple[str, str], ...]:
 
 def read_claim_templates(owner: Meta, templates: Field) -> tuple[VolumeClaim, ...]:
     return tuple(read_claim(_template_meta(owner, item), item["spec"]) for item in templates)
+
+
+def _ephemeral_claims(owner: Meta, volumes: Field) -> Iterator[VolumeClaim]:
+    for volume in volumes:
+        if isinstance((template := volume["ephemeral"]["volumeClaimTemplate"]).value, dict):
+            meta = _template_meta(owner, template)
+            yield read_claim(replace(meta, id=meta.id._replace(name=str(volume["name"].text()))), template["spec"])
 
 
 def as_count(replicas: Field) -> int | None:

@@ -27,8 +27,11 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
     """The primary place's file comes first. Places that no file states are left out."""
     places = [place for place in dict.fromkeys((primary, *related)) if place.span.file]
     margin = paint(f"{'':{gutter}} |", "frame")
-    for file in dict.fromkeys(place.span.file for place in places):
-        in_file = [place for place in places if place.span.file == file]
+    # A file of another repository has no text here, and may have the name of one that has.
+    by_file: dict[tuple[str, bool], list[Place]] = {}
+    for place in places:
+        by_file.setdefault((place.span.file, bool(place.span.text)), []).append(place)
+    for in_file in by_file.values():
         # rustc marks a further file with `:::`, which a CI runner could take for a command.
         yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"
         if not any(place.span.text for place in in_file):

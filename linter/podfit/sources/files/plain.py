@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.coverage import Skipped
+from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Span
 from podfit.model.meta import Unit
 from podfit.model.settings import ClusterSettings, UsageError
@@ -28,6 +28,7 @@ from podfit.sources.yaml.splitting import holds_only_bulk, is_blank
 _LARGE_JSON = 2**16
 _JSON_OBJECT = re.compile(r"\s*\{")
 _JSON_LIST = re.compile(r"\s*\[")
+_EMPTY = Remedy("empty-file", "a JSON file is empty", "Run the command that writes it again.", fails_strict=True)
 
 
 class Read(NamedTuple):
@@ -108,6 +109,8 @@ class PlainFiles:
             if text:
                 return Loaded(skipped=[Skipped(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
             return Loaded(skipped=[Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
+        if path in self.named and path.endswith(".json") and not text.strip():
+            return Loaded(skipped=[Skipped(name, "it is empty", hides_pools=True, hides_workloads=True, remedy=_EMPTY)])
         if _JSON_OBJECT.match(text) and (own := load_own_output(name, text)) is not None:
             return own
         if is_of_no_interest(path, text):

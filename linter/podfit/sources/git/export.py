@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.settings import UsageError
+from podfit.sources.exports import is_export
 from podfit.sources.git.repository import Repository
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
@@ -133,6 +134,16 @@ def _copy_local_inputs(repository: Repository, target: Path, runs_commands: bool
         elif runs_commands and source.name in ("node_modules", ".venv"):
             with suppress(OSError):
                 copy.symlink_to(source)
+
+
+def copy_ignored_exports(repository: Repository, target: Path, named: Iterable[Path]) -> None:
+    """Another repository's export, downloaded for this run, is no part of the change."""
+    for path in named:
+        if path.suffix == ".json" and path.is_relative_to(repository.root) and path.is_file():
+            name = path.relative_to(repository.root)
+            is_ignored = repository.run("check-ignore", "--quiet", "--", str(name)).returncode == 0
+            if is_ignored and is_export(path.read_text("utf-8", "replace")):
+                _copy(path, target / name, target)
 
 
 def _copy(source: Path, copy: Path, target: Path) -> None:

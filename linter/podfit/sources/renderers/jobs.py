@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from podfit.model.coverage import Remedy, Skipped
 from podfit.model.kinds import kind_of
-from podfit.model.location import Ref
+from podfit.model.location import NOWHERE, Ref
+from podfit.model.meta import Unit
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.remote.addresses import Address
@@ -16,7 +17,8 @@ from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.yaml.composer import ParseError, compose
-from podfit.sources.yaml.splitting import split
+from podfit.sources.yaml.manifests import documents_in
+from podfit.sources.yaml.splitting import split, split_joined
 
 IN_CLUSTER = "in-cluster"
 
@@ -146,7 +148,8 @@ def destination_of(deployer: Document | None) -> str:
     named = text_at(spec, "destination", "name") or text_at(spec, "destination", "server")
     if named == IN_CLUSTER or "//kubernetes.default" in named:
         return ""
-    return named or text_at(spec, "kubeConfig", "secretRef", "name")
+    config = mapping_at(spec, "kubeConfig")
+    return named or text_at(config, "secretRef", "name") or text_at(config, "configMapRef", "name")
 
 
 def in_namespace(document: Document, namespace: str | None, *, force: bool = False) -> Document:
@@ -160,7 +163,7 @@ def in_namespace(document: Document, namespace: str | None, *, force: bool = Fal
 
 def parse_output(tree: Tree, output: str, substitute: Callable[[str], str]) -> Iterator[tuple[dict[Any, Any], str]]:
     """Each object that a renderer wrote, with its text. Clusters share the data. Raises `RenderError`."""
-    for part, _ in split(output):
+    for part, _ in (each for document in split(output) for each in split_joined(*document)):
         if sniffing.is_bulk(part):
             continue
         try:
@@ -170,6 +173,7 @@ def parse_output(tree: Tree, output: str, substitute: Callable[[str], str]) -> I
             if sniffing.is_inert(part):
                 continue
             raise RenderError(f"what it renders to cannot be read: {error.problem}") from None
-        for item in list_at(data, "items") if at(data, "kind") == "List" else list_at(data) or [data]:
-            if isinstance(item, dict) and item.get("kind") and item.get("apiVersion"):
-                yield item, part
+        for loaded in (documents_in(item, NOWHERE, Unit("")) for item in list_at(data) or [data]):
+            if loaded.skipped:
+                raise RenderError(f"what it renders to cannot be read: {loaded.skipped[0].reason}")
+            yield from ((document.data, part) for document in loaded.documents)

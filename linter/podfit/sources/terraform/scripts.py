@@ -22,6 +22,7 @@ _NOT_ENTERED = frozenset((".git", ".terraform", ".terragrunt-cache", ".venv", "n
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _VARIABLE = re.compile(r"""TF_VAR_([\w-]+)(?=["'\]\s]*[?:+]?[=:])|(?<![\w-])--?var["',=\s\\]+(?:f["'])?([\w-]+)=""")
 _VARIABLE_FILE = re.compile(r"""--?var-file["',=\s\\]+((?:\$\{\{.*?\}\}|[^\s"'])+?\.tfvars(?:\.json)?)""")
+_WRITES_VARIABLES = re.compile(r"""> *["']?[^\s"']*(?:terraform|\.auto)\.tfvars""")
 _EXPANSION = re.compile(r"\$?\{\{.*?\}\}|\$?\{[^}]*\}|\$\([^)]*\)|\$[\w@*]+")
 
 
@@ -39,16 +40,25 @@ class Scripts:
         return found
 
     @cached_property
-    def variable_files(self) -> list[tuple[Path, Path]]:
-        """Pairs of a script and a file that its `-var-file` may name, whatever the script's own variables hold."""
+    def variable_files(self) -> list[tuple[Path, Path | None]]:
+        """Pairs of a script and a file that its `-var-file` may name, whatever the script's own variables hold.
+
+        None stands for a file that is not in the repository, or that the script writes.
+        """
         files = [path for path in self._files if path.name.endswith(VARIABLE_FILES)]
-        found = []
+        found: list[tuple[Path, Path | None]] = []
         for script, text in self._texts.items():
             for written in dict.fromkeys(_VARIABLE_FILE.findall(text)):
                 parts = _EXPANSION.split(written.rpartition("../")[2].removeprefix("./"))[-4:]
                 ending = re.compile("/" * bool(parts[0]) + ".*".join(map(re.escape, parts)) + "$")
-                found += [(script, path) for path in files if ending.search(path.as_posix())]
+                found += [(script, path) for path in files if ending.search(path.as_posix())] or [(script, None)]
+            found += [(script, None)] * bool(_WRITES_VARIABLES.search(text))
         return found
+
+    def is_about(self, script: Path, folder: Path) -> bool:
+        """Whether it lies in that folder or names it."""
+        named = re.compile(rf"(?<![\w-]){re.escape(folder.name)}(?![\w-])")
+        return script.is_relative_to(folder) or named.search(self._texts[script]) is not None
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -69,6 +79,6 @@ class Scripts:
             if not path.name.endswith(VARIABLE_FILES) and not disk.islink(path):
                 with suppress(UnreadableError):
                     text = self._workspace.text(path)
-                    if "TF_VAR_" in text or "-var" in text:
+                    if "TF_VAR_" in text or "-var" in text or ".tfvars" in text:
                         texts[path] = _COMMENT.sub("", text)
         return texts

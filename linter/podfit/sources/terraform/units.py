@@ -31,6 +31,7 @@ from podfit.sources.terraform.modules import Module, Repository
 _REGISTRY = re.compile(
     r"tfr://(?:registry\.(?:terraform\.io|opentofu\.org))?/([\w-]+)/([\w-]+)/(\w+)(?://([^?]*))?\?version=(.+)"
 )
+_PASSES_VARIABLES = re.compile(r"'--?var|TF_VAR_")
 _GIT = re.compile(r"git::|git@|github\.com/|bitbucket\.org/|[^?]*\.git(?://|\?|$)")
 
 
@@ -42,6 +43,8 @@ class TerragruntUnit:
     """Its `source`, or else the top of the file."""
     source: str = ""
     """Empty if the module is the unit's own folder."""
+    is_overridden: bool = False
+    """It passes variables in a way that outranks `inputs`, and that is not read."""
     module: Module | None = None
     """None if it is not at hand."""
     address: GitAddress | None = None
@@ -84,8 +87,17 @@ def _apply(unit: TerragruntUnit, layer: Instance, evaluation: Evaluation, is_dee
         unit.source, unit.place = str(evaluation.value(scope.term(settings["source"]))), settings["source"].place
     if "skip" in attributes:
         unit.is_skipped = evaluation.value(scope.term(attributes["skip"])) is True
+    if (exclude := layer.module.blocks.get(("exclude",))) and {"if", "actions"} <= exclude.body.named.keys():
+        is_on, actions = (evaluation.value(scope.term(exclude.body.named[name])) for name in ("if", "actions"))
+        unit.is_skipped = (
+            is_on is True and isinstance(actions, list) and not {"all", "apply"}.isdisjoint(map(str, actions))
+        )
+    generated = (each.body.named.get("path") for each in layer.module.of_type("generate", 1))
+    unit.is_overridden |= any(".tfvars" in entry.place.text for entry in generated if entry)
     if "extra_arguments" in settings:
-        paths = list(_var_files(evaluation.value(scope.term(settings["extra_arguments"]))))
+        extra = evaluation.value(scope.term(settings["extra_arguments"]))
+        unit.is_overridden |= _PASSES_VARIABLES.search(str(extra)) is not None
+        paths = list(_var_files(extra))
         unit.is_complete &= all(isinstance(path, str) for path in paths)
         named = (Path(os.path.normpath(unit.file.folder / path)) for path in paths if isinstance(path, str))
         unit.var_files += filter(disk.isfile, named)

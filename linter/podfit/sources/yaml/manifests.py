@@ -163,6 +163,9 @@ def documents_in(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] 
     elif "apiVersion" in data and isinstance(data.get("items"), list) and "List".startswith(str(kind or "")):
         # kubectl writes a List's kind after its items.
         return unreadable_rest(ref.child("items", len(data["items"]) - 1).span(), CUT_OFF)
+    elif "apiVersion" in data and (items := _misspelt_list(data)):
+        message = "it is written like a List, but a List has `kind: List` and `items`"
+        return unreadable_rest(ref.child("kind" if items == "items" else items).span(), message)
     elif kind and "apiVersion" in data:
         loaded.documents.append(Document(data, ref, unit))
     elif isinstance(data.get("machine"), dict):
@@ -174,6 +177,13 @@ def documents_in(data: Any, ref: Ref, unit: Unit, implied: Mapping[str, object] 
     elif "metadata" in data and _has_type_in_part(data):
         loaded.documents.append(Document(data, ref, unit))
     return loaded
+
+
+def _misspelt_list(data: dict[Any, Any]) -> str:
+    """The key that holds its objects, if it is a List but for a slip."""
+    is_list = str(data.get("kind")).lower().rstrip("s").endswith("list") and "spec" not in data
+    holders = (str(key) for key, value in data.items() if isinstance(value, list) and value)
+    return next((key for key in holders if is_list and key.lower() in ("items", "item")), "")
 
 
 def _has_type_in_part(data: dict[Any, Any]) -> bool:

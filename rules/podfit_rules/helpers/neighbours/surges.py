@@ -63,7 +63,7 @@ class Surges:
     def cause(self, item: Workload, update: RollingUpdate) -> Cause | None:
         """The first that is certain, or else the first. None too if its replicas do not all land."""
         count = self._graph.count(item)
-        if count is None or not count.most == count.wanted > 0 or item in self._pending:
+        if count is None or not count.most == count.wanted > 0 or (item in self._pending and item.pod.affinity):
             return None
         doubtful = None
         for cause in filter(None, self._causes(item, update, count.wanted)):
@@ -76,7 +76,7 @@ class Surges:
         surge, unavailable = update.resolve(replicas)
         extra = surge if update.all_at_once else 1
         yield self._by_itself(item, replicas, extra)
-        if unavailable == 0:
+        if unavailable == 0 and item not in self._pending:
             for packing in self._packings.get(item, ()):
                 if (overflow := packing.surge(item, extra)) and overflow.replicas.keys() != {item}:
                     yield self._no_room(item, overflow, extra)

@@ -13,6 +13,8 @@
   unless: {$.spec.suspend: true, suspend: true, maxReplicas: 0}
   name: "{$.metadata.name}-{groupName}"
   replicas: replicas | minReplicas | 0
+  atLeast: minReplicas
+  atMost: maxReplicas
   times: numOfHosts
   scalesUp: >-
     $.spec.enableInTreeAutoscaling | $.spec.rayClusterConfig.enableInTreeAutoscaling

@@ -48,17 +48,27 @@ class Context:
                 for artifact in list_at(document.data, "spec", "artifacts"):
                     self._objects.setdefault(("ExternalArtifact", text_at(artifact, "name")), []).append(document)
 
-    def find(self, kind: str, name: str, user: Document) -> Document | None:
+    def referred(self, reference: object, user: Document) -> Document | None:
+        """By a `kind`, a `name` and perhaps a `namespace`."""
+        return self.find(text_at(reference, "kind"), text_at(reference, "name"), user, text_at(reference, "namespace"))
+
+    def find(self, kind: str, name: str, user: Document, namespace: str = "") -> Document | None:
         """The one nearest to `user`. None if there is none, or if the nearest ones disagree."""
-        namespace = at(user.data, "metadata", "namespace")
+        namespace = namespace or text_at(user.data, "metadata", "namespace")
+
+        def is_elsewhere(document: Document) -> bool:
+            # An overlay may yet move a source as it is written. Values are not worth that guess.
+            own = text_at(document.data, "metadata", "namespace")
+            is_final = document.unit.rendered or kind in ("ConfigMap", "Secret")
+            return bool(namespace and own) and own != namespace and is_final
 
         def nearness(document: Document) -> tuple[bool, bool, int, bool]:
             steps = zip(document.ref.origin.file.split("/"), user.ref.origin.file.split("/"), strict=False)
             shared = list(takewhile(lambda pair: pair[0] == pair[1], steps))
             same_namespace = at(document.data, "metadata", "namespace") in (namespace, None)
-            return document.unit == user.unit, same_namespace, len(shared), document.unit.rendered
+            return same_namespace, document.unit == user.unit, len(shared), document.unit.rendered
 
-        candidates = self._objects.get((kind, name), [])
+        candidates = [each for each in self._objects.get((kind, name), []) if not is_elsewhere(each)]
         best = max(map(nearness, candidates), default=None)
         nearest = [each for each in candidates if nearness(each) == best]
         keys = ("data", "stringData", "spec")

@@ -111,7 +111,7 @@ def _generated_resources(context: Context, document: Document, folder: str) -> l
 def _is_ignored(context: Context, document: Document, file: str) -> bool:
     """By a .sourceignore file, or by the source's own `ignore`."""
     tree, reference = context.tree, at(document.data, "spec", "sourceRef")
-    source = context.find(text_at(reference, "kind"), text_at(reference, "name"), document)
+    source = context.referred(reference, document)
     above = reversed(list(tree.folders_above(file)))
     texts = [(folder, tree.plain.read(os.path.join(folder, ".sourceignore"), keep=True).text) for folder in above]
     if source and source.kind == "GitRepository":

@@ -23,7 +23,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     name, target = written_at(document.data, "metadata", "name"), text_at(spec, "targetNamespace")
     chart, chart_ref = mapping_at(spec, "chart", "spec"), ref.child("chart", "spec")
     if at(spec, "chartRef", "kind") == "HelmChart":
-        referred = context.find("HelmChart", text_at(spec, "chartRef", "name"), document)
+        referred = context.referred(at(spec, "chartRef"), document)
         chart, chart_ref = (mapping_at(referred.data, "spec"), referred.ref.child("spec")) if referred else ({}, ref)
     chart_name = written_at(chart, "chart")
     source, path = origin_of(context, document, chart.get("sourceRef"), chart_name)
@@ -43,11 +43,11 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     values = [values_file(tree, file) if file else None for file in files]
     sources = list_at(spec, "valuesFrom")
     given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
-    values += [text and parse_values(text.data, inside(text.ref, text.data)) for target, text in given if not target]
+    values += [text and parse_values(text.data, inside(text.ref, text.data)) for key, text in given if not key]
     values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
-    for target, text in given:
-        if target:
-            values = with_setting(values, target, _setting(text.data), text.ref) if text else [*values, None]
+    for key, text in given:
+        if key:
+            values = with_setting(values, key, _setting(text.data), text.ref) if text else [*values, None]
     provisional = ""
     if None in values:
         provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
@@ -93,7 +93,7 @@ def _setting(text: str) -> object:
 
 def _address(context: Context, release: Document, chart: dict[object, object]) -> ChartAddress | GitAddress | None:
     reference, name = chart.get("sourceRef") or at(release.data, "spec", "chartRef"), written_at(chart, "chart")
-    source = context.find(text_at(reference, "kind"), text_at(reference, "name"), release)
+    source = context.referred(reference, release)
     if source is None:
         return None
     spec = mapping_at(source.data, "spec")

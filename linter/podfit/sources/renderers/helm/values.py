@@ -66,7 +66,7 @@ def typed(text: str, *, as_text: bool = False) -> object:
     """As `helm --set` reads a value."""
     if text.startswith("{") and text.endswith("}") and not text.startswith("{{"):
         return [typed(item.strip("{}"), as_text=as_text) for item in re.split(r"(?<!\\),", text[1:-1])]
-    marked = placeholders.mark(text.replace("\\,", ","))
+    marked = placeholders.mark(re.sub(r"\\(.)", r"\1", text))
     if as_text or isinstance(marked, Unknown):
         return marked
     words = {"true": True, "false": False, "null": None}

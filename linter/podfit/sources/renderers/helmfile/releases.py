@@ -178,6 +178,8 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
     unmodelled = [key for key in _NOT_MODELLED if spec.data.get(key) or state.setting("helmDefaults", key)]
     doubts = [state.doubt, spec.doubt, *(each.doubt for own in reads.values() for each in own)]
     doubts += [f"podfit does not apply its {key}" for key in unmodelled]
+    arguments = str([state.setting("helmDefaults", key) for key in ("args", "syncArgs")])
+    doubts += ["`helmDefaults` passes values to helm"] * bool(re.search(r"--(?:set|values|post-r)|[' ]-f\b", arguments))
     doubts += ["one of its `set` entries cannot be read"] * (None in values)
     doubts += ["podfit does not apply its values and patches"] * bool(not is_chart and (values or patches))
     doubt = next(filter(None, doubts), "")

@@ -32,7 +32,7 @@ def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
     """In Terraform's order of precedence. A variable that a script or an unchosen file would change is unknown."""
     others = _others(module)
     chosen = [path for path in chosen if _applies(module, path)]
-    variables = Variables()
+    variables = Variables({} if chosen else _set_by_absent_files(module))
     for path in _automatic(module):
         variables.values |= _read(module, path, variables)
     if set(others).isdisjoint(chosen):
@@ -45,6 +45,8 @@ def unit_variables(module: Module, unit: TerragruntUnit, chosen: Sequence[Path])
     """Terragrunt passes inputs as `TF_VAR_*`, which any variable file outranks."""
     variables = Variables(_set_by_scripts(module) | ({} if unit.is_complete else _all_unknown(module)) | unit.inputs)
     own = [path for path in chosen if _applies(unit.file, path)]
+    if unit.is_overridden:
+        return _finished(module, own, Variables(_all_unknown(module)))
     return _finished(module, [*_automatic(module), *_automatic(unit.file), *unit.var_files, *own], variables)
 
 
@@ -57,6 +59,18 @@ def _set_by_scripts(module: Module) -> dict[str, Entry]:
                 where = module.repository.workspace.name(script)
                 found[name] = Entry(Opaque(f"var.{name} (set in {where}: give it in varFiles)"), block.place)
     return found
+
+
+def _set_by_absent_files(module: Module) -> dict[str, Entry]:
+    """A variable file that a script passes or writes, and that is not in the repository, may set any of them."""
+    scripts = module.repository.scripts
+    passing = (script for script, file in scripts.variable_files if file is None)
+    script = next((each for each in passing if _applies(module, each) and scripts.is_about(each, module.folder)), None)
+    if script is None:
+        return {}
+    cause = f"a file that {module.repository.workspace.name(script)} uses may set it: give it in varFiles"
+    blocks = module.of_type("variable", 1)
+    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]} ({cause})"), block.place) for block in blocks}
 
 
 def _all_unknown(module: Module) -> dict[str, Entry]:
@@ -98,7 +112,7 @@ def _others(module: Module) -> list[Path]:
     named = (
         path
         for script, path in module.repository.scripts.variable_files
-        if _applies(module, script) and _applies(module, path) and not _SAMPLE.search(path.name)
+        if path and _applies(module, script) and _applies(module, path) and not _SAMPLE.search(path.name)
     )
     found = dict.fromkeys((*_nearby(module, module.folder, _SEARCH_DEPTH), *named))
     return [path for path in found if path not in automatic]

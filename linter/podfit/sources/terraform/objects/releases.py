@@ -21,6 +21,8 @@ _SETTINGS = ("set", "set_list", "set_sensitive", "set_wo")
 """In the order in which the provider applies them, after `values`."""
 ARGUMENTS = ("name", "namespace", "repository", "chart", "version", "postrender", "disable_webhooks", *_SETTINGS)
 """All that is read but `values`."""
+_SETS_MORE_KEYS = re.compile(r"(?!\{).*(?<!\\),.*=")
+"""As with `--set`, a comma starts another setting."""
 _ONLY_COPIED = re.compile(
     r"annotations|labels|\benv|(?:arn|names?|id|url|hosts?|image|tag|repository|registry|version|password|secret|token"
     r"|key|region|endpoint|domain|ip|address|bucket|email|project|account|queue|user)(?:\[\d+\])?$",
@@ -71,7 +73,10 @@ def _with_settings(layers: list[Layer | None], block: str, settings: object, ref
         value = Unknown("sensitive") if block in ("set_sensitive", "set_wo") else at(setting, "value")
         as_text = at(setting, "type") in ("string", "literal")
         parsed = [_typed(item, as_text) for item in value] if isinstance(value, list) else _typed(value, as_text)
-        layers = with_setting(layers, text_at(setting, "name") or ".", parsed, ref.child(index, "value"))
+        if isinstance(value, str) and at(setting, "type") != "literal" and _SETS_MORE_KEYS.match(value):
+            layers = [*layers, None]
+        else:
+            layers = with_setting(layers, text_at(setting, "name") or ".", parsed, ref.child(index, "value"))
     return layers
 
 

@@ -27,7 +27,7 @@ def is_config(path: KeyPath, value: object) -> bool:
 
 
 def job_pods(drafter: Drafter, path: KeyPath, config: Layer) -> Iterator[Document | Skipped]:
-    text, release = str(config.data), drafter.release
+    text, release = _without_actions(str(config.data)), drafter.release
     try:
         stated = Layer(_marked(tomllib.loads(text)), Ref(_TomlOrigin(text, config.ref)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -40,6 +40,13 @@ def job_pods(drafter: Drafter, path: KeyPath, config: Layer) -> Iterator[Documen
             namespace = text_at(runner.data, "namespace") or release.namespace
             name = (*path[:-1], "jobs", *([index] if index else ()))
             yield drafter.pods(name, spec[0].ref, spec, namespace=namespace)
+
+
+def _without_actions(text: str) -> str:
+    """The chart runs the text through `tpl`. What an action prints is unknown, and lines stay where they are."""
+    text = re.sub(r"(?m)^[ \t]*(?:\{\{[^\n]*?\}\}[ \t]*)+$", "", text)
+    text = re.sub(r"(?m)(?<== )\{\{[^\n]*\}\}[ \t]*$", '"{{}}"', text)
+    return re.sub(r"\{\{[^\n]*?\}\}", "{{ template }}", text)
 
 
 def _pod_spec(runner: Layer) -> Iterator[Layer]:

@@ -1,0 +1,59 @@
+"""Objects that a change deletes while they are still named. In one revision they might be made elsewhere."""
+
+from collections.abc import Iterator
+
+from podfit.engine.review.pairing import objects_of
+from podfit.engine.review.sides import Sides
+from podfit.model.findings import Finding
+from podfit.model.location import Ref
+from podfit.model.meta import Meta
+from podfit.model.verdict import NO
+from podfit.model.workloads import Workload
+from podfit.placement.graph import Graph
+from podfit.placement.overlays import same_namespace
+
+_CLUSTER_WIDE = ("PriorityClass", "RuntimeClass")
+
+
+def lost_references(sides: Sides) -> Iterator[Finding]:
+    before, after = _by_name(sides.then), _by_name(sides.now)
+    for workload, was in sides.predecessors.items():
+        for kind, name, at in () if workload.is_switched_off else _references(workload):
+            had, has = (defined.get((kind, name), ()) for defined in (before, after))
+            if any(_is_beside(was, each) for each in had) and not any(_is_beside(workload, each) for each in has):
+                yield _finding(workload.meta, kind, str(name), at)
+    for old, new in sides.successors.items():
+        had_class, named = (pool.karpenter and pool.karpenter.node_class for pool in (old, new))
+        if had_class and named and had_class.name == named.name and had_class.defined and not named.defined:
+            yield _finding(new.meta, named.kind, named.name, named.ref)
+
+
+def _by_name(graph: Graph) -> dict[tuple[str, object], list[Meta]]:
+    found: dict[tuple[str, object], list[Meta]] = {}
+    for item in objects_of(graph):
+        found.setdefault((item.meta.kind, item.meta.name), []).append(item.meta)
+    return found
+
+
+def _references(workload: Workload) -> Iterator[tuple[str, object, Ref]]:
+    pod = workload.pod
+    yield from (("PersistentVolumeClaim", claim.name, claim.ref) for claim in pod.claims)
+    yield "PriorityClass", pod.priority_class, pod.ref.child("priorityClassName")
+    yield "RuntimeClass", pod.runtime_class, pod.ref.child("runtimeClassName")
+    if pod.service_account != "default":
+        yield "ServiceAccount", pod.service_account, pod.service_account_ref
+
+
+def _is_beside(workload: Workload, defined: Meta) -> bool:
+    return defined.kind in _CLUSTER_WIDE or same_namespace(workload.meta, defined) is not NO
+
+
+def _finding(owner: Meta, kind: str, name: str, at: Ref) -> Finding:
+    return Finding(
+        f"{owner} names the {kind} {name}, which this change removes",
+        at,
+        owner,
+        label="it is no longer defined",
+        advice=f"Bring the {kind} back, unless something else makes it now.",
+        key=f"{kind}/{name}",
+    )
