@@ -8,7 +8,7 @@ import re
 import pytest
 
 from podfit.api import BUILT_IN_PRIORITIES
-from podfit.model.findings import Severity
+from podfit.model.reporting.findings import Severity
 from podfit.sources.yaml.composer import compose
 from podfit_rules import RULES
 from podfit_rules.helpers.examples import documents, node, workload

@@ -69,9 +69,11 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci/run").read_text().splitlines(keepends=True)
 
 
-def test_the_readmes_finding_is_real():
+def test_the_readmes_finding_is_real(tmp_path):
     (shown,) = blocks(ROOT / "README.md", "text")
-    assert shown in podfit(ROOT / "examples/small-node/broken", "check").stdout
+    subprocess.run([ROOT / "examples/incident/replay.sh", "terraform", tmp_path / "incident"], check=True)
+    subprocess.run(["git", "checkout", "-q", "tainted"], cwd=tmp_path / "incident", check=True)
+    assert shown in podfit(tmp_path / "incident", "check", "--base", "healthy").stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

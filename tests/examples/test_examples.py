@@ -5,7 +5,7 @@ import pytest
 from podfit.engine.check import check
 from podfit.engine.project import open_project
 from podfit.engine.request import Request
-from podfit.model.findings import Severity
+from podfit.model.reporting.findings import Severity
 from tests.support.analysis import results_of
 from tests.support.repository import ROOT
 

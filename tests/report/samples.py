@@ -1,10 +1,10 @@
 """Reports to render."""
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Doubt, Finding, Fix, Severity
 from podfit.model.location import NOWHERE, Span
 from podfit.model.meta import Meta, ObjectId, Unit
-from podfit.model.results import Coverage, Place, ReachChange, Report, Result, RuleText, Undecided
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Doubt, Finding, Fix, Severity
+from podfit.model.reporting.results import Coverage, Place, ReachChange, Report, Result, RuleText, Undecided
 
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
 SELECTOR = Place(Span("apps/api.yaml", 18, 7, 19, "      nodeSelector:"), "selects pool pay")

@@ -6,7 +6,7 @@ import pytest
 
 from podfit.engine.baseline import apply_baseline, write_baseline
 from podfit.model.location import Span
-from podfit.model.results import Place
+from podfit.model.reporting.results import Place
 from podfit.model.settings import UsageError
 from podfit.sources.schemas import load_schema
 from tests.report.samples import ERROR, NOTE, TAINT, WARNING, report, result

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from podfit.model.location import Span
-from podfit.model.results import Place
+from podfit.model.reporting.results import Place
 from podfit.report import render
 from podfit.sources.schemas import load_schema
 from tests.report.samples import TAINT, full_report, report, result, saturated

@@ -4,10 +4,10 @@ from textwrap import dedent
 import click
 import pytest
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Doubt
 from podfit.model.location import Span
-from podfit.model.results import Coverage, Place, RuleText
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Doubt
+from podfit.model.reporting.results import Coverage, Place, RuleText
 from podfit.report import render, use_colour
 from tests.report.samples import NOTE, SELECTOR, TAINT, WARNING, full_report, report, result
 

@@ -4,7 +4,7 @@ import pytest
 
 from podfit.engine.check import check
 from podfit.engine.mismatches import with_mismatches_folded
-from podfit.model.wording import is_slip
+from podfit.model.reporting.wording import is_slip
 from podfit_rules.helpers.examples import budget, documents, node, node_pool, workload
 from tests.rules.support import COMPLETE, PARTIAL, eksctl, evidence, found, manifest, one, requests, says
 from tests.support.analysis import project_of, results_of

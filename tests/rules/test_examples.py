@@ -2,7 +2,7 @@
 
 import pytest
 
-from podfit.model.findings import Severity
+from podfit.model.reporting.findings import Severity
 from podfit.report.rules import reference
 from podfit_rules import RULES
 from tests.support.analysis import example_files, results_of

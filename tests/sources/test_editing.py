@@ -8,8 +8,8 @@ import random
 import pytest
 from ruamel.yaml import YAML
 
-from podfit.model.findings import Edit
 from podfit.model.location import Ref
+from podfit.model.reporting.findings import Edit
 from podfit.sources.editing.edits import NotEditableError, apply_edits
 from podfit.sources.yaml.composer import compose
 from podfit.sources.yaml.positions import YamlOrigin

@@ -9,8 +9,6 @@ from podfit.model.cluster import (
     Cluster,
     Inventory,
 )
-from podfit.model.coverage import ClusterSummary, Skipped
-from podfit.model.findings import Doubt, Edit, Finding, Fix, Related, Severity
 from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement, Term
 from podfit.model.labels.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
@@ -38,9 +36,11 @@ from podfit.model.objects import (
 from podfit.model.pods import Container, HostPort, Pod, PodTerm, Spread
 from podfit.model.pools import Label, Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, STORAGE, UNIT, format_quantity, format_resources, is_extended
-from podfit.model.results import Undecided
+from podfit.model.reporting.coverage import ClusterSummary, Skipped
+from podfit.model.reporting.findings import Doubt, Edit, Finding, Fix, Related, Severity
+from podfit.model.reporting.results import Undecided
+from podfit.model.reporting.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
-from podfit.model.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.workloads import RollingUpdate, Workload
 from podfit.placement.admission import quotas
 from podfit.placement.admission.mutation import BUILT_IN_PRIORITIES, device_tolerations

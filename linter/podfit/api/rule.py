@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
-from podfit.model.coverage import ClusterSummary, Skipped
-from podfit.model.findings import Finding, Severity
 from podfit.model.meta import Meta
-from podfit.model.results import Result, RuleText, Undecided
+from podfit.model.reporting.coverage import ClusterSummary, Skipped
+from podfit.model.reporting.findings import Finding, Severity
+from podfit.model.reporting.results import Result, RuleText, Undecided
 from podfit.model.settings import Waiver
 from podfit.placement.graph import Graph
 

@@ -10,8 +10,8 @@ from podfit.cli import FINDINGS
 from podfit.cli.options import FILE, colour_option, emit, inputs, output_option
 from podfit.engine.request import Request
 from podfit.engine.reuse.results import KeptResults, is_repeatable
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
-from podfit.model.wording import listed
 from podfit.report import FORMATS, use_colour
 from podfit.sources.files import disk
 

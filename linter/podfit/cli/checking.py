@@ -14,9 +14,9 @@ from podfit.engine.mismatches import with_mismatches_folded
 from podfit.engine.project import Project, read_project
 from podfit.engine.request import Request
 from podfit.engine.run import run_check
-from podfit.model.findings import Severity
-from podfit.model.results import Report
-from podfit.model.wording import counted
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report
+from podfit.model.reporting.wording import counted
 from podfit.report import render
 from podfit.report.escaping import diff_for_terminal, for_terminal
 

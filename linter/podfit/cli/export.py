@@ -8,8 +8,8 @@ from podfit.cli.options import emit, inputs, output_option
 from podfit.engine.export.sides import pools_side, workloads_side
 from podfit.engine.project import open_project
 from podfit.engine.request import Request
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted, listed
 from podfit.readers.exports.writing import export_text
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from podfit.model.reporting.wording import counted
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted
 from podfit.report.escaping import lines_for_terminal
 from podfit.sources.files import disk
 from podfit.sources.files.locations import repository_root

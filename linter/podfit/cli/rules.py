@@ -6,8 +6,8 @@ import click
 
 from podfit.cli.options import FILE, emit
 from podfit.engine.check import rules_for
+from podfit.model.reporting.wording import did_you_mean
 from podfit.model.settings import UsageError
-from podfit.model.wording import did_you_mean
 from podfit.readers.config import read_settings
 from podfit.report import rules as pages
 

@@ -7,8 +7,8 @@ import click
 from podfit.cli import FINDINGS
 from podfit.cli.options import FILE, emit
 from podfit.engine.packs import installed_rules
+from podfit.model.reporting.wording import counted
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted
 from podfit.readers.config import read_settings
 from podfit.report.escaping import for_terminal
 

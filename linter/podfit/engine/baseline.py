@@ -11,11 +11,11 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from podfit.model.findings import Severity
 from podfit.model.location import Ref, Span
-from podfit.model.results import Report, Result
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report, Result
+from podfit.model.reporting.wording import counted
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.files import disk

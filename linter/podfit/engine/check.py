@@ -12,10 +12,10 @@ from podfit.engine.outcomes import Outcome, summary_of
 from podfit.engine.packs import installed_rules
 from podfit.engine.project import Project
 from podfit.engine.waivers import Waivers
-from podfit.model.findings import Finding, Severity
-from podfit.model.results import Coverage, Report, Result, Undecided
+from podfit.model.reporting.findings import Finding, Severity
+from podfit.model.reporting.results import Coverage, Report, Result, Undecided
+from podfit.model.reporting.wording import did_you_mean
 from podfit.model.settings import Settings, UsageError
-from podfit.model.wording import did_you_mean
 from podfit.placement.graph import Graph
 from podfit.readers.exports.places import is_platforms_own
 

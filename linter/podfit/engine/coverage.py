@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from podfit.engine.discovery.strays import strays
 from podfit.engine.project import Project
-from podfit.model.results import Coverage, Undecided
+from podfit.model.reporting.results import Coverage, Undecided
 from podfit.model.verdict import UNKNOWN, YES
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph

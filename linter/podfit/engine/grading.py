@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from podfit.model.findings import Doubt, Finding, Severity
 from podfit.model.location import NOWHERE
 from podfit.model.meta import Meta
-from podfit.model.results import Place, Result, RuleText
+from podfit.model.reporting.findings import Doubt, Finding, Severity
+from podfit.model.reporting.results import Place, Result, RuleText
 
 
 class Grader:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from podfit.model.pools import Pool
+from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.settings import UsageError
-from podfit.model.wording import did_you_mean, listed
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 

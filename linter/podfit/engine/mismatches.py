@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from podfit.engine.check import in_order
 from podfit.engine.grading import Grader
-from podfit.model.findings import Finding, Severity
-from podfit.model.results import Report, Result
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Finding, Severity
+from podfit.model.reporting.results import Report, Result
+from podfit.model.reporting.wording import listed
 
 _RULE = "unsatisfiable-affinity"
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from textwrap import shorten
 
 from podfit.api.rule import WaiverUse
-from podfit.model.coverage import ClusterSummary
 from podfit.model.objects import UnknownResource
-from podfit.model.results import Result, Undecided
+from podfit.model.reporting.coverage import ClusterSummary
+from podfit.model.reporting.results import Result, Undecided
 from podfit.placement.graph import Graph
 
 _LONGEST_SIGN = 140

@@ -9,10 +9,10 @@ from pathlib import Path
 from podfit.engine.outcomes import Outcome, summary_of
 from podfit.engine.request import Request
 from podfit.model.cluster import Cluster
-from podfit.model.coverage import ClusterSummary, Remedy, Skipped
 from podfit.model.export import EXPORT
+from podfit.model.reporting.coverage import ClusterSummary, Remedy, Skipped
+from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.settings import ClusterSettings, Settings, UsageError
-from podfit.model.wording import did_you_mean, listed
 from podfit.placement.graph import Graph
 from podfit.readers.cluster import read_cluster
 from podfit.readers.config import read_settings

@@ -9,7 +9,7 @@ from podfit.engine.project import Project, find_project, unless_empty, with_grap
 from podfit.engine.request import Request
 from podfit.engine.reuse.clusters import with_outcomes
 from podfit.engine.reuse.results import is_repeatable
-from podfit.model.results import Report
+from podfit.model.reporting.results import Report
 from podfit.sources.files import disk
 
 if TYPE_CHECKING:

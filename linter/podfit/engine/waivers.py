@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from podfit.api.rule import WaiverUse
 from podfit.engine.outcomes import Outcome, WaiverRecord
 from podfit.engine.project import Project
-from podfit.model.findings import Finding
 from podfit.model.location import Span
 from podfit.model.meta import Meta
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.wording import nearest
 from podfit.model.settings import Waiver
-from podfit.model.wording import nearest
 from podfit.placement.graph import Graph
 from podfit.sources.files.ignores import is_ignored, patterns_of
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.pools import Pool
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Severity
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.quantity import Resources
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Severity
 
 DEFAULT_CLUSTER = "default"
 

@@ -6,12 +6,12 @@ from functools import cache
 from pkgutil import resolve_name
 
 from podfit.model.cluster import Cluster
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.kinds import Role, kind_of
 from podfit.model.meta import Meta
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pods import Gap
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta

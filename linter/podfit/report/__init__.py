@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import IO
 
-from podfit.model.results import Report
+from podfit.model.reporting.results import Report
 
 FORMATS = ("text", "json", "sarif", "github", "gitlab", "junit", "markdown")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, format_resources
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.disruption.pressure import eviction_rank, preemption_pairs
 from podfit.placement.disruption.rollout import stall

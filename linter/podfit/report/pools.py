@@ -8,7 +8,7 @@ from podfit.model.labels.taints import Taint
 from podfit.model.machines import Machine
 from podfit.model.pools import Label, Pool, Unread
 from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources, format_quantity, format_resources
-from podfit.model.wording import counted, listed
+from podfit.model.reporting.wording import counted, listed
 from podfit.report.escaping import for_markdown, for_terminal, to_json
 
 FORMATS = ("text", "json", "markdown")

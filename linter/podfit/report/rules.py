@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from textwrap import fill, indent
 
-from podfit.model.results import RuleText
+from podfit.model.reporting.results import RuleText
 from podfit.report.escaping import fenced, lines_for_terminal
 
 _WIDTH = 100

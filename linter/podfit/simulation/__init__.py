@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from podfit.model.findings import Finding
-from podfit.model.results import Undecided
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.results import Undecided
 from podfit.placement.graph import Graph
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from podfit.model.findings import Doubt, Finding, Severity
 from podfit.model.location import Ref
 from podfit.model.meta import ObjectId
-from podfit.model.results import Undecided
+from podfit.model.reporting.findings import Doubt, Finding, Severity
+from podfit.model.reporting.results import Undecided
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.settings import Stated, UsageError
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
-from podfit.model.wording import counted, listed
 from podfit.placement.graph import Graph
 from podfit.simulation.autoscaling.spill import CAPACITY_ORDER
 from podfit.simulation.breaches import Expectation, breaches, command_for

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from podfit.model.labels.taints import EFFECTS, Taint
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 
 _TAINT = re.compile(r"([^=]+)=([^=:\s]+)(?:=([^=:\s]*))?:(\w+)")

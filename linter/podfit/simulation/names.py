@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from podfit.model.labels.keys import POOL_NAME_KEYS, SPOT, ZONE
 from podfit.model.pools import Pool
-from podfit.model.wording import did_you_mean, listed
+from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.workloads import Workload
 from podfit.simulation.events import BadNameError, Events, Name, Script, parse_taint
 from podfit.simulation.simulator import Simulator

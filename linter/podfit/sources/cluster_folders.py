@@ -7,7 +7,7 @@ from itertools import combinations, dropwhile, pairwise, takewhile
 from pathlib import PurePosixPath
 
 from podfit.model.kinds import Role, kind_of
-from podfit.model.wording import listed
+from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.survey import Link
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 
 if TYPE_CHECKING:
     from podfit.sources.renderers.jobs import Job

@@ -3,10 +3,10 @@
 import json
 import re
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.export import EXPORT
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.settings import UsageError
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.yaml.positions import YamlOrigin

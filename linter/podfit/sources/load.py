@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from podfit.model.coverage import Skipped
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.kinds import kind_of
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import PROGRAMS, TEMPLATES

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from podfit.model.findings import Severity
+from podfit.model.reporting.findings import Severity
 from podfit.model.settings import ClusterSettings
 from podfit.readers.config import read_settings
 from tests.support.repository import ROOT, write

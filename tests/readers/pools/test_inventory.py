@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from podfit.model.coverage import Skipped
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.readers.pools import read_inventory
 from tests.readers.pools import samples

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from podfit.engine.fixes.fixing import fix
-from podfit.model.findings import Finding, Severity
 from podfit.model.meta import Unit
-from podfit.model.results import Place, Report, Result
+from podfit.model.reporting.findings import Finding, Severity
+from podfit.model.reporting.results import Place, Report, Result
 from podfit.model.settings import UsageError
 from podfit.readers.fields import read_meta
 from podfit.readers.validation import validate

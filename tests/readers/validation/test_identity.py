@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from podfit.model.findings import Severity
 from podfit.model.meta import Unit
+from podfit.model.reporting.findings import Severity
 from podfit.readers.validation import validate
 from podfit.sources.yaml.manifests import parse_manifests
 from podfit_rules.helpers.examples import documents, node, workload

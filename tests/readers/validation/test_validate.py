@@ -4,8 +4,8 @@ from textwrap import dedent, indent
 
 import pytest
 
-from podfit.model.findings import Severity
 from podfit.model.meta import Unit
+from podfit.model.reporting.findings import Severity
 from podfit.model.verdict import Unknown
 from podfit.readers.validation import MOST_FINDINGS, validate
 from podfit.sources.editing.edits import apply_edits

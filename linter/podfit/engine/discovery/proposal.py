@@ -10,7 +10,7 @@ from podfit.engine.discovery.layout import ProposedCluster, lay_out
 from podfit.engine.discovery.paths import lasting, widened
 from podfit.engine.project import Project, read_project
 from podfit.engine.request import Request
-from podfit.model.results import Report
+from podfit.model.reporting.results import Report
 from podfit.model.settings import ClusterSettings, Settings
 from podfit.placement.filters.pinning import pin
 from podfit.placement.graph import Graph

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from podfit.engine.discovery.layout import ProposedCluster
 from podfit.engine.discovery.proposal import UNASSIGNED, Proposal
-from podfit.model.findings import Severity
-from podfit.model.wording import counted, listed
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.wording import counted, listed
 from podfit.placement.graph import Graph
 from podfit.sources.yaml.scalars import resolve
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from podfit.engine.project import Project
-from podfit.model.coverage import Remedy, Skipped
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.exports import is_export
 from podfit.sources.files import disk

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from podfit.engine.fixes.fixed_files import FileChange, Files, write_changes
-from podfit.model.findings import Edit, Severity
 from podfit.model.location import KeyPath
-from podfit.model.results import Report, Result
+from podfit.model.reporting.findings import Edit, Severity
+from podfit.model.reporting.results import Report, Result
 from podfit.sources.editing.edits import NotEditableError, apply_edits
 from podfit.sources.yaml.positions import YamlOrigin
 

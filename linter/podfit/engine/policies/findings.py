@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from podfit.engine.policies.policy import Policy
 from podfit.engine.policies.values import Missing, Path, Table, Variable
-from podfit.model.findings import Doubt, Finding, Related, Severity
 from podfit.model.labels.keys import ARCH, REGION, SPOT_VALUES, ZONE
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
+from podfit.model.reporting.findings import Doubt, Finding, Related, Severity
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import YES, Unknown
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import label_ref
 from podfit.placement.explain.doubts import mixing_doubts

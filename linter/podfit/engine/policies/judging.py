@@ -7,9 +7,9 @@ from podfit.engine.policies.findings import breach, undecided
 from podfit.engine.policies.inputs import placement_variable, pool_variable, workload_variable
 from podfit.engine.policies.policy import Answer, Policy
 from podfit.engine.policies.values import UNKNOWN_VARIABLE, Variable
-from podfit.model.findings import Finding
 from podfit.model.pools import Pool
-from podfit.model.results import Undecided
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.results import Undecided
 from podfit.model.verdict import YES
 from podfit.model.workloads import Workload
 from podfit.placement.filters.placements import Placement

@@ -9,9 +9,9 @@ from podfit.engine.policies.evaluation import UndecidedError, evaluate
 from podfit.engine.policies.inputs import FIELDS
 from podfit.engine.policies.syntax import Parsed, parse
 from podfit.engine.policies.values import Path, Variable
-from podfit.model.findings import Severity
 from podfit.model.location import Ref, Span
-from podfit.model.results import RuleText
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import RuleText
 from podfit.model.settings import Settings, Stated
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.yaml.positions import Point, YamlOrigin

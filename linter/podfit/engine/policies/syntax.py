@@ -9,7 +9,7 @@ from celpy.celparser import CELParseError, CELParser
 from celpy.evaluation import base_functions, celstr
 
 from podfit.engine.policies.values import Path
-from podfit.model.wording import did_you_mean, listed
+from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.sources.schemas import load_schema
 
 Tree = Any

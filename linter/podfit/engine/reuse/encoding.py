@@ -10,11 +10,11 @@ from typing import Any
 
 from podfit.api.rule import WaiverUse
 from podfit.engine.outcomes import Outcome, WaiverRecord
-from podfit.model.coverage import ClusterSummary, Remedy, Skipped
-from podfit.model.findings import Doubt, Finding, Fix, Severity
 from podfit.model.location import NOWHERE, Ref, Span, ref_at
 from podfit.model.meta import Meta, ObjectId, Unit
-from podfit.model.results import Place, Result, Undecided
+from podfit.model.reporting.coverage import ClusterSummary, Remedy, Skipped
+from podfit.model.reporting.findings import Doubt, Finding, Fix, Severity
+from podfit.model.reporting.results import Place, Result, Undecided
 from podfit.model.settings import Waiver
 
 _CLASSES = (

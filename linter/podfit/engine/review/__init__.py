@@ -16,8 +16,8 @@ from podfit.engine.review.reach import reach_changes
 from podfit.engine.review.renames import with_new_name
 from podfit.engine.review.sides import Sides, sides_of
 from podfit.engine.waivers import Waivers
-from podfit.model.findings import Severity
-from podfit.model.results import Report, Result, RuleText
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report, Result, RuleText
 from podfit.model.settings import Settings
 
 _NO_WORKLOADS = (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from podfit.engine.check import check, rules_for
 from podfit.engine.project import Project, plan_project, with_graphs
-from podfit.model.results import Result
+from podfit.model.reporting.results import Result
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
 from podfit.sources.files.locations import repository_root

@@ -18,10 +18,10 @@ from podfit.engine.review.matching import Introduced
 from podfit.engine.review.pairing import identity
 from podfit.engine.review.sides import Sides
 from podfit.engine.review.suspects import Suspect, Trials, about, removal_of, suspects_of
-from podfit.model.findings import Finding
 from podfit.model.location import Span
 from podfit.model.pools import Pool
-from podfit.model.results import Place, Result
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.results import Place, Result
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 

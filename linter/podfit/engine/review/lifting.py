@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import chain
 
 from podfit.engine.review.sides import Sides
-from podfit.model.findings import Doubt, Finding
 from podfit.model.inventory_gaps import InventoryGap
-from podfit.model.results import Result
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Doubt, Finding
+from podfit.model.reporting.results import Result
+from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.unseen_nodes import helpful_gaps, is_meant_for
 from podfit.placement.graph import Graph

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from podfit.engine.review.differences import Difference
 from podfit.model.location import NOWHERE, Ref, Span
-from podfit.model.results import Place
+from podfit.model.reporting.results import Place
 from podfit.sources.git.changes import Changes, FileDiff
 from podfit.sources.git.repository import Hunk
 

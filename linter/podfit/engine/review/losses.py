@@ -7,11 +7,11 @@ from podfit.engine.review.lifting import Lifter
 from podfit.engine.review.pairing import pair_objects
 from podfit.engine.review.references import lost_references
 from podfit.engine.review.sides import Sides, known_pools
-from podfit.model.findings import Doubt, Finding, Related
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
 from podfit.model.pools import Pool
+from podfit.model.reporting.findings import Doubt, Finding, Related
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, YES
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import label_ref
 from podfit.placement.filters.pinning import names_a_pool

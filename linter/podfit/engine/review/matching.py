@@ -9,9 +9,9 @@ from podfit.engine.review.base import Base
 from podfit.engine.review.lifting import is_liftable
 from podfit.engine.review.pairing import identity, objects_of, pair_up
 from podfit.engine.review.sides import Sides
-from podfit.model.findings import Severity
 from podfit.model.pools import Pool
-from podfit.model.results import Result
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Result
 from podfit.model.workloads import Workload
 
 _INDEX = re.compile(r"\[\d+\]")

@@ -7,9 +7,9 @@ from podfit.engine.review.sides import Sides
 from podfit.model.labels.keys import SPOT
 from podfit.model.labels.taints import NO_EXECUTE, Taint
 from podfit.model.pools import Pool
-from podfit.model.results import ReachChange
+from podfit.model.reporting.results import ReachChange
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, YES
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.taint_toleration import tolerates

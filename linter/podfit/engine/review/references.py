@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from podfit.engine.review.pairing import objects_of
 from podfit.engine.review.sides import Sides
-from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.meta import Meta
+from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import NO
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph

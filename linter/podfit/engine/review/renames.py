@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from podfit.engine.review.sides import Sides
-from podfit.model.findings import Finding, Related
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pools import Pool
+from podfit.model.reporting.findings import Finding, Related
 from podfit.placement.filters.pinning import names_a_pool
 
 _HINT = "; did you mean "

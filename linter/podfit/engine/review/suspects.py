@@ -8,10 +8,10 @@ from podfit.api.rule import Rule
 from podfit.engine.review.differences import Comparer, Difference
 from podfit.engine.review.lines import Lines
 from podfit.engine.review.pairing import objects_of, pair_objects
-from podfit.model.findings import Finding
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
-from podfit.model.results import Place
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.results import Place
 from podfit.placement.graph import Graph
 
 _TRIED_WORKLOADS = 8000

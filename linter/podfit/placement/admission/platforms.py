@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.labels.keys import HOSTNAME, is_custom
 from podfit.model.location import NOWHERE, Ref
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.admission.mutation import BUILT_IN_PRIORITIES, COMPUTE_CLASS
 from podfit.placement.admission.pod_security import pod_security_rejections

@@ -7,8 +7,8 @@ from podfit.model.labels.selectors import Requirement
 from podfit.model.machines import FRACTIONAL_GPU_TYPES
 from podfit.model.pods import Pod
 from podfit.model.pools import Karpenter, Pool
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import YES
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.autoscaling.limit import LaunchLimit
 from podfit.placement.filters.node_affinity import Clause, clauses_of, match_any, remaining

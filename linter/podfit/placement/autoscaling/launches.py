@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME
 from podfit.model.pools import Pool
-from podfit.model.wording import counted
+from podfit.model.reporting.wording import counted
 from podfit.model.workloads import Workload
 from podfit.placement.autoscaling import cluster_autoscaler, karpenter
 from podfit.placement.autoscaling.limit import LaunchLimit

@@ -11,8 +11,8 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, format_quantity, format_resources
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
-from podfit.model.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.filters.node_affinity import Clause, clauses_of, match_any, to_blame
 from podfit.placement.filters.node_resources import Room

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from podfit.model.findings import Doubt
 from podfit.model.meta import Meta
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Doubt
+from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.supply import Assumption

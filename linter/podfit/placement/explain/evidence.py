@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from podfit.model.findings import Related
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pods import HostPort, PodTerm, Spread
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_resources
+from podfit.model.reporting.findings import Related
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.bounds import Bound, Constraints
 from podfit.placement.capacity.supply import Assumption, Supply

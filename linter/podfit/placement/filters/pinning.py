@@ -6,7 +6,7 @@ from functools import cached_property
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME, POOL_NAME_KEYS, is_custom, is_generic
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pods import Pod
-from podfit.model.wording import is_slip
+from podfit.model.reporting.wording import is_slip
 from podfit.placement.filters.node_affinity import clauses_of
 from podfit.placement.node_sets import NodeSet
 from podfit.placement.read_only import read_only

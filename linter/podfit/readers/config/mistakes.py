@@ -1,8 +1,8 @@
 """Collects what is wrong with a file of podfit's own, to tell all of it at once."""
 
 from podfit.model.location import Ref, Span, dotted
+from podfit.model.reporting.wording import counted
 from podfit.model.settings import UsageError
-from podfit.model.wording import counted
 
 _MOST_SHOWN = 50
 _LONGEST = 400

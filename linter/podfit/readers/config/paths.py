@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from podfit.model.coverage import Remedy, Skipped
-from podfit.model.wording import nearest
+from podfit.model.reporting.coverage import Remedy, Skipped
+from podfit.model.reporting.wording import nearest
 from podfit.readers.config.reading import Reading
 from podfit.readers.fields import Field
 from podfit.sources.files import disk

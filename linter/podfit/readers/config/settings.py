@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from podfit.model.findings import Severity
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.wording import did_you_mean
 from podfit.model.settings import DEFAULT_CLUSTER, Settings, UsageError, Waiver
-from podfit.model.wording import did_you_mean
 from podfit.readers.config.clusters import read_clusters
 from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes

@@ -6,7 +6,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from podfit.model.location import Ref
-from podfit.model.wording import did_you_mean, listed, nearest
+from podfit.model.reporting.wording import did_you_mean, listed, nearest
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.yaml.positions import YamlOrigin
 

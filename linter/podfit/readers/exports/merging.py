@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from podfit.model.cluster import Cluster
-from podfit.model.coverage import Skipped
 from podfit.model.export import EXPORT, Export
 from podfit.model.kinds import Role, kind_of
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.readers.cluster import read_cluster
 from podfit.readers.exports.reading import read_export

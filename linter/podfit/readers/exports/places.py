@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from podfit.model.findings import Finding
 from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, KeyPath, Origin, Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pods import Container, Pod, PodTerm, Spread
+from podfit.model.reporting.findings import Finding
 from podfit.model.workloads import RollingUpdate
 
 _PLACE = re.compile(r"(?:(.*):)?(\d+):(\d+)", re.DOTALL)

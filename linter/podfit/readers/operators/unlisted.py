@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from podfit.model.coverage import Skipped
 from podfit.model.location import dotted
 from podfit.model.meta import Meta
 from podfit.model.objects import UnknownResource
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field
 from podfit.readers.workloads.assembled import AssembledOrigin

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from podfit.model.findings import Finding
 from podfit.model.location import Ref, dotted
 from podfit.model.pools import Pool
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.wording import listed
 from podfit.readers.platforms.taints import BadEffect
 from podfit.readers.pools.found import Found
 from podfit.readers.validation.formats import FORMATS

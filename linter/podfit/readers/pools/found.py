@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from podfit.model.findings import Finding
 from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.pools import Pool
+from podfit.model.reporting.findings import Finding
 from podfit.readers.fields import Field
 from podfit.sources.documents import Document
 

@@ -6,7 +6,7 @@ import re
 from podfit.model.labels.taints import EFFECTS
 from podfit.model.location import Ref, dotted
 from podfit.model.quantity import parse_quantity
-from podfit.model.wording import listed
+from podfit.model.reporting.wording import listed
 from podfit.readers.validation.faults import Fault, Mend
 from podfit.readers.validation.formats import FORMATS, SUGGESTIONS
 from podfit.readers.validation.structure import KEY_FAULTS, type_names

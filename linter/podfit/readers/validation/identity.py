@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from podfit.model.kinds import KINDS, Role, kind_of
+from podfit.model.reporting.wording import listed, near_misses
 from podfit.model.versions import Version
-from podfit.model.wording import listed, near_misses
 from podfit.readers.validation.faults import Fault, Mend, mapping
 from podfit.readers.validation.vocabulary import is_typo
 from podfit.sources.documents import Document

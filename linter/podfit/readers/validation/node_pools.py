@@ -6,7 +6,7 @@ from itertools import combinations
 
 from podfit.model.labels.keys import INSTANCE_TYPE
 from podfit.model.location import KeyPath
-from podfit.model.wording import listed
+from podfit.model.reporting.wording import listed
 from podfit.readers.validation.faults import Data, Fault, Mend, Rule, identity, mapping, mappings, repeats, strings
 from podfit.readers.validation.vocabulary import guess
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from unicodedata import normalize
 
-from podfit.model.wording import near_misses
+from podfit.model.reporting.wording import near_misses
 from podfit.readers.validation.faults import Schema
 from podfit.sources.schemas import load_schema
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
-from podfit.model.findings import Finding, Fix
 from podfit.model.location import Span
-from podfit.model.results import Coverage, Result
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Finding, Fix
+from podfit.model.reporting.results import Coverage, Result
+from podfit.model.reporting.wording import listed
 from podfit.report.check.summary import in_cluster
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from podfit.model.findings import Severity
-from podfit.model.results import Report, Result
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report, Result
 from podfit.report.check import summary
 from podfit.report.check.details import account
 from podfit.report.check.paths import from_root

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from podfit.model.findings import Severity
-from podfit.model.results import Report
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report
 from podfit.report.check.paths import from_root
 from podfit.report.check.summary import in_cluster
 from podfit.report.escaping import printable, to_json

@@ -1,9 +1,9 @@
 """The JSON format, which `schemas/check-output.json` describes."""
 
-from podfit.model.findings import Severity
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
-from podfit.model.results import Coverage, Report, Result
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.report.check.details import fix_on_offer
 from podfit.report.escaping import to_json
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from podfit.model.findings import Severity
-from podfit.model.results import Report
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report
 from podfit.report.check import summary
 from podfit.report.check.details import account, position
 from podfit.report.check.paths import from_root

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from podfit.model.results import Coverage, Place, Report, Result
+from podfit.model.reporting.results import Coverage, Place, Report, Result
 from podfit.report.check import summary
 from podfit.report.check.details import brief, details, summed_up
 from podfit.report.check.outline import Block, outline

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from podfit.model.findings import Severity
-from podfit.model.results import Report, Result
-from podfit.model.wording import listed
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report, Result
+from podfit.model.reporting.wording import listed
 
 _INVENTORY_RULE = "incomplete-inventory"
 _MOST_IN_FULL = {Severity.WARNING: 5, Severity.ERROR: 10}

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable
 from functools import cache
 
-from podfit.model.results import Report
+from podfit.model.reporting.results import Report
 from podfit.sources.files import disk
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from podfit import __version__
-from podfit.model.findings import Severity
 from podfit.model.location import Span
-from podfit.model.results import Report, Result, RuleText
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Report, Result, RuleText
 from podfit.report.check import summary
 from podfit.report.check.details import details
 from podfit.report.check.paths import from_root

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from podfit.model.findings import Severity
-from podfit.model.results import Coverage, Report
-from podfit.model.wording import counted, listed
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Coverage, Report
+from podfit.model.reporting.wording import counted, listed
 
 MOST_LINES = 10
 _MOST_REASONS = 5

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from podfit.model.findings import Severity
-from podfit.model.results import Coverage, Report, Result
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.report.check import summary
 from podfit.report.check.details import Detail, brief, details, position, summed_up
 from podfit.report.check.outline import Block, outline

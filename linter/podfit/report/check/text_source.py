@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from podfit.model.location import Span
-from podfit.model.results import Place
+from podfit.model.reporting.results import Place
 from podfit.report.check.details import position
 from podfit.report.escaping import for_terminal
 

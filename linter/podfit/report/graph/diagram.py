@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 from podfit.engine.project import Project
 from podfit.model.pools import Pool
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import UNKNOWN, YES
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.obstacles import Obstacle
 from podfit.placement.graph import Graph

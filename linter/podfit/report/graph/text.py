@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from podfit.engine.coverage import coverage_of
 from podfit.engine.project import Project
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO, UNKNOWN, YES
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.report.escaping import for_terminal

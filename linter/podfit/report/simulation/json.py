@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
-from podfit.model.findings import Related
 from podfit.model.meta import Meta
 from podfit.model.quantity import Resources, format_quantity
+from podfit.model.reporting.findings import Related
 from podfit.report.escaping import to_json
 from podfit.report.simulation import NOTICE
 from podfit.simulation.drills import DrillResult

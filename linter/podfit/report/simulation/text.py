@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
 from podfit.model.quantity import Resources, format_resources
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO, UNKNOWN, YES
-from podfit.model.wording import counted, listed
 from podfit.report.check.details import position
 from podfit.report.simulation import NOTICE, workloads
 from podfit.report.simulation.layout import Line, folded, heading, more, table

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from podfit.model.labels.keys import SPOT
-from podfit.model.wording import counted, listed
+from podfit.model.reporting.wording import counted, listed
 from podfit.report.check.details import position
 from podfit.report.simulation.layout import Line, folded, heading, more
 from podfit.simulation.results.outcome import Landing, Outcome, Place, WorkloadOutcome

@@ -10,8 +10,8 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.machines import bits
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_resources
+from podfit.model.reporting.wording import counted
 from podfit.model.verdict import NO
-from podfit.model.wording import counted
 from podfit.model.workloads import Workload
 from podfit.placement.autoscaling.launches import Launches
 from podfit.placement.filters.reach import topology_keys

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from podfit.model.objects import PodDisruptionBudget
-from podfit.model.wording import counted, listed
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.disruption.budgets import BudgetStatus, is_bare
 from podfit.simulation.cluster.state import SimulatedCluster

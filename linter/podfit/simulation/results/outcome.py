@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from podfit.model.findings import Related
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pools import Pool
 from podfit.model.quantity import Resources
+from podfit.model.reporting.findings import Related
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload
 from podfit.simulation.autoscaling.spill import SpillChoice

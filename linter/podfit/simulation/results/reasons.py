@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from podfit.model.findings import Related
 from podfit.model.labels.keys import HOSTNAME, ZONE
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pods import HostPort, Spread
 from podfit.model.pools import Pool
 from podfit.model.quantity import format_quantity
+from podfit.model.reporting.findings import Related
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.disruption.budgets import is_bare
 from podfit.placement.explain.blockers import Blocker, blockers_on

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from podfit.model.labels.keys import BETA_KEYS, SPOT, ZONE
 from podfit.model.objects import Quota
 from podfit.model.quantity import CPU
+from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import UNKNOWN
-from podfit.model.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.blockers import blockers_on
 from podfit.placement.node_sets import NodeSet

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from podfit.model.findings import Edit
 from podfit.model.location import KeyPath, dotted
+from podfit.model.reporting.findings import Edit
 from podfit.sources import placeholders
 from podfit.sources.editing.splices import Splice, Splicer
 from podfit.sources.editing.style import Style, is_collection

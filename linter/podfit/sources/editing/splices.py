@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from podfit.model.findings import Edit
+from podfit.model.reporting.findings import Edit
 from podfit.sources.editing.style import Style, is_collection
 from podfit.sources.yaml.positions import Node, Point
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Span
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.settings import ClusterSettings, UsageError
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded

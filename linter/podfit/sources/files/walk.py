@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from podfit.model.coverage import Skipped
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import Patterns, exclusions, gitignore_in, is_ignored
 from podfit.sources.files.locations import repository_root

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources.documents import RENDER_COMMAND, Document
 from podfit.sources.renderers import process
 from podfit.sources.renderers.jobs import Job, Rendered, parse_output

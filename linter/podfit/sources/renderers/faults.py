@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from podfit.model.findings import Doubt, Finding
 from podfit.model.location import Ref, Span, ref_at
+from podfit.model.reporting.findings import Doubt, Finding
 from podfit.sources import placeholders, sniffing
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import gitignore_in, is_ignored

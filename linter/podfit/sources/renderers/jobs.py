@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.kinds import kind_of
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.remote.addresses import Address

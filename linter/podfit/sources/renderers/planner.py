@@ -8,8 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from podfit.model.coverage import Skipped
-from podfit.model.wording import listed
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.plain import PlainFiles
 from podfit.sources.renderers.commands import RenderCommand

@@ -17,7 +17,7 @@ from subprocess import DEVNULL, Popen
 from threading import Event
 from typing import NamedTuple, TypeVar
 
-from podfit.model.coverage import Remedy
+from podfit.model.reporting.coverage import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree

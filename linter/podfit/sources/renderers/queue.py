@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from podfit.model.coverage import Skipped
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.limits import MAX_DEPLOYMENTS

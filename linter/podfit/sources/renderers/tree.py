@@ -8,8 +8,8 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
 
-from podfit.model.coverage import Remedy
-from podfit.model.findings import Finding
+from podfit.model.reporting.coverage import Remedy
+from podfit.model.reporting.findings import Finding
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.files.plain import PlainFiles

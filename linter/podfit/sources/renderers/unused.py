@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from podfit.model.coverage import Skipped
 from podfit.model.kinds import Role, kind_of
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.renderers.helmfile.state import Helmfile

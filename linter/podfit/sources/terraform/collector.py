@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref, ref_at
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
 from podfit.sources.remote.addresses import without_credentials

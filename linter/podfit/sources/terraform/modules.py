@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Span, ref_at
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources.documents import Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.walk import real_path_within

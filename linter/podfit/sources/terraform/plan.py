@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from podfit.model.coverage import Skipped
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
 from podfit.sources.renderers.helm.values import parse_values

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.coverage import Skipped
+from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.kinds import KINDS, PROW_JOBS, Role, kind_of
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders, sniffing
 from podfit.sources.documents import Document, Loaded

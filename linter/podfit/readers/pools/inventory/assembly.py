@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from podfit.model.cluster import Inventory
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
 from podfit.readers.pools.amendments import amended

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from podfit.model.inventory_gaps import GapKind, InventoryGap
 from podfit.model.pools import Pool
-from podfit.model.wording import listed
+from podfit.model.reporting.wording import listed
 from podfit.readers.fields import Field
 from podfit.readers.pools.found import ClusterClaim, Found
 from podfit.readers.pools.inventory.membership import stated_group

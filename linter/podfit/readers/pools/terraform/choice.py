@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from podfit.model.wording import listed
+from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document
 from podfit.sources.terraform.catalog import CLUSTERS, TERRAFORM_API
 

@@ -9,8 +9,8 @@ from podfit.model.inventory_gaps import GapKind, InventoryGap
 from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Unread
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import Text, Unknown
-from podfit.model.wording import listed
 from podfit.readers.fields import Field
 from podfit.readers.platforms.group import UNSTATED, LabelEntries, first, part_meta, scalar
 from podfit.readers.platforms.taints import API_EFFECTS, read_taint

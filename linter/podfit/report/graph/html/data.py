@@ -9,7 +9,7 @@ from podfit.model.location import Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS, format_resources, is_bytes
-from podfit.model.results import Coverage, Report, Result
+from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.report.check.details import details

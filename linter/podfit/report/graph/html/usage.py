@@ -7,8 +7,8 @@ from typing import NamedTuple
 from podfit.model.machines import Machine
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, Resources, is_extended, total
+from podfit.model.reporting.wording import counted
 from podfit.model.verdict import YES
-from podfit.model.wording import counted
 from podfit.model.workloads import Workload
 from podfit.placement.filters.node_affinity import clauses_of
 from podfit.placement.filters.node_resources import Room, rooms_of

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.documents import Document

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 from podfit.sources.documents import Document

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from podfit.model.coverage import Remedy
 from podfit.model.meta import Unit
-from podfit.model.wording import listed
+from podfit.model.reporting.coverage import Remedy
+from podfit.model.reporting.wording import listed
 from podfit.sources.cluster_folders import canonical
 from podfit.sources.files import disk
 from podfit.sources.renderers.helmfile import releases

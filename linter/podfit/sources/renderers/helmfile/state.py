@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from podfit.model.coverage import Remedy, Skipped
 from podfit.model.location import Ref
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.renderers import go_templates
 from podfit.sources.renderers.faults import unparsable

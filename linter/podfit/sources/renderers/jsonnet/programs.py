@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from podfit.model.coverage import Remedy
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Remedy
 from podfit.sources import placeholders, sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk

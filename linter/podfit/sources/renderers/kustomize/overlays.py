@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk

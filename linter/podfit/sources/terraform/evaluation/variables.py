@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from podfit.model.coverage import Skipped
 from podfit.model.location import Span
-from podfit.model.wording import listed
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.wording import listed
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.terraform.hcl.json_syntax import parse_json_values

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from podfit.model.coverage import Skipped
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.walk import TERRAFORM

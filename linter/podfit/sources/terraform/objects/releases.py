@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from podfit.model.location import Ref, dotted
+from podfit.model.reporting.wording import listed
 from podfit.model.verdict import Unknown
-from podfit.model.wording import listed
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import chart_address
 from podfit.sources.renderers.helm.values import typed, with_setting

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from podfit.model.coverage import Skipped
 from podfit.model.kinds import Role, kind_of
 from podfit.model.location import KeyPath
 from podfit.model.meta import Unit
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.renderers.helm.guessing import gitlab_runner, jupyterhub
 from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, components_in, is_off

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from podfit.model.coverage import Skipped
 from podfit.model.location import KeyPath, Origin, Ref, Span
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
 from podfit.sources.renderers.helm.guessing.drafts import Drafter, put

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from podfit.model.coverage import Skipped
-from podfit.model.findings import Finding, Severity
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding, Severity
 
 
 @dataclass(frozen=True)
