@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, dropwhile, pairwise, takewhile
 from pathlib import PurePosixPath
 
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.survey import Link
@@ -77,7 +77,7 @@ def bears_on_nodes(document: Document) -> bool:
     """It runs pods, deploys what does, or defines nodes. A `clusters` folder may also hold databases."""
     spec = document.data.get("spec")
     has_template = isinstance(spec, dict) and not {"template", "jobTemplate", "containers"}.isdisjoint(spec)
-    role = kind_of(document.api_version, document.kind).role
+    role = document.role
     return has_template or role in (Role.WORKLOAD, Role.DEPLOYER) or document.kind in ("Node", "InstanceGroup")
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from podfit.model.kinds import Role, kind_of
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.model.reporting.coverage import Skipped
@@ -44,6 +45,10 @@ class Document:
     def group(self) -> str:
         """Empty for the core group."""
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def role(self) -> Role:
+        return kind_of(self.api_version, self.kind).role
 
 
 @dataclass

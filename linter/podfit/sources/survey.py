@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.files.plain import PlainFiles
@@ -49,7 +49,7 @@ class Survey:
 
 
 def is_deployer(document: Document) -> bool:
-    return kind_of(document.api_version, document.kind).role is Role.DEPLOYER
+    return document.role is Role.DEPLOYER
 
 
 def is_kustomization(plain: PlainFiles, path: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from podfit.engine.discovery.environments import find_environments
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.model.settings import ClusterSettings
 from podfit.sources.cluster_folders import folder_of, is_below
 from podfit.sources.documents import Document
@@ -46,7 +46,7 @@ class Contents:
         return (self.pool_roots | self.pool_folders | self.workload_folders) - self.deployed
 
     def _with_role(self, role: Role) -> list[Document]:
-        return [each for each in self.loaded.documents if kind_of(each.api_version, each.kind).role is role]
+        return [each for each in self.loaded.documents if each.role is role]
 
 
 def _terraform_roots(workspace: Workspace) -> list[Root]:

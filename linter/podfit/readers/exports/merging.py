@@ -6,7 +6,7 @@ from typing import Any
 
 from podfit.model.cluster import Cluster
 from podfit.model.export import EXPORT, Export
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.readers.cluster import read_cluster
@@ -16,7 +16,7 @@ from podfit.sources.documents import Document, Loaded
 
 def read_with_exports(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Mapping[str, object]]) -> Cluster:
     exports = {each: read_export(each) for each in loaded.documents if each.api_version == EXPORT}
-    pool_files = {each.ref.origin.file for each in loaded.documents if _is_pool(each) and each not in exports}
+    pool_files = {each.ref.origin.file for each in loaded.documents if each.role is Role.POOL and each not in exports}
     for document, export in list(exports.items()):
         # Beside its own sources it would be a stale copy, and hide what a change does to them.
         if not pool_files.isdisjoint(pool.ref.origin.file for pool in export.pools):
@@ -28,10 +28,6 @@ def read_with_exports(loaded: Loaded, settings: ClusterSettings, kinds: Sequence
         loaded.skipped += _unchecked(document, export)
     cluster = read_cluster(loaded, settings, kinds)
     return replace(cluster, objects=tuple(_all_objects(cluster, list(exports.values()))))
-
-
-def _is_pool(document: Document) -> bool:
-    return kind_of(document.api_version, document.kind).role is Role.POOL
 
 
 def _with_settings_of(export: Export, own: ClusterSettings) -> ClusterSettings:

@@ -35,7 +35,7 @@ _NAMED = [(group, name) for group, name, kind in KINDS if kind.role is not Role.
 
 def identity_faults(document: Document) -> Iterator[Fault]:
     data = document.data
-    is_known = kind_of(document.api_version, document.kind).role not in (Role.UNKNOWN, Role.INERT)
+    is_known = document.role not in (Role.UNKNOWN, Role.INERT)
     if is_known or "apiVersion" not in data or "kind" not in data:
         for meant in (key for key in _TOP_KEYS if key not in data):
             for key in data.keys() - _TOP_KEYS:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.model.reporting.coverage import Skipped
 from podfit.sources import sniffing
-from podfit.sources.documents import Document, Loaded
+from podfit.sources.documents import Loaded
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layout import Layout, folders_above
@@ -54,7 +54,7 @@ class UnusedFiles:
         name, documents = self.tree.name(file), self.plain.load(file).documents
         if self.layout.is_unused_patch(file):
             return Skipped(name, "not a whole object, so taken for a Kustomize patch")
-        pools = list(filter(_is_pool, documents))
+        pools = [each for each in documents if each.role is Role.POOL]
         if not documents or file in self.layout.asked or any(_NEVER_APPLIED.fullmatch(e.api_version) for e in pools):
             return None
         above, reason = self.layout.kustomization_above(file), self.queue.context.left_out.get(file)
@@ -83,7 +83,3 @@ class UnusedFiles:
         jobs = self.queue.jobs.values()
         charts = {job.path for job in jobs if isinstance(job, Release) and (job.deployer or job.uses or job.values)}
         return charts | {os.path.dirname(job.path) for job in jobs if isinstance(job, Helmfile)} - {self.tree.root}
-
-
-def _is_pool(document: Document) -> bool:
-    return kind_of(document.api_version, document.kind).role is Role.POOL

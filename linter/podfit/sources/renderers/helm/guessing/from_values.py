@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from podfit.model.kinds import Role, kind_of
+from podfit.model.kinds import Role
 from podfit.model.location import KeyPath
 from podfit.model.meta import Unit
 from podfit.model.reporting.coverage import Skipped
@@ -53,7 +53,7 @@ class FromValues:
         self, chart: str, scope: KeyPath, output: Iterable[Document], defaults: Callable[[], Sequence[Layer]]
     ) -> list[Document]:
         """The pods whose values reach no workload in the output. An operator may make them, from any other kind."""
-        workloads = (each for each in output if kind_of(each.api_version, each.kind).role is Role.WORKLOAD)
+        workloads = (each for each in output if each.role is Role.WORKLOAD)
         shown = {leaf for each in workloads for leaf in _leaves(each.data)}
         hidden = [each for each in self._components(scope) if not _own_leaves(each) <= shown]
         values = merged_data([*defaults(), self._values]) if hidden else {}
