@@ -23,12 +23,13 @@ from podfit.report.escaping import diff_for_terminal, for_terminal
 
 def answer(request: Request, options: Options) -> Answer:
     def revise(project: Project, report: Report) -> Report:
-        if options.fix:
-            report = _fixed(project, report, options.output, unsafe=options.unsafe_fixes, preview=options.diff)
-        baseline = options.new_baseline or options.baseline or project.settings.baseline
-        return _without_baseline(report, baseline, write=options.new_baseline is not None) if baseline else report
+        return _fixed(project, report, options.output, unsafe=options.unsafe_fixes, preview=options.diff)
 
-    project, report = run_check(request, options.base, revise, needs_graphs=options.fix)
+    writes = options.fix or options.new_baseline is not None
+    project, report = run_check(request, options.base, revise if options.fix else None, needs_graphs=writes)
+    # Only now has each finding the level that `--base` gives it.
+    if baseline := options.new_baseline or options.baseline or project.settings.baseline:
+        report = _without_baseline(project, report, baseline, write=options.new_baseline is not None)
     report = with_mismatches_folded(report)
     notes = options.notes or options.fail_on == "note"
     return Answer(
@@ -51,7 +52,14 @@ def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: boo
     def check_with(overrides: Mapping[str, bytes]) -> Report:
         return check(read_project(replace(project.request, overrides=overrides), project.settings))
 
-    fixed = fix(check_with, report, project.workspace.cwd, unsafe=unsafe)
+    def check_every_cluster(overrides: Mapping[str, bytes]) -> Report:
+        paths = (project.settings.root, *project.paths)
+        request = replace(project.request, paths=paths, cluster=None, stdin=None, overrides=overrides)
+        return check(read_project(request, project.settings))
+
+    leaves_some_out = not project.is_whole and any(cluster.paths for cluster in project.settings.clusters)
+    wider = check_every_cluster if leaves_some_out else None
+    fixed = fix(check_with, report, project.workspace.cwd, unsafe=unsafe, wider=wider)
     if not preview:
         fixed.write()
     for heading, lines in (("Would fix" if preview else "Fixed", fixed.applied), ("Not fixed", fixed.declined)):
@@ -64,10 +72,15 @@ def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: boo
     return fixed.report
 
 
-def _without_baseline(report: Report, file: Path, *, write: bool) -> Report:
-    from podfit.engine.baseline import apply_baseline, write_baseline
+def _without_baseline(project: Project, report: Report, file: Path, *, write: bool) -> Report:
+    from podfit.engine.baseline import apply_baseline, uncovered_entries, write_baseline
+    from podfit.engine.baseline_scope import Scope
 
     if write:
-        write_baseline(file, report)
-        click.echo(for_terminal(f"Wrote {counted(len(report.results), 'finding')} to {file}."), err=True)
+        total, kept = write_baseline(file, report, uncovered_entries(file, Scope(project, report)))
+        said = f"Wrote {counted(total - kept, 'finding')} to {file}."
+        if kept:
+            entries = counted(kept, "entry", "entries")
+            said += f" Kept {entries} that this run did not cover; remove the file first to start afresh."
+        click.echo(for_terminal(said), err=True)
     return apply_baseline(file, report)

@@ -3,14 +3,16 @@
 import json
 import os
 import posixpath
-from collections import defaultdict
-from collections.abc import Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator
 
+from podfit.engine.baseline_scope import Scope
 from podfit.model.location import Ref, Span
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
@@ -20,21 +22,73 @@ from podfit.readers.config.files import read_checked
 from podfit.readers.config.mistakes import Mistakes
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError, read_text
-from podfit.sources.files.writing import write_file
+from podfit.sources.files.writing import refuse_misleading_link, write_file
 from podfit.sources.schemas import load_schema
 from podfit.sources.yaml.positions import YamlOrigin
 
 VERSION = 1
+Entry = Mapping[str, Any]
 
 
-def write_baseline(path: Path, report: Report) -> None:
-    """One finding to a line, so that a diff shows what was accepted and what was mended."""
-    entries = ",".join(f"\n    {line}" for line in sorted(json.dumps(_entry(each, report)) for each in report.results))
+def uncovered_entries(path: Path, scope: Scope) -> list[Entry]:
+    """Those in the file that the run cannot call mended. Raises `UsageError` rather than lose what it cannot read."""
+    if not disk.isfile(path):
+        return []
+    refuse_misleading_link(path)
+    if not path.stat().st_size:
+        return []
+    try:
+        return [entry for entry in _read_entries(path) if not scope.covers(entry)]
+    except UsageError as error:
+        if scope.covers_everything and _is_damaged_baseline(path):
+            return []
+        raise UsageError(f"{error}\nThe file is unchanged; remove it to start a new baseline.") from None
+
+
+def _is_damaged_baseline(path: Path) -> bool:
+    """As by a conflict in a merge. Not one from a newer podfit, and not some other file."""
+    try:
+        return re.search(rf'"version": {VERSION},\s*"findings"', read_text(path)) is not None
+    except UnreadableError:
+        return False
+
+
+def write_baseline(path: Path, report: Report, uncovered: Sequence[Entry] = ()) -> tuple[int, int]:
+    """Gives the number of entries, and how many of them only `uncovered` has.
+
+    One finding to a line, so that a diff shows what was accepted and what was mended.
+    """
+    found = _entries_of(report)
+    merged = _gravest(found, uncovered)
+    entries = ",".join(f"\n    {line}" for line in sorted(map(json.dumps, merged)))
     findings = f"[{entries}\n  ]" if entries else "[]"
     write_file(path, f'{{\n  "version": {VERSION},\n  "findings": {findings}\n}}\n'.encode())
+    return len(merged), len(merged) - len(found)
 
 
-def _entry(result: Result, report: Report) -> dict[str, object]:
+def _entries_of(report: Report) -> list[Entry]:
+    """Under `--base`, the old findings too, and the new ones at the level that the change gives them."""
+    return _gravest(*([_entry(each, report) for each in results] for results in (report.results, report.without_base)))
+
+
+def _gravest(*lists: Sequence[Entry]) -> list[Entry]:
+    """Their union. A finding that several of them have gets the gravest of its levels."""
+    union: dict[object, Entry] = {}
+    for entries in lists:
+        repeats: Counter[object] = Counter()
+        for entry in entries:
+            identity = _identity(entry)
+            repeats[identity] += 1
+            key = identity, repeats[identity]
+            union[key] = max(union.get(key, entry), entry, key=_level)
+    return list(union.values())
+
+
+def _level(entry: Entry) -> Severity:
+    return Severity[entry["severity"].upper()]
+
+
+def _entry(result: Result, report: Report) -> Entry:
     file = posixpath.normpath(posixpath.join(report.path_prefix, result.place.span.file))
     return {
         "cluster": result.cluster,
@@ -46,7 +100,7 @@ def _entry(result: Result, report: Report) -> dict[str, object]:
     }
 
 
-def _identity(entry: Mapping[str, object]) -> object:
+def _identity(entry: Entry) -> object:
     """Only their paths tell unreadable files apart, and one must not be excused in place of another."""
     return (entry["cluster"], entry["rule"], entry["file"]) if "file" in entry else entry["fingerprint"]
 
@@ -54,8 +108,9 @@ def _identity(entry: Mapping[str, object]) -> object:
 def apply_baseline(path: Path, report: Report) -> Report:
     """Leaves out what the baseline has, unless it has become graver. One entry excuses one result."""
     accepted: dict[object, list[Severity]] = defaultdict(list)
-    for entry in _read_entries(path):
-        accepted[_identity(entry)].append(Severity[entry["severity"].upper()])
+    entries = _read_entries(path)
+    for entry in entries:
+        accepted[_identity(entry)].append(_level(entry))
     excused = set()
     for result in sorted(report.results, key=lambda result: -result.severity):
         levels = accepted[_identity(_entry(result, report))]
@@ -63,12 +118,10 @@ def apply_baseline(path: Path, report: Report) -> Report:
             levels.remove(max(levels))
             excused.add(id(result))
     results = tuple(result for result in report.results if id(result) not in excused)
-    for risen in results:
-        del accepted[_identity(_entry(risen, report))][:1]
     hints = report.coverage.hints
-    if stale := sum(map(len, accepted.values())):
-        entries = counted(stale, "entry", "entries")
-        hints += (f"{entries} in {path.name} matched nothing in this run; --write-baseline drops what is mended.",)
+    if stale := (Counter(map(_identity, entries)) - Counter(map(_identity, _entries_of(report)))).total():
+        count = counted(stale, "entry", "entries")
+        hints += (f"{count} in {path.name} matched nothing in this run; --write-baseline drops what is mended.",)
     coverage = replace(report.coverage, hints=hints)
     return replace(report, results=results, known=report.known + len(excused), coverage=coverage)
 

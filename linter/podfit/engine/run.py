@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from podfit.engine.check import check
-from podfit.engine.project import Project, find_project, unless_empty, with_graphs
+from podfit.engine.project import Project, find_project, read_project, unless_empty, with_graphs
 from podfit.engine.request import Request
 from podfit.engine.reuse.clusters import with_outcomes
 from podfit.engine.reuse.results import is_repeatable
@@ -21,7 +22,7 @@ Revision = Callable[[Project, Report], Report]
 def run_check(
     request: Request, base: str | None = None, revise: Revision | None = None, *, needs_graphs: bool = False
 ) -> tuple[Project, Report]:
-    """`revise` changes the report before it is compared with `base`. Raises `UsageError`."""
+    """`revise` may edit the files before they are compared with `base`, and gives their report. Raises `UsageError`."""
     with disk.recording() as configuration:
         project = find_project(request)
     with ExitStack() as stack:
@@ -36,5 +37,11 @@ def run_check(
         else:
             project = with_outcomes(project, configuration, checkout.changes.leave_alone if checkout else None)
         report = check(unless_empty(project))
-        report = revise(project, report) if revise else report
-        return project, since(checkout, project, report) if checkout else report
+        revised = revise(project, report) if revise else report
+        if checkout is None:
+            return project, revised
+        if revised is not report:
+            # The comparison finds each result's subject in the graphs, so both must come from one reading.
+            project = read_project(replace(project.request, memo=disk.Memo()), project.settings)
+            report = check(project)
+        return project, replace(since(checkout, project, report), without_base=report.results)

@@ -1,10 +1,10 @@
-"""Files that hold workloads or pools, but that no configured cluster covers."""
+"""Files that hold workloads or pools, but that no configured cluster covers, or that a run leaves out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 
-from podfit.engine.project import Project
+from podfit.engine.project import ClusterPaths, Project
 from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.exports import is_export
@@ -37,6 +37,18 @@ def strays(project: Project) -> Iterator[Skipped]:
             name = project.workspace.name(file)
             if name not in known and _bears_on_placement(project.workspace, file):
                 yield Skipped(name, _REASON, remedy=_REMEDY)
+
+
+def left_out(project: Project, cluster: ClusterPaths, reached: Container[str]) -> dict[str, str]:
+    """The cluster's files that the run's paths neither name nor lead to, with their text."""
+    if not cluster.settings.in_part:
+        return {}
+    workspace, asked = project.workspace, tuple(map(str, cluster.paths))
+    whole = list(filter(disk.lexists, cluster.settings.paths or (project.settings.root,)))
+    files = walk(workspace, whole, besides=filter(disk.isdir, asked)).files
+    others = (file for file in files if not any(is_within(file, path) for path in asked))
+    unread = (file for file in others if workspace.name(file) not in reached)
+    return {file: workspace.text(file) for file in unread if _bears_on_placement(workspace, file)}
 
 
 def _is_chart(file: str) -> bool:

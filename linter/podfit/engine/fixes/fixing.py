@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from podfit.engine.fixes.fixed_files import FileChange, Files, write_changes
@@ -46,14 +47,17 @@ class _Offer:
     results: list[Result]
 
 
-def fix(check: Check, report: Report, cwd: Path, *, unsafe: bool) -> Fixed:
-    """`report` is what `check({})` gives. Nothing is written until `Fixed.write`."""
+def fix(check: Check, report: Report, cwd: Path, *, unsafe: bool, wider: Check | None = None) -> Fixed:
+    """`report` is what `check({})` gives. Nothing is written until `Fixed.write`.
+
+    Where `check` leaves out clusters, which may share its files, `wider` checks them all.
+    """
     files = Files(cwd)
     contents: dict[str, bytes] = {}
     applied: list[str] = []
     declined: dict[str, str] = {}
     for _ in range(_MOST_ROUNDS):
-        attempt = _Round(check, report, files, contents)
+        attempt = _Round(check, wider, report, files, contents)
         waiting = _offers(report, unsafe, attempt.declined)
         while waiting and not attempt.kept:
             batch = _independent(waiting)
@@ -110,8 +114,10 @@ def _independent(offers: Sequence[_Offer]) -> list[_Offer]:
 class _Round:
     """Tries the fixes of one report. Their positions hold for `contents` as it was when that report was made."""
 
-    def __init__(self, check: Check, report: Report, files: Files, contents: dict[str, bytes]) -> None:
-        self._check, self._files, self._before = check, files, contents
+    def __init__(
+        self, check: Check, wider: Check | None, report: Report, files: Files, contents: dict[str, bytes]
+    ) -> None:
+        self._check, self._wider, self._files, self._before = check, wider, files, contents
         self.report, self.contents = report, contents
         self.kept: list[_Offer] = []
         self.declined: dict[str, str] = {}
@@ -133,8 +139,9 @@ class _Round:
             self._split(group, str(error))
             return
         report = self._check(contents)
-        known = {result.fingerprint for result in self.report.results if result.severity is Severity.ERROR}
-        new = [r for r in report.results if r.severity is Severity.ERROR and r.fingerprint not in known]
+        new = _new_errors(self.report, report, group)
+        if self._wider and not new:
+            new = _new_errors(self._wider_report, self._wider(contents), [*self.kept, *group])
         left = {result.fingerprint for result in report.results}
         stays = [offer for offer in (*self.kept, *group) if any(r.fingerprint in left for r in offer.results)]
         if not new and not stays:
@@ -152,6 +159,10 @@ class _Round:
                 return
         self._split(group, _reason(new))
 
+    @cached_property
+    def _wider_report(self) -> Report:
+        return self._wider(self._before) if self._wider else self.report
+
     def _split(self, group: list[_Offer], reason: str) -> None:
         if len(group) == 1:
             self.declined[group[0].description] = reason
@@ -168,6 +179,22 @@ class _Round:
             name: apply_edits(self._before.get(name) or self._files.read(name), edits)
             for name, edits in by_file.items()
         }
+
+
+def _new_errors(before: Report, after: Report, offers: Sequence[_Offer]) -> list[Result]:
+    """One that a doubt lowers counts too, if it is about something that the fixes were not for."""
+    mended = {(result.cluster, result.object) for offer in offers for result in offer.results}
+
+    def errors(report: Report) -> list[Result]:
+        return [
+            result
+            for result in report.results
+            if result.severity is Severity.ERROR or (result.lowered and (result.cluster, result.object) not in mended)
+        ]
+
+    known = {(result.fingerprint, result.severity) for result in errors(before)}
+    known |= {(fingerprint, Severity.WARNING) for fingerprint, _ in known}
+    return [result for result in errors(after) if (result.fingerprint, result.severity) not in known]
 
 
 def _reason(new_errors: Sequence[Result]) -> str:

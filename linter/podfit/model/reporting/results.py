@@ -100,3 +100,5 @@ class Report:
     changes: tuple[ReachChange, ...] = ()
     path_prefix: str = ""
     """From the repository's root to the working directory, for formats whose paths start at the root."""
+    without_base: tuple[Result, ...] = ()
+    """Under `--base`, the results of a check without it."""

@@ -14,8 +14,7 @@ def write_file(path: Path, content: bytes, *, atomic: bool = True) -> None:
     An `atomic` write is never seen half done. The other kind also suits a pipe, or a file that someone holds open.
     """
     try:
-        if problem := _misleading_link(path.absolute()):
-            raise UsageError(f"cannot write {path}: {problem}")
+        refuse_misleading_link(path)
         target = Path(os.path.realpath(path))
         if atomic and target.exists() and not target.is_file():
             raise UsageError(f"cannot write {path}: it is not a regular file")
@@ -24,6 +23,12 @@ def write_file(path: Path, content: bytes, *, atomic: bool = True) -> None:
             path.write_bytes(content)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {(error.strerror or str(error)).lower()}") from None
+
+
+def refuse_misleading_link(path: Path) -> None:
+    """Raises `UsageError`."""
+    if problem := _misleading_link(path.absolute()):
+        raise UsageError(f"cannot write {path}: {problem}")
 
 
 def _misleading_link(path: Path) -> str | None:
