@@ -176,7 +176,7 @@ class TestSelectsNothing:
     def test_a_value_is_off(self):
         others = [workload(f"app-{number}") for number in range(80)]
         result = one(self.RULE, *others, workload("checkout"), budget("guard", "maxUnavailable: 1", "chekout"))
-        assert says(result, "warning", "chekout", "have app=checkout").finding.fix.safe
+        assert not says(result, "warning", "chekout", "have app=checkout").finding.fix.safe
 
     def test_a_key_is_off(self):
         guard = budget("guard", "maxUnavailable: 1", "web").replace("{app: web}", "{name: web}")

@@ -28,6 +28,7 @@ class Grader:
         subject = finding.subject
         if subject and subject.unit.provisional and not any(doubt.kind == "values" for doubt in finding.doubts):
             finding = replace(finding, doubts=(*finding.doubts, Doubt("values", subject.unit.provisional)))
+        finding = _with_fix_judged(finding, rule)
         at = subject.name_ref if subject and finding.at is NOWHERE else finding.at
         place = Place(at.span(), finding.label)
         severity, lowered = _severity(rule, finding, self._levels)
@@ -56,6 +57,14 @@ def regraded(result: Result, finding: Finding, rule: RuleText, levels: Mapping[s
     severity, lowered = _severity(rule, finding, levels)
     finding = _noting_cap(finding, rule, levels)
     return replace(result, severity=severity, related=_related(finding), finding=finding, lowered=lowered)
+
+
+def _with_fix_judged(finding: Finding, rule: RuleText) -> Finding:
+    """A fix is safe only if the line is certainly broken. With a doubt, or in a milder case, it may be working."""
+    is_milder = finding.level is not None and finding.level < rule.level
+    if finding.fix and finding.fix.safe and (finding.doubts or is_milder):
+        return replace(finding, fix=replace(finding.fix, safe=False))
+    return finding
 
 
 def _severity(rule: RuleText, finding: Finding, levels: Mapping[str, Severity]) -> tuple[Severity, bool]:

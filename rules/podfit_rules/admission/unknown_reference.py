@@ -115,9 +115,7 @@ class _Classes:
             related=(Related(meant.name_ref, f"{meant} is defined here"),) if meant else (),
             evidence=(f"defined: {self._listing}",) if self._defined else (),
             advice=f"Name an existing {self._kind}, or define this one.",
-            fix=Fix(f"name {guesses[0]}", (Edit("set", at, guesses[0]),), safe=plain and not self._may_be_hidden)
-            if guesses
-            else None,
+            fix=Fix(f"name {guesses[0]}", (Edit("set", at, guesses[0]),)) if guesses else None,
             level=None if (self._defined or plain) and not self._may_be_hidden else NOTE,
             key=f"{self._kind}/{name}",
         )

@@ -137,11 +137,10 @@ def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[
     actual = closest.pod.labels.get(off.key)
     has = f"no label {off.key}" if actual is None else f"{off.key}={actual}"
     mendable = isinstance(actual, str) and off.operator == "In" and len(off.values) == 1
-    plain = mendable and len(failing) == 1 and is_slip(str(off.values[0]), str(actual))
     evidence = [f"they also lack {part}" for part in failing[1:]]
     if off.matches(closest.meta.labels) is YES:
         evidence.append(f"the {closest.meta.kind} itself has {off}, but a budget looks at the pod template")
-    fix = Fix(f"select {has}", (Edit("set", off.value_ref(), actual),), safe=plain) if mendable else None
+    fix = Fix(f"select {has}", (Edit("set", off.value_ref(), actual),)) if mendable else None
     if actual is None and (key := _meant_key(off, closest)):
         has = f"{key}={closest.pod.labels[key]}"
         edit = Edit("rename", off.ref, key) if off.inline else Edit("set", off.ref.child("key"), key)

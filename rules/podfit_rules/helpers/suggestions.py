@@ -1,7 +1,7 @@
 """The label that a requirement may have been meant to name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from podfit.api import Edit, Fix, Graph, NodeSet, Ref, Related, Requirement, is_slip, keys, label_ref, nearest
@@ -20,6 +20,8 @@ class Suggestion:
     """It is the only near miss, and plainly a slip."""
     node_set: NodeSet | None
     """One that has the label."""
+    may_be_right: bool = False
+    """Pools are known to be out of sight, and one may have the label as it is written."""
 
     @property
     def related(self) -> tuple[Related, ...]:
@@ -29,7 +31,7 @@ class Suggestion:
 
     @property
     def fix(self) -> Fix | None:
-        return Fix(f"select {self}", self.edits, safe=self.plain) if self.edits else None
+        return Fix(f"select {self}", self.edits, safe=self.plain and not self.may_be_right) if self.edits else None
 
     def __str__(self) -> str:
         return self.key if self.value is None else f"{self.key}={self.value}"
@@ -74,6 +76,11 @@ class Suggester:
         return next((self._labels[each] for each in spellings if each in self._labels), {})
 
     def suggest(self, requirement: Requirement) -> Suggestion | None:
+        cluster, found = self._graph.cluster, self._nearest(requirement)
+        unseen = cluster.settings.inventory == "partial" or any(each.hides_pools for each in cluster.skipped)
+        return found and replace(found, may_be_right=unseen and not cluster.inventory.complete)
+
+    def _nearest(self, requirement: Requirement) -> Suggestion | None:
         if not requirement.resolved or requirement.operator not in ("In", "Exists"):
             return None
         key, values = str(requirement.key), [str(value) for value in requirement.values]

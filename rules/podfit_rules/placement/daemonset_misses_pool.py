@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from podfit.api import (
     NO,
@@ -81,6 +82,7 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known
         if (miss := misses[0]) is None or not all(map(was_meant, misses)):
             others[pool] = taints
             continue
+        fix = fix_for(item.pod, taints, miss)
         yield Finding(
             f"{item} does not run on {pool}: {miss}",
             miss.edit.ref,
@@ -88,7 +90,8 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known
             label=f"the taint has {miss.meant or 'no value'}",
             related=(Related(taints[0].ref, f"{pool} has the taint {taints[0]}"),),
             advice=f"Add to its pod spec:\n{as_yaml(taints)}",
-            fix=fix_for(item.pod, taints, miss),
+            # The toleration may be for a pool that is out of sight.
+            fix=replace(fix, safe=False) if unseen else fix,
             key=pool.name,
         )
     others = {

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from podfit.api import (
@@ -76,6 +77,9 @@ def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause:
     inventory = graph.cluster.inventory
     for_elsewhere = inventory.several_clusters or item.is_daemon or item.meta.unit.provisional
     unsure = (for_elsewhere and not (guess and guess.plain)) or not (inventory.complete or guess)
+    fix = guess.fix if guess else None
+    if fix and (for_elsewhere or not inventory.complete):
+        fix = replace(fix, safe=False)
     return Finding(
         f"{item} {verb} {listed(blamed)}, which no pool {unmet(blamed)}"
         + (f"; did you mean {guess}?" if guess else ""),
@@ -84,7 +88,7 @@ def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause:
         label="no pool matches this",
         related=guess.related if guess else tuple(Related(part.ref, f"it also needs {part}") for part in blamed[1:]),
         advice=f"Select {guess}, or remove the term." if guess else "Remove the term, or add the pool that it is for.",
-        fix=guess.fix if guess else None,
+        fix=fix,
         level=NOTE if unsure and not clause.contradictory else None,
         key=" and ".join(map(str, clause.requirements)),
     )

@@ -131,7 +131,7 @@ def _suggesting_quantity(fault: Fault, text: str) -> Fault:
         return fault._replace(advice="Write a number with an optional suffix, such as 250m, 2, 512Mi or 1G.")
     binary = f"{match[1]}{match[2].upper()}i"
     if match[3]:
-        return fault._replace(advice=f"Write {binary}.", mend=Mend("set", binary))
+        return fault._replace(advice=f"Write {binary}.", mend=Mend("set", binary, safe=fault.path[-1] != "cpu"))
     if fault.path[-1] == "cpu":
         return fault._replace(advice=f"Write {match[1]}m for thousandths of a core.")
     decimal = match[1] + match[2].upper().replace("K", "k")

@@ -1,6 +1,8 @@
 """Slips in what an object is (its `apiVersion`, `kind` and `spec`), which would otherwise make it vanish unchecked."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from podfit.model.kinds import KINDS, Role, kind_of
@@ -40,9 +42,10 @@ def identity_faults(document: Document) -> Iterator[Fault]:
         for meant in (key for key in _TOP_KEYS if key not in data):
             for key in data.keys() - _TOP_KEYS:
                 if type(key) is str and near_misses(key, (meant,)) and abs(len(key) - len(meant)) <= 1:
-                    yield Fault(
-                        (key,), f"is not a field; did you mean {meant}?", f"Write {meant}.", Mend("rename", meant)
-                    )
+                    # In a file of another tool, the key may be right as it is.
+                    renamed = replace(document, data={**data, meant: data[key]})
+                    mend = Mend("rename", meant, safe=renamed.role not in (Role.UNKNOWN, Role.INERT))
+                    yield Fault((key,), f"is not a field; did you mean {meant}?", f"Write {meant}.", mend)
     if fault := _type_fault(document.api_version, document.kind):
         # A Kustomize patch may name any type.
         meant_kind = str(fault.mend.value) if fault.mend and fault.path == ("kind",) else document.kind
@@ -66,25 +69,47 @@ def _type_fault(api_version: str, kind: str) -> Fault | None:
         current, others = _VERSIONS[kind]
         if api_version == current or api_version in others:
             return None
-        if is_built_in or is_typo(group, current.rpartition("/")[0]):
-            return _meant("apiVersion", f"is {api_version}, which has no {kind}", current)
+        if is_built_in or _is_misspelt_group(group, current.rpartition("/")[0]):
+            # podfit knows all the kinds of these versions. Any other may be newer than it is, or another tool's.
+            is_known = any(api_version == version for version, _ in _VERSIONS.values())
+            return _meant("apiVersion", f"is {api_version}, which has no {kind}", current, safe=is_known)
     if kind == "NodePool" and group.startswith("karpenter.") and (group != "karpenter.sh" or "alpha" in api_version):
         advice = "Write karpenter.sh/v1; some fields may differ."
         return Fault(("apiVersion",), f"is {api_version}, which has no NodePool", advice)
     if kind_of(api_version, kind).role not in (Role.UNKNOWN, Role.INERT):
         return None
     for other_group, name in _NAMED:
-        if other_group in (group, api_version) and is_typo(kind, name) and kind != name:
+        if other_group in (group, api_version) and is_typo(kind, name) and not _are_generations(kind, name):
             return _meant("kind", f"is {kind}, which {api_version} does not have", name)
-        if name == kind and "." in other_group and is_typo(group, other_group):
+        if name == kind and "." in other_group and _is_misspelt_group(group, other_group):
             return _meant(
                 "apiVersion", f"is {api_version}, which has no {kind}", api_version.replace(group, other_group)
             )
     return None
 
 
-def _meant(key: str, problem: str, value: str) -> Fault:
-    return Fault((key,), problem, f"Write {value}.", Mend("set", value))
+def _is_misspelt_group(group: str, meant: str) -> bool:
+    return is_typo(group, meant) and not _are_neighbours(group, meant)
+
+
+def _are_neighbours(group: str, other: str) -> bool:
+    """Real groups lie close together: `k8s.io` and `x-k8s.io`, `aws.upbound.io` and `aws.m.upbound.io`.
+
+    So do abbreviations: `ecs.services.k8s.aws` has a Cluster, as `eks.services.k8s.aws` does.
+    """
+    ours, theirs = (name.replace(".x-k8s.", ".k8s.").split(".") for name in (group, other))
+    pairs = zip(ours[:-1], theirs[:-1], strict=False)
+    abbreviations = (len(one) == len(two) <= len("eks") and sorted(one) != sorted(two) for one, two in pairs)
+    return set(ours) >= set(theirs) or (len(ours) == len(theirs) and group.islower() and any(abbreviations))
+
+
+def _are_generations(kind: str, other: str) -> bool:
+    """Such as Strimzi's KafkaMirrorMaker and KafkaMirrorMaker2."""
+    return re.sub(r"\d+$", "", kind) == re.sub(r"\d+$", "", other)
+
+
+def _meant(key: str, problem: str, value: str, *, safe: bool = False) -> Fault:
+    return Fault((key,), problem, f"Write {value}.", Mend("set", value, safe))
 
 
 def removal_fault(document: Document, cluster: Version | None) -> Fault | None:
