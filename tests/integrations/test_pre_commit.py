@@ -25,6 +25,7 @@ def test_the_hooks_guard_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
 
     healthy = commit(shop, check=False)
     assert healthy.returncode == 0 and "Passed" in healthy.stderr, healthy.stderr
+    assert "Coverage: 1 cluster, 2 pools" in healthy.stderr
 
     taint_the_pool(shop)
     tainted = commit(shop, check=False)
@@ -34,6 +35,13 @@ def test_the_hooks_guard_real_commits(podfit_copy, shop, tmp_path, monkeypatch):
     git(shop, "rm", "pools/payments.yaml")
     deleted = commit(shop, check=False)
     assert deleted.returncode == 1 and "error[unsatisfiable-affinity]" in deleted.stderr, deleted.stderr
+
+    # An untracked copy stands in for nothing, nor does a staged one that this commit leaves out.
+    (shop / "copy.yaml").write_text(git(shop, "show", "HEAD:pools/payments.yaml").stdout)
+    assert "error[unsatisfiable-affinity]" in git(shop, "commit", "-m", "Change", check=False).stderr
+    git(shop, "add", "copy.yaml")
+    assert "error[unsatisfiable-affinity]" in git(shop, "commit", "-m", "Change", "pools", check=False).stderr
+    git(shop, "rm", "--force", "copy.yaml")
 
     # Once the fault is on the branch, only the hook that reads all of it objects.
     git(shop, "commit", "--no-verify", "--message", "Change")

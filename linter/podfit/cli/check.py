@@ -14,6 +14,7 @@ from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
 from podfit.report import FORMATS, use_colour
 from podfit.sources.files import disk
+from podfit.sources.files.membership import uncommitted
 
 
 class Options(NamedTuple):
@@ -30,6 +31,7 @@ class Options(NamedTuple):
     fix: bool
     unsafe_fixes: bool
     diff: bool
+    tracked_only: bool
 
 
 class Answer(NamedTuple):
@@ -71,6 +73,7 @@ def _reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
 @click.option("--fix", is_flag=True, help="Make the edits that are plainly right.")
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix, also those that need judgement.")
 @click.option("--diff", is_flag=True, help="With --fix, show the edits and write nothing.")
+@click.option("--tracked-only", is_flag=True, help="Leave out the files that are not added to Git, as a commit does.")
 @inputs
 def command(request: Request, **given: Any) -> None:
     """Run the rules on files and folders (default: the current folder; - is standard input).
@@ -82,7 +85,9 @@ def command(request: Request, **given: Any) -> None:
         raise click.UsageError("--diff and --unsafe-fixes go with --fix")
     if options.output is None and use_colour(options.colour, sys.stdout):
         options = options._replace(colour="always")
-    answer = _kept_or_fresh(request, options)
+    named = (*request.paths, *filter(None, [request.config]))
+    with disk.hiding(uncommitted(request.memo, request.cwd, named) if options.tracked_only else ()):
+        answer = _kept_or_fresh(request, options)
     for (_, file), text in zip(options.reports, answer.reports, strict=True):
         emit(text, file)
     emit(answer.output, options.output)

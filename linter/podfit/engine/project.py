@@ -1,7 +1,7 @@
 """Reads what was asked for, and builds one graph for each cluster."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from podfit.sources.documents import Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.locations import repository_root
+from podfit.sources.files.membership import absent_at, is_untracked
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.load import load
 
@@ -151,7 +152,23 @@ def read_graph(project: Project, cluster: ClusterPaths) -> Graph:
         loaded = load(project.workspace, cluster.paths, cluster.settings, project.request.stdin)
     loaded.skipped += cluster.unread
     hints = sorted(f"{each} was checked at {version}, the newest that is fetched." for each, version in chosen.items())
-    return Graph(replace(_read_cluster(loaded, cluster.settings, project.settings), hints=tuple(hints)))
+    read = _read_cluster(loaded, cluster.settings, project.settings)
+    return Graph(replace(read, hints=(*hints, *_hints_from_git(project, read))))
+
+
+def _hints_from_git(project: Project, cluster: Cluster) -> Iterator[str]:
+    workspace = project.workspace
+    if not disk.exists(workspace.root / ".git"):
+        return
+    if problem := disk.git_problem(workspace.memo, workspace.root):
+        yield f"Only .gitignore files decided what belongs to the repository, since {problem.splitlines()[0]}."
+    files = {
+        pool.ref.span().file if pool.meta.unit.rendered else pool.ref.origin.file for pool in cluster.inventory.pools
+    }
+    paths = {name: Path(os.path.normpath(workspace.cwd / name)) for name in sorted(files)}
+    unnamed = (name for name, path in paths.items() if path not in project.paths)
+    if untracked := [name for name in unnamed if is_untracked(workspace.memo, str(paths[name]))]:
+        yield f"Pools come from {listed(untracked)}, which Git does not track. A commit would lack them."
 
 
 def _read_cluster(loaded: Loaded, cluster: ClusterSettings, settings: Settings) -> Cluster:
@@ -177,7 +194,7 @@ def _chosen(clusters: Sequence[ClusterSettings], request: Request) -> Sequence[C
 def _is_wanted(workspace: Workspace, cluster: ClusterSettings, path: Path) -> bool:
     if path in cluster.globbed:
         return not is_ignored(f"{path}{os.sep * disk.isdir(path)}", exclusions(workspace))
-    return disk.lexists(path)
+    return disk.lexists(path) or bool(absent_at(workspace.memo, str(path)))
 
 
 def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Skipped]:

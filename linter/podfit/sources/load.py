@@ -38,7 +38,7 @@ def load_with_links(
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
     found = survey(plain, paths, listing.files)
-    loaded = Loaded(skipped=listing.skipped)
+    loaded = Loaded(skipped=listing.skipped + listing.absent)
     terraform = Loaded()
     if terraform_files := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform

@@ -47,7 +47,7 @@ class KeptResults:
 
     def _ask(self, question: disk.Question) -> str | None:
         if question not in self._answers:
-            self._answers[question] = disk.ask_again(question)
+            self._answers[question] = disk.ask_again(question, self._request.memo)
         return self._answers[question]
 
     def _key(self, name: str) -> bytes:

@@ -10,11 +10,13 @@ from pathlib import Path
 from podfit.engine.check import check, rules_for
 from podfit.engine.project import Project, plan_project, with_graphs
 from podfit.model.reporting.results import Result
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
+from podfit.sources.files import disk
 from podfit.sources.files.locations import repository_root
 from podfit.sources.git.changes import Changes
-from podfit.sources.git.export import copy_ignored_exports, export
+from podfit.sources.git.export import clones_inside, copy_ignored_exports, export
 from podfit.sources.git.repository import Repository
 
 
@@ -55,15 +57,16 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
     repository = Repository(root, now.request.allow_remote)
     commit = repository.merge_base(ref)
     named = [*now.paths, *(path for each in now.settings.clusters for path in each.paths)]
-    clones = repository.clones_inside(named)
+    clones = clones_inside(disk.git_status(now.workspace.memo, root), named)
     with tempfile.TemporaryDirectory(prefix="podfit-") as name:
         folder = Path(name).resolve()
         copy, scratch = folder / "base" / root.name, folder / "scratch"
-        (copy / ".git").mkdir(parents=True)
+        copy.mkdir(parents=True)
         scratch.mkdir()
         names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
         copy_ignored_exports(repository, copy, named)
-        yield Checkout(Changes(now.workspace, copy, names, scratch), _hints(now, root, clones))
+        changes = Changes(now.workspace, copy, names, scratch)
+        yield Checkout(changes, (*_hints(now, root, clones), *_not_compared(ref, now, changes)))
 
 
 def read_base(checkout: Checkout, now: Project) -> Base:
@@ -101,6 +104,29 @@ def _hints(now: Project, root: Path, clones: Sequence[str]) -> tuple[str, ...]:
         + [f"The repository in {name}" for name in clones]
     )
     return tuple(f"{name} has no history here, so --base takes it to be the same on both sides." for name in names)
+
+
+def _not_compared(ref: str, now: Project, changes: Changes) -> Iterator[str]:
+    root, memo, top = now.workspace.root, now.workspace.memo, now.settings.root
+    today = disk.git_status(memo, root).submodules
+    removed = [name for name in disk.git_status(memo, changes.at_base(root)).empty_submodules if name not in today]
+    for name in removed:
+        yield f"The change removes the submodule {name[:-1]}, which this clone lacks, so what it held was not compared."
+    if not removed and changes.are_none:
+        yield (
+            f"--base compared nothing: no file that podfit reads differs from the merge base with {ref}. "
+            "Name the branch or commit that the change starts from, or leave out --base to check everything."
+        )
+    whole = [path for cluster in now.settings.clusters for path in cluster.paths or (top,)]
+    if now.request.cluster:
+        whole = [path for cluster in now.clusters for path in cluster.settings.paths or (top,)]
+    is_covered = all(any(map(path.is_relative_to, now.paths)) for path in whole if path.is_relative_to(root))
+    if now.paths and not is_covered and (now.settings.file or now.paths == (now.request.cwd,)):
+        compared = listed([os.path.relpath(path, root) for path in now.paths])
+        yield (
+            f"--base compared only {compared}, so what the change does to the rest of the repository is unchecked. "
+            f"Pass {now.workspace.name(top)} as the path to compare all of it."
+        )
 
 
 def _is_outside(path: Path, root: Path) -> bool:

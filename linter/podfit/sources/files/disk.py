@@ -7,12 +7,15 @@ import glob as globbing
 import os
 import shutil
 import stat
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import wraps
 from hashlib import file_digest, sha256
+from pathlib import Path
 from threading import Lock, get_ident
 from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from podfit.sources.git.status import FolderStatus, Status, status_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,12 +26,32 @@ Question = tuple[str, ...]
 Reads = dict[Question, str]
 
 TOO_LARGE = "too large"
+_NOT_THERE = "no such file or directory"
 _UNREPEATABLE = ("unrepeatable", "")
 _START_BYTES = 2**16
 
 _ANSWERS: dict[str, Callable[..., str]] = {}
 _recordings: dict[int, tuple[Reads, int | None]] = {}
 """Each with the one thread that it listens to, or None for all."""
+_hidden: set[str] = set()
+
+
+@contextmanager
+def hiding(real_paths: Iterable[str]) -> Iterator[None]:
+    """Every question is answered as if these files and folders were not there."""
+    _hidden.update(real_paths)
+    try:
+        yield
+    finally:
+        _hidden.clear()
+
+
+def _is_hidden(path: AnyPath) -> bool:
+    if not _hidden or "\0" in os.fspath(path):
+        return False
+    folder, name = os.path.split(path)
+    real, link = Path(os.path.realpath(path)), Path(os.path.realpath(folder), name)
+    return not _hidden.isdisjoint(map(str, (link, real, *real.parents)))
 
 
 @contextmanager
@@ -59,11 +82,11 @@ def is_repeatable(reads: Reads) -> bool:
     return _UNREPEATABLE not in reads
 
 
-def ask_again(question: Question) -> str | None:
+def ask_again(question: Question, memo: "Memo") -> str | None:
     """None for what cannot be asked."""
     name, *arguments = question
     with suppress(KeyError, TypeError, ValueError):
-        return _ANSWERS[name](*arguments)
+        return _ANSWERS[name](memo, *arguments)
     return None
 
 
@@ -71,7 +94,7 @@ def _recorded(summary: Callable[[Any], str] = str) -> Callable[[Callable[P, T]],
     """`summary` gives the text that stands for an answer. The function must take each argument as text too."""
 
     def decorate(ask: Callable[P, T]) -> Callable[P, T]:
-        _ANSWERS[ask.__name__] = lambda *arguments: summary(ask(*arguments))  # type: ignore[call-arg]
+        _ANSWERS[ask.__name__] = lambda _, *arguments: summary(ask(*arguments))  # type: ignore[call-arg]
 
         @wraps(ask)
         def asking(*arguments: P.args, **none: P.kwargs) -> T:
@@ -106,9 +129,40 @@ class Memo:
         self._results.pop(key, None)
 
 
+def _asked_of_git(ask: Callable[..., T]) -> Callable[..., T]:
+    """As `_recorded`, for a function whose first argument is the run's `Memo`, so that git is asked once in a run."""
+    _ANSWERS[ask.__name__] = lambda *arguments: sha256(ascii(ask(*arguments)).encode()).hexdigest()
+
+    @wraps(ask)
+    def asking(memo: Memo, *arguments: AnyPath) -> T:
+        if _recordings:
+            record({(ask.__name__, *map(str, arguments)): _ANSWERS[ask.__name__](memo, *arguments)})
+        return ask(memo, *arguments)
+
+    return asking
+
+
+def git_status(memo: Memo, root: AnyPath) -> Status:
+    """Unrecorded, since a result would then rest on every file of the repository."""
+    return memo.once(("git status", str(root)), lambda: status_of(Path(root)))
+
+
+@_asked_of_git
+def git_problem(memo: Memo, root: AnyPath) -> str:
+    return git_status(memo, root).problem
+
+
+@_asked_of_git
+def git_folder(memo: Memo, root: AnyPath, inside: str) -> FolderStatus | None:
+    status = git_status(memo, root)
+    return None if status.problem else status.of_folder(inside)
+
+
 @_recorded()
 def kind(path: AnyPath) -> str:
     """`folder`, `file`, `pipe` or `other`, once links are followed. Empty if there is nothing."""
+    if _is_hidden(path):
+        return ""
     try:
         mode = os.stat(path).st_mode
     except (OSError, ValueError):
@@ -126,7 +180,7 @@ def isfile(path: AnyPath) -> bool:
 
 @_recorded()
 def exists(path: AnyPath) -> bool:
-    return os.path.exists(path)
+    return os.path.exists(path) and not _is_hidden(path)
 
 
 def lexists(path: AnyPath) -> bool:
@@ -135,7 +189,7 @@ def lexists(path: AnyPath) -> bool:
 
 @_recorded()
 def islink(path: AnyPath) -> bool:
-    return os.path.islink(path)
+    return os.path.islink(path) and not _is_hidden(path)
 
 
 @_recorded()
@@ -169,12 +223,16 @@ class Folder(NamedTuple):
 
 @_recorded()
 def scandir(folder: AnyPath) -> Folder:
+    if _is_hidden(folder):
+        return Folder([], _NOT_THERE)
     try:
+        real = os.path.realpath(folder) if _hidden else ""
         entries = (
             Entry(each.name, os.path.isdir(each), os.path.isfile(each), True)
             if each.is_symlink()
             else Entry(each.name, each.is_dir(), each.is_file(), False)
             for each in os.scandir(folder)
+            if not (_is_hidden(each) if each.is_symlink() else real and os.path.join(real, each.name) in _hidden)
         )
         return Folder(sorted(entries))
     except (OSError, ValueError) as error:
@@ -188,20 +246,24 @@ def listdir(folder: AnyPath) -> list[str]:
 
 def walk(top: AnyPath, *, followlinks: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
     scandir(top)
-    for step in os.walk(top, followlinks=followlinks):
-        scandir(step[0])
-        yield step
+    for folder, folders, files in os.walk(top, followlinks=followlinks):
+        shown = set(listdir(folder))
+        folders[:] = (name for name in folders if name in shown)
+        yield folder, folders, [name for name in files if name in shown]
 
 
 @_recorded()
 def glob(folder: AnyPath, pattern: str) -> list[str]:
     """Sorted, from `folder`. Hidden files match too."""
-    return sorted(globbing.glob(pattern, root_dir=folder, recursive=True, include_hidden=True))
+    found = globbing.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+    return sorted(each for each in found if not _is_hidden(os.path.join(folder, each)))
 
 
 @_recorded(lambda answer: sha256(answer[0]).hexdigest() + answer[1])
 def content(path: AnyPath, limit: int) -> tuple[bytes, str]:
     """With what went wrong, if anything. Of a file that is `TOO_LARGE`, only the start."""
+    if _is_hidden(path):
+        return b"", _NOT_THERE
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:

@@ -1,15 +1,19 @@
-"""Gitignore-style patterns, from `.gitignore` files and from `exclude`."""
+"""What is left out: by git, by `exclude`, and by `.gitignore` files where there is no git to ask."""
 
 import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from podfit.sources.files import disk
+from podfit.sources.files.locations import repository_root
+from podfit.sources.files.membership import status_in
 from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
+from podfit.sources.git.status import FolderStatus
 from podfit.sources.limits import MAX_WILDCARDS
 
 
@@ -72,3 +76,43 @@ def is_ignored(path: str, layers: Sequence[Patterns]) -> bool:
         if (verdict := layer.verdict(path)) is not None:
             return verdict
     return False
+
+
+@dataclass(frozen=True)
+class Ignores:
+    """What git ignores in one folder, whose path is real."""
+
+    memo: disk.Memo
+    folder: str = ""
+    repository: str = ""
+    status: FolderStatus | None = None
+    patterns: tuple[Patterns, ...] = ()
+    """Those of the `.gitignore` files, where there is no `status`."""
+
+    @staticmethod
+    def starting_at(memo: disk.Memo, folder: str, top: str) -> "Ignores":
+        """Without the patterns that leave out `folder` itself. `top` is where they start outside a repository."""
+        root = repository_root(Path(folder))
+        if root and (status := status_in(memo, str(root), folder)):
+            return Ignores(memo, folder, str(root), status)
+        above = (each for each in (*reversed(Path(folder).parents), Path(folder)) if each.is_relative_to(top))
+        layers = (layer for each in above for layer in gitignore_in(str(each)))
+        return Ignores(memo, folder, patterns=tuple(each for each in layers if not each.verdict(folder + os.sep)))
+
+    def entering(self, folder: str, names: Iterable[str]) -> "Ignores":
+        """For a folder inside this one, which holds `names`."""
+        names = set(names)
+        root = folder if ".git" in names else self.repository
+        if root and (status := status_in(self.memo, root, folder)):
+            return Ignores(self.memo, folder, root, status)
+        own = gitignore_in(folder) if ".gitignore" in names else ()
+        return Ignores(self.memo, folder, patterns=self.patterns + own)
+
+    def covers(self, name: str, *, is_folder: bool) -> bool:
+        if self.status:
+            return name in self._ignored
+        return is_ignored(os.path.join(self.folder, name) + os.sep * is_folder, self.patterns)
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return {name.removesuffix("/") for name in self.status.ignored} if self.status else set()

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources.files import disk
-from podfit.sources.files.ignores import Patterns, exclusions, gitignore_in, is_ignored
+from podfit.sources.files.ignores import Ignores, Patterns, exclusions, is_ignored
 from podfit.sources.files.locations import repository_root
+from podfit.sources.files.membership import absent_at, absent_in
 from podfit.sources.files.workspace import LINK_OUT, Workspace
 
 MANIFESTS = (".yaml", ".yml", ".json")
@@ -37,6 +38,8 @@ class Listing:
     fixtures: dict[str, str] = field(default_factory=dict)
     """The files in a folder of vendored code or test data, each with that folder. They are not among `files`."""
     skipped: list[Skipped] = field(default_factory=list)
+    absent: list[Skipped] = field(default_factory=list)
+    """What the repository has and the checkout lacks."""
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -77,23 +80,25 @@ class _Walk:
         self.bounds = bounds_of(workspace, paths)
         self.exclude = exclusions(workspace)
         self.seen: set[str] = set()
-        self.links: deque[tuple[str, _Layers, _Layers]] = deque()
+        self.links: deque[tuple[str, _Layers]] = deque()
 
     def run(self) -> Listing:
         for path in self.paths:
             if (real := self._resolve(path)) is None:
                 continue
+            exclude = () if self.asked and is_ignored(path + os.sep, self.exclude) else self.exclude
+            absent = absent_at(self.workspace.memo, real) if self.asked else []
+            self._note_absent(path, absent, exclude)
             if disk.isdir(real):
-                exclude = () if self.asked and is_ignored(path + os.sep, self.exclude) else self.exclude
-                self._folder(path, real, self._gitignores_above(path), exclude)
-            else:
+                self._folder(path, real, exclude)
+            elif not absent:
                 self.listing.named.add(path)
                 self._file(path, real)
         # Links come last, so that a file keeps its own name.
         while self.links:
-            path, ignores, exclude = self.links.popleft()
+            path, exclude = self.links.popleft()
             if (real := self._resolve(path)) is not None and disk.isdir(real):
-                self._folder(path, real, ignores, exclude)
+                self._folder(path, real, exclude)
             elif real is not None and disk.isfile(real):
                 self._file(path, real)
         self.listing.files.sort()
@@ -108,11 +113,17 @@ class _Walk:
         name = self.workspace.name(path)
         self.listing.skipped.append(Skipped(name, reason, hides_pools=True, hides_workloads=True))
 
-    def _gitignores_above(self, path: str) -> _Layers:
-        top = top_of(self.workspace, Path(path))
-        above = [str(parent) for parent in reversed(Path(path).parents) if parent.is_relative_to(top)]
-        layers = (layer for folder in above for layer in gitignore_in(folder))
-        return tuple(layer for layer in layers if not layer.verdict(path + os.sep))
+    def _note_absent(self, folder: str, absent: Iterable[tuple[str, Remedy]], exclude: _Layers) -> None:
+        """One entry for each name in `folder` that would have led to a file to read."""
+        found: dict[str, Remedy] = {}
+        for inside, remedy in absent:
+            path, parts = os.path.join(folder, inside), inside.split("/")
+            is_wanted = not parts[-1] or parts[-1].lower().endswith(_WANTED)
+            if parts[0] not in found and is_wanted and _NEVER.isdisjoint(parts) and not is_ignored(path, exclude):
+                found |= {} if self._fixture_folder(path) else {parts[0]: remedy}
+        for first, remedy in found.items():
+            name = self.workspace.name(os.path.normpath(os.path.join(folder, first)))
+            self.listing.absent.append(Skipped(name, remedy.problem, True, True, remedy=remedy))
 
     def _file(self, path: str, real: str) -> None:
         if real not in self.seen:
@@ -130,8 +141,9 @@ class _Walk:
                 return folder
         return ""
 
-    def _folder(self, top: str, real_top: str, inherited: _Layers, exclude: _Layers) -> None:
-        pending = [(top, real_top, inherited)]
+    def _folder(self, top: str, real_top: str, exclude: _Layers) -> None:
+        start = disk.realpath(top_of(self.workspace, Path(top)))
+        pending = [(top, real_top, Ignores.starting_at(self.workspace.memo, real_top, start))]
         while pending:
             folder, real, ignores = pending.pop()
             if real in self.seen:
@@ -140,17 +152,19 @@ class _Walk:
             entries, problem = disk.scandir(folder)
             if problem:
                 self._skip(folder, f"the folder cannot be read: {problem}")
-            if any(entry.name == ".gitignore" for entry in entries):
-                ignores += gitignore_in(folder)
+            if real != real_top:
+                ignores = ignores.entering(real, (entry.name for entry in entries))
+            if ignores.status:
+                self._note_absent(folder, absent_in(ignores.status), exclude)
             for name, is_folder, is_file, is_link in entries:
                 if name in _NEVER or not (is_folder or name.lower().endswith(_WANTED)):
                     continue
                 path = os.path.join(folder, name)
                 subject = path + os.sep if is_folder else path
-                if is_ignored(subject, ignores) or is_ignored(subject, exclude):
+                if ignores.covers(name, is_folder=is_folder) or is_ignored(subject, exclude):
                     continue
                 if is_link:
-                    self.links.append((path, ignores, exclude))
+                    self.links.append((path, exclude))
                 elif is_folder:
                     pending.append((path, real + os.sep + name, ignores))
                 elif is_file:

@@ -1,5 +1,6 @@
 """How the work tree differs from an exported revision. Files go by their names in output."""
 
+import filecmp
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class Changes:
     def __init__(self, workspace: Workspace, copy: Path, exported: Sequence[str], scratch: Path) -> None:
         self.workspace, self._copy, self._scratch = workspace, copy, scratch
         self._exported = [name for name in exported if name.lower().endswith(_INPUTS)]
+        self._all_exported = exported
         self._diffs: dict[str, FileDiff] = {}
         self._answers: dict[disk.Question, str | None] = {}
 
@@ -51,13 +53,22 @@ class Changes:
         root, copy = str(self.workspace.root), str(self._copy)
         if question not in self._answers:
             moved = copy + path.removeprefix(root) if is_within(path, root) else path
-            self._answers[question] = disk.ask_again((name, moved, *rest))
+            self._answers[question] = disk.ask_again((name, moved, *rest), self.workspace.memo)
         then = self._answers[question]
         if then is None or then == answer:
             return then is not None
         if name == disk.realpath.__name__:
             return is_within(then, copy) and root + then.removeprefix(copy) == answer
         return name == disk.scandir.__name__ and _lacks_only_media(disk.Folder.parse(then), disk.Folder.parse(answer))
+
+    @property
+    def are_none(self) -> bool:
+        """Whether all that podfit could read is the same on both sides."""
+        paths = (self.workspace.root / name for name in self._all_exported)
+        return (
+            all(disk.isfile(path) and filecmp.cmp(path, self.at_base(path), shallow=False) for path in paths)
+            and not self.new
+        )
 
     def path(self, name: str) -> Path:
         return Path(os.path.normpath(self.workspace.cwd / name))
@@ -106,7 +117,8 @@ class Changes:
     def new(self) -> list[FileDiff]:
         """The files that the base lacks under any name."""
         folders = {self.path(self._name(name)).parent for name in self._exported if name.endswith(TERRAFORM)}
-        values = (file for folder in folders for file in folder.glob("*.tfvars") if not self.at_base(file).exists())
+        files = (folder / name for folder in folders for name in disk.glob(folder, "*.tfvars"))
+        values = (file for file in files if not self.at_base(file).exists())
         names = {*self._added, *(self.workspace.name(str(file)) for file in values)}
         return [self.diff(name) for name in sorted(names - self.renames.keys())]
 
@@ -123,7 +135,7 @@ class Changes:
         return self.workspace.name(os.path.join(self.workspace.root, from_root))
 
     def _is_gone(self, name: str) -> bool:
-        return not os.path.lexists(self.path(name)) and self.at_base(self.path(name)).exists()
+        return not disk.lexists(self.path(name)) and self.at_base(self.path(name)).exists()
 
     @staticmethod
     def _filled(path: Path) -> frozenset[str]:

@@ -11,9 +11,12 @@ from typing import NamedTuple
 
 from podfit.model.settings import UsageError
 from podfit.sources.exports import is_export
-from podfit.sources.git.repository import Repository
+from podfit.sources.files import disk
+from podfit.sources.git.repository import SUBMODULE, Repository
+from podfit.sources.git.status import Status, status_of
 
-_EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
+_EXECUTABLE, _LINK = "100755", "120000"
+_PLACEHOLDER_ID = "1" * 40
 _BATCH = 2000
 NEVER_READ = tuple(
     f".{suffix}"
@@ -39,28 +42,41 @@ def export(
 
     A `render` command may need any file, and the scripts among them must be executable.
     """
+    status = Status() if repository.git_folder else status_of(repository.root)
+    if status.problem:
+        raise UsageError(f"--base: {status.problem}")
     entries = list(_entries(repository, commit))
+    # What a sparse checkout leaves out would seem deleted.
+    sparse = {entry.name for entry in entries}.intersection(status.sparse)
+    _write_index(repository, target, entries, sparse)
+    entries = [entry for entry in entries if entry.name not in sparse]
     for folder in {os.path.dirname(entry.name) for entry in entries}:
         (target / folder).mkdir(parents=True, exist_ok=True)
     entries = entries if runs_commands else _worth_writing(entries)
     names, links = [], []
-    for entry, content in _contents(repository, [entry for entry in entries if entry.mode != _SUBMODULE]):
+    # Git holds only a pointer or a cipher text for these (LFS, git-crypt), and the work tree has what that stands for.
+    filtered = set() if repository.git_folder else repository.unedited_behind_filters()
+    for entry, content in _contents(repository, [entry for entry in entries if entry.mode != SUBMODULE]):
         if entry.mode == _LINK:
             links.append((entry.name, os.fsdecode(content)))
         else:
             with open(os.path.join(target, entry.name), "wb") as file:
                 file.write(content)
+            if (entry.id, entry.name) in filtered and disk.realpath(source := repository.root / entry.name) == str(
+                source
+            ):
+                _copy(source, target / entry.name, target)
             names.append(entry.name)
             if runs_commands and entry.mode == _EXECUTABLE:
                 (target / entry.name).chmod(0o755)
     for entry in entries:
-        if entry.mode == _SUBMODULE:
-            names += (f"{entry.name}/{name}" for name in _submodule(repository, entry, target / entry.name))
-    _copy_local_inputs(repository, target, runs_commands)
+        if entry.mode == SUBMODULE:
+            names += (f"{entry.name}/{name}" for name in _submodule(repository, status, entry, target / entry.name))
+    _copy_local_inputs(repository, status, target, runs_commands)
     for name in clones:
         _copy(repository.root / name, target / name, target)
-        # Where a repository starts decides which ignore files apply.
-        (target / name / ".git").mkdir(parents=True, exist_ok=True)
+        with suppress(OSError, UsageError), open(target / name / ".git", "xb") as link:
+            link.write(b"gitdir: " + os.fsencode(Repository(repository.root / name).git_path("HEAD").parent))
     # Links come last, so that nothing is written through one.
     for name, destination in links:
         if os.path.isabs(destination) and (real := Path(os.path.realpath(destination))).is_relative_to(repository.root):
@@ -71,14 +87,23 @@ def export(
 
 
 def _entries(repository: Repository, commit: str) -> Iterator[_Entry]:
-    """Without what a sparse checkout leaves out, which would seem deleted."""
-    sparse = {line[2:] for line in repository.read("ls-files", "-t", "-z").split("\0") if line.startswith("S ")}
     for line in filter(None, repository.read("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")):
         details, _, name = line.partition("\t")
         mode, _, object_id = details.split()
         stays_inside = {"", "..", ".git"}.isdisjoint(re.split(r"[/\\]", name.lower()))
-        if stays_inside and (name not in sparse or os.path.lexists(repository.root / name)):
+        if stays_inside:
             yield _Entry(mode, object_id, name)
+
+
+def _write_index(repository: Repository, target: Path, entries: Sequence[_Entry], sparse: set[str]) -> None:
+    """Makes `target` a repository with no objects, so that git says which files belong to it as it does today's."""
+    copy = Repository(target, git_folder=target / ".git")
+    copy.read("init", "--quiet", "--template=", "--object-format=sha1")
+    rows = "".join(f"{entry.mode} {_PLACEHOLDER_ID}\t{entry.name}\0" for entry in entries)
+    copy.read("update-index", "-z", "--index-info", stdin=os.fsencode(rows))
+    if sparse:
+        copy.read("update-index", "-z", "--skip-worktree", "--stdin", stdin=os.fsencode("\0".join(sparse)))
+    _copy(repository.git_path("info/exclude"), target / ".git/info/exclude", target)
 
 
 def _worth_writing(entries: Sequence[_Entry]) -> list[_Entry]:
@@ -87,7 +112,7 @@ def _worth_writing(entries: Sequence[_Entry]) -> list[_Entry]:
     return [
         entry
         for entry in entries
-        if entry.mode in (_LINK, _SUBMODULE) or not entry.name.endswith(NEVER_READ) or entry.name.startswith(rendered)
+        if entry.mode in (_LINK, SUBMODULE) or not entry.name.endswith(NEVER_READ) or entry.name.startswith(rendered)
     ]
 
 
@@ -108,24 +133,42 @@ def _contents(repository: Repository, entries: Sequence[_Entry]) -> Iterator[tup
             yield entry, output[start : at - 1]
 
 
-def _submodule(parent: Repository, entry: _Entry, target: Path) -> list[str]:
-    """One that is not checked out is empty on both sides."""
+def _submodule(parent: Repository, status: Status, entry: _Entry, target: Path) -> list[str]:
+    """One that is not checked out is empty on both sides. So is a removed one that this clone never had."""
     target.mkdir(exist_ok=True)
-    repository = replace(parent, root=parent.root / entry.name)
-    if not (repository.root / ".git").exists():
+    pinned = status.submodules.get(f"{entry.name}/")
+    if pinned is None:
+        folders = [*parent.submodule_folders(), *(parent.root / name / ".git" for name in status.submodules)]
+        removed = (replace(parent, root=target, git_folder=folder) for folder in folders)
+        holder = next((each for each in removed if each.commit(entry.id)), None)
+        return export(holder, entry.id, target) if holder else []
+    if f"{entry.name}/" in status.empty_submodules:
         return []
+    repository = replace(parent, root=parent.root / entry.name)
     if repository.commit(entry.id) is None:
         raise UsageError(
             f"--base: the submodule {entry.name} lacks the commit that the base uses; "
             f"run `git -C {entry.name} fetch origin {entry.id}`"
         )
+    if pinned not in (entry.id, repository.commit("HEAD")):
+        raise UsageError(
+            f"--base: the change moves the submodule {entry.name} to {pinned[:12]}, but another commit is checked out; "
+            f"run `git submodule update {entry.name}`, or `git add {entry.name}` to keep that one"
+        )
     return export(repository, entry.id, target)
 
 
-def _copy_local_inputs(repository: Repository, target: Path, runs_commands: bool) -> None:
+def clones_inside(status: Status, asked: Sequence[Path]) -> list[str]:
+    """Other repositories in the work tree, submodules aside. Of ignored folders, only their top and `asked`."""
+    loose = {status.root / name for name in (*status.untracked, *status.ignored) if name.endswith("/")}
+    loose |= {folder for path in asked for folder in (path, *path.parents) if not loose.isdisjoint(folder.parents)}
+    clones = {folder for folder in loose if disk.exists(folder / ".git")}
+    return sorted(folder.relative_to(status.root).as_posix() for folder in clones if clones.isdisjoint(folder.parents))
+
+
+def _copy_local_inputs(repository: Repository, status: Status, target: Path, runs_commands: bool) -> None:
     """Downloaded charts and modules, and variable files, that git ignores: they are no part of the change."""
-    ignored = repository.read("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    for name in ignored.split("\0"):
+    for name in status.ignored:
         inner = f"{name}modules" if name.endswith(".terraform/") else name
         source, copy = repository.root / inner, target / inner
         is_jsonnet_library = source.name == "vendor" and source.with_name("jsonnetfile.json").exists()

@@ -1,17 +1,21 @@
-"""Asks git about history, in ways that run no hook, filter or diff driver and leave the index as it is."""
+"""Asks git, in ways that run no hook, filter or diff driver and leave the index as it is."""
 
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.settings import UsageError
 
+SUBMODULE = "160000"
+_LISTING_SECONDS = 60
 _UNSHALLOW = "run `git fetch --unshallow` (`fetch-depth: 0` for actions/checkout, `GIT_DEPTH: 0` in GitLab)"
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_INDEX_ENTRY = re.compile(r"100\d+ (\w+) 0\t([^\0]+)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+)")
 # A hook sets these for its own repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS")
 
@@ -21,24 +25,43 @@ class Repository:
     root: Path
     may_fetch: bool = False
     """Whether a partial clone may download what it lacks."""
+    git_folder: Path | None = None
+    """For a submodule that has no work tree."""
 
     def run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
         environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+        # Git must not take a folder with a broken .git for a part of the repository around it.
+        environment["GIT_CEILING_DIRECTORIES"] = str(self.root.parent)
+        # `git commit -a` and `git commit FILE` start their hooks at the top, with an index of their own.
+        if "GIT_INDEX_FILE" in os.environ and self.root == Path.cwd():
+            environment["GIT_INDEX_FILE"] = os.environ["GIT_INDEX_FILE"]
+        if self.git_folder:
+            environment["GIT_DIR"] = str(self.git_folder)
         if not self.may_fetch:
             environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-        command = ("git", "-c", "core.fsmonitor=", *arguments)
+        command = ("git", "--work-tree=.", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", *arguments)
+        # Before git 2.41, an ignore pattern with many wildcards can take for ever.
+        limit = _LISTING_SECONDS if "--exclude-standard" in arguments else None
         try:
-            return subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True)
+            return subprocess.run(
+                command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=limit
+            )
         except FileNotFoundError:
-            raise UsageError("--base needs git, which is not on PATH; install it, or use --baseline") from None
+            raise UsageError("podfit needs git to read a repository, and git is not on PATH; install it") from None
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise UsageError(f"git {arguments[0]} failed: {getattr(error, 'strerror', 'it timed out')}") from None
 
-    def read(self, *arguments: str) -> str:
+    def read(self, *arguments: str, stdin: bytes = b"") -> str:
         """Raises `UsageError` with git's own words."""
-        done = self.run(*arguments)
+        done = self.run(*arguments, stdin=stdin)
         if done.returncode:
-            raise UsageError(f"--base: git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+            raise UsageError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
         return os.fsdecode(done.stdout)
+
+    def git_path(self, name: str) -> Path:
+        """Where a file of `.git` is. A linked work tree or a submodule keeps it elsewhere."""
+        return self.root / self.read("rev-parse", "--git-path", name).removesuffix("\n")
 
     def commit(self, ref: str) -> str | None:
         if ref.startswith("-") or "\0" in ref:
@@ -51,6 +74,9 @@ class Repository:
         if not ref:
             raise UsageError("--base is empty; give it a branch or commit, such as origin/main")
         if (head := self.commit("HEAD")) is None:
+            if ref == "HEAD":
+                # A hook on the first commit compares with the empty tree.
+                return self.read("hash-object", "-t", "tree", "--stdin").strip()
             raise UsageError("--base needs a commit to compare with, and this branch has none yet")
         if (target := self.commit(ref)) is None:
             deepen = f". The clone is shallow, so also {_UNSHALLOW}" if shallow else ""
@@ -63,16 +89,23 @@ class Repository:
             raise UsageError(f"--base: this shallow clone does not reach the merge base with {ref}; {_UNSHALLOW}")
         raise UsageError(f"--base: {ref} and HEAD share no history; name the branch that this one merges into")
 
-    def clones_inside(self, asked: Sequence[Path]) -> list[str]:
-        """Other repositories in the work tree, submodules aside. Of ignored folders, only their top and `asked`."""
-        listing = ("ls-files", "-z", "--others", "--exclude-standard")
-        names = self.read(*listing).split("\0") + self.read(*listing, "--ignored", "--directory").split("\0")
-        loose = {self.root / name for name in names if name.endswith("/")}
-        loose |= {folder for path in asked for folder in (path, *path.parents) if not loose.isdisjoint(folder.parents)}
-        clones = {folder for folder in loose if (folder / ".git").exists()}
-        return sorted(
-            folder.relative_to(self.root).as_posix() for folder in clones if clones.isdisjoint(folder.parents)
-        )
+    def unedited_behind_filters(self) -> set[tuple[str, str]]:
+        """The object and name of each file that a filter stores, if its time and size are still the index's."""
+        unedited = set()
+        listing = self.read("ls-files", "-z", "--stage", "--debug", "--", ":(exclude,attr:!filter)")
+        for object_id, name, seconds, nanoseconds, size in _INDEX_ENTRY.findall(listing):
+            with suppress(OSError):
+                now = os.lstat(self.root / name)
+                if (*divmod(now.st_mtime_ns, 10**9), now.st_size) == (int(seconds), int(nanoseconds), int(size)):
+                    unedited.add((object_id, name))
+        return unedited
+
+    def submodule_folders(self) -> Iterator[Path]:
+        """The git folders of its submodules. They outlast `git rm` and `git submodule deinit`."""
+        for folder, inner, files in os.walk(self.git_path("modules")):
+            if "HEAD" in files:
+                inner.clear()
+                yield Path(folder)
 
     def _how_to_get(self, ref: str) -> str:
         remotes = self.read("remote").split()

@@ -10,6 +10,7 @@ from podfit.model.reporting.findings import Doubt, Finding
 from podfit.sources import placeholders, sniffing
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import gitignore_in, is_ignored
+from podfit.sources.files.membership import absent_at, is_untracked
 from podfit.sources.files.walk import is_within
 from podfit.sources.renderers.kustomize.patches import Patch
 from podfit.sources.renderers.shapes import text_at, written_at
@@ -68,10 +69,14 @@ def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
     ignores = [layer for folder in reversed(above) for layer in gitignore_in(folder)]
     if not isinstance(placeholders.mark(name), str):
         return RenderError(f"{name} is not known")
+    for _, remedy in absent_at(tree.workspace.memo, path):
+        return RenderError(f"{name} is not there, since {remedy.problem}", remedy=remedy)
     if any(is_ignored(each, ignores) for each in (path, *(folder + os.sep for folder in (path, *above)))):
         return RenderError(f"{name} is ignored by Git, and is not there")
     if any(is_within(path, submodule) for submodule in _submodules(tree, above)):
         return RenderError(f"{name} is in a Git submodule that is not checked out")
+    if is_untracked(tree.workspace.memo, path):
+        problem = f"{ref.origin.file} needs {name}, which is not added to Git"
     writer = next(
         (each for each in _scripts(tree, above) if os.path.basename(path) in tree.plain.read(each).text), None
     )

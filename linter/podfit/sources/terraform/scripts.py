@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from podfit.sources.files import disk
-from podfit.sources.files.ignores import gitignore_in, is_ignored
+from podfit.sources.files.ignores import Ignores
 from podfit.sources.files.workspace import UnreadableError, Workspace
 
 VARIABLE_FILES = (".tfvars", ".tfvars.json")
@@ -63,11 +63,14 @@ class Scripts:
     @cached_property
     def _files(self) -> list[Path]:
         files: list[Path] = []
-        ignores = gitignore_in(str(self._workspace.root))
-        for parent, folders, names in disk.walk(self._workspace.root):
+        root = str(self._workspace.root)
+        above = {root: Ignores.starting_at(self._workspace.memo, root, root)}
+        for parent, folders, names in disk.walk(root):
+            if parent != root:
+                above[parent] = above[os.path.dirname(parent)].entering(parent, (*folders, *names))
             entered = sorted(set(folders) - _NOT_ENTERED)
-            folders[:] = (name for name in entered if not is_ignored(os.path.join(parent, name, ""), ignores))
-            inside = parent.removeprefix(str(self._workspace.root)).replace(os.sep, "/")
+            folders[:] = (name for name in entered if not above[parent].covers(name, is_folder=True))
+            inside = parent.removeprefix(root).replace(os.sep, "/")
             wanted = (name for name in names if name.endswith(VARIABLE_FILES) or _SCRIPT.search(f"{inside}/{name}"))
             files += (Path(parent, name) for name in sorted(wanted))
         return files
