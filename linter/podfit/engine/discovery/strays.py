@@ -29,7 +29,9 @@ def strays(project: Project) -> Iterator[Skipped]:
     outside = [path for path in project.paths if not any(is_within(str(path), each) for each in owned)]
     known = {name for cluster in project.summaries for name in cluster.reached}
     known.update(each.file for cluster in project.summaries for each in cluster.skipped)
-    files = walk(project.workspace, outside, besides=filter(disk.isdir, owned)).files
+    listing = walk(project.workspace, outside, besides=filter(disk.isdir, owned))
+    yield from listing.absent
+    files = listing.files
     templates = tuple(os.path.join(os.path.dirname(each), "templates", "") for each in files if _is_chart(each))
     folders = tuple(os.path.join(each, "") for each in owned)
     for file in files:
