@@ -1,10 +1,18 @@
 """Where a value came from. The model holds key paths; they become lines only when something is shown."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 KeyPath = tuple[str | int, ...]
+
+
+class Excerpt(NamedTuple):
+    """What is shown of a line, in three parts."""
+
+    before: str
+    marked: str
+    after: str
 
 
 @dataclass(frozen=True, order=True)
@@ -15,8 +23,10 @@ class Span:
     line: int = 1
     column: int = 1
     end_column: int = 1
-    text: str = ""
-    """The whole source line, so that reports need not open the file."""
+    text: str = field(default="", compare=False, repr=False)
+    """The whole source line. It may hold a secret, so reports and the cache have only its `excerpt`."""
+    excerpt: Excerpt | None = field(default=None, compare=False, repr=False)
+    """Stands in for `text`, in a span from the cache."""
 
 
 class Origin(ABC):

@@ -10,15 +10,16 @@ from typing import Any
 
 from podfit.api.rule import WaiverUse
 from podfit.engine.outcomes import Outcome, WaiverRecord
-from podfit.model.location import NOWHERE, Ref, Span, ref_at
+from podfit.model.location import NOWHERE, Excerpt, Ref, Span, ref_at
 from podfit.model.meta import Meta, ObjectId, Unit
 from podfit.model.reporting.coverage import ClusterSummary, Remedy, Skipped
+from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.findings import Doubt, Finding, Fix, Severity
 from podfit.model.reporting.results import Place, Result, Undecided
 from podfit.model.settings import Waiver
 
 _CLASSES = (
-    *(ClusterSummary, Doubt, Finding, Fix, ObjectId, Outcome, Place, Remedy, Result),
+    *(ClusterSummary, Doubt, Excerpt, Finding, Fix, ObjectId, Outcome, Place, Remedy, Result),
     *(Severity, Skipped, Span, Undecided, Unit, Waiver, WaiverRecord, WaiverUse),
 )
 _MAKERS: dict[str, Callable[..., object]] = {
@@ -46,6 +47,8 @@ def _arguments(value: Any) -> Any:
     match value:
         case Ref():
             return [None if value is NOWHERE else value.span()]
+        case Span():
+            value = replace(value, text="", excerpt=excerpt(value))
         case Meta():
             return value.id, value.unit
         case Severity():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from podfit.model.location import Span
+from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Place
 from podfit.report.check.details import position
 from podfit.report.escaping import for_terminal
@@ -30,11 +31,11 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
     # A file of another repository has no text here, and may have the name of one that has.
     by_file: dict[tuple[str, bool], list[Place]] = {}
     for place in places:
-        by_file.setdefault((place.span.file, bool(place.span.text)), []).append(place)
-    for in_file in by_file.values():
+        by_file.setdefault((place.span.file, any(excerpt(place.span))), []).append(place)
+    for (_, has_text), in_file in by_file.items():
         # rustc marks a further file with `:::`, which a CI runner could take for a command.
         yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"
-        if not any(place.span.text for place in in_file):
+        if not has_text:
             # A file of another repository, or one that is pointed at as a whole.
             captions = ((place.span.line, place.message) for place in in_file if place.message)
             yield from (f"{paint(f'{line:{gutter}} |', 'frame')} ... {for_terminal(text)}" for line, text in captions)
@@ -59,12 +60,12 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
 
 def _window(span: Span) -> tuple[str, int, int]:
     """What to show of the line, and the first cell and the number of cells to mark."""
-    start = min(span.column - 1, len(span.text))
-    end = max(span.end_column - 1, start)
-    left = start - _CONTEXT if len(span.text) > _WIDEST and end > _WIDEST and start > _CONTEXT + 3 else 0
+    parts = excerpt(span)
+    text, start, end = "".join(parts), len(parts.before), len(parts.before + parts.marked)
+    left = start - _CONTEXT if len(text) > _WIDEST and end > _WIDEST and start > _CONTEXT + 3 else 0
     right = left + _WIDEST
-    head, tail = "..." if left else "", "..." if span.text[right : right + _WIDEST].strip() else ""
-    before, through, whole = (_shown(span.text[left : min(stop, right)]) for stop in (start, end, right))
+    head, tail = "..." if left else "", "..." if text[right : right + _WIDEST].strip() else ""
+    before, through, whole = (_shown(text[left : min(stop, right)]) for stop in (start, end, right))
     return head + whole + tail, len(head) + _cells(before), max(_cells(through) - _cells(before), 1)
 
 

@@ -9,6 +9,7 @@ from podfit.model.location import Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS, format_resources, is_bytes
+from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
@@ -81,9 +82,8 @@ class _Page:
         """Only what is near the field: a whole file may be on one line."""
         if not span.file:
             return None
-        start = min(span.column - 1, len(span.text))
-        end = min(max(span.end_column - 1, start), start + _WIDEST)
-        before, marked, after = span.text[:start].lstrip(), span.text[start:end], span.text[end:].rstrip()
+        before, marked, after = excerpt(span)
+        before, marked, after = before.lstrip(), marked[:_WIDEST], (marked[_WIDEST:] + after).rstrip()
         if len(before + marked + after) > _WIDEST:
             before = before if len(before) <= _CONTEXT else f"…{before[-_CONTEXT:]}"
             after = after if len(after) <= _CONTEXT else f"{after[:_CONTEXT]}…"
