@@ -46,7 +46,7 @@ def test_nothing_outside_the_repository_is_read(tmp_path):
 
 def test_tfparse_is_given_no_module_and_no_file_function(tmp_path, monkeypatch):
     programs, run = [], Evaluator.run
-    monkeypatch.setattr(Evaluator, "run", lambda self, program: programs.append(program) or run(self, program))
+    monkeypatch.setattr(Evaluator, "run", lambda self, text, **how: programs.append(text) or run(self, text, **how))
     tricky = '"\\"}\\nmodule \\"m\\" {}\\n$${file(\\"x\\")}"'
     code = 'module "m" { source = "./absent" }\n'
     assert evaluate(tmp_path, [tricky, "module.m.x"], code)[0] == '"}\nmodule "m" {}\n${file("x")}'

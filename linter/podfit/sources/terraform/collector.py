@@ -152,7 +152,8 @@ class _Collector:
 
     def _evaluate_wanted(self) -> None:
         terms = [(each.arguments, each.copy.scope, each.block.place) for each in self._wanted]
-        for each, (values, places, _) in zip(self._wanted, self.evaluation.traced_together(terms), strict=True):
+        traced = self.evaluation.traced_together(terms, of_pools=True)
+        for each, (values, places, _) in zip(self._wanted, traced, strict=True):
             if not isinstance(values, dict):
                 values = {name: Unknown(name) for name in each.arguments.named}
             ref, module = Ref(TracedOrigin(places)), each.copy.scope.instance.prefix

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from contextlib import ExitStack, suppress
@@ -9,17 +10,27 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from podfit.model.credentials import holds_credential
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.renderers.shapes import as_written, descendants
 from podfit.sources.terraform.evaluation.program import read_description
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
+_WORD = re.compile(r"\S{1,253}")
+
 
 class EvaluationError(Exception):
     """The message completes "it cannot be evaluated: "."""
+
+
+def _may_be_kept(value: object, of_pools: bool) -> bool:
+    """Any text may be a secret, except the single words that describe pools. So no manifest or script is kept."""
+    texts = [leaf for _, leaf in descendants([value]) if isinstance(leaf, str) and leaf]
+    return not texts or (of_pools and all(map(_WORD.fullmatch, texts)) and not holds_credential(value))
 
 
 @cache
@@ -52,12 +63,15 @@ class Evaluator:
             raise EvaluationError(f"it takes more than {limits.RENDER_SECONDS} seconds")
         return left
 
-    def run(self, program: str) -> object:
+    def run(self, program: str, *, of_pools: bool = False) -> object:
         """A program holds all of the repository that its result depends on."""
         if program not in self._results:
-            key = f"{_installed()}\0{program}".encode()
-            result = self._workspace.cache.once("terraform", key, lambda: self._ask(program))
-            self._results[program] = read_description(result[0] if isinstance(result, list) else None)
+            cache, key = self._workspace.cache, f"{_installed()}\0{program}".encode()
+            kept = cache.get("terraform", key)
+            result = self._ask(program) if kept is None else kept
+            value = self._results[program] = read_description(result[0] if isinstance(result, list) else None)
+            if kept is None and _may_be_kept(as_written(value), of_pools):
+                cache.put("terraform", key, result)
         return self._results[program]
 
     def close(self) -> None:

@@ -20,21 +20,21 @@ class Evaluation:
         self._tracer = Tracer(self.references)
         evaluator.restart_clock()
 
-    def value(self, term: Term) -> object:
+    def value(self, term: Term, *, of_pools: bool = False) -> object:
         self.evaluator.seconds_left()
         if isinstance(plain := self.references.expand(term.node, term.scope) or term.node, Literal):
             return plain.value
         try:
-            return self.evaluator.run(Program(self.references).text(term))
+            return self.evaluator.run(Program(self.references).text(term), of_pools=of_pools)
         except TooLargeError:
             raise EvaluationError("its expressions are too large") from None
 
-    def traced_together(self, terms: Sequence[tuple[Node, Scope, Place]]) -> list[Traced]:
+    def traced_together(self, terms: Sequence[tuple[Node, Scope, Place]], *, of_pools: bool = False) -> list[Traced]:
         """In one program, so that what they share is evaluated once."""
         if not terms:
             return []
         together = Tuple([Entry(Term(node, scope), place) for node, scope, place in terms])
-        values = self.value(Term(together, terms[0][1]))
+        values = self.value(Term(together, terms[0][1]), of_pools=of_pools)
         if not isinstance(values, list):
             raise EvaluationError("tfparse failed on it")
         return [self.trace(value, *term) for value, term in zip(values, terms, strict=True)]
