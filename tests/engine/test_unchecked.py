@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from podfit_rules.helpers.examples import LIMITS, node, workload
+from tests.sources.renderers.support import deployment
 from tests.support.analysis import outcomes_of, project_of, results_of
 from tests.support.repository import podfit, write
 
@@ -88,3 +89,51 @@ def test_the_baseline_key_applies_and_an_undecided_policy_does_not_hide_its_viol
     assert podfit(tmp_path, "check", "--fail-on=warning").returncode == 0
     write(tmp_path, {"web.yaml": workload("web", spec="replicas: 1")})
     assert "[pair]: Deployment shop/web is against policy" in podfit(tmp_path, "check").stdout
+
+
+APPLICATION = """\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web}
+spec:
+  source: {repoURL: "https://git.example.invalid/a.git", targetRevision: "%s", path: chart, helm: {releaseName: a}}
+"""
+RELEASE = """\
+variable "pinned" {}
+resource "helm_release" "agent" {
+  name       = "agent"
+  repository = "https://charts.example.invalid"
+  chart      = "agent"
+  version    = %s
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({"app.yaml": APPLICATION % "v1"}, 2),
+        ({"app.yaml": APPLICATION % "{{ .head_sha }}"}, 0),
+        ({"main.tf": RELEASE % '"< 2.0.0"'}, 2),
+        ({"main.tf": RELEASE % "var.pinned"}, 0),
+        ({"o/kustomization.yaml": "resources: ['https://git.example.invalid/a.git//b?ref=${TAG}']"}, 0),
+    ],
+)
+def test_strict_fails_only_on_what_a_download_can_supply(tmp_path, renderers, files, status):
+    done = podfit(write(tmp_path, BOTH | files), "check", "--strict")
+    assert (done.returncode, "no file settles" in done.stdout) == (status, not status)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_broken"),
+    [
+        ("      EXTRA_FIELDS", False),
+        ("      __EXTRA__", False),
+        ("      tolerations:\n        TOLERATION_LINES", False),
+        ("      extra fields", True),
+        ("      EXTRA_FIELDS\n     a: b: c", True),
+    ],
+)
+def test_a_line_with_only_a_placeholder_makes_a_template(tmp_path, line, is_broken):
+    done = podfit(write(tmp_path, BOTH | {"apps/api.yaml": deployment("api") + line + "\n"}), "check")
+    assert (done.returncode, "unreadable-file" in done.stdout) == (is_broken, is_broken)

@@ -18,6 +18,10 @@ _STAND_IN = re.compile(
     r"\$[{(A-Za-z_]|\{\{|<<?[A-Za-z][\w .:/#-]{0,100}>|%\{|__[A-Z][A-Z0-9_]{0,100}__"
     r"|@[A-Z][A-Z0-9_]{0,100}@|%[A-Z][A-Z0-9_]{2,100}%"
 )
+_BARE_LINE = re.compile(
+    r"^[ \t]*(?:__|<<?|@@|%%|\[\[)?[A-Z][A-Z0-9_-]{2,100}(?:>>?|@@|%%|\]\])?[ \t\r]*$", re.MULTILINE
+)
+_BARE_BLOCK = re.compile(r"(:[ \t\r]*\n[ \t]*)([A-Z][A-Z0-9]*+_[A-Z0-9_]+)(?=[ \t\r]*$)", re.MULTILINE)
 _HINT = re.compile(r"[$<]|\{\{|%\{|__[A-Z]|[@%][A-Z]")
 
 
@@ -32,6 +36,16 @@ def substitute(text: str, variables: Mapping[str, str], *, use_defaults: bool = 
         return match[0] if found is None else found
 
     return _VARIABLE.sub(value, text) if "$" in text and (variables or use_defaults) else text
+
+
+def without_bare_lines(text: str) -> str:
+    """Blanks each line that holds only a word in capitals, which a script would replace."""
+    return _BARE_LINE.sub("", text)
+
+
+def with_bare_blocks_marked(text: str) -> str:
+    """Such a line that is all there is under a key parses as a string, though it stands for a block."""
+    return _BARE_BLOCK.sub(r"\1${\2}", text) if "_" in text else text
 
 
 def mask(text: str) -> str:

@@ -11,8 +11,9 @@ TEXT = describe(
     absent.
 
     An overlay or a release is reported too if a fault in the repository keeps it from building: a missing file, a patch
-    with no target, a broken template. A missing renderer, a remote base, a chart that lacks values, other templates and
-    YAML that is no manifest are listed under coverage instead.
+    with no target, a broken template, values that the chart refuses. Where only the real install could prove the last,
+    it is a warning, and an error if a change brings it about. A missing renderer, a remote base, a chart that lacks
+    values or a cluster, other templates and YAML that is no manifest are listed under coverage instead.
     """,
     "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n labels: {team: shop}\n",
     ("\n labels", "\n  labels"),

@@ -81,7 +81,8 @@ def _revised(item: Introduced, sides: Sides, lifter: Lifter, rule: RuleText, set
     if rule.id == "invalid-object" or any(policy.data["id"] == rule.id for policy in settings.policies):
         return item
     finding = result.finding
-    if finding.level_if_caused and rule.id not in levels and not item.milder and finding.subject in sides.former_metas:
+    existed = finding.subject is None or finding.subject in sides.former_metas
+    if finding.level_if_caused and rule.id not in levels and not item.milder and existed:
         result = regraded(result, replace(finding, level=finding.level_if_caused), rule, levels)
     lifted = lifter.without_old_doubts(result.finding, item.milder)
     if lifted and (graver := regraded(result, lifted, rule, levels)).severity > result.severity:

@@ -83,4 +83,4 @@ class Finding:
     harms: tuple[Meta, ...] = ()
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
     level_if_caused: Severity | None = None
-    """Its level under `--base`, where the change brings it on an object that the base has too."""
+    """Its level under `--base`, where the change brings it about. Its subject, if any, must be in the base too."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.reporting.coverage import Remedy
+from podfit.sources import placeholders
 from podfit.sources.files import disk
 from podfit.sources.files.locations import store_folder
 from podfit.sources.limits import MAX_FILE_BYTES
@@ -52,6 +53,8 @@ class Store:
         self._checksums = disk.Memo()
 
     def find(self, address: Address) -> Fetched | None:
+        if not _is_settled(address):
+            return None
         self.wanted[address] = None
         fetched = self.stored(address)
         asked = _version_of(address)
@@ -80,6 +83,9 @@ class Store:
 
     def remedy(self, address: Address) -> Remedy:
         """For an address that `find` did not have."""
+        if not _is_settled(address):
+            advice = "If it is always the same, give it under `variables` or `varFiles` in .podfit.yaml."
+            return Remedy("address-unknown", "no file settles the version or address of some charts or bases", advice)
         if self.attempts.get(address):
             advice = "Check the address, the network and the credentials of helm and git, then run `podfit fetch`."
             return Remedy("download-failed", "a download failed", advice, fails_strict=True)
@@ -88,6 +94,8 @@ class Store:
 
     def why_missing(self, address: Address) -> str:
         """Completes "ADDRESS "."""
+        if not _is_settled(address):
+            return "has a version or address that no file settles"
         failure = self.attempts.get(address)
         return f"could not be downloaded ({failure})" if failure else "is not downloaded (run `podfit fetch`)"
 
@@ -130,6 +138,11 @@ class Store:
 
     def _is_intact(self, entry: Path, record: _Record) -> bool:
         return self._checksums.once(entry, lambda: disk.checksum(entry / _CONTENT)) == record.checksum
+
+
+def _is_settled(address: Address) -> bool:
+    """No download can supply one that a generator, a Secret or a pipeline fills in."""
+    return bool(address.location) and isinstance(placeholders.mark(str(address)), str)
 
 
 def _best(address: Address, entries: dict[Path, _Record]) -> Path | None:

@@ -21,6 +21,13 @@ def actions(template: str) -> Iterator[str]:
     return (match[0] for match in _ACTION.finditer(template))
 
 
+def actions_with_lines(template: str) -> Iterator[tuple[str, range]]:
+    line, counted = 1, 0
+    for match in _ACTION.finditer(template):
+        line, counted = line + template.count("\n", counted, match.start()), match.start()
+        yield match[0], range(line, line + match[0].count("\n") + 1)
+
+
 def with_actions(template: str, replace: Callable[[str], str]) -> str:
     return _ACTION.sub(lambda match: replace(match[0]), template)
 

@@ -111,6 +111,9 @@ class Release(Job):
     post_renderers: tuple[Layer, ...] = ()
     """The fields of each kustomization that is applied to what helm writes."""
     no_hooks: bool = False
+    skips_schema: bool = False
+    has_all_values: bool = False
+    """It is `provisional` only for what becomes of helm's output, or for which cluster gets it."""
     kube_version: str = ""
     api_versions: tuple[str, ...] = ()
     uses: tuple[str, ...] = field(default=(), compare=False)
@@ -126,6 +129,8 @@ class Rendered(Loaded):
     """Absolute paths of the files that it used, which are not to be read on their own as well."""
     unbuilt: list[Document] = field(default_factory=list)
     """The objects of a failed build, as written. They are not judged, but what they deploy is."""
+    given: Mapping[str, bytes] = field(default_factory=dict)
+    """What its program is given beside the job and `claims`."""
     destinations: set[str] = field(default_factory=set)
     """The clusters that its files say they are for."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -57,6 +58,7 @@ def parse_manifests(
         if sniffing.is_bulk(part):
             continue
         filled = substitute(part) if substitute else placeholders.substitute(part, variables)
+        filled = placeholders.with_bare_blocks_marked(filled)
         # An edit could overwrite a variable with what was only its value here.
         origin = YamlOrigin(
             file, part, first_line + line - 1, indent, editable=editable and is_alone and filled == part
@@ -66,7 +68,7 @@ def parse_manifests(
         except ParseError as error:
             if not is_manifest:
                 return Loaded()
-            if not (loaded.unreadable or allowance.is_spent) and sniffing.is_template(text):
+            if not (loaded.unreadable or allowance.is_spent) and (sniffing.is_template(text) or _has_blanks(filled)):
                 return Loaded(skipped=[unread(file, TEMPLATE, text)])
             span = origin.span(Point(error.line, error.column))
             loaded.add(unreadable(span, error.problem, text if allowance.is_spent else part))
@@ -79,6 +81,14 @@ def parse_manifests(
             if not may_be_template and (lost := _lost_object(part, origin)):
                 loaded.add(lost)
     return loaded
+
+
+def _has_blanks(broken: str) -> bool:
+    """Whether only lines that a script fills in keep it from parsing."""
+    rest = placeholders.without_bare_lines(broken)
+    with suppress(ParseError):
+        return rest != broken and compose(rest) is not None
+    return False
 
 
 def _lost_object(document: str, origin: YamlOrigin) -> Loaded | None:

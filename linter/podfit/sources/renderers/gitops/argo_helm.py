@@ -66,6 +66,7 @@ def release_steps(context: Context, application: Document, source: Layer, folder
         values=tuple(filter(None, values)),
         values_files=tuple(files.in_chart),
         ignores_missing_values_files=helm.get("ignoreMissingValueFiles") is True,
+        skips_schema=helm.get("skipSchemaValidation") is True,
         kube_version=written_at(helm, "kubeVersion"),
         api_versions=tuple(map(str, list_at(helm, "apiVersions"))),
         provisional=f"Some values of {name} cannot be read, or are not in this repository." if None in values else "",

@@ -65,6 +65,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
         chart_version=written_at(chart, "version"),
         source=None if local else _address(context, document, chart),
         no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
+        skips_schema=any(at(spec, step, "disableSchemaValidation") for step in ("install", "upgrade")),
         values=tuple(filter(None, values)),
         values_files=() if is_folder else tuple(stated),
         ignores_missing_values_files=may_be_missing,

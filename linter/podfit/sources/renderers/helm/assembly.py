@@ -10,6 +10,7 @@ from podfit.model.location import NOWHERE
 from podfit.sources import limits, sniffing
 from podfit.sources.remote.addresses import ChartAddress, chart_address
 from podfit.sources.remote.versions import newest
+from podfit.sources.renderers.helm import schemas
 from podfit.sources.renderers.helm.chart_files import MAX_CHART_BYTES, ChartFiles
 from podfit.sources.renderers.helm.finding_charts import find_chart
 from podfit.sources.renderers.helm.values import values_file
@@ -18,8 +19,7 @@ from podfit.sources.renderers.shapes import as_written, as_yaml, at, list_at, te
 from podfit.sources.renderers.tree import RenderError, Tree
 
 _PARTS = ("Chart.yaml", "values.yaml", "values.schema.json", "templates", "charts", "crds", "ci", "files", "tests")
-# A schema's references can make helm fetch addresses and read other files.
-_LEFT_OUT = ("values.schema.json", "requirements.yaml", "requirements.lock", "Chart.lock")
+_LEFT_OUT = (schemas.FILE, "requirements.yaml", "requirements.lock", "Chart.lock")
 _MOST_LEVELS = 10
 
 
@@ -51,6 +51,8 @@ class Chart:
     """Their names in `files`, by the names that helm reports."""
     sources: dict[str, str] = field(default_factory=dict)
     """The paths of those in the repository, by the same names."""
+    schema_files: dict[str, bytes] = field(default_factory=dict)
+    """Apart from `files`, since only values that are all known can be held against them."""
     defaults: list[Layer] = field(default_factory=list)
     """The values.yaml files in the repository."""
     missing: list[Dependency] = field(default_factory=list)
@@ -129,6 +131,8 @@ def _foreign_defaults(part: ChartFiles, scope: tuple[str, ...]) -> Layer:
 def _add_files(tree: Tree, chart: Chart, part: ChartFiles, prefix: str, scope: tuple[str, ...]) -> None:
     chart.claims |= own_files(tree, part.folder) if part.paths else set()
     reported = "".join(f"charts/{name}/" for name in scope)
+    if schema := schemas.self_contained(part.files.get(schemas.FILE, b"")):
+        chart.schema_files[prefix + schemas.FILE] = schema
     for name, content in part.files.items():
         if name.startswith("charts/") or name in _LEFT_OUT:
             continue

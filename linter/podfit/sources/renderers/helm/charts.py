@@ -15,10 +15,11 @@ from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address
 from podfit.sources.renderers import process
-from podfit.sources.renderers.faults import of_helm, unparsable
+from podfit.sources.renderers.faults import unparsable
 from podfit.sources.renderers.helm import capabilities
 from podfit.sources.renderers.helm.assembly import Chart, assemble, own_files
 from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
+from podfit.sources.renderers.helm.failures import finding_for, has_unknown_values
 from podfit.sources.renderers.helm.finding_charts import chart_name, release_chart
 from podfit.sources.renderers.helm.guessing.from_values import FromValues, is_placed_by_patches
 from podfit.sources.renderers.helm.post_rendering import post_render
@@ -60,6 +61,7 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
         if files := release_chart(tree, release):
             chart = assemble(tree, files)
             name = text_at(files.metadata, "name")
+            rendered.given = chart.files | chart.schema_files
             release, unit = _with_chart_values(tree, release, unit, files)
             defaults = [each for each in chart.defaults if each.prefix or not release.replaces_defaults]
             _render_chart(tree, release, unit, chart, defaults, rendered)
@@ -80,7 +82,8 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
 
 def _refuse_broken_yaml(tree: Tree, release: Release) -> None:
     own = (os.path.join(release.path, each) for each in ("Chart.yaml", "values.yaml") if disk.isdir(release.path))
-    for file in (*own, *release.uses) if release.path else ():
+    # Terraform's values may embed files of any format.
+    for file in (*own, *(release.uses if release.kind != "helm_release" else ())):
         if problem := unparsable(tree, file):
             raise problem
 
@@ -140,7 +143,7 @@ def _render_chart(
     for each in missing:
         what = f"release {release.name}: dependency {each.address or each.name}"
         rendered.skipped.append(_not_at_hand(tree, release, unit, what, each.address))
-    output = _output(tree, release, unit, chart, rendered)
+    output = _output(tree, release, unit, chart, rendered, is_whole=not missing)
     documents = list(_documents(tree, release, unit, chart, merged(layers or [Layer({}, release.ref)]), output))
     if release.post_renderers:
         documents = post_render(tree, release.post_renderers, output, documents, unit)
@@ -153,18 +156,32 @@ def _render_chart(
         rendered.documents += from_values.lost(name, scope, documents, lambda: chart.all_defaults)
 
 
-def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered) -> str:
+def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool) -> str:
     """A template that fails for want of something out of sight, such as a password, is left out and listed."""
-    doubt = None if unit.provisional else "" if release.deployer else "Whatever installs it may set more values."
+    is_provisional = bool(unit.provisional) and not release.has_all_values
+    checks_schema = not (release.skips_schema or is_provisional or chart.missing or has_unknown_values(release))
+    checks_schema &= bool(chart.schema_files)
     failed: dict[str, BuildError] = {}
     while True:
         try:
-            output = process.run(tree, _command(tree, release, chart, failed))
+            output = process.run(tree, _command(tree, release, chart, failed, checks_schema=checks_schema))
             break
         except BuildError as error:
-            error.finding = None if chart.missing else of_helm(tree, error, release.name, chart.sources, doubt)
+            # A template that was left out may have defined a helper.
+            is_blameless = not is_whole or (failed and "no template" in error.said)
+            finding = finding_for(tree, error, release, chart, _chart_line(release), is_provisional=is_provisional)
+            if finding and not is_blameless:
+                if finding.level is None:
+                    error.finding = finding
+                    raise
+                rendered.unreadable.append(finding)
+            if checks_schema and not _TEMPLATE.search(error.said):
+                checks_schema = False
+                reason = f"release {release.name}: its values do not match the chart's schema"
+                rendered.skipped += [Skipped(release.ref.origin.file, reason)] if finding else []
+                continue
             name = _template_to_leave_out(chart, error.said)
-            if error.finding or not name or name in failed or len(failed) == _MOST_LEFT_OUT:
+            if not name or name in failed or len(failed) == _MOST_LEFT_OUT:
                 raise next(iter(failed.values()), error) from None
             failed[name] = error
     for name, cause in failed.items():
@@ -187,10 +204,11 @@ def _template_to_leave_out(chart: Chart, message: str) -> str | None:
     return named[-1] if named and not is_better_guessed else None
 
 
-def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str]) -> Command:
+def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str], *, checks_schema: bool) -> Command:
     # Emptied, not removed: another template may include it for a checksum.
     emptied = {chart.templates[name]: b"" for name in left_out}
-    files = {f"chart/{name}": content for name, content in (chart.files | emptied).items()}
+    given = chart.files | emptied | (chart.schema_files if checks_schema else {})
+    files = {f"chart/{name}": content for name, content in given.items()}
     arguments = ["--skip-tests", f"--namespace={release.namespace or 'default'}"]
     arguments += ["--no-hooks"] * release.no_hooks
     arguments += capabilities.arguments(tree, release, chart)

@@ -23,6 +23,7 @@ _FILES = ("valuesTemplate", "values", "secrets", "strategicMergePatches", "jsonP
 _LISTS = (*_FILES, "setTemplate", "set", "setString")
 _IDENTITY = ("name", "namespace", "chart", "version", "labels", "installedTemplate")
 _NOT_MODELLED = ("postRenderer", "transformers", "dependencies", "valuesPathPrefix")
+_SKIPS_SCHEMA = "skipSchemaValidation"
 _GO_GETTER = re.compile(r"git::(.+?)(?:@([^@:?]*))?(?:\?(?:.*&)?ref=([^&]*).*)?")
 _MOST_LEVELS = 10
 
@@ -202,6 +203,9 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         source=None if path else _address(state, chart, written_at(spec.data, "version")),
         values=tuple(filter(None, values)),
         post_renderers=(merged(patches),) if patches else (),
+        has_all_values=bool(state.job.variant) and not doubt,
+        skips_schema=bool(spec.data.get(_SKIPS_SCHEMA) or state.setting("helmDefaults", _SKIPS_SCHEMA))
+        or "--skip-schema-validation" in arguments,
         kube_version=written_at(spec.data, "kubeVersion") or written_at(state.setting("kubeVersion")),
         api_versions=tuple(map(str, list_at(spec.data, "apiVersions") or list_at(state.setting("apiVersions")))),
         **common,

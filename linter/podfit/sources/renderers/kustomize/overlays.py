@@ -123,7 +123,14 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
     named = [text_at(chart.data, "valuesFile"), *list_at(chart.data, "additionalValuesFiles")]
     files = [path for each in named if each and (path := tree.resolve(part.folder, str(each)))]
     values = [values_file(tree, file) for file in files]
-    values.insert(bool(named[0]), Layer(mapping_at(chart.data, "valuesInline"), chart.ref.child("valuesInline")))
+    has_all_values = None not in values and len(files) == len(list(filter(None, named)))
+    inline = Layer(mapping_at(chart.data, "valuesInline"), chart.ref.child("valuesInline"))
+    # The inline values win over the values file, unless they are to be merged under it or to replace it.
+    merging = text_at(chart.data, "valuesMerge") if inline.data else ""
+    own = values[: bool(named[0])]
+    if merging == "merge" and not own:
+        has_all_values = False
+    values[: len(own)] = {"merge": [inline, *own], "replace": [inline]}.get(merging, [*own, inline])
     return Release(
         name=text_at(chart.data, "releaseName") or name,
         ref=chart.ref,
@@ -136,6 +143,7 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
         kube_version=written_at(chart.data, "kubeVersion"),
         api_versions=tuple(map(str, list_at(chart.data, "apiVersions"))),
         no_hooks=chart.data.get("skipHooks") is True,
+        has_all_values=has_all_values,
         provisional="The overlay's patches are not applied to a chart under helmCharts.",
         uses=tuple(files),
     )

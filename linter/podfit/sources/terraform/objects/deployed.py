@@ -103,7 +103,8 @@ class DeployedObjects:
             files = dict.fromkeys(file for layer in values if layer for file in _files_of(layer))
             paths = (os.path.normpath(repository.workspace.cwd / file) for file in files)
             uses = tuple(path for path in paths if not path.endswith(TERRAFORM))
-            self._loaded.jobs.append(replace(release, provisional=doubt or release.provisional, uses=uses))
+            release = replace(release, provisional=doubt, has_all_values=False) if doubt else release
+            self._loaded.jobs.append(replace(release, uses=uses))
         elif kind == catalog.ADDON:
             name, version = text_at(arguments, "addon_name"), arguments.get("addon_version")
             values = self._values(stated.get("configuration_values"), copy)

@@ -45,6 +45,7 @@ def release_of(
         repository, chart = chart, ""
     known = [layer._replace(data=with_unknowns_replaced(layer.data, _as_stand_in)) for layer in layers if layer]
     namespace = arguments.get("namespace") or "default"
+    version = written_at(with_unknowns_replaced(arguments.get("version"), _as_stand_in))
     return Release(
         name=text_at(arguments, "name") or re.sub(r"[^a-z0-9]+", "-", address.lower()).strip("-")[-53:].lstrip("-"),
         ref=ref,
@@ -52,10 +53,11 @@ def release_of(
         namespace=namespace if isinstance(namespace, str) else None,
         path=path,
         chart_name=(chart or repository).rpartition("/")[2],
-        source=chart_address(repository, chart, written_at(arguments, "version")) if is_remote else None,
+        source=chart_address(repository, chart, version) if is_remote else None,
         values=tuple(known),
         no_hooks=arguments.get("disable_webhooks") is True,
         provisional=_doubt(arguments, layers, address),
+        has_all_values=not _doubt(arguments | {"postrender": None}, layers, address),
     )
 
 
