@@ -16,6 +16,7 @@ from podfit.readers.exports.writing import export_text
 from podfit.sources.schemas import load_schema
 from podfit_rules import RULES
 from podfit_rules.helpers.examples import LIMITS, capacity_type, documents, node, node_pool, workload
+from tests.cli.test_baseline_writing import UNFETCHED
 from tests.support.analysis import example_files, graph_of, project_of, results_of
 from tests.support.repository import ROOT, podfit, write
 
@@ -163,3 +164,41 @@ def test_the_schema_is_current():
     """The format follows the model. A new field needs a default, so that older exports still open."""
     written = subprocess.check_output([sys.executable, ROOT / "scripts/export-schema"], text=True)
     assert (ROOT / "schemas/export.json").read_text() == written, "run: scripts/export-schema > schemas/export.json"
+
+
+@pytest.mark.parametrize("side", ["--pools", "--workloads"])
+@pytest.mark.parametrize(
+    ("text", "cause"), [(UNFETCHED, "not-fetched"), (workload("mail") + "\n  hunter2: [", "unreadable-file")]
+)
+def test_what_an_export_lacks_is_unchecked_where_it_is_read(tmp_path, side, text, cause):
+    whole = {"a.yaml": node("a", "tier: payments"), "web.yaml": workload("web", container=LIMITS)}
+    source, reader = (
+        write(tmp_path / "source", whole),
+        write(tmp_path / "reader", {"b.yaml": documents(*whole.values())}),
+    )
+    assert not podfit(source, "export", side, "--output", reader / "side.json").stderr
+    assert podfit(reader, "check", "--strict").returncode == 0
+    write(source, {"more.yaml": text})
+    assert "partial" in podfit(source, "export", side, "--output", reader / "side.json").stderr
+    export = (reader / "side.json").read_text()
+    VALIDATOR.validate(json.loads(export))
+    done = podfit(reader, "check", "--strict")
+    assert done.returncode == 2 and f"side.json is partial ({cause})" in done.stderr and "hunter2" not in export
+    assert "warning[unchecked-input]" in done.stdout and "more.yaml went unchecked" in done.stdout
+
+
+def test_an_export_of_some_of_a_clusters_pools_does_not_claim_to_have_all(tmp_path):
+    config = "inventory: complete\nclusters: {prod: {paths: [pools]}}"
+    write(tmp_path, {".podfit.yaml": config, "pools/a.yaml": node("a"), "pools/b.yaml": node("b", "tier: edge")})
+    export = podfit(tmp_path, "export", "--pools", "pools/a.yaml").stdout
+    files = {"pools.json": export, "web.yaml": workload("web", "nodeSelector: {tier: edge}", LIMITS)}
+    assert [each.lowered for each in results_of(files, "unsatisfiable-affinity")] == [True]
+
+
+def test_a_deleted_workload_leaves_the_export_that_lies_beside_it(tmp_path):
+    write(tmp_path, {"web.yaml": workload("web"), "mail.yaml": workload("mail")})
+    podfit(tmp_path, "export", "--workloads", "--output", "out/shop.json")
+    (tmp_path / "mail.yaml").unlink()
+    podfit(tmp_path, "export", "--workloads", "--output", "out/shop.json")
+    objects = json.loads((tmp_path / "out/shop.json").read_text())["objects"]
+    assert [each["meta"]["id"]["name"] for each in objects] == ["web"]

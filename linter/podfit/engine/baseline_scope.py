@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from podfit.engine.discovery.strays import left_out
+from podfit.engine.discovery.strays import defines_pools, left_out
 from podfit.engine.project import ClusterPaths, Project
 from podfit.model.reporting.results import Report
 from podfit.placement.graph import Graph
-from podfit.sources import sniffing
-from podfit.sources.files.walk import TERRAFORM
 
 _ABOUT_READING = ("unchecked-input", "unreadable-file")
 
@@ -58,7 +56,7 @@ class _View:
 
     @cached_property
     def _sees_the_pools(self) -> bool:
-        may_hold = (file.endswith(TERRAFORM) or sniffing.mentions_pools(text) for file, text in self._left_out.items())
+        may_hold = (defines_pools(file, text) for file, text in self._left_out.items())
         return bool(self._graph.pools) and not any(each.hides_pools for each in self.unchecked) and not any(may_hold)
 
     @cached_property

@@ -13,6 +13,16 @@ EXPORT = "podfit/export"
 VERSION = 1
 
 
+@dataclass(frozen=True, order=True)
+class UncheckedFile:
+    """Why it went unchecked is only named, since a renderer's message may quote a secret."""
+
+    file: str
+    cause: str = ""
+    """Such as `helm-missing`. Empty where there is nothing to mend."""
+    fails_strict: bool = False
+
+
 @dataclass(frozen=True)
 class Export:
     kind: Literal["Pools", "Workloads"]
@@ -27,3 +37,5 @@ class Export:
     kubernetes_version: str | None = None
     admission: Mapping[str, bool] = field(default_factory=dict)
     webhooks: tuple[Webhook, ...] = ()
+    unchecked: tuple[UncheckedFile, ...] = ()
+    """The files that may hold more of this side."""

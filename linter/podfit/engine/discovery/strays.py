@@ -53,6 +53,11 @@ def left_out(project: Project, cluster: ClusterPaths, reached: Container[str]) -
     return {file: workspace.text(file) for file in unread if _bears_on_placement(workspace, file)}
 
 
+def defines_pools(file: str, text: str) -> bool:
+    """For a file that is `left_out`."""
+    return file.endswith(TERRAFORM) or sniffing.mentions_pools(text)
+
+
 def _is_chart(file: str) -> bool:
     return os.path.basename(file) == "Chart.yaml"
 

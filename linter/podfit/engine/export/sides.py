@@ -1,12 +1,16 @@
 """Parts a cluster into the platform's side and the applications'."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from podfit.engine.discovery.strays import defines_pools, left_out
 from podfit.engine.export.node_folding import with_nodes_folded
 from podfit.engine.export.redaction import redacted
+from podfit.engine.project import Project
 from podfit.model.cluster import Cluster
-from podfit.model.export import Export
+from podfit.model.export import Export, UncheckedFile
 from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.objects import (
     LimitRange,
@@ -18,10 +22,26 @@ from podfit.model.objects import (
     StorageClass,
     Volume,
 )
+from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
 from podfit.model.workloads import Workload
 
 _OF_THE_PLATFORM = (LimitRange, Namespace, PriorityClass, PriorityExpander, Quota, RuntimeClass, StorageClass, Volume)
+
+
+def side_of(project: Project, *, pools: bool) -> Export:
+    """Raises `UsageError`."""
+    if len(project.graphs) > 1:
+        names = listed((graph.name for graph in project.graphs), 20, "or")
+        raise UsageError(f"an export holds one cluster; choose it with --cluster: {names}")
+    cluster = project.graphs[0].cluster
+    export = pools_side(cluster) if pools else workloads_side(cluster)
+    # Without configured paths, what lies beside the given ones may be another cluster's.
+    others = left_out(project, project.clusters[0], cluster.reached) if cluster.settings.paths else {}
+    files = sorted(project.workspace.name(file) for file, text in others.items() if defines_pools(file, text) == pools)
+    gaps = [InventoryGap(f"the export leaves out {listed(files, 2)}")] if files and pools else []
+    return replace(export, unchecked=(*export.unchecked, *map(UncheckedFile, files)), gaps=(*export.gaps, *gaps))
 
 
 def pools_side(cluster: Cluster) -> Export:
@@ -46,6 +66,7 @@ def pools_side(cluster: Cluster) -> Export:
         kubernetes_version=str(cluster.kubernetes_version) if cluster.kubernetes_version else None,
         admission=cluster.settings.admission,
         webhooks=cluster.settings.webhooks,
+        unchecked=_unchecked(cluster, (each for each in cluster.skipped if each.hides_pools or each.hides_workloads)),
     )
 
 
@@ -53,11 +74,27 @@ def workloads_side(cluster: Cluster) -> Export:
     """Raises `UsageError`."""
     if not cluster.all(Workload):
         raise UsageError(f"there is no workload to export in the cluster {cluster.name}")
-    return Export("Workloads", cluster.name, _sorted_and_redacted(cluster.objects), _unchecked_namespaces(cluster))
+    unchecked = _unchecked(cluster, (each for each in cluster.skipped if each.hides_workloads))
+    objects = _sorted_and_redacted(cluster.objects)
+    return Export("Workloads", cluster.name, objects, _unchecked_namespaces(cluster), unchecked=unchecked)
 
 
 def _sorted_and_redacted(objects: Iterable[Any]) -> tuple[object, ...]:
     return tuple(map(redacted, sorted(objects, key=lambda item: item.meta.id.sort_key)))
+
+
+def _unchecked(cluster: Cluster, skipped: Iterable[Skipped]) -> tuple[UncheckedFile, ...]:
+    unreadable = {finding.at.span().file for finding in cluster.unreadable}
+
+    def recorded(each: Skipped) -> UncheckedFile:
+        # It fails a check of this repository, and the one that reads the export sees no such error.
+        if each.file in unreadable:
+            return UncheckedFile(each.file, "unreadable-file", fails_strict=True)
+        if each.remedy is None:
+            return UncheckedFile(each.file)
+        return UncheckedFile(each.file, re.split(r"[^a-z-]", each.remedy.key)[0] or "failed", each.remedy.fails_strict)
+
+    return tuple(sorted(set(map(recorded, skipped))))
 
 
 def _unchecked_namespaces(cluster: Cluster) -> tuple[str | None, ...]:

@@ -7,7 +7,8 @@ from typing import Any
 from podfit.model.cluster import Cluster
 from podfit.model.export import EXPORT, Export
 from podfit.model.kinds import Role
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.coverage import Remedy, Skipped
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import ClusterSettings
 from podfit.readers.cluster import read_cluster
 from podfit.readers.exports.reading import read_export
@@ -43,9 +44,20 @@ def _with_settings_of(export: Export, own: ClusterSettings) -> ClusterSettings:
 
 
 def _unchecked(document: Document, export: Export) -> Iterator[Skipped]:
-    reason = "some files went unchecked in the repository that it was exported from"
+    name, files = document.unit.name, dict.fromkeys(each.file for each in export.unchecked)
+    reason = f"{listed(files, 3) if files else 'some files'} went unchecked in the repository that it was exported from"
+    remedy = None
+    if causes := sorted({each.cause for each in export.unchecked if each.cause}):
+        remedy = Remedy(
+            f"partial-export {name}",
+            f"the export {name} is partial ({listed(causes, 3)})",
+            "Run `podfit check` where it comes from, mend what goes unchecked, and export again.",
+            fails_strict=any(each.fails_strict for each in export.unchecked),
+        )
     for namespace in export.unchecked_namespaces:
-        yield Skipped(document.unit.name, reason, hides_workloads=True, namespace=namespace)
+        yield Skipped(name, reason, hides_workloads=True, namespace=namespace, remedy=remedy)
+    if files and not export.unchecked_namespaces:
+        yield Skipped(name, reason, remedy=remedy)
 
 
 def _all_objects(cluster: Cluster, exports: Sequence[Export]) -> Iterator[object]:
