@@ -166,7 +166,8 @@ class TestMaximumInEachZone:
         return manifest("container.cnrm.cloud.google.com/v1beta1", "ContainerNodePool", "general", spec)
 
     def test_a_zone_cannot_borrow(self):
-        says(one("replicas-exceed-capacity", self.pool("maxNodeCount: 2"), self.WEB), "error", "replicas", "Only 2")
+        result = one("replicas-exceed-capacity", self.pool("maxNodeCount: 2"), self.WEB, config="inventory: complete")
+        says(result, "error", "replicas", "Only 2")
         assert simulate(documents(self.pool("maxNodeCount: 2"), self.WEB)).counts("web") == (2, 1, 0)
 
     def test_a_total_is_for_the_zones_that_are_left(self):

@@ -58,7 +58,15 @@ from podfit.placement.disruption.drain import Drain, worst_drain
 from podfit.placement.disruption.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
 from podfit.placement.disruption.rollout import Stall, stall
 from podfit.placement.explain.blockers import Blocker, describe_label, label_ref
-from podfit.placement.explain.doubts import ESTIMATE, ORDER, count_doubts, mixing_doubts, pool_doubts, values_doubts
+from podfit.placement.explain.doubts import (
+    ESTIMATE,
+    ORDER,
+    count_doubts,
+    mixing_doubts,
+    platform_doubts,
+    pool_doubts,
+    values_doubts,
+)
 from podfit.placement.explain.evidence import (
     Shortage,
     refusal_lines,
@@ -213,6 +221,7 @@ __all__ = [
     "nearest",
     "neighbours",
     "pin",
+    "platform_doubts",
     "pool_doubts",
     "quotas",
     "refusal_lines",

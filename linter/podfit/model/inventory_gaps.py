@@ -11,6 +11,7 @@ GapKind = Literal[
     "anything",
     "unread-file",
     "no-pools",
+    "joined-cluster",
     "node-group",
     "known-pool",
     "karpenter-pools",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 from functools import cached_property
 
-from podfit.model.labels.keys import BETA_KEYS, CSI_ZONE_KEYS, NODE_NAME, ZONE
+from podfit.model.labels.keys import BETA_KEYS, CSI_ZONE_KEYS, NODE_NAME, ONLY_VALUES, ZONE
 from podfit.model.labels.taints import Taint
 from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet, as_integer
 from podfit.model.location import NOWHERE, Ref
@@ -35,6 +35,7 @@ class Label:
 
 NO_LABEL = Label(ABSENT)
 UNKNOWN_LABEL = Label(ANYTHING, known=False)
+_ONE_OF = {key: Label(ValueSet(frozenset(values), absent=True), known=False) for key, values in ONLY_VALUES.items()}
 
 
 @dataclass(frozen=True)
@@ -235,7 +236,7 @@ class Pool:
             return label
         if key in self.machines.keys:
             return Label(ANYTHING)
-        return UNKNOWN_LABEL if key.startswith(self.unknown_keys) else NO_LABEL
+        return _ONE_OF.get(key, UNKNOWN_LABEL) if key.startswith(self.unknown_keys) else NO_LABEL
 
     @property
     def zones(self) -> tuple[str, ...] | None:

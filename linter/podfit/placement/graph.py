@@ -25,7 +25,7 @@ from podfit.placement.filters.pod_affinity import Peers
 from podfit.placement.filters.reach import Filters, Fit, Reach
 from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.filters.volumes import bound_ordinals
-from podfit.placement.links import Directory, PodIndex, picks_one_component
+from podfit.placement.links import Directory, PodIndex, may_share_budget, picks_one_component
 from podfit.placement.node_sets import NodeSet, node_sets_of
 from podfit.placement.read_only import ReadOnly, read_only, seal
 from podfit.placement.relations import Edge, frozen_graph, sources, targets
@@ -71,6 +71,8 @@ class Graph(ReadOnly):
             yield from ((reach, "reaches", pool, verdict) for pool, verdict in reach.pools.items())
         for budget in self.cluster.all(PodDisruptionBudget):
             matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
+            if YES in matching.values():
+                matching = {item: found for item, found in matching.items() if may_share_budget(budget, item)}
             for workload, verdict in self.overlays.in_namespace_of(budget.meta, matching):
                 is_sure = not workload.fragment or picks_one_component(budget.selector, workload)
                 yield budget, "protects", workload, min(verdict, matching[workload], YES if is_sure else UNKNOWN)

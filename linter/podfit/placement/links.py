@@ -90,6 +90,13 @@ def picks_one_component(selector: LabelSelector | None, workload: Workload) -> b
     return selector is not None and any(each.key not in shared for each in selector.requirements)
 
 
+def may_share_budget(budget: PodDisruptionBudget, workload: Workload) -> bool:
+    """For a budget whose own pods are known. A stranger's labels that no file shows are not taken to be theirs."""
+    stated: Labels = {key: value for key, value in workload.pod.labels.items() if isinstance(key, str)}
+    is_stranger = workload.meta.unit.provisional and workload.meta.unit != budget.meta.unit
+    return not (is_stranger and budget.selector and budget.selector.matches(stated) is NO)
+
+
 class PodIndex:
     """Workloads by namespace and by the labels of their pods, so that a selector need not try them all."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
 
-from podfit.model.cluster import Cluster
+from podfit.model.cluster import Cluster, Inventory
 from podfit.model.kinds import Role, kind_of
 from podfit.model.meta import Meta
 from podfit.model.objects import PodDisruptionBudget
@@ -28,7 +28,8 @@ from podfit.sources.yaml.manifests import unread
 
 def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
-    version = Cluster(settings, inventory).kubernetes_version
+    # The pools of one cluster do not tell the version of its neighbours.
+    version = Cluster(settings, Inventory() if inventory.several_clusters else inventory).kubernetes_version
     found: list[object] = []
     for document in loaded.documents:
         found += validate_version(document, version)

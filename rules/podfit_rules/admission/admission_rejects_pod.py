@@ -4,6 +4,8 @@ from heapq import nlargest
 
 from podfit.api import (
     ERROR,
+    POD_NODE_SELECTOR,
+    POD_TOLERATION_RESTRICTION,
     UNKNOWN,
     YES,
     Doubt,
@@ -20,6 +22,7 @@ from podfit.api import (
     likely_rejections,
     listed,
     mixing_doubts,
+    platform_doubts,
     quotas,
     shortened,
     values_doubts,
@@ -59,6 +62,7 @@ TEXT = describe(
 )
 
 _MOST_SHARES = 6
+_BY_PLATFORM = (POD_NODE_SELECTOR, POD_TOLERATION_RESTRICTION, "GKE", "Autopilot", "Fargate")
 _HIDDEN_DEFAULTS = Doubt("unresolved", "Something that podfit could not read may hold a LimitRange that supplies it.")
 
 
@@ -96,6 +100,7 @@ def _doubts(graph: Graph, item: Workload, rejection: Rejection) -> tuple[Doubt, 
         *[Doubt("inventory" if rejection.doubts_inventory else "unresolved", rejection.doubt)] * bool(rejection.doubt),
         *mixing_doubts(graph, (item.meta, *(source.meta for source in rejection.rests_on))),
         *values_doubts(rejection.rests_on),
+        *(platform_doubts(graph) if rejection.plugin in _BY_PLATFORM else ()),
     )
 
 

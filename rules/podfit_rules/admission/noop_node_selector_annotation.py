@@ -18,6 +18,7 @@ from podfit.api import (
     Workload,
     describe,
     listed,
+    platform_doubts,
     shortened,
 )
 from podfit_rules.helpers.examples import documents, node, workload
@@ -84,7 +85,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                 evidence=shortened([f"{pool} can take {listed(items, 3)}" for pool, items in strays.items()]),
                 advice="Remove the annotation, and give each pod spec the selector"
                 + (f":\nnodeSelector:{lines}" if lines else "."),
-                doubts=() if plugin is False else (_UNSURE,),
+                doubts=platform_doubts(graph) if plugin is False else (_UNSURE,),
             )
 
 

@@ -17,6 +17,7 @@ from podfit.api import (
     Related,
     Rule,
     Taint,
+    Undecided,
     Workload,
     describe,
     device_tolerations,
@@ -72,11 +73,14 @@ class _Refusal:
     depends_on_requests: bool
 
 
-def check(graph: Graph) -> Iterator[Finding]:
+def check(graph: Graph) -> Iterator[Finding | Undecided]:
     shared: dict[object, _Refusal | None] = {}
     for item in graph.judged:
         stranded = graph.stranded.get(item) == "taints"
         if undefined_group(graph, item) if stranded else not _names_tainted_pools(graph, item):
+            continue
+        if stranded and _runs_outside_classes(graph, item):
+            yield Undecided(graph.name, item.meta.id, "it names no compute class, and the other nodes are not defined")
             continue
         reach = graph.reach(item)
         key: object = (reach, item.pod.tolerations)
@@ -87,6 +91,13 @@ def check(graph: Graph) -> Iterator[Finding]:
             shared[key] = _refusal(graph, item, shut) if shut else None
         if refusal := shared[key]:
             yield _finding(graph, item, refusal, partly=not stranded)
+
+
+def _runs_outside_classes(graph: Graph, item: Workload) -> bool:
+    """GKE taints the nodes of a compute class so that the pods which do not name it run on the cluster's others."""
+    if any(pool.meta.kind != "ComputeClass" for pool in graph.pools):
+        return False
+    return any(doubt.kind == "inventory" for doubt in pool_doubts(graph, item))
 
 
 def _names_tainted_pools(graph: Graph, item: Workload) -> bool:

@@ -17,6 +17,7 @@ from podfit.api import (
     clauses_of,
     describe,
     describe_label,
+    did_you_mean,
     keys,
     label_ref,
     listed,
@@ -37,7 +38,8 @@ TEXT = describe(
     """
     The pods stay Pending. The finding names the smallest set of clauses to blame, and the nearest real key or value:
     a typo, another letter case, or the label of another provisioner, such as an EKS node-group label on a Karpenter
-    cluster. Clauses that contradict each other are an error whatever the pools are.
+    cluster. Clauses that contradict each other are an error whatever the pools are. So is a value that a cloud's own
+    label never has, such as `eks.amazonaws.com/capacityType: ONDEMAND`.
 
     Under a partial inventory it is a warning if a pool that is out of sight could have the label, unless the selector
     is a plain misspelling of a known one. If most of a cluster's pinned workloads match no pool, that is said once.
@@ -64,6 +66,8 @@ def check(graph: Graph) -> Iterator[Finding]:
             clauses = clauses_of(pod, volumes=False)
             if all(clause.contradictory for clause in clauses):
                 yield _contradiction(item, clauses)
+            elif never_set := _never_set(graph, clauses):
+                yield _no_such_value(graph, labels, item, never_set)
             elif obstacle == "labels" and (barren := _without_machines(graph, clauses)):
                 yield _no_machine(graph, item, barren)
             elif obstacle == "labels":
@@ -90,6 +94,28 @@ def _contradiction(item: Workload, clauses: tuple[Clause, ...]) -> Finding:
         advice="Remove one of them. For either-or, list both values under one `In`, or use two terms."
         if others
         else "",
+    )
+
+
+def _never_set(graph: Graph, clauses: tuple[Clause, ...]) -> Requirement | None:
+    found = [next(filter(graph.known_labels.is_never_set, clause.requirements), None) for clause in clauses]
+    return found[0] if all(found) else None
+
+
+def _no_such_value(graph: Graph, labels: Suggester, item: Workload, wanted: Requirement) -> Finding:
+    key = str(wanted.key)
+    values = keys.ONLY_VALUES[keys.BETA_KEYS.get(key, key)]
+    guess = labels.suggest(wanted)
+    return Finding(
+        f"{item} needs {wanted}, which no node has"
+        + (f"; did you mean {guess}?" if guess else did_you_mean(str(wanted.values[0]), values)),
+        wanted.value_ref(),
+        item.meta,
+        label="the label never has this value",
+        related=guess.related if guess else (),
+        advice=f"Select one of its values: {listed(values, 4, 'or')}.",
+        fix=guess.fix if guess else None,
+        doubts=pool_doubts(graph, item) if item.is_switched_off else (),
     )
 
 
@@ -142,6 +168,9 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
         lacking = f"is bound to the node {listed(lead.values, joiner='or')}, which is not known"
     else:
         lacking = f"needs {listed(first)}, which no pool {unmet(first)}"
+    doubts = pool_doubts(graph, item)
+    # Karpenter's controller keeps off its own nodes, and repositories often define no others.
+    is_usual = bool(doubts) and lead.key in keys.POOL_NAME_KEYS and lead.operator == "DoesNotExist"
     known_key = not others and lead.operator == "In" and len(lead.values) == 1 and labels.offered(str(lead.key))
     return Finding(
         f"{item} {lacking}" + (f"; did you mean {guess}?" if guess else ""),
@@ -157,8 +186,9 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
         if guess and lead.key != keys.NODE_NAME
         else "Change the selector, or add a pool that meets it.",
         fix=guess.fix if guess else None,
-        doubts=pool_doubts(graph, item),
-        level=NOTE if item.is_daemon else None,
+        doubts=doubts,
+        level=NOTE if item.is_daemon or is_usual else None,
+        level_if_caused=ERROR if is_usual and not item.is_daemon else None,
     )
 
 

@@ -142,7 +142,8 @@ def test_a_glob_outlives_its_files_and_takes_in_no_strangers(tmp_path):
 
 @pytest.mark.parametrize(("folder", "guessed"), [("tutorial", True), ("shared", False)])
 def test_giving_a_folder_to_every_cluster_is_a_guess_unless_its_name_says_so(tmp_path, folder, guessed):
-    files = {f"infra/envs/{name}/main.tf": GROUP for name in ("prod", "dev")}
+    cluster = 'resource "aws_eks_cluster" "main" {}\n'
+    files = {f"infra/envs/{name}/main.tf": cluster + GROUP for name in ("prod", "dev")}
     said, report = adopt(tmp_path, {**files, f"{folder}/web.yaml": workload("web", "nodeSelector: {tier: gpu}")})
     assert [cluster.guessed for cluster in read_settings(tmp_path, None).clusters] == [guessed, guessed]
     assert ("remove `guessed: true`" in said, report["summary"]["errors"]) == (guessed, 0 if guessed else 2)

@@ -301,3 +301,22 @@ def test_taking_away_a_workloads_fargate_profile_is_an_error(repo):
 def test_a_node_pool_under_a_wrong_api_version_fails_the_change(repo, version):
     repo.start({"burst.yaml": node_pool("burst")}).edit("burst.yaml", "karpenter.sh/v1", version)
     assert levels(repo, "invalid-object") == ["error"]
+
+
+KARPENTER_BY_VALUES = """
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: karpenter, namespace: kube-system}
+spec:
+  chart: {spec: {chart: karpenter, version: 1.1.1, sourceRef: {kind: HelmRepository, name: karpenter}}}
+  values: {replicas: 2}
+"""
+OFF_KARPENTER = required("{key: karpenter.sh/nodepool, operator: DoesNotExist}")
+
+
+@pytest.mark.parametrize("controller", [workload("karpenter", OFF_KARPENTER, LIMITS), KARPENTER_BY_VALUES])
+def test_deleting_the_group_that_karpenter_runs_on_is_an_error(repo, controller):
+    repo.start({"checkout.yaml": controller, "karpenter.yaml": node_pool("default")})
+    (repo.root / "pools.yaml").unlink()
+    (result,) = [each for each in repo.review().results if each.rule == "unsatisfiable-affinity"]
+    assert (str(result.severity), result.object.name) == ("error", "karpenter")

@@ -11,7 +11,7 @@ from tests.readers.pools.reading import configured, inventory, load, pools, tain
 
 def node(name, labels="", annotations="", spec=""):
     metadata = f"{{name: {name}, labels: {{{labels}}}, annotations: {{{annotations}}}}}"
-    return f"{{apiVersion: v1, kind: Node, metadata: {metadata}, spec: {{{spec}}}}}"
+    return f"{{apiVersion: v1, kind: Node, metadata: {metadata}, spec: {{{spec}}}, status: {{phase: Running}}}}"
 
 
 def members(*texts, **settings):

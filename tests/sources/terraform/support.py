@@ -31,6 +31,9 @@ def by_name(found):
     return {pool.name: pool for pool in found.pools}
 
 
+EKS_CLUSTER = 'resource "aws_eks_cluster" "shop" { name = "shop" }\n'
+
+
 def group(body="", name="a"):
     """An EKS node group with all that it needs."""
     return f"""

@@ -46,6 +46,7 @@ def test_a_new_group_finds_the_new_launch_template_beside_it():
     resources = [
         resource("aws_eks_node_group", "a", {**GROUP, "launch_template": [{}]}),
         resource("aws_launch_template", "old", {"id": "lt-1", "instance_type": "t3.small"}),
+        resource("aws_eks_cluster", "shop", {"name": "shop"}),
         resource("aws_launch_template", "new", {"instance_type": "m5.large"}),
     ]
     unknown = {

@@ -4,7 +4,7 @@ from podfit.model.labels.values import ValueSet
 from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown
 from podfit.readers.pools import read_inventory
-from tests.sources.terraform.support import by_name, group, inventory, load, place
+from tests.sources.terraform.support import EKS_CLUSTER, by_name, group, inventory, load, place
 
 NODE_GROUP = "eks.amazonaws.com/nodegroup"
 
@@ -29,6 +29,7 @@ def test_eks_node_groups_and_their_launch_templates(tmp_path):
         group('capacity_type = "SPOT"\ntaint {\nkey = "a"\nvalue = 1\neffect = "NO_EXECUTE"\n}', "plain")
         + group("launch_template { id = aws_launch_template.big.id }", "linked")
         + template
+        + EKS_CLUSTER
     )
     found = inventory(tmp_path, code)
     plain, linked = by_name(found)["plain"], by_name(found)["linked"]
@@ -116,7 +117,7 @@ def test_the_managed_submodule_and_auto_mode(tmp_path):
 
 
 def test_an_unresolved_label_is_unknown_and_named_in_the_gap(tmp_path):
-    found = inventory(tmp_path, group('labels = { tier = var.tier, team = "a" }'))
+    found = inventory(tmp_path, EKS_CLUSTER + group('labels = { tier = var.tier, team = "a" }'))
     (pool,) = found.pools
     assert [pool.label(key).admits(ValueSet.of("a")) for key in ("tier", "team", "other")] == [UNKNOWN, YES, NO]
     assert found.gaps == ("pool a in main.tf depends on what does not resolve: var.tier",)
@@ -227,7 +228,7 @@ def test_aks(tmp_path):
     ],
 )
 def test_what_may_hold_more_pools(tmp_path, code, complete):
-    assert inventory(tmp_path, group() + code).complete is complete
+    assert inventory(tmp_path, EKS_CLUSTER + group() + code).complete is complete
 
 
 def test_terragrunt_may_hold_pools(tmp_path):

@@ -20,7 +20,7 @@ from podfit.sources.git.changes import Changes, FileDiff
 _ABOUT_POOLS = ("inventory", "mismatch")
 _LIFTABLE = (*_ABOUT_POOLS, "values", "clusters", "guess", "pods")
 """The others are about the new state itself: an estimate that it comes close to, or the scheduler's choices."""
-_IMPLIED_BY_ABSENCE = ("no-pools", "karpenter-hosts")
+_IMPLIED_BY_ABSENCE = ("no-pools", "karpenter-hosts", "joined-cluster")
 """Deleting pools brings these gaps about, and they name nothing that could take the pools' place."""
 _ELSEWHERE = "if a pool that is defined elsewhere takes it, list that pool under `pools:` in .podfit.yaml"
 
@@ -94,7 +94,10 @@ class Lifter:
             gaps = helpful_gaps(now, workload)
             if gaps and self._joins_unseen_pool(workload):
                 return False
-            return not any(gap in self.new_gaps or is_meant_for(gap, workload) for gap in gaps)
+            # Hosts that only the deletion of the known ones makes room for are no sign that there are others.
+            old_kinds = {gap.kind for gap in then.cluster.inventory.causes}
+            meant = (gap for gap in gaps if gap.kind in old_kinds or gap.kind not in _IMPLIED_BY_ABSENCE)
+            return self.new_gaps.isdisjoint(gaps) and not any(is_meant_for(gap, workload) for gap in meant)
         if doubt.kind == "values":
             own_is_new = workload.meta.unit.provisional and not was.meta.unit.provisional
             return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)

@@ -38,6 +38,20 @@ SPOT_VALUES = {
 }
 """Each capacity-type key, with the values that mean spot."""
 
+ONLY_VALUES = {
+    OS: ("linux", "windows", "darwin", "freebsd"),
+    ARCH: ("amd64", "arm64", "arm", "386", "ppc64", "ppc64le", "s390x", "riscv64", "loong64", "mips64le"),
+    KARPENTER_CAPACITY_TYPE: (ON_DEMAND, SPOT, RESERVED),
+    "eks.amazonaws.com/capacityType": ("ON_DEMAND", "SPOT", "CAPACITY_BLOCK"),
+    "eks.amazonaws.com/compute-type": ("auto", "ec2", "fargate", "hybrid"),
+    "cloud.google.com/gke-spot": ("true", "false"),
+    "cloud.google.com/gke-preemptible": ("true", "false"),
+    "kubernetes.azure.com/mode": ("system", "user"),
+    "kubernetes.azure.com/priority": ("regular", "spot"),
+    "kubernetes.azure.com/scalesetpriority": ("regular", "spot"),
+}
+"""Labels that the kubelet or a cloud sets itself, with every value that a node which no file describes can have."""
+
 POOL_NAME_KEYS = (
     "karpenter.sh/nodepool",
     "karpenter.sh/provisioner-name",

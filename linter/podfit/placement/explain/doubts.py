@@ -67,6 +67,12 @@ def mixing_doubts(graph: Graph, objects: Iterable[Meta]) -> tuple[Doubt, ...]:
     return doubts if doubts and len({meta.unit.name for meta in objects}) > 1 else ()
 
 
+def platform_doubts(graph: Graph) -> tuple[Doubt, ...]:
+    """For a finding that rests on the platform. Where only the pools tell it, they may be another cluster's."""
+    cluster = graph.cluster
+    return () if cluster.settings.platform or cluster.settings.admission else _pairing_doubts(graph)
+
+
 def _pairing_doubts(graph: Graph) -> tuple[Doubt, ...]:
     cluster = graph.cluster
     return (_MIXED,) * bool(cluster.inventory.several_clusters) + (_GUESSED,) * cluster.settings.guessed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from podfit.model.labels.keys import HOSTNAME, NODE_NAME, POOL_NAME_KEYS, is_custom, is_generic
+from podfit.model.labels.keys import BETA_KEYS, HOSTNAME, NODE_NAME, ONLY_VALUES, POOL_NAME_KEYS, is_custom, is_generic
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pods import Pod
 from podfit.model.reporting.wording import is_slip
@@ -60,6 +60,14 @@ class KnownLabels:
         """Whether one of its selectors is a plain slip for a known label."""
         return any(map(self._is_misspelt, pod.requirements))
 
+    def is_never_set(self, requirement: Requirement) -> bool:
+        """Whether it asks for a value that a platform's own label never has, and that no file gives it either."""
+        key = BETA_KEYS.get(str(requirement.key), str(requirement.key))
+        # An empty value is most likely a default that the real values fill in.
+        if key not in ONLY_VALUES or requirement.operator != "In" or not requirement.resolved:
+            return False
+        return {"", *ONLY_VALUES[key], *self.values.get(key, ())}.isdisjoint(requirement.values)
+
     def _is_known(self, requirement: Requirement) -> bool:
         known = self.values.get(str(requirement.key))
         return (
@@ -76,6 +84,8 @@ class KnownLabels:
         # The names of nodes often differ by one letter.
         if requirement.operator not in ("In", "Exists") or key in (NODE_NAME, HOSTNAME):
             return False
+        if self.is_never_set(requirement):
+            return True
         if key not in self.values:
             return any(is_slip(key, other) and known >= {*values} for other, known in self.values.items())
         known = self.values[key]

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.readers.fields import Field
@@ -37,6 +38,9 @@ class Found:
     """Files that install Karpenter. That is a gap only if no NodePool turns up."""
     platforms: list[str] = field(default_factory=list)
     """For a cluster whose platform is plain even if none of its pools is."""
+    joining: list[Ref] = field(default_factory=list)
+    """Pools that are added to a cluster, and so say nothing of its other nodes."""
+    defines_cluster: bool = False
 
     def add(self, other: "Found") -> None:
         self.pools += other.pools
@@ -45,9 +49,20 @@ class Found:
         self.clusters += other.clusters
         self.karpenter_installs += other.karpenter_installs
         self.platforms += other.platforms
+        self.joining += other.joining
+        self.defines_cluster |= other.defines_cluster
 
     def claim(self, kind: str, name: object, document: Document, *, local: bool = False) -> None:
-        """Notes the cluster that a document names, if it names one."""
+        """Notes the cluster that a document defines."""
+        self.defines_cluster |= not local
+        self._name(kind, name, document, local)
+
+    def join(self, kind: str, name: object, document: Document) -> None:
+        """Notes the cluster that a document adds a pool to."""
+        self.joining.append(document.ref)
+        self._name(kind, name, document, False)
+
+    def _name(self, kind: str, name: object, document: Document, local: bool) -> None:
         if name:
             self.clusters.append(ClusterClaim(kind, str(name), document.ref.origin.file, local=local))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from podfit.model.labels.keys import INSTANCE_TYPE, NODE_NAME, ON_DEMAND, RESERVED, SPOT, SPOT_VALUES
+from podfit.model.labels.keys import HOSTNAME, INSTANCE_TYPE, NODE_NAME, ON_DEMAND, RESERVED, SPOT, SPOT_VALUES
 from podfit.model.labels.taints import CORDON_KEY, NO_SCHEDULE, Taint
 from podfit.model.machines import Machine, Machines
 from podfit.model.pools import Pool, Size
@@ -28,7 +28,13 @@ _PLATFORM_OF_PROVIDER = {"aws": "eks", "gce": "gke", "azure": "aks", "kind": "ge
 
 def read(documents: Sequence[Document]) -> Found:
     nodes = {node.name: node for node in map(_read_node, reversed(documents))}
-    return Found(list(nodes.values()))
+    patches = [document.ref for document in documents if _only_labels(Field.of(document))]
+    return Found(list(nodes.values()), joining=patches, defines_cluster=len(patches) < len(documents))
+
+
+def _only_labels(node: Field) -> bool:
+    """It is applied to a Node that already runs, whose kubelet has set the rest."""
+    return not (node["status"] or node.at("metadata", "labels", HOSTNAME))
 
 
 def _read_node(document: Document) -> Pool:
@@ -44,7 +50,7 @@ def _read_node(document: Document) -> Pool:
         meta.name,
         meta.name_ref,
         labels,
-        () if all_resolve else ("",),
+        () if all_resolve and not _only_labels(root) else ("",),
         _taints(root["spec"]),
         Machines([_machine(stated.get(INSTANCE_TYPE, ""), room, status["capacity"], platform)]),
         room.ref if room else meta.name_ref,

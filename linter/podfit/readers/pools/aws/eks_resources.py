@@ -43,7 +43,7 @@ def read(documents: Sequence[Document]) -> Found:
             if spec["remoteNetworkConfig"].value:
                 found.gaps.append(hybrid_nodes_gap(spec["remoteNetworkConfig"]))
         else:
-            found.claim("EKS cluster", spec["clusterName"].text(), document)
+            found.join("EKS cluster", spec["clusterName"].text(), document)
             keep(found, _read_group(document), "EKS", kubelet_keys=True)
     return found
 

@@ -79,6 +79,7 @@ def read(documents: Sequence[Document]) -> Found:
             found.karpenter_installs.append(file)
         found.pools += pools
         name = " in ".join(filter(None, (str(root.at("metadata", key).text()) for key in ("name", "region"))))
+        found.defines_cluster = True
         found.clusters.append(ClusterClaim("eksctl cluster", name, file, frozenset(pool.name for pool in pools)))
     return found
 

@@ -41,7 +41,7 @@ def read(documents: Sequence[Document]) -> Found:
         if document.kind not in _CLUSTERS:
             spec = settings_of(document)
             owner = first(spec.at("owner", "name"), spec.at("kubernetesClusterIdRef", "name")).text()
-            found.claim("AKS cluster", owner, document)
+            found.join("AKS cluster", owner, document)
             cluster = siblings.find(_CLUSTERS[0], owner, document) or siblings.find(_CLUSTERS[1], owner, document)
             name, meta = cloud_name(document, spec["azureName"]), read_meta(document)
             separate.add((cluster, name))

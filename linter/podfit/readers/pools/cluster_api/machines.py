@@ -54,7 +54,7 @@ def read(documents: Sequence[Document]) -> Found:
         elif document.kind == "KubeadmControlPlane":
             _read_control_plane(document, siblings, found)
         elif document.kind in _WORKERS and "MachineDeployment" not in owners:
-            found.claim("Cluster API cluster", root.at("spec", "clusterName").text(), document)
+            found.join("Cluster API cluster", root.at("spec", "clusterName").text(), document)
             _read_workers(document, siblings, found)
     return found
 

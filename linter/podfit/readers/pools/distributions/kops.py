@@ -67,7 +67,7 @@ def read(documents: Sequence[Document]) -> Found:
             found.claim("kOps cluster", root.at("metadata", "name").text(), document)
         elif not equals(root.at("spec", "role"), "bastion"):
             name = root.at("metadata", "labels", "kops.k8s.io/cluster").text()
-            found.claim("kOps cluster", name, document)
+            found.join("kOps cluster", name, document)
             cluster = siblings.find("Cluster", name, document) if name else closest(clusters, document)
             keep(found, _read_group(document, Field.of(cluster)["spec"] if cluster else UNSTATED), "kOps")
     return found

@@ -43,7 +43,7 @@ def read(documents: Sequence[Document]) -> Found:
         if document.kind != "MachineAutoscaler":
             metadata = Field.of(document)["metadata"]
             cluster = metadata.at("labels", "machine.openshift.io/cluster-api-cluster").text()
-            found.claim("OpenShift cluster", cluster, document)
+            found.join("OpenShift cluster", cluster, document)
             autoscaler = closest(autoscalers.get(str(metadata["name"].text()), ()), document)
             keep(found, _read_set(document, Field.of(autoscaler)["spec"] if autoscaler else UNSTATED), "OpenShift")
     return found

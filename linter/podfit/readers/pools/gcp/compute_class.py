@@ -37,6 +37,8 @@ def read(documents: Sequence[Document]) -> Found:
         creates = any(spec.at(key, "enabled").boolean() is not False for key in ("nodePoolAutoCreation", "autopilot"))
         pool = _read_class(document, creates)
         keep(found, pool, "GKE")
+        # The default class serves every pod.
+        found.joining += [pool.ref] * (pool.meta.name != "default")
         if creates:
             reason = f"the ComputeClass in {document.ref.origin.file} relies on node auto-provisioning"
             found.gaps.append(InventoryGap(reason, "known-pool", pool.name, ref=pool.ref))

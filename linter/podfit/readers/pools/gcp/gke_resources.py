@@ -53,7 +53,7 @@ def read(documents: Sequence[Document]) -> Found:
             _read_cluster(document, found)
             continue
         name = spec.at("clusterRef", "name").text()
-        found.claim("GKE cluster", name, document)
+        found.join("GKE cluster", name, document)
         cluster = siblings.find("ContainerCluster", name, document) or siblings.find("Cluster", name, document)
         pool = _pool(
             meta, cloud_name(document, spec["resourceID"]), spec, settings_of(cluster) if cluster else UNSTATED

@@ -35,6 +35,10 @@ def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iter
     if pools and all(pool.karpenter for pool in pools):
         reason = "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"
         yield InventoryGap(reason, "karpenter-hosts")
+    if found.joining and not (found.defines_cluster or any(pool.is_configured for pool in pools)):
+        first = min(found.joining, key=lambda ref: ref.origin.file)
+        reason = f"{first.origin.file} adds to a cluster that is made elsewhere (add the cluster's own definition)"
+        yield InventoryGap(reason, "joined-cluster", ref=first)
     gaps = [InventoryGap(gap) if isinstance(gap, str) else gap for gap in found.gaps]
     yield from gaps
     unread = {skipped.file for skipped in loaded.skipped if skipped.hides_pools}

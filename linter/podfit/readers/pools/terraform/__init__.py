@@ -36,6 +36,10 @@ def read(documents: Sequence[Document]) -> Found:
             readings.append(Reading(document, documents, Found(platforms=[platform])))
             reader(readings[-1])
             found.add(readings[-1].found)
+            if document.kind in CLUSTERS:
+                found.defines_cluster = True
+            elif readings[-1].found.pools:
+                found.joining.append(document.ref)
     found.clusters += _claims(readings)
     return found
 

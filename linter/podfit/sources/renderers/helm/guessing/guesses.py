@@ -74,6 +74,9 @@ class Guess:
             yield put(derived(True, host_network.ref), "hostNetwork")
         if not (stated or component.get("resources") or component.containers or self._replicas()):
             return
+        if self._known.avoids_label and "affinity" not in stated:
+            term = {"matchExpressions": [{"key": self._known.avoids_label, "operator": "DoesNotExist"}]}
+            yield put(derived([term], self._anchor), "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")
         if self._known.tolerations and "tolerations" not in stated:
             yield put(derived(list(self._known.tolerations), self._anchor), "tolerations")
         elif self._known.adds_tolerations or not (stated.keys() & PLACEMENT):

@@ -12,6 +12,8 @@ class KnownPod(NamedTuple):
     """The chart adds more to those in the pod's own values."""
     budget_needs_replicas: bool = False
     """The chart makes a budget only for two replicas or more."""
+    avoids_label: str = ""
+    """By default it needs a node without this label."""
 
 
 _DEPLOYMENT, _DAEMON = KnownPod("Deployment"), KnownPod("DaemonSet")
@@ -40,6 +42,9 @@ _PODS = {
     "jupyterhub.proxy.chp": KnownPod(adds_tolerations=True),
     "jupyterhub.proxy.traefik": KnownPod(adds_tolerations=True),
     "jupyterhub.scheduling.userScheduler": KnownPod(adds_tolerations=True),
+    "karpenter": KnownPod(
+        "Deployment", ({"key": "CriticalAddonsOnly", "operator": "Exists"},), avoids_label="karpenter.sh/nodepool"
+    ),
     "node-exporter": _DAEMON,
     "prometheus-node-exporter": _PAST_NO_SCHEDULE,
     "promtail": KnownPod("DaemonSet", _CONTROL_PLANE),
