@@ -206,3 +206,10 @@ def test_an_unchanged_file_behind_a_filter_is_the_same_on_both_sides(repo):
     assert errors(repo) == []
     repo.write({"pools.yaml": GENERAL})
     assert errors(repo) == STRANDED
+
+
+def test_a_link_does_not_lead_a_hook_to_an_untracked_file(repo):
+    repo.write({"data/pools.txt": PAYMENTS})
+    (repo.root / "more.yaml").symlink_to("data/pools.txt")
+    repo.start({"pools.yaml": GENERAL}).git("rm", "-q", "--cached", "data/pools.txt")
+    assert (checked(repo)[0], checked(repo, "--tracked-only")[0]) == (0, 1)

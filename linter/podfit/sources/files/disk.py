@@ -9,7 +9,7 @@ import shutil
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import cache, wraps
 from hashlib import file_digest, sha256
 from pathlib import Path
 from threading import Lock, get_ident
@@ -44,14 +44,23 @@ def hiding(real_paths: Iterable[str]) -> Iterator[None]:
         yield
     finally:
         _hidden.clear()
+        _shown_as.cache_clear()
 
 
 def _is_hidden(path: AnyPath) -> bool:
     if not _hidden or "\0" in os.fspath(path):
         return False
     folder, name = os.path.split(path)
-    real, link = Path(os.path.realpath(path)), Path(os.path.realpath(folder), name)
-    return not _hidden.isdisjoint(map(str, (link, real, *real.parents)))
+    if name in ("", ".", "..") or os.path.islink(path):
+        return os.path.join(_shown_as(folder) or "", name) in _hidden or _shown_as(os.fspath(path)) is None
+    return (real := _shown_as(folder)) is None or os.path.join(real, name) in _hidden
+
+
+@cache
+def _shown_as(path: str) -> str | None:
+    """Its real path, or None if that is hidden or lies in a hidden folder."""
+    real = Path(os.path.realpath(path))
+    return str(real) if _hidden.isdisjoint(map(str, (real, *real.parents))) else None
 
 
 @contextmanager
@@ -226,13 +235,12 @@ def scandir(folder: AnyPath) -> Folder:
     if _is_hidden(folder):
         return Folder([], _NOT_THERE)
     try:
-        real = os.path.realpath(folder) if _hidden else ""
         entries = (
             Entry(each.name, os.path.isdir(each), os.path.isfile(each), True)
             if each.is_symlink()
             else Entry(each.name, each.is_dir(), each.is_file(), False)
             for each in os.scandir(folder)
-            if not (_is_hidden(each) if each.is_symlink() else real and os.path.join(real, each.name) in _hidden)
+            if not _is_hidden(each)
         )
         return Folder(sorted(entries))
     except (OSError, ValueError) as error:
