@@ -25,10 +25,12 @@ inputs:
     description: The mildest level that fails the step (error, warning or note).
     default: error
   fetch:
-    description: Download the charts and remote bases that the repository names, and cache them (true or false).
+    description: Download the charts and remote bases that the repository names (true or false).
     default: "true"
   fetch-only:
-    description: Download only from addresses that start with one of these, one to a line. Empty allows any.
+    description: >-
+      Download only from addresses that start with one of these, one to a line. Empty allows any.
+      A pull request from a fork may use these, and the hosts that its target branch uses.
     default: ""
   strict:
     description: Exit 2 if a renderer is missing, or a chart or base is not downloaded (true or false).
@@ -82,13 +84,14 @@ runs:
         generate-run-shell: false
 
     # Only downloads are kept between jobs. Each is held to its digest before it is used.
+    # Anyone can read a public repository's cache from a fork, and a chart may be private.
     - id: store
-      if: inputs.fetch == 'true'
+      if: inputs.fetch == 'true' && github.event.repository.private
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/podfit-store
-        key: podfit-store-${{ github.sha }}
-        restore-keys: podfit-store-
+        key: podfit-downloads-${{ github.sha }}
+        restore-keys: podfit-downloads-
 
     - id: check
       name: Run podfit
@@ -127,6 +130,18 @@ runs:
           while read -r prefix; do
             if [ -n "$prefix" ]; then fetch+=("--only=$prefix"); fi
           done <<< "$INPUT_FETCH_ONLY"
+          # A stranger's files must not choose whom this runner calls.
+          target=$("$RUNNER_TEMP/podfit/bin/python" -I -c '
+        import json, os
+        file = os.environ.get("GITHUB_EVENT_PATH")
+        pull = json.load(open(file, "rb")).get("pull_request") if file else None
+        if pull and (pull["head"]["repo"] or {}).get("full_name") != pull["base"]["repo"]["full_name"]:
+            print(pull["base"]["sha"])')
+          if [ -n "$target" ]; then
+            fetch+=("--hosts-of=$target")
+            # A shallow checkout lacks that commit. Without it, podfit downloads nothing.
+            git cat-file -e "$target" 2> /dev/null || git fetch --quiet --no-tags --depth=1 origin "$target" || true
+          fi
           # The check reports what failed to download, and decides whether that fails the step.
           "$podfit" "${fetch[@]}" "${inputs[@]}" >&2 || true
         fi

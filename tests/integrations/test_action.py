@@ -13,6 +13,8 @@ import pytest
 
 from podfit.sources.yaml.composer import compose
 from tests.integrations.steps import commit, git, taint_the_pool
+from tests.sources.remote.server import serving
+from tests.sources.remote.test_fetch import application, archive
 from tests.support.repository import ROOT, write
 from tests.support.tools import require
 
@@ -33,6 +35,7 @@ def run_step(name, workspace, runner, inputs=None, **environment):
         return re.sub(r"\$\{\{ (.*?) }}", lambda match: context[match[1]], text)
 
     files = {"RUNNER_TEMP": runner, "GITHUB_OUTPUT": runner / "output", "GITHUB_STEP_SUMMARY": runner / "summary"}
+    environment.setdefault("GITHUB_EVENT_PATH", "")
     return subprocess.run(
         ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
         cwd=workspace / expand(step.get("working-directory", ".")),
@@ -99,6 +102,39 @@ def test_an_input_is_never_code_or_a_flag(shop, runner):
     done = run_step("check", shop, runner, {"paths": "--output=made\n$(touch made)", "cluster": '"; touch made; "'})
     assert (done.returncode, (runner / "output").read_text()) == (2, "exit-code=2\n")
     assert done.stderr.startswith("podfit: ") and not (shop / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("head", "listed", "depth", "is_asked"),
+    [
+        ({"full_name": "stranger/shop"}, False, "--no-single-branch", False),
+        ({"full_name": "stranger/shop"}, False, "--depth=1", False),
+        (None, False, "--depth=1", False),
+        ({"full_name": "stranger/shop"}, True, "--depth=1", True),
+        ({"full_name": "team/shop"}, False, "--depth=1", True),
+    ],
+    ids=["fork", "shallow checkout", "deleted fork", "fetch-only", "own branch"],
+)
+def test_a_fork_fetches_only_from_the_targets_hosts(shop, runner, tmp_path, monkeypatch, head, listed, depth, is_asked):
+    require("helm")
+    monkeypatch.chdir(shop)
+    with serving(tmp_path / "known") as known, serving(tmp_path / "new") as new:
+        for server, version in ((known, "1.0.0"), (known, "2.0.0"), (new, "1.0.0")):
+            server.publish("web", version, archive(version))
+        application(known.url, values="{}")
+        commit(shop)
+        base = {"sha": git(shop, "rev-parse", "HEAD").stdout.strip(), "repo": {"full_name": "team/shop"}}
+        git(shop, "switch", "--create", "change")
+        application(known.url, version="2.0.0", values="{}")
+        application(new.url, name="added", values="{}")
+        commit(shop)
+        git(tmp_path, "clone", depth, shop.as_uri(), "checkout")
+        write(runner, {"event.json": json.dumps({"pull_request": {"head": {"repo": head}, "base": base}})})
+        inputs = {"fetch-only": new.url if listed else ""}
+        done = run_step("check", tmp_path / "checkout", runner, inputs, GITHUB_EVENT_PATH=runner / "event.json")
+    assert "/web-2.0.0.tgz" in known.requests, done.stderr
+    assert (bool(new.requests), done.returncode) == (is_asked, 0 if is_asked else 2), done.stderr
+    assert ("fetch-only" in done.stderr) is not is_asked
 
 
 def test_the_workflows_in_the_manual_pass_actionlint(shop):

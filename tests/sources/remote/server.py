@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tests.support.repository import write
 
+TOKEN = "granted"
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
 
@@ -41,10 +42,22 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def send_head(self):
         self.server.requests.append(self.path)
-        login = self.server.login
-        if login and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}":
-            return self.send_error(401)
+        server, shown = self.server, self.headers["Authorization"]
+        server.logins.append(shown)
+        if server.realm and shown != f"Bearer {TOKEN}":
+            return self._answer(401, "WWW-Authenticate", f'Bearer realm="{server.realm}",service="registry"')
+        if server.login and shown != f"Basic {base64.b64encode(server.login.encode()).decode()}":
+            return self._answer(401, "WWW-Authenticate", 'Basic realm="charts"')
+        for start, target in server.redirects.items():
+            if self.path.startswith(start):
+                return self._answer(302, "Location", target + self.path.removeprefix(start))
         return super().send_head()
+
+    def _answer(self, status, header, value):
+        self.send_response(status)
+        self.send_header(header, value)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
 
     def end_headers(self):
         if "/manifests/" in self.path and (file := Path(self.translate_path(self.path))).is_file():
@@ -62,14 +75,20 @@ class Server(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         self.folder, self.requests, self.login = folder, [], None
+        self.logins, self.redirects, self.realm = [], {}, None
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         self._entries, self._tags = {}, {}
 
-    def publish(self, name, version, archive, digest=None):
+    def publish(self, name, version, archive, digest=None, link=None):
         """In the index."""
         file = f"{name}-{version}.tgz"
-        entry = {"name": name, "version": version, "urls": [file], "digest": digest or sha256(archive).hexdigest()}
+        entry = {
+            "name": name,
+            "version": version,
+            "urls": [link or file],
+            "digest": digest or sha256(archive).hexdigest(),
+        }
         self._entries.setdefault(name, []).append({"apiVersion": "v2", **entry})
         write(self.folder, {file: archive, "index.yaml": json.dumps({"apiVersion": "v1", "entries": self._entries})})
 

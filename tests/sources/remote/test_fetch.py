@@ -170,6 +170,13 @@ def test_credentials_are_helms_own_and_are_never_shown_or_stored(server):
     assert not any(b"hunter2" in file.read_bytes() for file in server.store.rglob("*") if file.is_file())
 
 
+def test_the_stores_folder_keeps_a_gitignore_that_it_has(server):
+    write(server.store, {".gitignore": "mine\n"})
+    server.publish("web", "1.0.0", archive())
+    application(server.url)
+    assert (run("fetch")[0], (server.store / ".gitignore").read_text()) == (0, "mine\n")
+
+
 def test_only_limits_the_addresses(server):
     server.publish("web", "1.0.0", archive())
     application(server.url)

@@ -1,7 +1,6 @@
 import pytest
 
 from podfit.sources.remote.addresses import ChartAddress, FileAddress, GitAddress, base_address, chart_address
-from podfit.sources.remote.downloads import is_allowed
 from podfit.sources.remote.versions import newest
 
 OFFERED = ["0.9.0", "v1.2.3", "1.2.10", "1.3.0", "2.0.0", "2.1.0-rc.1", "latest"]
@@ -65,11 +64,3 @@ def test_the_spellings_of_a_chart(given, address):
 )
 def test_the_spellings_of_a_base(entry, address):
     assert base_address(entry) == address
-
-
-@pytest.mark.parametrize(
-    ("prefix", "allowed"),
-    [("https://example.com", True), ("example.com/charts/", True), ("https://example.co", False), ("oci://", False)],
-)
-def test_a_prefix_stands_for_whole_parts_of_an_address(prefix, allowed):
-    assert is_allowed(ChartAddress("https://example.com/charts", "web"), [prefix]) is allowed

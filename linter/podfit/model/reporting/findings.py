@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Literal, NamedTuple
 
 from podfit.model.location import Ref
 from podfit.model.meta import Meta
+from podfit.model.reporting.bare_urls import with_bare_urls
 
 
 class Severity(IntEnum):
@@ -84,3 +86,12 @@ class Finding:
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
     level_if_caused: Severity | None = None
     """Its level under `--base`, where the change brings it about. Its subject, if any, must be in the base too."""
+
+    def __post_init__(self) -> None:
+        """Any of its texts may quote a URL from the files."""
+        bare = partial(with_bare_urls, keep_links=True)
+        for name in ("message", "label", "advice"):
+            object.__setattr__(self, name, bare(getattr(self, name)))
+        object.__setattr__(self, "evidence", tuple(map(bare, self.evidence)))
+        object.__setattr__(self, "related", tuple(Related(ref, bare(text)) for ref, text in self.related))
+        object.__setattr__(self, "doubts", tuple(Doubt(kind, bare(text)) for kind, text in self.doubts))

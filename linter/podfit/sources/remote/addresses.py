@@ -1,24 +1,22 @@
 """Where a chart or a Kustomize base is downloaded from. An address prints without its credentials."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import parse_qs
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^\s?])\?[^\s\"']*=[^\s\"']*")
+from podfit.model.reporting.bare_urls import with_bare_urls
+from podfit.sources.remote.urls import Url, parse_url
+
 _GIT_HOSTS = re.compile(r"(?:https?://)?(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org)[/:]", re.IGNORECASE)
 _HOST = re.compile(r"[a-z][a-z0-9+.-]*://[^/]+/|[^/:]+[:/]", re.IGNORECASE)
-
-
-def without_credentials(text: str) -> str:
-    """Drops the user, password and query string of each URL in the text."""
-    return _CREDENTIALS.sub("", text)
 
 
 @dataclass(frozen=True)
 class ChartAddress:
     """A packed chart in an index repository or an OCI registry."""
 
-    repository: str
+    repository: str = field(repr=False)
     """`https://HOST/PATH`, or `oci://HOST/PATH` without the chart's name."""
     name: str
     version: str = ""
@@ -28,13 +26,14 @@ class ChartAddress:
     insecure: bool = False
     """The registry speaks plain HTTP."""
 
-    @property
-    def is_oci(self) -> bool:
-        return self.repository.startswith("oci://")
+    @cached_property
+    def url(self) -> Url | None:
+        repository = parse_url(self.repository)
+        return repository and repository.child(self.name)
 
     @property
     def location(self) -> str:
-        return f"{without_credentials(self.repository)}/{self.name}"
+        return str(self.url or f"{with_bare_urls(self.repository)}/{self.name}")
 
     def __str__(self) -> str:
         return f"{self.location} {self.digest or self.version}".strip()
@@ -44,14 +43,18 @@ class ChartAddress:
 class GitAddress:
     """A folder or file in a Git repository."""
 
-    repository: str
+    repository: str = field(repr=False)
     revision: str = ""
     """A branch, tag, commit or semver range of tags. Empty is the default branch."""
     path: str = ""
 
+    @cached_property
+    def url(self) -> Url | None:
+        return parse_url(self.repository)
+
     @property
     def location(self) -> str:
-        return without_credentials(self.repository)
+        return str(self.url or with_bare_urls(self.repository))
 
     def __str__(self) -> str:
         return f"{self.location}{f'//{self.path}' if self.path else ''} {self.revision}".strip()
@@ -61,11 +64,15 @@ class GitAddress:
 class FileAddress:
     """One file on a web server."""
 
-    url: str
+    written: str = field(repr=False)
+
+    @cached_property
+    def url(self) -> Url | None:
+        return parse_url(self.written)
 
     @property
     def location(self) -> str:
-        return without_credentials(self.url)
+        return str(self.url or with_bare_urls(self.written))
 
     def __str__(self) -> str:
         return self.location
@@ -91,7 +98,7 @@ def chart_address(
         version, digest = "", version
     whole, _, pinned = f"{registry}/{name}".rstrip("/").partition("@sha256:")
     folder, _, last = whole.rpartition("/")
-    if "://" in registry or not folder:
+    if "://" in registry or not folder or ("@" in last and parse_url(f"oci://{whole}") is None):
         return None
     name, _, tag = last.partition(":")
     return ChartAddress(f"oci://{folder}", name, version or tag, digest or (pinned and f"sha256:{pinned}"), insecure)
@@ -99,6 +106,9 @@ def chart_address(
 
 def base_address(entry: str) -> GitAddress | FileAddress:
     """A remote entry of a kustomization, split as kustomize splits it."""
+    if "://" in entry and "@" in entry and parse_url(entry.removeprefix("git::")) is None:
+        # Cut into parts, a password could not be told from the rest.
+        return FileAddress(entry)
     url, _, query = entry.removeprefix("git::").partition("?")
     options = parse_qs(query)
     revision = next(iter(options.get("ref") or options.get("version") or ()), "")

@@ -1,89 +1,86 @@
-"""Downloads a chart with helm, from an index repository or an OCI registry."""
+"""Downloads a chart, from an index repository or an OCI registry."""
 
-import json
-import re
-import tempfile
-from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
 from podfit.sources.remote.addresses import ChartAddress
-from podfit.sources.remote.programs import DownloadError, run
+from podfit.sources.remote.allowed import Prefix
+from podfit.sources.remote.logins import Login, Logins
+from podfit.sources.remote.programs import DownloadError
+from podfit.sources.remote.registries import MAX_ARCHIVE_BYTES, Registry
 from podfit.sources.remote.store import CHART_FILE, Store
+from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import newest
+from podfit.sources.remote.web import Web, basic_login, body, link_from
 from podfit.sources.renderers.shapes import at, list_at, text_at, written_at
 from podfit.sources.yaml.composer import ParseError, compose
 
-_DIGEST = re.compile(r"^Digest: (\S+)", re.MULTILINE)
-_TAG = re.compile(r"^Pulled: \S+:([^\s:/@]+)$", re.MULTILINE)
-_NO_TLS = re.compile(r"HTTP response to HTTPS client|not look like a TLS handshake")
-_LOOPBACK = re.compile(r"oci://(?:localhost|127\.0\.0\.1|\[::1\])(?::[0-9]+)?(?:/|$)")
+_MAX_INDEX_BYTES = 256 * 2**20
 
 
 class _Index(NamedTuple):
-    name: str
-    """Of the repository, in helm's configuration."""
-    options: tuple[str, ...]
     entries: Any
+    login: Login
+    reached: set[Url]
 
 
 class ChartDownloads:
-    """Reads each repository's index once, into `scratch`."""
+    """Reads each repository's index once."""
 
-    def __init__(self, store: Store, scratch: Path) -> None:
-        self._store, self._scratch = store, scratch
-        self._indexes: dict[str, _Index | DownloadError] = {}
-        self._locks: dict[str, Lock] = {}
+    def __init__(self, store: Store, logins: Logins) -> None:
+        self._store, self._logins = store, logins
+        self._indexes: dict[Url, _Index | DownloadError] = {}
+        self._locks: dict[Url, Lock] = {}
 
-    def download(self, address: ChartAddress, draft: Path) -> None:
-        if address.is_oci:
-            self._from_registry(address, draft)
+    def download(self, address: ChartAddress, url: Url, web: Web, draft: Path) -> None:
+        # With a slash, one repository's chart could be stored as another's.
+        if "/" in address.name:
+            raise DownloadError("that is not the name of a chart")
+        if url.scheme == "oci":
+            pulled = Registry(url, web, self._logins, insecure=address.insecure).pull(address.version, address.digest)
+            (draft / CHART_FILE).write_bytes(pulled.archive)
+            self._store.add(address, draft, pulled.version, web.reached, pulled.digest)
         else:
-            self._from_index(address, draft)
+            repository = replace(url, path=url.path.rpartition("/")[0])
+            self._from_index(address, repository, web.within(Prefix(*repository.origin, repository.path)), draft)
 
-    def _from_registry(self, address: ChartAddress, draft: Path) -> None:
-        """Helm checks what it pulls against the manifest's digests."""
-        reference = f"{address.repository}/{address.name}"
-        chart = (
-            ["--", f"{reference}@{address.digest}"]
-            if address.digest
-            else [f"--version={address.version}", "--", reference]
-        )
-        try:
-            said = _pull(draft, *["--plain-http"] * address.insecure, *chart)
-        except DownloadError as error:
-            # As for Docker, a registry on this machine needs no TLS.
-            if not (_LOOPBACK.match(reference) and _NO_TLS.search(str(error))):
-                raise
-            said = _pull(draft, "--plain-http", *chart)
-        digest = address.digest or next(iter(_DIGEST.findall(said)), "")
-        tag = "" if address.digest else next(iter(_TAG.findall(said)), address.version)
-        # A tag cannot hold a plus sign, so helm writes an underscore for it.
-        self._store.add(address, draft, tag.replace("_", "+"), digest)
-
-    def _from_index(self, address: ChartAddress, draft: Path) -> None:
-        index = self._index(address.repository)
-        digests = {
-            written_at(each, "version"): text_at(each, "digest") for each in list_at(index.entries, address.name)
-        }
-        version = newest(digests, address.version)
+    def _from_index(self, address: ChartAddress, repository: Url, web: Web, draft: Path) -> None:
+        index = self._index(repository, web)
+        web.reached.update(index.reached)
+        entries = {written_at(each, "version"): each for each in reversed(list_at(index.entries, address.name))}
+        version = newest(entries, address.version)
         if version is None:
-            raise DownloadError(f"the repository has no such {'version' if digests else 'chart'}")
+            raise DownloadError(f"the repository has no such {'version' if entries else 'chart'}")
         if (stored := self._store.stored(address)) and stored.version == version:
             return
-        _pull(draft, *index.options, f"--version={version}", "--", f"{index.name}/{address.name}")
-        stated = digests[version].removeprefix("sha256:").lower()
-        if stated and stated != sha256((draft / CHART_FILE).read_bytes()).hexdigest():
+        link = str(next(iter(list_at(entries[version], "urls")), ""))
+        archive = self._archive(repository, link, index.login, replace(web, tls=index.login.tls))
+        stated = text_at(entries[version], "digest").removeprefix("sha256:").lower()
+        if stated and stated != sha256(archive).hexdigest():
             raise DownloadError("the archive does not have the digest that the index gives")
-        self._store.add(address, draft, version)
+        (draft / CHART_FILE).write_bytes(archive)
+        self._store.add(address, draft, version, web.reached)
 
-    def _index(self, repository: str) -> _Index:
+    def _archive(self, repository: Url, link: str, login: Login, web: Web) -> bytes:
+        url = link_from(repository.child("index.yaml"), link)
+        if url.scheme == "oci":
+            path, _, tag = url.path.partition(":")
+            return Registry(replace(url, path=path), web, self._logins, insecure=False).pull(tag, "").archive
+        is_own = url.origin == repository.origin
+        # As in helm, the repository's query goes with a relative link. It may be a token.
+        url = replace(url, query=url.query or repository.query) if is_own and "://" not in link else url
+        headers = basic_login(login.user, login.password) if is_own or login.for_any_host else {}
+        headers["Accept"] = "application/gzip,application/octet-stream"
+        return body(*web.open(url, headers), MAX_ARCHIVE_BYTES)
+
+    def _index(self, repository: Url, web: Web) -> _Index:
         with self._locks.setdefault(repository, Lock()):
             if repository not in self._indexes:
                 try:
-                    self._indexes[repository] = _read_index(repository, Path(tempfile.mkdtemp(dir=self._scratch)))
+                    self._indexes[repository] = _read_index(repository, self._logins.for_repository(repository), web)
                 except DownloadError as error:
                     self._indexes[repository] = error
         if isinstance(index := self._indexes[repository], DownloadError):
@@ -91,33 +88,10 @@ class ChartDownloads:
         return index
 
 
-def _read_index(repository: str, folder: Path) -> _Index:
-    """A repository that the user has added to helm is used by that name, and so with its credentials."""
-    options: tuple[str, ...] = (f"--repository-cache={folder}",)
-    if name := _added_repositories(folder).get(repository):
-        run("helm", "repo", "update", *options, "--", name, folder=folder)
-    else:
-        name, options = "fetched", (*options, f"--repository-config={folder / 'repositories.yaml'}")
-        run("helm", "repo", "add", *options, "--", name, repository, folder=folder)
+def _read_index(repository: Url, login: Login, web: Web) -> _Index:
+    answer = replace(web, tls=login.tls).open(repository.child("index.yaml"), basic_login(login.user, login.password))
     try:
-        index = compose((folder / f"{name}-index.yaml").read_text("utf-8", "replace"), stand_ins=False)
-    except (ParseError, FileNotFoundError):
+        index = compose(body(*answer, _MAX_INDEX_BYTES).decode("utf-8", "replace"), stand_ins=False)
+    except ParseError:
         raise DownloadError("the repository's index cannot be read") from None
-    return _Index(name, options, at(index, "entries"))
-
-
-def _added_repositories(folder: Path) -> dict[str, str]:
-    """Their names, by address. Helm fails if there is none."""
-    with suppress(DownloadError, ValueError):
-        listed = json.loads(run("helm", "repo", "list", "--output=json", folder=folder).strip().rpartition("\n")[2])
-        return {text_at(each, "url").rstrip("/"): text_at(each, "name") for each in list_at(listed)}
-    return {}
-
-
-def _pull(draft: Path, *arguments: str) -> str:
-    said = run("helm", "pull", f"--destination={draft}", *arguments, folder=draft)
-    archives = list(draft.iterdir())
-    if len(archives) != 1:
-        raise DownloadError("helm wrote no archive")
-    archives[0].rename(draft / CHART_FILE)
-    return said
+    return _Index(at(index, "entries"), login, set(web.reached))

@@ -9,12 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress, without_credentials
+from podfit.model.reporting.bare_urls import with_bare_urls
+from podfit.sources.remote.addresses import Address, ChartAddress, GitAddress
+from podfit.sources.remote.allowed import ANYWHERE, Allowed
 from podfit.sources.remote.charts import ChartDownloads
+from podfit.sources.remote.logins import Logins
 from podfit.sources.remote.programs import DownloadError
 from podfit.sources.remote.repositories import download_file, download_revision
 from podfit.sources.remote.store import Store
+from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import is_exact
+from podfit.sources.remote.web import Web
 
 T = TypeVar("T")
 
@@ -29,34 +34,21 @@ def with_downloads(
     store: Store,
     read: Callable[[], T],
     *,
-    only: Sequence[str] = (),
+    allowed: Allowed = ANYWHERE,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> T:
     """Calls `read`, downloads what that asked the store for, and repeats until it asks for nothing new.
 
-    With `only`, an address must start with one of those. `on_progress` is given how many are done, and of how many.
+    `on_progress` is given how many are done, and of how many.
     """
     for _ in range(_MOST_ROUNDS):
         result = read()
-        new = [each for each in store.wanted if each not in store.attempts and is_allowed(each, only)]
+        new = [each for each in store.wanted if each not in store.attempts and each.url in allowed]
         needed = [each for each in new if not (_is_pinned(each) and store.stored(each))]
         if not needed:
             return result
-        _download_all(store, needed, on_progress or (lambda done, total: None))
+        _download_all(store, needed, allowed, on_progress or (lambda done, total: None))
     return read()
-
-
-def is_allowed(address: Address, prefixes: Sequence[str]) -> bool:
-    """A prefix may leave out the scheme. It stands for whole parts: `example.com` does not allow `example.com.test`."""
-    spellings = (address.location, address.location.partition("://")[2])
-    return not prefixes or (
-        "/../" not in address.location
-        and any(
-            re.match(rf"{re.escape(prefix)}(?:(?<=[/:])|[/:]|\.git$|$)", each)
-            for prefix in prefixes
-            for each in spellings
-        )
-    )
 
 
 def _is_pinned(address: Address) -> bool:
@@ -70,7 +62,9 @@ def _is_pinned(address: Address) -> bool:
     return _VERSIONED_URL.search(address.location) is not None
 
 
-def _download_all(store: Store, addresses: Sequence[Address], on_progress: Callable[[int, int], None]) -> None:
+def _download_all(
+    store: Store, addresses: Sequence[Address], allowed: Allowed, on_progress: Callable[[int, int], None]
+) -> None:
     # Many folders of one revision are one download.
     alike: dict[Address, list[Address]] = {}
     for each in addresses:
@@ -78,30 +72,32 @@ def _download_all(store: Store, addresses: Sequence[Address], on_progress: Calla
     total = len(store.attempts) + len(addresses)
     on_progress(len(store.attempts), total)
     with tempfile.TemporaryDirectory(prefix="podfit-") as scratch, ThreadPoolExecutor(_AT_ONCE) as pool:
-        download = partial(_download, store, ChartDownloads(store, Path(scratch)))
+        download = partial(_download, store, ChartDownloads(store, Logins(Path(scratch))), allowed)
         for same, failure in zip(alike.values(), pool.map(download, alike), strict=True):
             store.attempts |= dict.fromkeys(same, failure)
             on_progress(len(store.attempts), total)
 
 
-def _download(store: Store, charts: ChartDownloads, address: Address) -> str:
+def _download(store: Store, charts: ChartDownloads, allowed: Allowed, address: Address) -> str:
     """Why it failed, or no text."""
+    url, web = address.url, Web(allowed)
+    if url is None:
+        return "that is not a valid https, http, oci, ssh or git address"
     try:
         with store.draft() as draft:
             if isinstance(address, ChartAddress):
-                charts.download(address, draft)
+                charts.download(address, url, web, draft)
             elif isinstance(address, GitAddress):
-                download_revision(store, address, draft)
+                download_revision(store, address, url, web, draft)
             else:
-                download_file(store, address, draft)
+                download_file(store, address, url, web, draft)
     except (DownloadError, OSError, ValueError) as error:
-        return _without_secrets(str(error), address)[-_LONGEST_MESSAGE:] or "it failed"
+        return _without_secrets(str(error), url)[-_LONGEST_MESSAGE:] or "it failed"
     return "" if store.stored(address) else "the server gave another version"
 
 
-def _without_secrets(message: str, address: Address) -> str:
-    """A program may quote the password apart from its URL."""
-    written = address.url if isinstance(address, FileAddress) else address.repository
-    for secret in re.findall(r"://(?:[^/@:]*:)?([^/]{4,})@", written):
-        message = message.replace(secret, "***")
-    return without_credentials(message)
+def _without_secrets(message: str, url: Url) -> str:
+    """A program may quote the password apart from its URL. A token may stand in the user's place."""
+    message = with_bare_urls(message)
+    secret = url.password or ("" if url.scheme == "ssh" else url.user)
+    return message.replace(secret, "***") if len(secret) > 3 else message

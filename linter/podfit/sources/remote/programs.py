@@ -1,4 +1,4 @@
-"""Runs helm and git for a download, with the user's own settings and credentials."""
+"""Runs git for a download, and helm to find its logins, with the user's own settings and credentials."""
 
 import os
 import re

@@ -1,36 +1,53 @@
 """Downloads one revision of a Git repository, or one file."""
 
-import base64
 import os
 import re
-import time
-import urllib.request
+from dataclasses import replace
 from functools import partial
-from http.client import HTTPException
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-from podfit.sources.limits import MAX_FILE_BYTES
 from podfit.sources.remote.addresses import FileAddress, GitAddress
-from podfit.sources.remote.programs import DOWNLOAD_SECONDS, DownloadError, run
+from podfit.sources.remote.allowed import ANYWHERE
+from podfit.sources.remote.programs import DownloadError, run
 from podfit.sources.remote.store import PLAIN_FILE, Store
+from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import is_range, newest
+from podfit.sources.remote.web import Web, body
 
 _MAX_CHECKOUT_BYTES = 2**30
-_OVER_THE_NETWORK = re.compile(r"(?:https?|ssh|git)://[^-]|\w[\w.-]*@\w[\w.-]*:")
+_REDIRECTED = re.compile(r"returned error: 30[0-9]")
+_REFS = "info/refs"
 _TAG = re.compile(r"\trefs/tags/(\S+)")
 
 
-def download_revision(store: Store, address: GitAddress, draft: Path) -> None:
-    """Git checks each object against its hash."""
-    if not _OVER_THE_NETWORK.match(address.repository):
+def download_revision(store: Store, address: GitAddress, url: Url, web: Web, draft: Path) -> None:
+    """Git follows a redirect to any host, so under a limit it follows none, and is told where the repository went."""
+    if url.scheme == "oci":
         raise DownloadError("only https, http, ssh and git addresses are downloaded")
-    history = draft.parent.parent / "history"
-    git = partial(run, "git", "-c", f"core.hooksPath={os.devnull}", f"--git-dir={history}", folder=draft)
+    try:
+        _check_out(store, address, url, web, draft)
+    except DownloadError as error:
+        if not _REDIRECTED.search(str(error)):
+            raise
+        refs, response = web.open(replace(url.child(_REFS), query="service=git-upload-pack"))
+        response.close()
+        moved = replace(url if refs.origin == url.origin else refs, path=refs.path.removesuffix(f"/{_REFS}"))
+        _check_out(store, address, moved, web, draft)
+
+
+def _check_out(store: Store, address: GitAddress, url: Url, web: Web, draft: Path) -> None:
+    """Git checks each object against its hash."""
+    web.admit(url)
+    history, remote = draft.parent.parent / "history", url.for_git
+    options = ["-c", f"core.hooksPath={os.devnull}", f"--git-dir={history}"]
+    if web.allowed != ANYWHERE:
+        # This also stops a server from naming other stores of objects, as `http-alternates`.
+        options += ["-c", "http.followRedirects=false"]
+    git = partial(run, "git", *options, folder=draft)
     revision = address.revision
     git("init", "--quiet", "--bare")
     if is_range(revision):
-        tags = _TAG.findall(git("ls-remote", "--tags", "--refs", "--", address.repository))
+        tags = _TAG.findall(git("ls-remote", "--tags", "--refs", "--", remote))
         if not (revision := newest(tags, revision) or ""):
             raise DownloadError("no tag is in that range")
         if (stored := store.stored(address)) and stored.version == revision:
@@ -39,13 +56,13 @@ def download_revision(store: Store, address: GitAddress, draft: Path) -> None:
         raise DownloadError("that is not the name of a branch, tag or commit")
     fetch, commit = partial(git, "fetch", "--quiet", "--no-tags"), "FETCH_HEAD"
     try:
-        fetch("--depth=1", "--", address.repository, revision or "HEAD")
+        fetch("--depth=1", "--", remote, revision or "HEAD")
     except DownloadError as error:
         # A static server cannot leave out history, and no server finds a commit by the start of its hash.
         if "shallow" in str(error):
-            fetch("--", address.repository, revision or "HEAD")
+            fetch("--", remote, revision or "HEAD")
         elif re.fullmatch(r"[0-9a-f]{7,64}", commit := revision):
-            fetch("--", address.repository, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+            fetch("--", remote, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
         else:
             raise
     sizes = git("ls-tree", "-r", "--long", commit)
@@ -55,28 +72,9 @@ def download_revision(store: Store, address: GitAddress, draft: Path) -> None:
     for link in [path for path in draft.rglob("*") if path.is_symlink()]:
         if link.readlink().is_absolute() or not Path(os.path.realpath(link)).is_relative_to(draft):
             link.unlink()
-    store.add(address, draft, revision)
+    store.add(address, draft, revision, web.reached)
 
 
-def download_file(store: Store, address: FileAddress, draft: Path) -> None:
-    url = urlsplit(address.url)
-    credentials, _, host = url.netloc.rpartition("@")
-    request = urllib.request.Request(url._replace(netloc=host).geturl())
-    if credentials:
-        request.add_unredirected_header(
-            "Authorization", f"Basic {base64.b64encode(unquote(credentials).encode()).decode()}"
-        )
-    deadline = time.monotonic() + DOWNLOAD_SECONDS
-    try:
-        with (
-            urllib.request.urlopen(request, timeout=DOWNLOAD_SECONDS) as response,
-            (draft / PLAIN_FILE).open("wb") as file,
-        ):
-            while chunk := response.read1(2**16):
-                if file.write(chunk) and (file.tell() > MAX_FILE_BYTES or time.monotonic() > deadline):
-                    raise DownloadError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB, or too slow")
-            if response.length:
-                raise DownloadError("the server sent only part of it")
-    except HTTPException as error:
-        raise DownloadError(str(error)) from None
-    store.add(address, draft, "")
+def download_file(store: Store, address: FileAddress, url: Url, web: Web, draft: Path) -> None:
+    (draft / PLAIN_FILE).write_bytes(body(*web.open(url)))
+    store.add(address, draft, "", web.reached)

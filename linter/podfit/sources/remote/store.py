@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +16,7 @@ from podfit.sources.files import disk
 from podfit.sources.files.locations import store_folder
 from podfit.sources.limits import MAX_FILE_BYTES
 from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress
+from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import is_exact, is_range, newest
 
 CHART_FILE, PLAIN_FILE = "chart.tgz", "file.yaml"
@@ -28,6 +29,8 @@ class Fetched(NamedTuple):
     path: str
     """The archive, file or folder that the address names."""
     version: str
+    servers: tuple[str, ...] = ()
+    """Those that the download was led to, as `SCHEME://HOST`."""
 
 
 class _Record(NamedTuple):
@@ -37,6 +40,8 @@ class _Record(NamedTuple):
     """As an OCI registry gave it."""
     checksum: str
     """Of the content as it was stored."""
+    servers: str = ""
+    """With spaces between."""
 
 
 class Store:
@@ -76,8 +81,9 @@ class Store:
         entries = dict(self._entries(address))
         while entry := _best(address, entries):
             if self._is_intact(entry, entries[entry]):
-                content = entry / _CONTENT
-                return Fetched(str(content), os.path.normpath(content / _inside(address)), entries[entry].version)
+                content, record = entry / _CONTENT, entries[entry]
+                path = os.path.normpath(content / _inside(address))
+                return Fetched(str(content), path, record.version, tuple(record.servers.split()))
             del entries[entry]
         return None
 
@@ -105,14 +111,15 @@ class Store:
         top = store_folder()
         top.mkdir(mode=0o700, parents=True, exist_ok=True)
         # CI systems cache only folders inside the project, where the store must not be taken for manifests.
-        (top / ".gitignore").write_text("*\n")
+        with suppress(FileExistsError), (top / ".gitignore").open("x") as ignored:
+            ignored.write("*\n")
         with tempfile.TemporaryDirectory(prefix="draft-", dir=top, ignore_cleanup_errors=True) as folder:
             (Path(folder) / "entry" / _CONTENT).mkdir(parents=True)
             yield Path(folder) / "entry" / _CONTENT
 
-    def add(self, address: Address, draft: Path, version: str, digest: str = "") -> None:
+    def add(self, address: Address, draft: Path, version: str, servers: Collection[Url] = (), digest: str = "") -> None:
         """Readers see all of an entry or none of it, since it arrives by one rename."""
-        record = _Record(address.location, version, digest, disk.checksum(draft))
+        record = _Record(address.location, version, digest, disk.checksum(draft), " ".join(sorted(map(str, servers))))
         (draft.parent / _RECORD).write_text(json.dumps(record._asdict()))
         entry = _shelf(address) / _hashed(version or digest)
         entry.parent.mkdir(exist_ok=True)
@@ -168,8 +175,9 @@ def _inside(address: Address) -> str:
 
 
 def _shelf(address: Address) -> Path:
-    """The folder for all versions of one address. A file's query string may select it, so that counts."""
-    name = address.url if isinstance(address, FileAddress) else address.location.removesuffix(".git")
+    """The folder for all versions of one address. A query may select what a web server sends, so that counts."""
+    name = address.url.for_web if address.url else address.location
+    name = address.location.removesuffix(".git") if isinstance(address, GitAddress) else name
     return store_folder() / _hashed(f"{type(address).__name__} {name}")
 
 

@@ -1,14 +1,13 @@
 """Walks one root module and the local modules below it, for pools, workloads and what may hide either."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from podfit.model.location import Ref, ref_at
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
-from podfit.sources.remote.addresses import without_credentials
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.copies import Copy, address_of
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
@@ -43,7 +42,9 @@ def collect_call(unit: TerragruntUnit, evaluator: Evaluator) -> Loaded:
         collector.skip(call, unit.file.name, "some of its inputs do not resolve", pools=True)
     loaded = collector.run(lambda: collector.call(call, Instance(unit.file, {})))
     if unit.address and not (loaded.documents or loaded.skipped or catalog.is_helper(unit.source)):
-        collector.skip(call, _shown(unit.source), "it is not downloaded, and may deploy workloads", workloads=True)
+        collector.skip(
+            call, with_bare_urls(unit.source), "it is not downloaded, and may deploy workloads", workloads=True
+        )
     return loaded
 
 
@@ -118,7 +119,7 @@ class _Collector:
             if any(module.matters for module in callee.family):
                 self._descend(block, instance, callee, doubt)
             return
-        source, arguments = _shown(source_of(block)), set(block.body.named)
+        source, arguments = with_bare_urls(source_of(block)), set(block.body.named)
         switch = block.body.named.get("enable_karpenter")
         switched_on = switch is not None and self.evaluation.value(Scope(instance).term(switch)) is not False
         if switched_on or catalog.submodule(source) == "karpenter":
@@ -172,12 +173,6 @@ class _Collector:
     def skip(self, block: Block, address: str, reason: str, pools: bool = False, workloads: bool = False) -> None:
         file, ref = block.place.source.file, ref_at(block.place.span())
         self.loaded.skipped.append(Skipped(file, f"{address}: {reason}", pools, workloads, None, self._remedy, ref))
-
-
-def _shown(source: str) -> str:
-    """Without credentials, but with its version."""
-    version = re.search(r"[?&]((?:ref|version)=[^&]*)", source)
-    return without_credentials(source) + (f"?{version[1]}" if version else "")
 
 
 def _makes_nodes(block: Block) -> bool:

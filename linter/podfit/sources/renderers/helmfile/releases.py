@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.location import Ref
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.files import disk
@@ -24,7 +25,7 @@ _LISTS = (*_FILES, "setTemplate", "set", "setString")
 _IDENTITY = ("name", "namespace", "chart", "version", "labels", "installedTemplate")
 _NOT_MODELLED = ("postRenderer", "transformers", "dependencies", "valuesPathPrefix")
 _SKIPS_SCHEMA = "skipSchemaValidation"
-_GO_GETTER = re.compile(r"git::(.+?)(?:@([^@:?]*))?(?:\?(?:.*&)?ref=([^&]*).*)?")
+_GO_GETTER = re.compile(r"git::((?:\w+://)?[^/]*/.+?)(?:@([^@:?]*))?(?:\?(?:.*&)?ref=([^&]*).*)?")
 _MOST_LEVELS = 10
 
 
@@ -195,10 +196,11 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
     if not is_chart:
         return Directory(files=tuple(file for file in tree.files_under(path) if file.endswith(MANIFESTS)), **common)
     chart = written_at(spec.data, "chart")
+    shown = with_bare_urls(chart)
     return Release(
         name=name,
         ref=spec.ref,
-        chart_name=re.sub(r".*/|-v?\d[^/]*\.tgz$", "", chart) if chart.endswith(".tgz") else chart,
+        chart_name=re.sub(r".*/|-v?\d[^/]*\.tgz$", "", shown) if shown.endswith(".tgz") else shown,
         chart_version=written_at(spec.data, "version"),
         source=None if path else _address(state, chart, written_at(spec.data, "version")),
         values=tuple(filter(None, values)),

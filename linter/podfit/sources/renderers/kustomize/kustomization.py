@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.location import Ref
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.sources import placeholders
 from podfit.sources.files import disk
-from podfit.sources.remote.addresses import Address, base_address, without_credentials
+from podfit.sources.remote.addresses import Address, base_address
 from podfit.sources.remote.store import Fetched
 from podfit.sources.renderers.faults import RepositoryError, missing, unparsable
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
@@ -280,7 +281,7 @@ class _Reader:
         """Only built-in plugins are kept."""
         is_inline = isinstance(entry, str) and "\n" in entry
         if not is_inline and (self._is_remote(entry) or disk.isdir(self._path(entry))):
-            missed.append(f"{without_credentials(entry)} may hold plugins, which podfit does not run")
+            missed.append(f"{with_bare_urls(entry)} may hold plugins, which podfit does not run")
             return None
         if is_inline:
             text, root = entry, inside(ref, entry)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from podfit.model.location import Ref, dotted
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import Unknown
 from podfit.sources.files import disk
@@ -52,7 +53,7 @@ def release_of(
         kind="helm_release",
         namespace=namespace if isinstance(namespace, str) else None,
         path=path,
-        chart_name=(chart or repository).rpartition("/")[2],
+        chart_name=with_bare_urls(chart or repository).rpartition("/")[2],
         source=chart_address(repository, chart, version) if is_remote else None,
         values=tuple(known),
         no_hooks=arguments.get("disable_webhooks") is True,

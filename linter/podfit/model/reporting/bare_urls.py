@@ -1,0 +1,23 @@
+"""Takes the credentials out of the URLs in a text."""
+
+import re
+
+# The second form is a password with a bare `/`, `?` or `#`. No parser accepts it, so it ends up in error messages.
+_LOGIN = re.compile(r"(?<=://)(?:[^/?#\s:\[]*:(?![0-9]+[/?#\s\"'])\S*|[^/?#\s]*)@")
+_QUERY = re.compile(r"((?:://|\w\.\w+[/:])[^\s?\"']{0,2000})\?([^\s\"']*[^\s\"'.,:;)])")
+_VERSION = re.compile(r"(?:ref|version)=")
+_SECRET = re.compile(r"[^=]*(?:token|key|secret|pass|pwd|sig|auth|cred|code|jwt)[^=]*=", re.IGNORECASE)
+
+
+def with_bare_urls(text: str, *, keep_links: bool = False) -> str:
+    """Drops each URL's user and password, and all of its query but the version.
+
+    With `keep_links`, for text that may send its reader to a page, a parameter goes only if it is named as a secret.
+    """
+
+    def cleaned(url: re.Match[str]) -> str:
+        kept = [each for each in url[2].split("&") if (not _SECRET.match(each) if keep_links else _VERSION.match(each))]
+        return f"{url[1]}?{'&'.join(kept)}" if kept else url[1]
+
+    text = _LOGIN.sub("", text) if "@" in text else text
+    return _QUERY.sub(cleaned, text) if "?" in text else text
