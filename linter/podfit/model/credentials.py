@@ -42,7 +42,7 @@ def holds_credential(data: object, name: str = "") -> bool:
     return is_stated and (names_credential(name) or bool(credentials_in(str(data))))
 
 
-def without_credentials(text: str) -> str:
+def with_credentials_hidden(text: str) -> str:
     for start, end in reversed(credentials_in(text)):
         text = text[:start] + HIDDEN + text[end:]
     return text

@@ -95,11 +95,10 @@ def test_a_chart_is_at_fault_only_if_nothing_is_missing(files, expected):
     assert findings(files) == expected
 
 
-def test_a_refusal_is_not_rendered_again(tmp_path, stand_in, monkeypatch):
+def test_a_refusal_is_the_same_each_time_and_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("PODFIT_CACHE_DIR", str(tmp_path / "cache"))
-    stand_in("helm", f"echo run >> '{tmp_path}/runs'; exec REAL \"$@\"")
     messages = [loaded(tmp_path / "repo", RELEASED | REQUIRED, use_cache=True).unreadable[0].message for _ in range(2)]
-    assert (len(set(messages)), (tmp_path / "runs").read_text()) == (1, "run\n")
+    assert (len(set(messages)), (tmp_path / "cache").exists()) == (1, False)
 
 
 def test_a_failure_reads_the_same_in_every_run(tmp_path):

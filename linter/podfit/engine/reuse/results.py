@@ -11,6 +11,7 @@ from podfit.engine.request import Request
 from podfit.sources.files import disk
 from podfit.sources.files.cache import Cache, code_digest
 from podfit.sources.files.locations import repository_root, store_folder
+from podfit.sources.renderers.environment import version_variables
 
 
 def is_repeatable(request: Request) -> bool:
@@ -55,4 +56,4 @@ class KeptResults:
         asked = (request.cwd, request.paths, request.cluster, request.config, request.allow_exec)
         code = code_digest(Path(str(rules and rules.origin)).parent)
         # Waivers expire, so a result lasts a day at most.
-        return os.fsencode(repr((name, asked, store_folder(), code, date.today())))
+        return os.fsencode(repr((name, asked, store_folder(), version_variables(), code, date.today())))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from podfit.model.credentials import HIDDEN, credentials_in, names_credential
 from podfit.model.location import Excerpt, Span
 
+_LONGEST_FIELD = 120
 _REACH = 250
 """More than any report shows on either side of a place."""
 _TOKEN = re.compile(
@@ -45,17 +46,19 @@ class _Value(NamedTuple):
 
 
 def excerpt(span: Span) -> Excerpt:
-    """Credentials are hidden anywhere. Beside the place itself, so is any value that is not about placement."""
+    """Credentials are hidden anywhere. So is any value that is not about placement, except in the place itself."""
     if span.excerpt:
         return span.excerpt
     text, values = span.text, _values(span.text)
     start = min(span.column - 1, len(text))
     end = max(span.end_column - 1, start)
 
+    is_whole_object = end - start > _LONGEST_FIELD
+
     def shown(first: int, last: int) -> str:
         parts, at = [], first
         for value in values[max(bisect_left(values, (first,)) - 1, 0) : bisect_left(values, (last,))]:
-            if value.end > at and (value.is_secret or value.end <= start or value.start >= end):
+            if value.end > at and (value.is_secret or is_whole_object or value.end <= start or value.start >= end):
                 parts += text[at : value.start], HIDDEN
                 at = value.end
         return "".join(parts) + text[at:last]

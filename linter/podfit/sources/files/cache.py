@@ -28,12 +28,15 @@ class Cache:
         """A cache inside the checked repository, `root`, is not used: a pull request could put a pass there."""
         self.folder = _outside(str(locations.cache_folder()), root) if enabled else None
 
-    def once(self, kind: str, key: bytes, compute: Callable[[], T]) -> T:
+    def once(
+        self, kind: str, key: bytes, compute: Callable[[], T], may_keep: Callable[[T], bool] = lambda value: True
+    ) -> T:
         """What `compute` returns, which must come back from JSON as it is. An exception is not kept."""
         value: T | None = self.get(kind, key)
         if value is None:
             value = compute()
-            self.put(kind, key, value)
+            if self.folder is not None and may_keep(value):
+                self.put(kind, key, value)
         return value
 
     def get(self, kind: str, key: bytes) -> Any:

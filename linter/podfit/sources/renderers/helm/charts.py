@@ -14,7 +14,7 @@ from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address
-from podfit.sources.renderers import process
+from podfit.sources.renderers import outputs
 from podfit.sources.renderers.faults import unparsable
 from podfit.sources.renderers.helm import capabilities
 from podfit.sources.renderers.helm.assembly import Chart, assemble, own_files
@@ -25,14 +25,12 @@ from podfit.sources.renderers.helm.guessing.from_values import FromValues, is_pl
 from podfit.sources.renderers.helm.post_rendering import post_render
 from podfit.sources.renderers.helm.templates import TemplateOrigin
 from podfit.sources.renderers.helm.values import derived, merged, merged_data, parse_values
-from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, out_of_sight, parse_output
+from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, out_of_sight
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, descendants, text_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
-from podfit.sources.renderers.variables import substitution
 
-_SOURCE = re.compile(r"^# Source: [^/\n]+/(.*)$", re.MULTILINE)
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
 _NO_ADDRESS = Remedy(
     "chart-without-address",
@@ -146,7 +144,7 @@ def _render_chart(
     output = _output(tree, release, unit, chart, rendered, is_whole=not missing)
     documents = list(_documents(tree, release, unit, chart, merged(layers or [Layer({}, release.ref)]), output))
     if release.post_renderers:
-        documents = post_render(tree, release.post_renderers, output, documents, unit)
+        documents = post_render(tree, release.post_renderers, documents, unit)
     rendered.documents += (in_namespace(each, release.namespace) for each in documents)
     from_values = FromValues(release, unit, layers)
     for each in missing:
@@ -156,7 +154,9 @@ def _render_chart(
         rendered.documents += from_values.lost(name, scope, documents, lambda: chart.all_defaults)
 
 
-def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool) -> str:
+def _output(
+    tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool
+) -> list[outputs.Output]:
     """A template that fails for want of something out of sight, such as a password, is left out and listed."""
     is_provisional = bool(unit.provisional) and not release.has_all_values
     checks_schema = not (release.skips_schema or is_provisional or chart.missing or has_unknown_values(release))
@@ -164,7 +164,8 @@ def _output(tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Re
     failed: dict[str, BuildError] = {}
     while True:
         try:
-            output = process.run(tree, _command(tree, release, chart, failed, checks_schema=checks_schema))
+            command = _command(tree, release, chart, failed, checks_schema=checks_schema)
+            output = outputs.manifests(tree, command, tree.cluster.variables, is_whole=bool(release.post_renderers))
             break
         except BuildError as error:
             # A template that was left out may have defined a helper.
@@ -222,12 +223,10 @@ def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str]
 
 
 def _documents(
-    tree: Tree, release: Release, unit: Unit, chart: Chart, values: Layer, output: str
+    tree: Tree, release: Release, unit: Unit, chart: Chart, values: Layer, output: Sequence[outputs.Output]
 ) -> Iterator[Document]:
-    source = ""
     seen: Counter[tuple[str, str]] = Counter()
-    for data, text in parse_output(tree, output, substitution(tree)):
-        source = match[1] if (match := _SOURCE.search(text)) else source
+    for data, source in output:
         scope = tuple(re.findall(r"charts/([^/]+)/", source.partition("templates/")[0]))
         ordinal = seen[source, text_at(data, "kind")]
         seen[source, text_at(data, "kind")] += 1

@@ -6,10 +6,10 @@ from typing import Any
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.sources.documents import Document
-from podfit.sources.renderers.jobs import parse_output
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
 from podfit.sources.renderers.layers import Layer, LayeredOrigin, inside
-from podfit.sources.renderers.process import INPUT, Command, run
+from podfit.sources.renderers.outputs import manifests
+from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import (
     as_written,
     as_yaml,
@@ -20,19 +20,18 @@ from podfit.sources.renderers.shapes import (
     written_at,
 )
 from podfit.sources.renderers.tree import Tree
-from podfit.sources.renderers.variables import substitution
 
 _PLACE = "podfit/place"
 
 
 def post_render(
-    tree: Tree, post_renderers: Sequence[Layer], output: str, documents: Sequence[Document], unit: Unit
+    tree: Tree, post_renderers: Sequence[Layer], documents: Sequence[Document], unit: Unit
 ) -> list[Document]:
-    """`documents` are those in helm's `output`. Raises `RenderError`."""
+    """`documents` are what helm wrote. Raises `RenderError`."""
     patches = [patch for each in post_renderers for patch in _patches(each)]
     before = {str(place): each for place, each in enumerate(documents)}
     after = []
-    for built, _ in parse_output(tree, run(tree, _command(tree, output, patches)), substitution(tree)):
+    for built, _ in manifests(tree, _command(documents, patches), tree.cluster.variables):
         data, place = without_annotation(built, _PLACE)
         base = before.get(place)
         layers = [Layer(base.data, base.ref)] if base else []
@@ -43,9 +42,9 @@ def post_render(
     return after
 
 
-def _command(tree: Tree, output: str, patches: Sequence[Patch]) -> Command:
-    """Each object is marked with its place in `output`, by which its template is found again."""
-    objects = (_marked(data, place) for place, (data, _) in enumerate(parse_output(tree, output, str)))
+def _command(documents: Sequence[Document], patches: Sequence[Patch]) -> Command:
+    """Each object is marked with its place in `documents`, by which its template is found again."""
+    objects = (_marked(each.data, place) for place, each in enumerate(documents))
     # With a target, a patch for an object that was left out matches nothing.
     entries = [{"patch": as_yaml(patch.data), "target": as_written(patch.target)} for patch in patches]
     files = {

@@ -15,6 +15,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from podfit.model.credentials import with_credentials_hidden
 from podfit.model.verdict import Unknown
 from podfit.sources.files import disk
 from podfit.sources.renderers import go_templates, process
@@ -109,10 +110,13 @@ def _with_helmfile(tree: Tree, templates: dict[int, Template], shared: Any) -> d
             position = int(stop[1]) - 2 if stop else -1
             if position == len(lines) and (found := re.search(r"fail: podfit has (\S+)", said)):
                 return outcomes | dict(zip(lines, json.loads(b64decode(found[1])), strict=True))
+            asked = re.search(r"fail: podfit asks (\S+)", said)
+            if not asked:
+                # An error may quote any value.
+                disk.mark_unrepeatable()
             if not 0 <= position < len(lines):
                 raise RenderError(f"helmfile failed: {_cause(said)}")
             try:
-                asked = re.search(r"fail: podfit asks (\S+)", said)
                 if not asked or asked[1] in answers:
                     raise BuildError(_cause(said))
                 answers[asked[1]] = _answer(tree, asked[1])
@@ -142,7 +146,7 @@ def _encoded(text: str) -> str:
 
 def _cause(said: str) -> str:
     cause = re.split(r"error calling \w+: |template: stringTemplate:[\d:]+ ", " ".join(said.split()))[-1]
-    return cause.removeprefix('executing "stringTemplate" ')[:_MOST_ERROR_CHARACTERS]
+    return with_credentials_hidden(cause.removeprefix('executing "stringTemplate" '))[:_MOST_ERROR_CHARACTERS]
 
 
 def _guarded(tree: Tree, text: str, folder: str) -> str:

@@ -7,19 +7,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from podfit.model.credentials import with_credentials_hidden
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
 from podfit.model.reporting.coverage import Remedy
-from podfit.sources import placeholders, sniffing
+from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
-from podfit.sources.renderers import process
+from podfit.sources.renderers import outputs, process
 from podfit.sources.renderers.faults import RepositoryError, line_of
 from podfit.sources.renderers.helm.values import values_file
 from podfit.sources.renderers.jobs import Job, Release, Rendered, in_namespace, parse_output
 from podfit.sources.renderers.jsonnet.imports import Imports, imports_of
 from podfit.sources.renderers.layers import Layer
-from podfit.sources.renderers.shapes import as_yaml, list_at, mapping_at, members, text_at, with_leaves, written_at
+from podfit.sources.renderers.shapes import as_yaml, list_at, mapping_at, members, text_at, written_at
 from podfit.sources.renderers.source_search import SearchOrigin
 from podfit.sources.renderers.tree import RenderError, Tree
 
@@ -72,17 +73,16 @@ def render(tree: Tree, job: Jsonnet, unit: Unit) -> Rendered:
     rendered = Rendered(claims={job.path, *imports.texts})
     sources = {tree.name(file): text for file, text in imports.texts.items() if f"{os.sep}vendor{os.sep}" not in file}
     try:
-        output, unknown = _evaluate(tree, job, imports, spec)
+        found = _evaluate(tree, job, imports, spec)
     except RenderError as error:
         rendered.fail(tree.name(job.path), error, hides_pools=any(map(_MAKES_POOLS.search, sources.values())))
         return rendered
-    if unknown:
-        unit = unit._replace(provisional=f"{unit.name} needs {unknown[0]}; give it under `variables` in .podfit.yaml.")
-    for data, environment in _objects(tree, output, spec):
+    for data, (stated_namespace, variant, cluster, unknown) in found:
+        if unknown:
+            unit = unit._replace(provisional=f"{unit.name} needs {unknown}; give it under `variables` in .podfit.yaml.")
         ref = Ref(SearchOrigin(Span(tree.name(job.path)), sources, data))
-        namespace = text_at(environment, "spec", "namespace") or job.namespace
-        variant = "" if environment is spec else written_at(environment, "metadata", "name")
-        rendered.destinations.update(filter(None, [cluster_of(environment)]))
+        namespace = stated_namespace or job.namespace
+        rendered.destinations.update(filter(None, [cluster]))
         if data["apiVersion"] == "podfit/tanka":
             rendered.jobs.append(_release(tree, data, ref, namespace))
         elif str(data["apiVersion"]).startswith("eksctl.io/"):
@@ -94,8 +94,8 @@ def render(tree: Tree, job: Jsonnet, unit: Unit) -> Rendered:
     return rendered
 
 
-def _evaluate(tree: Tree, job: Jsonnet, imports: Imports, spec: Any) -> tuple[Any, list[str]]:
-    """The output, and the variables that stand-ins were given for."""
+def _evaluate(tree: Tree, job: Jsonnet, imports: Imports, spec: Any) -> list[outputs.Output]:
+    """Each object with its environment's namespace, name and cluster, and a variable that had no value."""
 
     def name(path: str) -> str:
         return os.path.relpath(path, tree.root)
@@ -113,11 +113,19 @@ def _evaluate(tree: Tree, job: Jsonnet, imports: Imports, spec: Any) -> tuple[An
         "options": options,
     }
     command = process.Command("jsonnet", (f"{process.INPUT}/request",), {"request": json.dumps(request).encode()})
-    answer = json.loads(process.run(tree, command))
-    if "error" in answer:
-        raise _failure(tree, answer["error"], job, is_guess=bool(answer["unknown"]))
-    marked = with_leaves(answer["output"], lambda leaf: placeholders.mark(leaf) if isinstance(leaf, str) else leaf)
-    return marked, answer["unknown"]
+
+    def read(text: str) -> Iterator[outputs.Output]:
+        answer = json.loads(text)
+        if "error" in answer:
+            # An error may quote any value.
+            disk.mark_unrepeatable()
+            raise _failure(tree, with_credentials_hidden(answer["error"]), job, is_guess=bool(answer["unknown"]))
+        for data, environment in _objects(tree, outputs.marked(answer["output"]), spec):
+            variant = "" if environment is spec else written_at(environment, "metadata", "name")
+            namespace, unknown = text_at(environment, "spec", "namespace"), next(iter(answer["unknown"]), "")
+            yield outputs.Output(data, (namespace, variant, cluster_of(environment), unknown))
+
+    return outputs.objects(tree, command, read, {})
 
 
 def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderError:

@@ -16,19 +16,19 @@ from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import chart_address
-from podfit.sources.renderers import process
 from podfit.sources.renderers.faults import of_kustomize
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, out_of_sight, parse_output
+from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, out_of_sight
 from podfit.sources.renderers.kustomize.closures import Closure, closure_of
 from podfit.sources.renderers.kustomize.kustomization import Kustomization
 from podfit.sources.renderers.kustomize.merge_keys import merge_keys
 from podfit.sources.renderers.kustomize.unfetched import patched_workloads, tolerant
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
+from podfit.sources.renderers.outputs import Output, manifests
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, list_at, mapping_at, text_at, without_annotation, written_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
-from podfit.sources.renderers.variables import after_post_build, substitution
+from podfit.sources.renderers.variables import after_post_build
 from podfit.sources.yaml.positions import YamlOrigin
 
 _ORIGIN = "config.kubernetes.io/origin"
@@ -50,9 +50,8 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
             releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
             rendered.jobs += (replace(each, variant=job.variant) for each in releases)
     try:
-        output, doubt = _build(tree, job, closure)
+        objects, doubt = _build(tree, job, closure)
         unit = unit._replace(provisional=unit.provisional or doubt)
-        objects = parse_output(tree, output, str if job.post_build else substitution(tree))
         built = list(_documents(tree, closure, objects, unit))
         built += list(patched_workloads(closure, built, unit))
         rendered.documents += [in_namespace(after_post_build(each, job.post_build), job.namespace) for each in built]
@@ -79,24 +78,25 @@ def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str 
         yield Skipped(entry.origin.file if entry else tree.name(part.file), reason, pools, True, namespace)
 
 
-def _build(tree: Tree, job: Overlay, closure: Closure) -> tuple[str, str]:
+def _build(tree: Tree, job: Overlay, closure: Closure) -> tuple[list[Output], str]:
     """The output, and why it may differ from that of the real build."""
     # Kustomize would fail on these too, but only after spending its time or memory on them.
     broken = (found.message for file in closure.resources for found in tree.plain.load(file).unreadable)
     if problem := next(chain(closure.problems, map(RenderError, broken)), None):
         raise problem
     if not _is_worth_building(job, closure):
-        return "", ""
+        return [], ""
+    variables = {} if job.post_build else tree.cluster.variables
     with suppress(BuildError):
-        return process.run(tree, _command(closure, quick=True)), ""
+        return manifests(tree, _command(closure, quick=True), variables, is_trial=True), ""
     try:
-        return process.run(tree, _command(closure)), ""
+        return manifests(tree, _command(closure), variables, is_trial=not closure.is_whole), ""
     except BuildError as error:
         if closure.is_whole:
             error.finding = _blame(tree, job, closure, error)
             raise
     doubt = f"{tree.name(job.path)} was built without its replacements, which need an object that is out of sight."
-    return process.run(tree, _command(closure, copies_values=False)), doubt
+    return manifests(tree, _command(closure, copies_values=False), variables), doubt
 
 
 def _blame(tree: Tree, job: Overlay, closure: Closure, error: BuildError) -> Finding | None:
@@ -149,9 +149,7 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
     )
 
 
-def _documents(
-    tree: Tree, closure: Closure, objects: Iterable[tuple[dict[Any, Any], str]], unit: Unit
-) -> Iterator[Document]:
+def _documents(tree: Tree, closure: Closure, objects: Iterable[Output], unit: Unit) -> Iterator[Document]:
     top, sources = closure.parts[-1], _SourceObjects(tree, closure)
     # These copy values about, so the file that seems to hold a value may not be its source.
     editable = not any(part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers"))
