@@ -52,8 +52,9 @@ def test_concurrent_writers_leave_one_whole_entry(kept, folder):
 def test_the_oldest_entries_go_and_other_files_stay(kept, folder, monkeypatch):
     monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 10_000)
     folder.mkdir()
-    for age, name in enumerate(("podfit-new", "podfit-old", "mine")):
+    names = ("podfit-" + "1" * 64, "podfit-" + "2" * 64, "mine", "podfit-report.json")
+    for age, name in enumerate(names):
         (folder / name).write_bytes(b"x" * 6_000)
         os.utime(folder / name, (1000 - age, 1000 - age))
     kept.once("a", b"", lambda: 1)
-    assert [(folder / name).exists() for name in ("podfit-new", "podfit-old", "mine")] == [True, False, True]
+    assert [(folder / name).exists() for name in names] == [True, False, True, True]

@@ -56,7 +56,8 @@ def excerpt(span: Span) -> Excerpt:
     is_whole_object = end - start > _LONGEST_FIELD
 
     def shown(first: int, last: int) -> str:
-        parts, at = [], first
+        parts: list[str] = []
+        at = first
         for value in values[max(bisect_left(values, (first,)) - 1, 0) : bisect_left(values, (last,))]:
             if value.end > at and (value.is_secret or is_whole_object or value.end <= start or value.start >= end):
                 parts += text[at : value.start], HIDDEN

@@ -90,7 +90,7 @@ def _store(entry: Path, content: bytes) -> None:
 
     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     _prune_once(entry.parent)
-    handle, draft = tempfile.mkstemp(prefix=_PREFIX, dir=entry.parent)
+    handle, draft = tempfile.mkstemp(prefix=entry.name, dir=entry.parent)
     with open(handle, "wb") as file:
         file.write(content)
     os.replace(draft, entry)
@@ -98,9 +98,9 @@ def _store(entry: Path, content: bytes) -> None:
 
 @cache
 def _prune_once(folder: Path) -> None:
-    """Drops the entries that were used longest ago, down to the size limit."""
+    """Drops the entries that were used longest ago, down to the size limit. The folder may hold other files too."""
     entries = []
-    for path in folder.glob(f"{_PREFIX}*"):
+    for path in folder.glob(f"{_PREFIX}{'[0-9a-f]' * _DIGEST_BYTES}*"):
         with suppress(OSError):
             status = path.stat()
             entries.append((status.st_mtime, max(status.st_size, _SMALLEST_FILE), path))
