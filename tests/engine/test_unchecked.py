@@ -137,3 +137,18 @@ def test_strict_fails_only_on_what_a_download_can_supply(tmp_path, renderers, fi
 def test_a_line_with_only_a_placeholder_makes_a_template(tmp_path, line, is_broken):
     done = podfit(write(tmp_path, BOTH | {"apps/api.yaml": deployment("api") + line + "\n"}), "check")
     assert (done.returncode, "unreadable-file" in done.stdout) == (is_broken, is_broken)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.tf": RELEASE % '"1.0.0"' + 'resource "kubernetes_namespace" "a" {\n  metadata {\n name = "a"\n }\n}\n'},
+        {
+            "main.tf": 'resource "kubectl_manifest" "a" {\n yaml_body = file("a.yaml")\n}\n',
+            "a.yaml": APPLICATION % "v1",
+        },
+    ],
+)
+def test_what_is_skipped_stays_listed_though_its_file_gives_an_object(tmp_path, files):
+    done = podfit(write(tmp_path, BOTH | files), "check", "--strict")
+    assert (done.returncode, "not downloaded" in done.stderr) == (2, True)

@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     """The text for each of the options' `reports`."""
     output: str
     unchecked: str
-    """What a strict check refuses, a line each."""
+    """Why too much went unchecked for an answer, if it did."""
     fails: bool
 
 
@@ -92,7 +92,7 @@ def command(request: Request, **given: Any) -> None:
         emit(text, file)
     emit(answer.output, options.output)
     if answer.unchecked:
-        raise UsageError(f"the check is strict, and some input went unchecked:{answer.unchecked}")
+        raise UsageError(answer.unchecked)
     if answer.fails:
         click.get_current_context().exit(FINDINGS)
 

@@ -16,7 +16,7 @@ from podfit.engine.request import Request
 from podfit.engine.run import run_check
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report
-from podfit.model.reporting.wording import counted
+from podfit.model.reporting.wording import counted, listed
 from podfit.report import render
 from podfit.report.escaping import diff_for_terminal, for_terminal
 
@@ -35,15 +35,19 @@ def answer(request: Request, options: Options) -> Answer:
     return Answer(
         [render(report, name, notes=notes) for name, _ in options.reports],
         render(report, options.format_name, colour=options.colour == "always", notes=notes),
-        _unchecked(report) if options.strict or project.settings.strict else "",
+        _unchecked(report, strict=options.strict or project.settings.strict),
         any(result.severity >= Severity[options.fail_on.upper()] for result in report.results),
     )
 
 
-def _unchecked(report: Report) -> str:
+def _unchecked(report: Report, *, strict: bool) -> str:
     """No waiver or baseline excuses these: they are faults of the machine that runs the check."""
-    remedies = {each.remedy.key: each.remedy for each in report.coverage.skipped if each.remedy}
-    return "".join(f"\n  {each.problem}. {each.advice}" for each in remedies.values() if each.fails_strict)
+    refused = (*report.unanswered, *(report.coverage.skipped if strict else ()))
+    remedies = {each.remedy.key: each.remedy for each in refused if each.remedy}
+    lines = "".join(f"\n  {each.problem}. {each.advice}" for each in remedies.values() if each.fails_strict)
+    if files := sorted({each.file for each in report.unanswered}):
+        return f"the change touches what could not be rendered ({listed(files, 3)}), so there is no answer:{lines}"
+    return lines and f"the check is strict, and some input went unchecked:{lines}"
 
 
 def _fixed(project: Project, report: Report, output: Path | None, *, unsafe: bool, preview: bool) -> Report:

@@ -37,13 +37,15 @@ def load_with_links(
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
-    found = survey(plain, paths, listing.files)
     loaded = Loaded(skipped=listing.skipped + listing.absent)
     terraform = Loaded()
     if terraform_files := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
         from podfit.sources.terraform import load_terraform
 
         terraform = load_terraform(workspace, terraform_files, cluster)
+    # A file that Terraform applies, by `file` or `templatefile`, counts as Terraform renders it and no other way.
+    applied = {document.ref.origin.file for document in terraform.documents}
+    found = survey(plain, paths, [path for path in listing.files if not applied or workspace.name(path) not in applied])
     plans = (path for path in found.files if path == STDIN or path.endswith(".json"))
     terraform.jobs += [job for path in plans for job in plain.load(path).jobs]
     if found.needs_rendering or terraform.jobs or any(map(is_deployer, terraform.documents)):
@@ -53,7 +55,7 @@ def load_with_links(
     else:
         for path in found.files:
             loaded.add(plain.load(path))
-    _add_terraform(loaded, terraform)
+    loaded.add(terraform)
     loaded.skipped += _unused_fixtures(plain, listing.fixtures, loaded.reached)
     _prefer_commands_output(loaded)
     loaded.skipped = list(map(with_remedy, loaded.skipped))
@@ -85,12 +87,3 @@ def _prefer_commands_output(loaded: Loaded) -> None:
     if printed := set(map(identity, own)):
         loaded.documents = [each for each in loaded.documents if each in own or identity(each) not in printed]
         loaded.skipped = [each for each in loaded.skipped if not is_generated(each)]
-
-
-def _add_terraform(loaded: Loaded, terraform: Loaded) -> None:
-    """A file that Terraform applies, by `file` or `templatefile`, counts as Terraform renders it and no other way."""
-    applied = {document.ref.origin.file for document in terraform.documents}
-    loaded.documents = [each for each in loaded.documents if each.unit.rendered or each.ref.origin.file not in applied]
-    loaded.skipped = [each for each in loaded.skipped if each.file not in applied]
-    loaded.unreadable = [each for each in loaded.unreadable if each.at.origin.file not in applied]
-    loaded.add(terraform)

@@ -16,7 +16,8 @@ TEXT = describe(
     - files with workloads or pools are in no cluster's `paths`.
 
     Set the rule to `error` to fail on all of these. `--strict` fails, with exit code 2, on those that are the fault of
-    the machine: a missing renderer or download.
+    the machine: a missing renderer or download. Under `--base`, so does a change to what a missing or failed
+    renderer would have read.
     """,
     documents(workload("web", "nodeSelector: {tier: edge}", LIMITS), config="pools: []"),
     ("pools: []", "pools: [{name: edge, labels: {tier: edge}}]"),

@@ -15,6 +15,7 @@ from podfit.engine.review.matching import Introduced, introduced
 from podfit.engine.review.reach import reach_changes
 from podfit.engine.review.renames import with_new_name
 from podfit.engine.review.sides import Sides, sides_of
+from podfit.engine.review.unanswered import unanswered
 from podfit.engine.waivers import Waivers
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result, RuleText
@@ -31,12 +32,17 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     base = read_base(checkout, project)
     clusters = list(sides_of(base.project, project))
     found = introduced(base, clusters, project, report.results)
+    unseen = unanswered(base, project)
+    # The finding about a failed program is old news only while the change keeps clear of its input.
+    causes = {each.remedy.key for each in unseen if each.remedy} - {item.result.finding.key for item in found}
+    found += [Introduced(result, None) for result in report.results if result.finding.key in causes]
     results = _without_idle_notes(list(_judged(base, project, report, clusters, found)))
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,
         results=in_order(results),
         known=report.known + len(report.results) - len(found),
+        unanswered=unseen,
         changes=reach_changes(clusters),
         coverage=replace(report.coverage, hints=report.coverage.hints + hints),
     )

@@ -17,6 +17,8 @@ class Remedy:
     """Whole sentences."""
     fails_strict: bool = False
     """The fault is in the machine or its downloads, not in the repository, so `--strict` exits 2."""
+    program_failed: bool = False
+    """A program is missing, or did not run to its end, so a change to its input has no answer."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Skipped:
     """The line that names what was skipped, if there is one."""
     unit: str = ""
     """For a release whose chart is not rendered, the name of its `Unit`."""
+    inputs: str = ""
+    """Where a program failed, a digest of all that it would have read."""
 
     @property
     def at(self) -> Ref:

@@ -98,6 +98,8 @@ class Report:
     known: int = 0
     """Findings left out because the baseline or the base revision has them."""
     changes: tuple[ReachChange, ...] = ()
+    unanswered: tuple[Skipped, ...] = ()
+    """What the change under review touches, and a program failed to render."""
     path_prefix: str = ""
     """From the repository's root to the working directory, for formats whose paths start at the root."""
     without_base: tuple[Result, ...] = ()

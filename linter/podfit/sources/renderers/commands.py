@@ -15,7 +15,9 @@ from podfit.sources.renderers.variables import substitution
 _NOT_ALLOWED = Remedy(
     "allow-exec", "the render command was not run", "Pass --allow-exec, if you trust these files.", fails_strict=True
 )
-_FAILED = Remedy("render-failed", "the render command failed", "Run it by hand to see why.", fails_strict=True)
+_FAILED = Remedy(
+    "render-failed", "the render command failed", "Run it by hand to see why.", fails_strict=True, program_failed=True
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.location import Ref, Span, ref_at
@@ -24,9 +24,6 @@ _SCRIPT_FOLDERS = (".", "hack", "scripts", "bin", os.path.join(".github", "workf
 _TRAIL = re.compile(r"^kustomize failed: (?:.*(?:recursed accumulation of path '[^']*'|accumulating \w+): \"?)?")
 _DUMP = re.compile(r"(?:id resid\.ResId|&?\w*\.?\w*\{|map\[string\]).*")
 _NO_TARGET = re.compile(r"(?:matches for Id|strategic merge patch) \"?(\w+)\.[^/ ]*/(\S+)\.[^. ]+?[;\"]")
-_TEMPLATE_PLACE = re.compile(r"(?<![\w/.-])[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)(?::(\d+))?")
-_WHATEVER_THE_VALUES = re.compile(r"parse error (?:at|in) \((?!.*function \S+ not defined)|no template \S+ associated")
-_ASKS_THE_CLUSTER = re.compile(r"\blookup\b|\.Capabilities\b")
 
 
 class RepositoryError(RenderError):
@@ -123,24 +120,3 @@ def of_kustomize(
     lines = enumerate(tree.plain.read(file).text.split("\n"), 1)
     line = next((number for number, text in lines if named and named[0] in text), 1)
     return _finding(f"{tree.name(os.path.dirname(file))} does not build: {cause}", line_of(tree, file, line), doubt)
-
-
-def of_helm(
-    tree: Tree, error: RenderError, release: str, sources: Mapping[str, str], doubt: str | None
-) -> Finding | None:
-    """`sources` are the chart's files, by the names that helm reports. `doubt` is None if values are missing."""
-    said = str(error).removeprefix("helm failed: ")
-    places = [(sources[name], int(line or 1)) for name, line in _TEMPLATE_PLACE.findall(said) if name in sources]
-    if not places:
-        return None
-    if _WHATEVER_THE_VALUES.search(said):
-        doubt = ""
-    elif doubt is None or any(_ASKS_THE_CLUSTER.search(tree.plain.read(path).text) for path, _ in places):
-        return None
-    elif "not defined" in said:
-        doubt = "Another version of helm may have this function."
-    return _finding(
-        f"The release {release} does not render: {said}",
-        line_of(tree, *next((each for each in reversed(places) if each[1] > 1), places[-1])),
-        doubt,
-    )

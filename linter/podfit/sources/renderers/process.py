@@ -91,7 +91,9 @@ def run(tree: Tree, command: Command) -> str:
     except (OSError, ValueError, _NoAnswerError) as problem:
         disk.mark_unrepeatable()
         advice = f"See that {name} runs in an empty temporary folder, and has room, memory and time."
-        remedy = Remedy(f"{name}-failed", f"{name} did not run to its end", advice, fails_strict=True)
+        remedy = Remedy(
+            f"{name}-failed", f"{name} did not run to its end", advice, fails_strict=True, program_failed=True
+        )
         verb = "" if isinstance(problem, _NoAnswerError) else "could not be run: "
         raise RenderError(f"{name} {verb}{getattr(problem, 'strerror', problem)}", remedy=remedy) from None
     if outcome.refusal:
@@ -117,7 +119,11 @@ def _program(renderer: str) -> tuple[tuple[str, ...], object]:
         if installed := disk.program(name):
             return (installed[0], *arguments), installed
     remedy = Remedy(
-        f"{renderer}-missing", f"{renderer} is not installed", _PROGRAMS[renderer].advice, fails_strict=True
+        f"{renderer}-missing",
+        f"{renderer} is not installed",
+        _PROGRAMS[renderer].advice,
+        fails_strict=True,
+        program_failed=True,
     )
     raise RenderError(f"{renderer} is not on PATH, so this is unchecked. {remedy.advice}", remedy=remedy)
 

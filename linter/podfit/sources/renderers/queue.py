@@ -10,6 +10,7 @@ from podfit.model.meta import Unit
 from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
+from podfit.sources.inputs import with_inputs, with_named_files
 from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.renderers import commands, directories
 from podfit.sources.renderers.commands import RenderCommand
@@ -125,6 +126,7 @@ class RenderQueue:
             return rendered
 
     def _take(self, job: Job, unit: Unit, rendered: Rendered) -> None:
+        rendered.skipped = with_inputs(self.tree.workspace, rendered.skipped, lambda: self._inputs(job, rendered))
         self.context.remember(rendered.documents)
         self.claimed |= rendered.claims
         self.destinations |= rendered.destinations
@@ -138,6 +140,12 @@ class RenderQueue:
                 rendered.documents, rendered.unbuilt = [], own
                 self._unit_names[unit.name] -= 1
         self.loaded.add(rendered)
+
+    def _inputs(self, job: Job, rendered: Rendered) -> tuple[set[str], object]:
+        files = {*rendered.claims, *(job.sources if isinstance(job, RenderCommand) else ())}
+        if isinstance(job, Helmfile):
+            files = with_named_files(self.tree.workspace, files)
+        return files, (job.key, rendered.given, dict(self.tree.cluster.variables))
 
     def _unit(self, job: Job) -> Unit:
         """Named by its path, and where that is deployed in several ways, also by what deploys it."""

@@ -46,6 +46,8 @@ class Tree:
         """The cluster's objects that are known so far: as written, from Terraform, and rendered in earlier waves."""
         self.jobs: dict[str, Any] = {}
         """All that the queue has taken, by key, with those of the wave that is running."""
+        self.unfilled: list[tuple[RenderError, object]] = []
+        """Each time that helm could not be run on the ApplicationSet that is being expanded, with what it was given."""
         self.stop = Event()
         """Set when the run is interrupted, so that programs are ended."""
         self._results: dict[Hashable, Any] = {}

@@ -49,10 +49,12 @@ def collect_call(unit: TerragruntUnit, evaluator: Evaluator) -> Loaded:
 
 
 def not_evaluated(module: Module, cause: str | Exception) -> Skipped:
+    remedy = cause.remedy if isinstance(cause, EvaluationError) else None
     if isinstance(cause, Exception):
         cause = f"it cannot be evaluated: {cause if isinstance(cause, EvaluationError) else 'it is nested too deeply'}"
     hides_pools = any(each.mentions(catalog.POOL_WORDS) for each in module.family)
-    return Skipped(module.name, cause, hides_pools, any(each.mentions(catalog.OBJECT_WORDS) for each in module.family))
+    hides_workloads = any(each.mentions(catalog.OBJECT_WORDS) for each in module.family)
+    return Skipped(module.name, cause, hides_pools, hides_workloads, remedy=remedy)
 
 
 class _Wanted(NamedTuple):

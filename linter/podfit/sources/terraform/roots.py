@@ -11,11 +11,12 @@ from podfit.model.reporting.coverage import Skipped
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.inputs import with_inputs, with_named_files
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, collect_call, not_evaluated
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
 from podfit.sources.terraform.evaluation.terragrunt import UNIT_FILE
-from podfit.sources.terraform.evaluation.variables import optional_files, root_variables, unit_variables
+from podfit.sources.terraform.evaluation.variables import Variables, optional_files, root_variables, unit_variables
 from podfit.sources.terraform.hcl.syntax import Block
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
 from podfit.sources.terraform.units import TerragruntUnit, read_unit
@@ -41,21 +42,35 @@ def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: Cluster
         roots = _roots(repository, files, units)
         for root in filter(_matters, roots):
             if not _is_library(root):
-                loaded.add(collect(root, root.name, root_variables(root, cluster.var_files), evaluator))
+                variables = root_variables(root, cluster.var_files)
+                loaded.add(_with_inputs(collect(root, root.name, variables, evaluator), [root], variables))
             elif _defines_pools(root) or root.mentions(catalog.OBJECT_WORDS):
                 loaded.skipped.append(not_evaluated(root, "a Terraform module that no root module here calls"))
         loaded.skipped += _unread_terragrunt(repository, files, units)
         for unit in (unit for unit in units if not unit.is_skipped):
             if unit.module is None:
-                loaded.add(collect_call(unit, evaluator))
+                loaded.add(_with_inputs(collect_call(unit, evaluator), [unit.file, *unit.included]))
             elif _matters(unit.module):
                 variables = unit_variables(unit.module, unit, cluster.var_files)
-                loaded.add(collect(unit.module, unit.file.name, variables, evaluator))
+                collected = collect(unit.module, unit.file.name, variables, evaluator)
+                loaded.add(_with_inputs(collected, [unit.module, unit.file, *unit.included], variables))
     used = [*roots, *(each for unit in units for each in (unit.module, unit.file, *unit.included) if each)]
     for module in dict.fromkeys(module for root in used for module in root.family):
         loaded.add(module.problems)
     loaded.reached |= repository.reached
     loaded.skipped = list(dict.fromkeys(loaded.skipped))
+    return loaded
+
+
+def _with_inputs(loaded: Loaded, modules: Sequence[Module], variables: Variables | None = None) -> Loaded:
+    workspace = modules[0].repository.workspace
+
+    def inputs() -> tuple[set[str], object]:
+        names = (source.file for module in modules for each in module.family for source in each.sources)
+        files = with_named_files(workspace, (os.path.normpath(workspace.cwd / name) for name in names))
+        return files, {name: entry.place.text for name, entry in (variables or Variables()).values.items()}
+
+    loaded.skipped = with_inputs(workspace, loaded.skipped, inputs)
     return loaded
 
 
@@ -86,7 +101,12 @@ def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, 
         try:
             units += filter(None, [read_unit(repository, path, evaluator)])
         except (EvaluationError, RecursionError) as error:
-            loaded.skipped.append(not_evaluated(repository.terragrunt_file(path), error))
+            file = repository.terragrunt_file(path)
+            # Which files it includes is not known either.
+            folders = (folder for folder in path.parents if folder.is_relative_to(repository.top))
+            above = (each / name for each in folders for name in repository.names_in(each) if name.endswith(".hcl"))
+            modules = [file, repository.module(path.parent), *map(repository.terragrunt_file, above)]
+            loaded.add(_with_inputs(Loaded(skipped=[not_evaluated(file, error)]), modules))
         loaded.add(repository.terragrunt_file(path).problems)
     included = {file for unit in units for file in unit.included}
     return [unit for unit in units if unit.file not in included and (unit.source or unit.module)]

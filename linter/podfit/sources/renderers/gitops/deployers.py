@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document
+from podfit.sources.inputs import with_inputs
 from podfit.sources.renderers.gitops import appsets, argo, flux, flux_helm
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.jobs import Job, Rendered
 from podfit.sources.renderers.shapes import mapping_at, text_at
+from podfit.sources.renderers.tree import Tree
 
 # Every field of each kind's spec: podfit applies it, or it does not change which pods there are.
 _KNOWN_FIELDS = {
@@ -30,6 +33,7 @@ def steps_of(context: Context, deployers: Iterable[Document]) -> Iterator[Step]:
     for document in map(_vetted, deployers):
         is_set = document.kind == "ApplicationSet"
         documents += map(_vetted, appsets.applications(context, document)) if is_set else [document]
+        yield from _unfilled(context.tree, document)
     for document in documents:
         is_argo = document.kind == "Application"
         for repository, path in argo.paths(document) if is_argo else flux.paths(context, document):
@@ -41,6 +45,13 @@ def steps_of(context: Context, deployers: Iterable[Document]) -> Iterator[Step]:
             yield from flux.kustomization_steps(context, document)
         else:
             yield from flux_helm.release_steps(context, document)
+
+
+def _unfilled(tree: Tree, appset: Document) -> list[Skipped]:
+    failures, tree.unfilled = tree.unfilled, []
+    file, ref = appset.ref.origin.file, appset.ref
+    skipped = [Skipped(file, str(error), hides_workloads=True, remedy=error.remedy, ref=ref) for error, _ in failures]
+    return with_inputs(tree.workspace, skipped, lambda: ((), (appset.data, [given for _, given in failures])))
 
 
 def _vetted(deployer: Document) -> Document:

@@ -74,5 +74,8 @@ def _with_helm(tree: Tree, requests: Sequence[tuple[str, Any]]) -> list[str]:
     try:
         output = process.run(tree, process.Command("helm", ("parameters", process.INPUT), files))
         return list(json.loads(output.partition("results:")[2]))
-    except (RenderError, ValueError):
+    except RenderError as error:
+        tree.unfilled += [(error, requests)] if error.remedy else []
+        return []
+    except ValueError:
         return []

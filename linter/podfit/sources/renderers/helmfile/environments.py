@@ -20,9 +20,14 @@ _ADVICE = "Name this cluster's under helmfileEnvironment in .podfit.yaml."
 def render(tree: Tree, job: Helmfile, unit: Unit) -> Rendered:
     rendered = Rendered()
     state = State(tree, job, rendered)
-    state.load()
-    if not job.environment:
-        return _choose_environments(state)
+    try:
+        state.load()
+        if not job.environment:
+            return _choose_environments(state)
+    except RenderError as error:
+        # What was skipped on the way may be the cause.
+        rendered.fail(tree.name(job.path), error)
+        return rendered
     # helmfile passes over a nested file that lacks the environment, unless it has none and is given values.
     is_known = job.environment in (DEFAULT, *state.environments) or (job.overrides and not state.environments)
     if is_known or not job.is_nested:

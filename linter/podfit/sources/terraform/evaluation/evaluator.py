@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podfit.model.credentials import holds_credential
+from podfit.model.reporting.coverage import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace
@@ -25,6 +26,20 @@ _WORD = re.compile(r"\S{1,253}")
 
 class EvaluationError(Exception):
     """The message completes "it cannot be evaluated: "."""
+
+    remedy: Remedy | None = None
+
+
+class _InterruptedError(EvaluationError):
+    """Another run on the same files might get further."""
+
+    remedy = Remedy(
+        "terraform-not-evaluated",
+        "the Terraform evaluator did not run to its end",
+        "Run podfit again with more memory and disk space, or check the plan and add the folder to `exclude`.",
+        fails_strict=True,
+        program_failed=True,
+    )
 
 
 def _may_be_kept(value: object, of_pools: bool) -> bool:
@@ -60,7 +75,7 @@ class Evaluator:
         left = self._deadline - time.monotonic()
         if left <= 0:
             disk.mark_unrepeatable()
-            raise EvaluationError(f"it takes more than {limits.RENDER_SECONDS} seconds")
+            raise _InterruptedError(f"it takes more than {limits.RENDER_SECONDS} seconds")
         return left
 
     def run(self, program: str, *, of_pools: bool = False) -> object:
@@ -87,7 +102,7 @@ class Evaluator:
             process = self._process = self._process or self._start()
         except OSError as error:
             disk.mark_unrepeatable()
-            raise EvaluationError(f"tfparse does not start ({error.strerror})") from None
+            raise _InterruptedError(f"tfparse does not start ({error.strerror})") from None
         assert process.stdin and process.stdout
         timer = threading.Timer(self.seconds_left(), process.kill)
         timer.start()
@@ -102,7 +117,9 @@ class Evaluator:
             disk.mark_unrepeatable()
             self.close()
             self.seconds_left()
-            raise EvaluationError("tfparse failed on it, or ran out of memory")
+            raise _InterruptedError("tfparse failed on it, or ran out of memory")
+        if answer.isspace():
+            raise EvaluationError("tfparse failed on it")
         return json.loads(answer)
 
     def _start(self) -> "Popen[bytes]":

@@ -1,4 +1,4 @@
-"""The child process that runs tfparse: a program on each line in, its result on each line out.
+"""The child process that runs tfparse: a program on each line in, its result on each line out, blank if refused.
 
 Run as a script, with a scratch folder and the seconds that one program may take.
 """
@@ -24,8 +24,11 @@ def main(folder: Path, seconds: int) -> None:
     for line in sys.stdin:
         alarm(seconds + 1)
         (folder / "main.tf").write_bytes(json.loads(line).encode())
-        parsed = tfparse.load_from_path(str(folder), stop_on_hcl_error=True, allow_downloads=False)
-        print(json.dumps(parsed["terraform"][0]["result"]), flush=True)
+        try:
+            parsed = tfparse.load_from_path(str(folder), stop_on_hcl_error=True, allow_downloads=False)
+            print(json.dumps(parsed["terraform"][0]["result"]), flush=True)
+        except tfparse.ParseError:
+            print(flush=True)
         alarm(0)
 
 
