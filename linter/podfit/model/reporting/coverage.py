@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from podfit.model.location import NOWHERE, Ref, Span, ref_at
+from podfit.model.reporting.bare_urls import with_bare_urls
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Skipped:
     """For a release whose chart is not rendered, the name of its `Unit`."""
     inputs: str = ""
     """Where a program failed, a digest of all that it would have read."""
+
+    def __post_init__(self) -> None:
+        """A reason quotes the files and the renderers, and goes to every report, export and cache."""
+        object.__setattr__(self, "reason", with_bare_urls(self.reason))
 
     @property
     def at(self) -> Ref:

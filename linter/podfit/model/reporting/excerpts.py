@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from podfit.model.credentials import HIDDEN, credentials_in, names_credential
 from podfit.model.location import Excerpt, Span
+from podfit.model.reporting.bare_urls import url_secrets_in
 
 _LONGEST_FIELD = 120
 _REACH = 250
@@ -72,7 +73,9 @@ def excerpt(span: Span) -> Excerpt:
 def _values(line: str) -> list[_Value]:
     """In order, and none overlaps another."""
     merged: list[_Value] = []
-    for value in sorted([*_by_key(line), *(_Value(*each, True) for each in credentials_in(line))]):
+    for value in sorted(
+        [*_by_key(line), *(_Value(*each, True) for each in (*credentials_in(line), *url_secrets_in(line)))]
+    ):
         if merged and value.start < merged[-1].end:
             last = merged.pop()
             value = _Value(last.start, max(last.end, value.end), last.is_secret or value.is_secret)

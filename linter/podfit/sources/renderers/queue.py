@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from podfit.model.meta import Unit
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
@@ -155,4 +156,5 @@ class RenderQueue:
             name += f" ({job.name if isinstance(job, Release) else deployer})"
         self._unit_names[name] += 1
         name += f" #{self._unit_names[name]}" if self._unit_names[name] > 1 else ""
-        return Unit(name, True, job.provisional or (job.deployer.unit.provisional if job.deployer else ""))
+        doubt = job.provisional or (job.deployer.unit.provisional if job.deployer else "")
+        return Unit(name, True, with_bare_urls(doubt))
