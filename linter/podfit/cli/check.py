@@ -1,6 +1,7 @@
 """`podfit check`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,6 @@ from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
 from podfit.report import FORMATS, use_colour
 from podfit.sources.files import disk
-from podfit.sources.files.membership import uncommitted
 
 
 class Options(NamedTuple):
@@ -85,8 +85,11 @@ def command(request: Request, **given: Any) -> None:
         raise click.UsageError("--diff and --unsafe-fixes go with --fix")
     if options.output is None and use_colour(options.colour, sys.stdout):
         options = options._replace(colour="always")
-    named = (*request.paths, *filter(None, [request.config]))
-    with disk.hiding(uncommitted(request.memo, request.cwd, named) if options.tracked_only else ()):
+    with ExitStack() as stack:
+        if options.tracked_only:
+            from podfit.engine.tracked_only import hiding_uncommitted
+
+            stack.enter_context(hiding_uncommitted(request))
         answer = _kept_or_fresh(request, options)
     for (_, file), text in zip(options.reports, answer.reports, strict=True):
         emit(text, file)

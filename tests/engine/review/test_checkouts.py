@@ -213,3 +213,11 @@ def test_a_link_does_not_lead_a_hook_to_an_untracked_file(repo):
     (repo.root / "more.yaml").symlink_to("data/pools.txt")
     repo.start({"pools.yaml": GENERAL}).git("rm", "-q", "--cached", "data/pools.txt")
     assert (checked(repo)[0], checked(repo, "--tracked-only")[0]) == (0, 1)
+
+
+def test_a_hook_reads_a_listed_file_that_is_ignored_but_not_one_that_is_only_untracked(repo):
+    repo.start({"pools.yaml": GENERAL, ".podfit.yaml": "clusters: {a: {paths: [pools.yaml, checkout.yaml, n.yaml]}}"})
+    repo.write({"n.yaml": PAYMENTS})
+    assert checked(repo, "--tracked-only")[1]["pools"] == 1
+    repo.write({".gitignore": "n.yaml"})
+    assert checked(repo, "--tracked-only")[1]["pools"] == 2

@@ -141,7 +141,7 @@ def test_pools_without_workloads_get_a_hint(repo):
     repo.start({"pools.yaml": None, "infra/pools.yaml": POOLS})
     hints = [hint.replace(":", ",").partition(",")[0] for hint in repo.review(cwd="infra").coverage.hints]
     assert hints == ["--base compared nothing", "--base compared only infra", "No workload is in sight"]
-    assert repo.review().coverage.hints == ()
+    assert [hint.partition(":")[0] for hint in repo.review().coverage.hints] == ["--base compared nothing"]
 
 
 def test_standard_input_is_the_same_on_both_sides(repo):

@@ -54,21 +54,22 @@ def is_untracked(memo: disk.Memo, path: str) -> bool:
     )
 
 
-def uncommitted(memo: disk.Memo, cwd: Path, named: Sequence[Path]) -> list[str]:
-    """The real paths that the next commit would lack, other than what is `named`. Raises `UsageError`."""
+def uncommitted(memo: disk.Memo, cwd: Path, named: Sequence[Path], listed: Sequence[Path] = ()) -> list[str]:
+    """The real paths that the next commit would lack, unless `named`, or ignored and `listed`. Raises `UsageError`."""
     if (root := repository_root(cwd.resolve())) is None:
         raise UsageError("--tracked-only needs a git repository, and the working directory is in none")
     spared = {each for path in named for each in ((cwd / path).resolve(), *(cwd / path).resolve().parents)}
-    return [str(path) for path in _uncommitted_in(memo, root) if path not in spared]
+    return [str(path) for path in _uncommitted_in(memo, root, set(listed)) if path not in spared]
 
 
-def _uncommitted_in(memo: disk.Memo, root: Path) -> Iterator[Path]:
+def _uncommitted_in(memo: disk.Memo, root: Path, listed: set[Path]) -> Iterator[Path]:
     status = disk.git_status(memo, root)
     if status.problem:
         raise UsageError(status.problem)
-    yield from (root / name for name in (*status.untracked, *filter(_is_source, status.ignored)))
+    yield from (root / name for name in status.untracked)
+    yield from {root / name for name in status.ignored if _is_source(name)} - listed
     for name in status.submodules.keys() - status.empty_submodules:
-        yield from _uncommitted_in(memo, root / name)
+        yield from _uncommitted_in(memo, root / name, listed)
 
 
 def _is_source(ignored: str) -> bool:
