@@ -122,3 +122,23 @@ def test_a_broken_values_file_stops_a_fetched_chart_too(repo):
     repo.start({"kustomization.yaml": text, "own.yaml": "a: b\n"})
     repo.edit("own.yaml", "b", "b: c")
     assert [each.place.span.file for each in repo.review().results if str(each.severity) == "error"] == ["own.yaml"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"argo.yaml": FETCHED["argo.yaml"].replace("valuesObject: {mode: good}", "values: 'mode: good'")},
+        {
+            "own.yaml": "mode: good",
+            "main.tf": FETCHED["main.tf"].replace('yamlencode({mode = "good"})', 'file("own.yaml")'),
+        },
+        {
+            "own.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: more}\ndata: {values.yaml: 'mode: good'}",
+            "flux.yaml": FETCHED["flux.yaml"] + "  valuesFrom: [{kind: ConfigMap, name: more}]\n",
+        },
+    ],
+)
+def test_so_do_broken_values_in_a_string(repo, files):
+    file = next(iter(files))
+    repo.start(files).edit(file, "mode: good", "mode: a: b")
+    assert [each.place.span.file for each in repo.review().results if str(each.severity) == "error"] == [file]

@@ -12,7 +12,7 @@ from podfit.sources.documents import Document
 from podfit.sources.remote.addresses import GitAddress, chart_address
 from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
-from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
+from podfit.sources.renderers.helm.values import parse_values, syntax_errors, typed, values_file, with_setting
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
@@ -42,6 +42,7 @@ def release_steps(context: Context, application: Document, source: Layer, folder
         values.append(Layer(inline, ref.child("valuesObject")))
     elif text := written_at(helm, "values"):
         values.append(parse_values(text, inside(ref.child("values"), text)))
+        yield from syntax_errors(text, ref.child("values")) if values[-1] is None else ()
     for index, parameter in enumerate(list_at(helm, "parameters")):
         text = placeholders.substitute(written_at(parameter, "value"), build_environment)
         value = typed(text, as_text=at(parameter, "forceString") is True)

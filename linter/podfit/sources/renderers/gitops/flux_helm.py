@@ -9,7 +9,7 @@ from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_addr
 from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.gitops.flux import origin_of
-from podfit.sources.renderers.helm.values import parse_values, typed, values_file, with_setting
+from podfit.sources.renderers.helm.values import parse_values, syntax_errors, typed, values_file, with_setting
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
@@ -50,6 +50,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
             values = with_setting(values, key, _setting(text.data), text.ref) if text else [*values, None]
     provisional = ""
     if None in values:
+        yield from (each for key, text in given if text and not key for each in syntax_errors(text.data, text.ref))
         provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
     post_renderers = (
         Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))

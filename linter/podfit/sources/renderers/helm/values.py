@@ -1,12 +1,14 @@
 """A release's values: how they are read and merged."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from podfit.model.location import KeyPath, Origin, Ref, Span
+from podfit.model.location import KeyPath, Origin, Ref, Span, ref_at
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.verdict import Unknown
-from podfit.sources import placeholders
+from podfit.sources import placeholders, sniffing
 from podfit.sources.renderers.layers import Layer, LayeredOrigin
 from podfit.sources.renderers.shapes import at, list_at, mapping_at
 from podfit.sources.renderers.tree import RenderError, Tree
@@ -30,6 +32,19 @@ def parse_values(text: str, root: Ref) -> Layer | None:
         return None
     layers = [Layer(data, ref) for data, ref in zip(documents, _document_roots(root, len(parts)), strict=True) if data]
     return merged(layers) if len(layers) > 1 else next(iter(layers), Layer({}, root))
+
+
+def syntax_errors(text: str, root: Ref) -> Iterator[Finding]:
+    """For values that are held as a string. No deployer installs a release whose values do not parse."""
+    if "${" in text or sniffing.is_template(text):
+        return
+    allowance = Allowance(len(text))
+    try:
+        for part, _ in islice(split(text), _MOST_DOCUMENTS):
+            compose(part, allowance=allowance)
+    except ParseError as error:
+        message, place = f"These Helm values cannot be read: {error.problem}", ref_at(root.span())
+        yield Finding(message, place, level=Severity.WARNING, key="values", level_if_caused=Severity.ERROR)
 
 
 def _document_roots(root: Ref, count: int) -> list[Ref]:

@@ -130,7 +130,7 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
     own = values[: bool(named[0])]
     if merging == "merge" and not own:
         has_all_values = False
-    values[: len(own)] = {"merge": [inline, *own], "replace": [inline]}.get(merging, [*own, inline])
+    values[: len(own)] = [inline, *own] if merging == "merge" else [inline] if merging == "replace" else [*own, inline]
     return Release(
         name=text_at(chart.data, "releaseName") or name,
         ref=chart.ref,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
 from podfit.model.reporting.coverage import Skipped
+from podfit.model.reporting.findings import Finding
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.walk import TERRAFORM
@@ -125,7 +126,9 @@ class DeployedObjects:
             self._skip(block, copy.scope.instance, copy.doubt or "its manifest does not resolve", pools)
 
     def _values(self, entry: Entry | None, copy: Copy) -> list[Layer | None]:
-        return list(embedded_values(self._evaluation, entry, copy.scope)) if entry else []
+        found = list(embedded_values(self._evaluation, entry, copy.scope)) if entry else []
+        self._loaded.unreadable += (each for each in found if isinstance(each, Finding))
+        return [each for each in found if not isinstance(each, Finding)]
 
     def _unit(self, doubt: str) -> Unit:
         return Unit(self._name, rendered=True, provisional=doubt)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from podfit.model.location import NOWHERE, FixedOrigin, Ref, Span, ref_at
 from podfit.model.meta import Unit
+from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.renderers.helm.values import parse_values
+from podfit.sources.renderers.helm.values import parse_values, syntax_errors
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.terraform.evaluation.program import MAX_CHAIN
 from podfit.sources.terraform.evaluation.root_module import Evaluation
@@ -87,7 +88,7 @@ def from_text(text: str, lines: list[Span], unit: Unit) -> Loaded | None:
     return loaded if len(resolved) == len(loaded.documents) and (resolved or "${" not in text) else None
 
 
-def embedded_values(evaluation: Evaluation, entry: Entry, scope: Scope) -> Iterator[Layer | None]:
+def embedded_values(evaluation: Evaluation, entry: Entry, scope: Scope) -> Iterator[Layer | Finding | None]:
     """From a string of YAML or JSON, or a list of them. None stands for values that do not resolve."""
     site = _written_out(evaluation, _Site(entry.value, scope, entry.place))
     match site.node:
@@ -103,12 +104,13 @@ def embedded_values(evaluation: Evaluation, entry: Entry, scope: Scope) -> Itera
             yield from _computed_values(evaluation, site)
 
 
-def _values_in(text: str, lines: list[Span]) -> Iterator[Layer | None]:
+def _values_in(text: str, lines: list[Span]) -> Iterator[Layer | Finding | None]:
     def parsed(text: str) -> Layer | None:
         return parse_values(text, Ref(EmbeddedOrigin(YamlOrigin(lines[0].file, text, editable=False), lines)))
 
     whole = None if _DIRECTIVE in text else parsed(text)
     if whole is None:
+        yield from syntax_errors(text, ref_at(lines[0]))
         # The lines that do resolve still say something.
         yield parsed(_UNKNOWN_LINE.sub("", text.replace(_DIRECTIVE, "")))
     yield whole
