@@ -161,7 +161,6 @@ def test_the_commands(tmp_path):
 
 
 def test_the_schema_is_current():
-    """The format follows the model. A new field needs a default, so that older exports still open."""
     written = subprocess.check_output([sys.executable, ROOT / "scripts/export-schema"], text=True)
     assert (ROOT / "schemas/export.json").read_text() == written, "run: scripts/export-schema > schemas/export.json"
 

@@ -58,6 +58,9 @@ class Size:
         return self.maximum is not None and self.minimum >= self.maximum
 
 
+UNBOUNDED = Size()
+
+
 class Fact(Flag):
     """Something about a pool's nodes that a field of its definition can change."""
 
@@ -182,7 +185,7 @@ class Pool:
     """Lasting taints only. A cordon is the taint `node.kubernetes.io/unschedulable`."""
     machines: Machines = UNKNOWN_MACHINES
     machines_ref: Ref = NOWHERE
-    size: Size = Size()
+    size: Size = UNBOUNDED
     capacity_types: frozenset[str] = frozenset()
     """Of `spot`, `on-demand` and `reserved`. Empty if unknown."""
     platform: str | None = None

@@ -1,1 +1,1 @@
-"""The file format of `podfit export`: the model's own fields as JSON. `schemas/export.json` describes it."""
+"""The file format of `podfit export`. `table.py` states it, and `schemas/export.json` is printed from that."""
