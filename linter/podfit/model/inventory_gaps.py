@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import Labels
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.verdict import Text
@@ -25,7 +26,7 @@ GapKind = Literal[
 
 
 @dataclass(frozen=True)
-class FargateSelector:
+class FargateSelector(FrozenFields):
     """One selector of a Fargate profile. The namespace, keys and values may hold the wildcards `*` and `?`."""
 
     namespace: Text

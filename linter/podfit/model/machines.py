@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from podfit.model.frozen import FrozenDict, FrozenFields
 from podfit.model.labels.values import ValueSet
 from podfit.model.quantity import STANDARD_RESOURCES, Resources
 
@@ -19,7 +20,7 @@ def bits(mask: int) -> Iterator[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Machine(FrozenFields):
     name: str
     """Empty where the pool names no type."""
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -33,6 +34,10 @@ class Machine:
     """Allocatable is a fact, not an estimate, and a device or huge-page size that it does not list is absent."""
     described: bool = True
     """False for a type that no table has: any of `Machines.keys` that is not in `labels` is unknown."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["deductions"] = tuple((name, FrozenDict(amounts)) for name, amounts in self.deductions)
 
     def offers(self, resource: str, at_best: bool = False) -> int | None:
         """Allocatable, or None if unknown. `at_best` supposes that an estimate is as wrong as it can be."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import Labels
 from podfit.model.location import Ref
 
@@ -31,7 +32,7 @@ class Unit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Meta:
+class Meta(FrozenFields):
     id: ObjectId
     ref: Ref
     """The object's root."""

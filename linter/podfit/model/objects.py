@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import LabelSelector, Requirement, Term
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
@@ -107,7 +108,7 @@ class SecurityMutator:
 
 
 @dataclass(frozen=True, eq=False)
-class RuntimeClass:
+class RuntimeClass(FrozenFields):
     meta: Meta
     node_selector: tuple[Requirement, ...] = ()
     tolerations: tuple[Toleration, ...] = ()
@@ -115,7 +116,7 @@ class RuntimeClass:
 
 
 @dataclass(frozen=True)
-class Limit:
+class Limit(FrozenFields):
     """One entry of a LimitRange, with the defaults that the API server derives."""
 
     type: str
@@ -135,7 +136,7 @@ class LimitRange:
 
 
 @dataclass(frozen=True, eq=False)
-class Quota:
+class Quota(FrozenFields):
     """A ResourceQuota."""
 
     meta: Meta

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from podfit.model.frozen import FrozenDict, FrozenFields
 from podfit.model.labels.selectors import Labels, LabelSelector, Preference, Requirement, Term
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
@@ -23,7 +24,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Container:
+class Container(FrozenFields):
     name: str
     requests: Resources
     """With each limit standing in for a request that is not stated."""
@@ -126,7 +127,7 @@ class SecurityBreach:
 
 
 @dataclass(frozen=True, eq=False)
-class Pod:
+class Pod(FrozenFields):
     ref: Ref
     """The pod's `spec`."""
     labels: Labels = field(default_factory=dict)
@@ -168,13 +169,15 @@ class Pod:
         # A pod-level limit stands in for a request that neither the pod nor any container states.
         stated = {**self.pod_limits, **stated, **self.pod_requests}
         summed = total((stated, self.overhead, {PODS: UNIT}))
-        return {name: amount if name == CPU else -(-amount // UNIT) * UNIT for name, amount in summed.items() if amount}
+        return FrozenDict(
+            {name: amount if name == CPU else -(-amount // UNIT) * UNIT for name, amount in summed.items() if amount}
+        )
 
     @cached_property
     def limits(self) -> Resources:
         """The sum of the stated limits; a container without one adds nothing."""
         stated = self.container_total("limits") | dict(self.pod_limits)
-        return total((stated, {name: amount for name, amount in self.overhead.items() if name in stated}))
+        return FrozenDict(total((stated, {name: amount for name, amount in self.overhead.items() if name in stated})))
 
     def container_total(self, section: Literal["requests", "limits"]) -> dict[str, int]:
         """The most that runs at one time: each init container runs beside the sidecars that started before it."""

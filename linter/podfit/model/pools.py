@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 from functools import cached_property
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.keys import BETA_KEYS, CSI_ZONE_KEYS, NODE_NAME, ONLY_VALUES, ZONE
 from podfit.model.labels.taints import Taint
 from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet, as_integer
@@ -127,7 +128,7 @@ class DisruptionBudget:
 
 
 @dataclass(frozen=True)
-class Karpenter:
+class Karpenter(FrozenFields):
     """What only a Karpenter pool has."""
 
     weight: int = 0
@@ -171,7 +172,7 @@ class SpillStep:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Pool(FrozenFields):
     meta: Meta
     name: str
     """Unique within the cluster once it is assembled; `meta.name` stays as written."""

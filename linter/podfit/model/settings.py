@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
@@ -41,7 +42,7 @@ class Waiver:
 
 
 @dataclass(frozen=True)
-class Webhook:
+class Webhook(FrozenFields):
     """What a mutating admission webhook adds to the pods that it selects."""
 
     name: str
@@ -56,7 +57,7 @@ class Webhook:
 
 
 @dataclass(frozen=True)
-class ClusterSettings:
+class ClusterSettings(FrozenFields):
     """One cluster's settings, with the top-level defaults already applied."""
 
     name: str = DEFAULT_CLUSTER

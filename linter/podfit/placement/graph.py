@@ -7,6 +7,7 @@ from typing import Any
 import networkx
 
 from podfit.model.cluster import Cluster
+from podfit.model.frozen import FrozenDict, SetOnce
 from podfit.model.objects import Autoscaler, Namespace, PodDisruptionBudget, PriorityClass
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
@@ -27,11 +28,10 @@ from podfit.placement.filters.taint_toleration import untolerated
 from podfit.placement.filters.volumes import bound_ordinals
 from podfit.placement.links import Directory, PodIndex, may_share_budget, picks_one_component
 from podfit.placement.node_sets import NodeSet, node_sets_of
-from podfit.placement.read_only import ReadOnly, read_only, seal
 from podfit.placement.relations import Edge, frozen_graph, sources, targets
 
 
-class Graph(ReadOnly):
+class Graph(SetOnce):
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.pools = cluster.inventory.pools
@@ -45,7 +45,7 @@ class Graph(ReadOnly):
         self.peers = Peers(self.directory, self.pod_index)
         self.known_labels = KnownLabels(self.node_sets)
         refused = ((item, tuple(rejections(self.directory, self.admission, item))) for item in self.workloads)
-        self.rejections: Mapping[Workload, tuple[Rejection, ...]] = read_only(
+        self.rejections: Mapping[Workload, tuple[Rejection, ...]] = FrozenDict(
             {item: why for item, why in refused if why}
         )
         daemons = tuple(item for item in self.workloads if item.is_daemon and item not in self.rejections)
@@ -55,7 +55,6 @@ class Graph(ReadOnly):
         self._pools: dict[Reach, Mapping[Pool, Verdict]] = {}
         self._obstacles: dict[Reach, Obstacle] = {}
         self._placements: dict[Reach, tuple[Placement, ...]] = {}
-        seal((cluster, self.workloads, self.node_sets))
 
     @cached_property
     def relations(self) -> "networkx.DiGraph[Any]":
@@ -109,7 +108,7 @@ class Graph(ReadOnly):
         reach = self.reach(workload)
         if reach not in self._pools:
             # A rule may ask about a changed copy of a workload, which is not in the graph.
-            self._pools[reach] = read_only(targets(self.relations, reach)) if reach in self.relations else reach.pools
+            self._pools[reach] = FrozenDict(targets(self.relations, reach)) if reach in self.relations else reach.pools
         return self._pools[reach]
 
     def workloads_on(self, pool: Pool) -> dict[Workload, Verdict]:
@@ -153,7 +152,7 @@ class Graph(ReadOnly):
         grouped: dict[Pool, list[NodeSet]] = {}
         for node_set in self.node_sets:
             grouped.setdefault(node_set.pool, []).append(node_set)
-        return read_only(grouped)
+        return FrozenDict({pool: tuple(found) for pool, found in grouped.items()})
 
     def blockers(self, workload: Workload, node_set: NodeSet) -> list[Blocker]:
         """Every reason why the node set refuses the pod, or may."""
@@ -201,7 +200,7 @@ class Graph(ReadOnly):
     @cached_property
     def stranded(self) -> Mapping[Workload, Obstacle]:
         """The workloads that can land nowhere."""
-        return read_only({workload: found for workload in self.workloads if (found := self.obstacle(workload))})
+        return FrozenDict({workload: found for workload in self.workloads if (found := self.obstacle(workload))})
 
     def shut_by_taints(self, workload: Workload, node_set: NodeSet) -> bool:
         """Whether a taint other than a cordon surely keeps the pod out."""
@@ -248,7 +247,9 @@ class Graph(ReadOnly):
     @cached_property
     def budgets(self) -> Mapping[PodDisruptionBudget, Mapping[Workload, Verdict]]:
         """Each budget, with the workloads whose pods it selects or may."""
-        return read_only({budget: targets(self.relations, budget) for budget in self.cluster.all(PodDisruptionBudget)})
+        return FrozenDict(
+            {budget: FrozenDict(targets(self.relations, budget)) for budget in self.cluster.all(PodDisruptionBudget)}
+        )
 
     @cached_property
     def budgets_of(self) -> Mapping[Workload, Sequence[PodDisruptionBudget]]:
@@ -258,7 +259,7 @@ class Graph(ReadOnly):
             for workload, verdict in members.items():
                 if verdict is YES:
                     covering.setdefault(workload, []).append(budget)
-        return read_only(covering)
+        return FrozenDict({workload: tuple(found) for workload, found in covering.items()})
 
     def budget_status(self, budget: PodDisruptionBudget) -> BudgetStatus:
         """With each workload at its floor."""

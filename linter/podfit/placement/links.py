@@ -1,20 +1,20 @@
 """Finds the objects that belong to a workload, and the workloads that a selector picks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from podfit.model.cluster import Cluster
+from podfit.model.frozen import FrozenDict, SetOnce
 from podfit.model.labels.selectors import Labels, LabelSelector
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.objects import Autoscaler, LimitRange, Namespace, PodDisruptionBudget, Quota
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
 from podfit.model.workloads import Workload
 from podfit.placement.overlays import HasMeta, Overlays, T, same_namespace
-from podfit.placement.read_only import ReadOnly, read_only
 
 
-class Directory(ReadOnly):
+class Directory(SetOnce):
     """Looks up what is not a workload, by name or by namespace."""
 
     def __init__(self, cluster: Cluster) -> None:
@@ -69,7 +69,7 @@ class Directory(ReadOnly):
         return [(item, min(verdict, same_namespace(viewer, item.meta))) for item, verdict in found]
 
     @cached_property
-    def autoscalers(self) -> dict[Workload, list[tuple[Autoscaler, Verdict]]]:
+    def autoscalers(self) -> Mapping[Workload, Sequence[tuple[Autoscaler, Verdict]]]:
         targeted: dict[Workload, list[tuple[Autoscaler, Verdict]]] = {}
         for scaler in self.cluster.all(Autoscaler):
             if isinstance(scaler.target_name, Unknown):
@@ -80,7 +80,7 @@ class Directory(ReadOnly):
             candidates = [workload for workload in named if workload.meta.kind == scaler.target_kind]
             for workload, verdict in self.overlays.in_namespace_of(scaler.meta, candidates):
                 targeted.setdefault(workload, []).append((scaler, verdict if by_name else UNKNOWN))
-        return read_only(targeted)
+        return FrozenDict({workload: tuple(found) for workload, found in targeted.items()})
 
 
 def picks_one_component(selector: LabelSelector | None, workload: Workload) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from podfit.model.frozen import FrozenFields
 from podfit.model.labels.keys import INSTANCE_TYPE
 from podfit.model.labels.taints import PREFER_NO_SCHEDULE, Taint
 from podfit.model.machines import Machine, Machines
@@ -12,7 +13,7 @@ from podfit.model.quantity import Resources, total
 
 
 @dataclass(frozen=True, eq=False)
-class NodeSet:
+class NodeSet(FrozenFields):
     """Nodes that placement cannot tell apart."""
 
     index: int

@@ -79,13 +79,13 @@ class Overlays:
             self._hidden_pools[unit] = frozenset(hidden)
         return self._hidden_pools[unit]
 
-    def daemons_beside(self, viewer: Meta, daemons: Iterable[Workload]) -> dict[Workload, list[Workload]]:
+    def daemons_beside(self, viewer: Meta, daemons: Iterable[Workload]) -> dict[Workload, tuple[Workload, ...]]:
         """The DaemonSets that run whichever overlays are deployed: the least that each takes, and its definitions."""
         excluded, certain = self.excluded_variants(viewer), {}
         for versions in _by_id(item for item in daemons if item.meta is not viewer and self.coexist(viewer, item.meta)):
             settled = excluded.union(item.meta.unit.name for item in versions)
             if any(self.excluded_variants(item.meta) <= settled for item in versions):
-                certain[_least_of(versions)] = versions
+                certain[_least_of(versions)] = tuple(versions)
         return certain
 
     def left_out(self, units: Iterable[str]) -> set[str]:

@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 import networkx
 
+from podfit.model.frozen import FrozenDict
 from podfit.model.verdict import Verdict
-from podfit.placement.read_only import read_only
 
 Relation = Literal["needs", "reaches", "protects", "scales", "ranks", "holds"]
 Edge = tuple[object, Relation, object, Verdict]
@@ -29,14 +29,14 @@ def frozen_graph(nodes: Iterable[object], edges: Iterable[Edge]) -> "networkx.Di
         if source not in graph or target not in graph:
             graph.add_nodes_from((source, target))
         graph._succ[source][target] = graph._pred[target][source] = _attributes(relation, verdict)
-    graph._node.update(dict.fromkeys(graph, read_only({})))
+    graph._node.update(dict.fromkeys(graph, FrozenDict({})))
     frozen: networkx.DiGraph[Any] = networkx.freeze(graph)
     return frozen
 
 
 @cache
 def _attributes(relation: Relation, verdict: Verdict) -> dict[str, object]:
-    return read_only({"relation": relation, "verdict": verdict})
+    return FrozenDict({"relation": relation, "verdict": verdict})
 
 
 def targets(graph: "networkx.DiGraph[Any]", source: object) -> dict[Any, Verdict]:

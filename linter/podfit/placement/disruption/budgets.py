@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from podfit.model.frozen import FrozenDict
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.workloads import Workload
-from podfit.placement.read_only import read_only
 
 _WITHOUT_SCALE = ("DaemonSet", "Job", "CronJob")
 
@@ -35,7 +35,7 @@ class BudgetStatus:
     @cached_property
     def members(self) -> Mapping[Workload, int]:
         """Those of `selected` whose number is known."""
-        return read_only({item: pods for item, pods in self.selected.items() if pods is not None})
+        return FrozenDict({item: pods for item, pods in self.selected.items() if pods is not None})
 
     @property
     def open_ended(self) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
+from podfit.model.frozen import FrozenDict
 from podfit.model.labels.selectors import UNRESOLVED, Requirement, Term
 from podfit.model.labels.values import ABSENT, ANYTHING, NOTHING, ValueSet
 from podfit.model.machines import Machines
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
-from podfit.placement.read_only import read_only
 
 _MOST_CLAUSES = 512
 _NAMING_SUFFIXES = ("instance-type", "-family", "-generation", "-name", "-series", "-version")
@@ -42,7 +42,7 @@ class Clause:
         for requirement in self.requirements:
             if isinstance(key := requirement.key, str):
                 by_key[key] = by_key[key] & requirement.allowed if key in by_key else requirement.allowed
-        self.by_key = read_only(by_key)
+        self.by_key = FrozenDict(by_key)
 
     @property
     def contradictory(self) -> bool:

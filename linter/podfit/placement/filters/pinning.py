@@ -1,15 +1,15 @@
 """Whether a workload is pinned, and to what."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from podfit.model.frozen import FrozenDict
 from podfit.model.labels.keys import BETA_KEYS, HOSTNAME, NODE_NAME, ONLY_VALUES, POOL_NAME_KEYS, is_custom, is_generic
 from podfit.model.labels.selectors import Requirement
 from podfit.model.pods import Pod
 from podfit.model.reporting.wording import is_slip
 from podfit.placement.filters.node_affinity import clauses_of
 from podfit.placement.node_sets import NodeSet
-from podfit.placement.read_only import read_only
 
 
 def names_a_pool(requirement: Requirement) -> bool:
@@ -40,14 +40,14 @@ class KnownLabels:
         self._misspelt: dict[Requirement, bool] = {}
 
     @cached_property
-    def values(self) -> dict[str, set[str]]:
+    def values(self) -> Mapping[str, frozenset[str]]:
         """Each label that a definition or Node states, with its values."""
         known: dict[str, set[str]] = {}
         for node_set in self._node_sets:
             for key, label in node_set.shape.labels.items():
                 if label.known and not label.values.complement and label.values.values:
                     known.setdefault(key, set()).update(label.values.values)
-        return read_only(known)
+        return FrozenDict({key: frozenset(values) for key, values in known.items()})
 
     def selects_known_pool(self, pod: Pod) -> bool:
         """Whether each alternative names a pool that is in sight, or misspells one, so that no other pool is meant."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Mapping
 
+from podfit.model.frozen import FrozenDict
 from podfit.model.pods import PodTerm, Spread
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict, same
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory, PodIndex
 from podfit.placement.overlays import same_namespace
-from podfit.placement.read_only import read_only
 
 REVISION_KEYS = frozenset(("pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash"))
 _POD_KEYS = frozenset(("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"))
@@ -57,7 +57,7 @@ class Peers:
         view = owner if by_label else overlays.excluded_variants(meta) if settled else (meta.unit, meta.ref.origin.file)
         if (term, meta.namespace, view) not in self._picked:
             verdicts = ((item, self.picks(term, owner, item)) for item in overlays.visible(meta, matching))
-            self._picked[term, meta.namespace, view] = read_only(
+            self._picked[term, meta.namespace, view] = FrozenDict(
                 {item: found for item, found in verdicts if found is not NO}
             )
         return self._picked[term, meta.namespace, view]

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 from operator import and_
 from typing import NamedTuple
 
+from podfit.model.frozen import FrozenDict, SetOnce
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.labels.values import PRESENT
 from podfit.model.pods import Pod
@@ -18,7 +19,6 @@ from podfit.placement.filters.pod_affinity import Peers
 from podfit.placement.node_set_index import NodeSetIndex
 from podfit.placement.node_sets import NodeSet
 from podfit.placement.overlays import Overlays
-from podfit.placement.read_only import ReadOnly, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def topology_keys(pod: Pod) -> tuple[str, ...]:
     return tuple(sorted({term.topology_key for term in pod.keyed_terms}))
 
 
-class Reach(ReadOnly):
+class Reach(SetOnce):
     """Where pods with one set of constraints can land. Pods whose requests fit on the same machines share one."""
 
     def __init__(
@@ -74,9 +74,9 @@ class Reach(ReadOnly):
         return map(self.on, self.node_sets)
 
     @cached_property
-    def node_sets(self) -> list[NodeSet]:
+    def node_sets(self) -> tuple[NodeSet, ...]:
         """The node sets of `__iter__`, without running the other filters on them."""
-        return read_only([node_set for node_set, tolerated in self._tolerance.items() if tolerated is not NO])
+        return tuple(node_set for node_set, tolerated in self._tolerance.items() if tolerated is not NO)
 
     def on(self, node_set: NodeSet) -> Fit:
         fit = self._fits.get(node_set)
@@ -137,7 +137,7 @@ class Reach(ReadOnly):
         for fit in self:
             if fit.possible:
                 verdicts[fit.node_set.pool] = max(verdicts.get(fit.node_set.pool, NO), fit.verdict)
-        return read_only(verdicts)
+        return FrozenDict(verdicts)
 
     def _judge(self, node_set: NodeSet, match: Match, tolerated: Verdict) -> Fit:
         pod = self._pod
@@ -184,7 +184,7 @@ class Filters:
         self._judged: dict[Hashable, _Judged] = {}
         self._size_classes: dict[frozenset[str], SizeClasses] = {}
         self._rooms: dict[Hashable, tuple[Room, ...]] = {}
-        self._daemons_by_viewpoint: dict[Hashable, dict[Workload, list[Workload]]] = {}
+        self._daemons_by_viewpoint: dict[Hashable, dict[Workload, tuple[Workload, ...]]] = {}
         self._clauses = {daemon: clauses_of(daemon.pod) for daemon in daemons}
         self._wanted: dict[tuple[Workload, NodeSet], int] = {}
 
@@ -201,13 +201,13 @@ class Filters:
 
     def select(self, clauses: tuple[Clause, ...], hidden: frozenset[Pool]) -> Selection:
         matches = self.index.matches(clauses)
-        return Selection(clauses, read_only({item: matches[item] for item in matches if item.pool not in hidden}))
+        return Selection(clauses, FrozenDict({item: matches[item] for item in matches if item.pool not in hidden}))
 
     def tolerance(self, pod: Pod, selection: Selection) -> dict[NodeSet, Verdict]:
         key = (selection, self.index.tolerations_of(pod), pod.has_gap("tolerations"))
         found = self._tolerances.get(key)
         if found is None:
-            found = self._tolerances[key] = read_only(self.index.tolerated(pod, selection.matches))
+            found = self._tolerances[key] = FrozenDict(self.index.tolerated(pod, selection.matches))
         return found
 
     def reach(self, workload: Workload) -> Reach:
@@ -261,10 +261,10 @@ class Filters:
     def _viewpoint(self, workload: Workload) -> tuple[frozenset[str], Workload | None]:
         return self._overlays.excluded_variants(workload.meta), workload if workload.is_daemon else None
 
-    def daemons_beside(self, workload: Workload) -> dict[Workload, list[Workload]]:
+    def daemons_beside(self, workload: Workload) -> dict[Workload, tuple[Workload, ...]]:
         viewpoint = self._viewpoint(workload)
         if viewpoint not in self._daemons_by_viewpoint:
-            self._daemons_by_viewpoint[viewpoint] = read_only(
+            self._daemons_by_viewpoint[viewpoint] = FrozenDict(
                 self._overlays.daemons_beside(workload.meta, self.daemons)
             )
         return self._daemons_by_viewpoint[viewpoint]
