@@ -16,7 +16,7 @@ from podfit.readers.exports.writing import export_text
 from podfit.sources.schemas import load_schema
 from podfit_rules import RULES
 from podfit_rules.helpers.examples import LIMITS, capacity_type, documents, node, node_pool, workload
-from tests.cli.test_baseline_writing import UNFETCHED
+from tests.engine.test_baseline_writing import UNFETCHED
 from tests.support.analysis import example_files, graph_of, project_of, results_of
 from tests.support.repository import ROOT, podfit, write
 

@@ -4,8 +4,8 @@ import pytest
 
 from podfit.engine.check import check
 from podfit_rules.helpers.examples import LIMITS, documents, priority_class, workload
-from tests.cli.test_baseline_writing import UNFETCHED
 from tests.engine.review.history import POOLS, TAINT
+from tests.engine.test_baseline_writing import UNFETCHED
 from tests.support.analysis import project_of
 from tests.support.repository import podfit, write
 
