@@ -1,9 +1,9 @@
 """Reports to render."""
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.location import NOWHERE, Span
 from podfit.model.meta import Meta, ObjectId, Unit
-from podfit.model.reporting.coverage import Skipped
-from podfit.model.reporting.findings import Doubt, Finding, Fix, Severity
+from podfit.model.reporting.findings import Finding, Fix, Severity
 from podfit.model.reporting.results import Coverage, Place, ReachChange, Report, Result, RuleText, Undecided
 
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
@@ -31,7 +31,7 @@ def full_report():
         "owner": "payments",
     }
     api = ObjectId("Deployment", "shop", "api")
-    skipped = (Skipped("a.tpl", "a template"), Skipped("b.tpl", "a template"))
+    skipped = (unread_input("a.tpl", "a template"), unread_input("b.tpl", "a template"))
     return report(
         result("spare", NOTE, rule="unguarded-pool", place=Place(Span("")), finding={"subject": None}),
         result(related=(TAINT,), finding=finding, cluster="prod"),
@@ -61,6 +61,6 @@ def saturated(text):
     return report(
         result(text, cluster=text, fingerprint="a", **common),
         result(text, fingerprint="b", caused_by="a", **common),
-        coverage=Coverage(2, 1, 1, (Skipped(text, text),), (Undecided(text, identity, text),), (text,), (text,)),
+        coverage=Coverage(2, 1, 1, (unread_input(text, text),), (Undecided(text, identity, text),), (text,), (text,)),
         changes=(ReachChange(text, identity, "evicted", text),),
     )

@@ -4,9 +4,8 @@ from textwrap import dedent
 import click
 import pytest
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.location import Span
-from podfit.model.reporting.coverage import Skipped
-from podfit.model.reporting.findings import Doubt
 from podfit.model.reporting.results import Coverage, Place, RuleText
 from podfit.report import render, use_colour
 from tests.report.samples import NOTE, SELECTOR, TAINT, WARNING, full_report, report, result
@@ -199,8 +198,8 @@ def test_what_one_deleted_file_causes_is_one_block():
 
 
 def test_many_skipped_files_are_told_by_kind():
-    charts = [Skipped(f"c{number}", f"chart {number} is not in this repository") for number in range(9)]
-    others = [Skipped(f"o{number}", f"reason {number}") for number in range(7)]
+    charts = [unread_input(f"c{number}", f"chart {number} is not in this repository") for number in range(9)]
+    others = [unread_input(f"o{number}", f"reason {number}") for number in range(7)]
     coverage = Coverage(skipped=(*others, *charts))
     assert text(coverage=coverage).splitlines()[:7] == [
         "skipped: c0: chart 0 is not in this repository (and 8 more like it)",

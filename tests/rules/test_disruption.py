@@ -132,7 +132,7 @@ class TestBlocksDrain:
         result = says(
             one(self.RULE, web(2), job("migrate", app="web"), budget("web", "minAvailable: 2")), "warning", "2"
         )
-        assert "only while the pods of Job shop/migrate run" in result.finding.doubts[0].settle
+        assert "only while the pods of Job shop/migrate run" in result.finding.doubts[0].reason
 
     @pytest.mark.parametrize(("config", "severity"), [("", "error"), (PARTIAL, "warning")])
     def test_at_the_number_that_lands(self, config, severity):

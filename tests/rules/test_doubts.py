@@ -105,7 +105,7 @@ def test_a_guessed_pairing_gives_no_error():
     files = {".podfit.yaml": config, "infra/pools.yaml": GROUP, "apps/web.yaml": web("lane: dta")}
     (result,) = results_of(files, RULE)
     assert str(result.severity) == "warning"
-    assert "guessed" in result.finding.doubts[0].settle
+    assert "guessed" in result.finding.doubts[0].reason
 
 
 @pytest.mark.parametrize(

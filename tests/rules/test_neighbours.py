@@ -261,4 +261,4 @@ class TestAlternativeOverlays:
         sized = {size: workload("db", "", requests(f"memory: {size}Gi"), RECREATE) for size in (1, 6)}
         (result,) = results_of(CLUSTER | overlays("db", small=sized[1], large=sized[6]), FULL)
         assert str(result.severity) == "warning"
-        assert "db/large is deployed, not db/small" in result.finding.doubts[0].settle
+        assert "db/large is deployed, not db/small" in result.finding.doubts[0].reason

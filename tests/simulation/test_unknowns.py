@@ -40,7 +40,7 @@ def test_a_zone_that_no_file_rules_out_is_no_error():
     drills = [{"name": "outage", "events": {"loseZone": "eu-west-1a"}}]
     (result,) = results_of(documents(app("web"), config=pools(pool("main"), drills=drills)), "drill-failed")
     assert str(result.severity) == "warning"
-    assert "No file states the zones of pool main" in result.finding.doubts[0].settle
+    assert "No file states the zones of pool main" in result.finding.doubts[0].reason
 
 
 def test_trouble_that_owes_nothing_to_the_events_is_folded():

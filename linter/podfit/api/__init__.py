@@ -9,6 +9,7 @@ from podfit.model.cluster import (
     Cluster,
     Inventory,
 )
+from podfit.model.doubts import Doubt
 from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement, Term
 from podfit.model.labels.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
@@ -36,8 +37,8 @@ from podfit.model.objects import (
 from podfit.model.pods import Container, HostPort, Pod, PodTerm, Spread
 from podfit.model.pools import Label, Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, STORAGE, UNIT, format_quantity, format_resources, is_extended
-from podfit.model.reporting.coverage import ClusterSummary, Skipped
-from podfit.model.reporting.findings import Doubt, Edit, Finding, Fix, Related, Severity
+from podfit.model.reporting.coverage import ClusterSummary
+from podfit.model.reporting.findings import Edit, Finding, Fix, Related, Severity
 from podfit.model.reporting.results import Undecided
 from podfit.model.reporting.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
@@ -172,7 +173,6 @@ __all__ = [
     "Severity",
     "Shortage",
     "Site",
-    "Skipped",
     "SpillChoice",
     "Spread",
     "Stall",

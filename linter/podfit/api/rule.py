@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
+from podfit.model.doubts import Doubt
 from podfit.model.meta import Meta
-from podfit.model.reporting.coverage import ClusterSummary, Skipped
+from podfit.model.reporting.coverage import ClusterSummary
 from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.results import Result, RuleText, Undecided
 from podfit.model.settings import Waiver
@@ -35,7 +36,7 @@ class Review:
     results: Sequence[Result]
     waivers: Sequence[WaiverUse]
     today: date
-    skipped: Sequence[Skipped] = ()
+    skipped: Sequence[Doubt] = ()
     """Of every cluster, and the files that belong to none."""
     clusters: Sequence[ClusterSummary] = ()
 

@@ -57,12 +57,12 @@ class _View:
     @cached_property
     def _sees_the_pools(self) -> bool:
         may_hold = (defines_pools(file, text) for file, text in self._left_out.items())
-        return bool(self._graph.pools) and not any(each.hides_pools for each in self.unchecked) and not any(may_hold)
+        return bool(self._graph.pools) and not any(each.hides_nodes for each in self.unchecked) and not any(may_hold)
 
     @cached_property
     def _judged(self) -> set[str]:
         graph = self._graph
-        return {str(item.meta.id) for item in graph.judged if not item.meta.unit.provisional}
+        return {str(item.meta.id) for item in graph.judged if not item.meta.unit.doubt}
 
     @cached_property
     def _left_out(self) -> dict[str, str]:

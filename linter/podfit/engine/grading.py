@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from podfit.model.location import NOWHERE
 from podfit.model.meta import Meta
-from podfit.model.reporting.findings import Doubt, Finding, Severity
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.results import Place, Result, RuleText
 
 
@@ -26,8 +26,8 @@ class Grader:
     def grade(self, rule: RuleText, cluster: str, finding: Finding) -> Result | None:
         """None for a repeat, as when two overlays share the base that is at fault."""
         subject = finding.subject
-        if subject and subject.unit.provisional and not any(doubt.kind == "values" for doubt in finding.doubts):
-            finding = replace(finding, doubts=(*finding.doubts, Doubt("values", subject.unit.provisional)))
+        if subject and subject.unit.doubt and not any(doubt.kind == "values" for doubt in finding.doubts):
+            finding = replace(finding, doubts=(*finding.doubts, subject.unit.doubt))
         finding = _with_fix_judged(finding, rule)
         at = subject.name_ref if subject and finding.at is NOWHERE else finding.at
         place = Place(at.span(), finding.label)

@@ -9,8 +9,9 @@ from pathlib import Path
 from podfit.engine.outcomes import Outcome, summary_of
 from podfit.engine.request import Request
 from podfit.model.cluster import Cluster
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.export import EXPORT
-from podfit.model.reporting.coverage import ClusterSummary, Remedy, Skipped
+from podfit.model.reporting.coverage import ClusterSummary
 from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.placement.graph import Graph
@@ -32,7 +33,7 @@ class ClusterPaths:
 
     settings: ClusterSettings
     paths: tuple[Path, ...]
-    unread: tuple[Skipped, ...]
+    unread: tuple[Doubt, ...]
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ def _is_wanted(workspace: Workspace, cluster: ClusterSettings, path: Path) -> bo
     return disk.lexists(path) or bool(absent_at(workspace.memo, str(path)))
 
 
-def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Skipped]:
+def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -> dict[Path, Doubt]:
     """A pull request can edit the configuration, so only the command line may lead podfit out of the repository."""
     outside = {}
     for path in own:
@@ -205,7 +206,7 @@ def _outside(workspace: Workspace, own: Sequence[Path], asked: Sequence[Path]) -
             name = workspace.name(path)
             advice = f"Name it on the command line too: podfit check . {name}"
             remedy = Remedy(f"outside {name}", f"the listed path {name} is outside the repository", advice)
-            outside[path] = Skipped(name, remedy.problem, hides_pools=True, hides_workloads=True, remedy=remedy)
+            outside[path] = unread_input(name, remedy.problem, pools=True, objects=True, remedy=remedy)
     return outside
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
 
-from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.doubts import Doubt, clauses
 from podfit.model.pools import Pool
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
@@ -28,27 +27,21 @@ _PLUGINS_ON = {
 @dataclass(frozen=True)
 class Inventory:
     pools: tuple[Pool, ...] = ()
-    gaps: tuple[str, ...] = ()
-    """Why there may be more pools, each a clause that names what to add. With none, the inventory is complete."""
+    doubts: tuple[Doubt, ...] = ()
+    """Those that may hide nodes. With none, the inventory is complete."""
     platform: str | None = None
     """Configured, or inferred from the pools."""
     several_clusters: tuple[str, ...] = ()
     """Signs that these pools belong to more than one cluster."""
-    gap_details: tuple[InventoryGap, ...] = ()
-    """What each of `gaps` could supply. Read `causes` instead."""
 
     @property
     def complete(self) -> bool:
-        return not self.gaps
+        return not self.doubts
 
-    @cached_property
-    def causes(self) -> tuple[InventoryGap, ...]:
-        """`gaps`, each with what it could supply. One that has no details could supply anything."""
-        return tuple(
-            gap
-            for reason in self.gaps
-            for gap in [each for each in self.gap_details if each.reason == reason] or [InventoryGap(reason)]
-        )
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """Why there may be more pools, in words."""
+        return tuple(dict.fromkeys(clauses(self.doubts).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +52,7 @@ class Cluster:
     """Workloads and all that `model.objects` defines, in the order of their files."""
     invalid: tuple[Finding, ...] = ()
     unreadable: tuple[Finding, ...] = ()
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[Doubt, ...] = ()
     reached: frozenset[str] = frozenset()
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     hints: tuple[str, ...] = ()
@@ -88,7 +81,7 @@ class Cluster:
     def may_hide_objects(self, namespace: str | None = None) -> bool:
         """Whether something unread could define more objects, in one namespace or in any."""
         return any(
-            skipped.hides_workloads and (namespace is None or skipped.namespace in (None, namespace))
+            skipped.hides_objects and (namespace is None or skipped.namespace in (None, namespace))
             for skipped in self.skipped
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.doubts import Doubt
 from podfit.model.pools import Pool
 from podfit.model.settings import Webhook
 
@@ -31,7 +31,7 @@ class Export:
     unchecked_namespaces: tuple[str | None, ...] = ()
     """Where files that went unchecked may hold more objects. None stands for every namespace."""
     pools: tuple[Pool, ...] = ()
-    gaps: tuple[InventoryGap, ...] = ()
+    gaps: tuple[Doubt, ...] = ()
     """Why there may be more pools. With none, these are all."""
     platform: str | None = None
     kubernetes_version: str | None = None

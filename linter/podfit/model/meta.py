@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from podfit.model.doubts import Doubt
 from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import Labels
 from podfit.model.location import Ref
@@ -27,8 +28,8 @@ class Unit(NamedTuple):
     name: str
     rendered: bool = False
     """Rendered units that define the same object are alternatives to each other."""
-    provisional: str = ""
-    """Set when other values could change its objects. Says what would settle it; their errors become warnings."""
+    doubt: Doubt | None = None
+    """Set when other values could change its objects."""
 
 
 @dataclass(frozen=True, eq=False)

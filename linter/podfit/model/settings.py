@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from podfit.model.doubts import Doubt
 from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.quantity import Resources
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Severity
 
 DEFAULT_CLUSTER = "default"
@@ -87,7 +87,7 @@ class ClusterSettings(FrozenFields):
     """`podfit init` paired these workloads with these pools, and nobody has confirmed it."""
     globbed: frozenset[Path] = frozenset()
     """The paths that a glob matched. Nobody named these, so they are read as if they were found in a folder."""
-    unread_paths: tuple[Skipped, ...] = ()
+    unread_paths: tuple[Doubt, ...] = ()
     """Those that the configuration lists, but that are gone or lie outside the repository."""
     in_part: bool = False
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""

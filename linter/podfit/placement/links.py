@@ -93,7 +93,7 @@ def picks_one_component(selector: LabelSelector | None, workload: Workload) -> b
 def may_share_budget(budget: PodDisruptionBudget, workload: Workload) -> bool:
     """For a budget whose own pods are known. A stranger's labels that no file shows are not taken to be theirs."""
     stated: Labels = {key: value for key, value in workload.pod.labels.items() if isinstance(key, str)}
-    is_stranger = workload.meta.unit.provisional and workload.meta.unit != budget.meta.unit
+    is_stranger = workload.meta.unit.doubt and workload.meta.unit != budget.meta.unit
     return not (is_stranger and budget.selector and budget.selector.matches(stated) is NO)
 
 

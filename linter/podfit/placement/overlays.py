@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
+from podfit.model.doubts import Doubt
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS
-from podfit.model.reporting.findings import Doubt
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
 from podfit.model.workloads import Workload

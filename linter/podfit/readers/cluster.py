@@ -6,11 +6,11 @@ from functools import cache
 from pkgutil import resolve_name
 
 from podfit.model.cluster import Cluster, Inventory
+from podfit.model.doubts import Doubt
 from podfit.model.kinds import Role, kind_of
 from podfit.model.meta import Meta
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pods import Gap
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.workloads import Workload
@@ -42,10 +42,10 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row]
     return Cluster(
         settings,
         inventory,
-        settle_ownership([item for item in found if not isinstance(item, Finding | Skipped)]),
+        settle_ownership([item for item in found if not isinstance(item, Finding | Doubt)]),
         (*invalid, *(item for item in found if isinstance(item, Finding))),
         tuple(loaded.unreadable),
-        (*loaded.skipped, *(item for item in found if isinstance(item, Skipped))),
+        (*loaded.skipped, *(item for item in found if isinstance(item, Doubt))),
         reached=frozenset(loaded.reached),
     )
 

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from podfit.model.doubts import Doubt
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
-from podfit.model.reporting.findings import Doubt, Finding, Related
+from podfit.model.reporting.findings import Finding, Related
 from podfit.model.reporting.wording import counted, listed
 from podfit.model.workloads import Workload
 from podfit.placement.explain.doubts import pool_doubts

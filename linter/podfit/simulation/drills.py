@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from podfit.model.doubts import Doubt
 from podfit.model.location import Ref
 from podfit.model.meta import ObjectId
-from podfit.model.reporting.findings import Doubt, Finding, Severity
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.results import Undecided
 from podfit.model.reporting.wording import counted, listed
 from podfit.model.settings import Stated, UsageError
@@ -105,7 +106,7 @@ def run_drill(simulator: Simulator, drill: Drill) -> DrillResult:
 
 
 def _unread(graph: Graph) -> str:
-    return listed(dict.fromkeys(item.file for item in graph.cluster.skipped if item.hides_workloads), 2)
+    return listed(dict.fromkeys(item.file for item in graph.cluster.skipped if item.hides_objects), 2)
 
 
 def run_drills(graph: Graph) -> Iterator[Finding | Undecided]:

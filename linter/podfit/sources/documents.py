@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from podfit.model.doubts import Doubt
 from podfit.model.kinds import Role, kind_of
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Document:
 @dataclass
 class Loaded:
     documents: list[Document] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Doubt] = field(default_factory=list)
     unreadable: list[Finding] = field(default_factory=list)
     """Each also has an entry in `skipped`."""
     several_clusters: list[str] = field(default_factory=list)

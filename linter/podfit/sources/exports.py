@@ -3,10 +3,10 @@
 import json
 import re
 
+from podfit.model.doubts import Remedy, unread_input
 from podfit.model.export import EXPORT
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.settings import UsageError
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.yaml.positions import YamlOrigin
@@ -27,7 +27,7 @@ def is_export(text: str) -> bool:
 def load_own_output(name: str, text: str) -> Loaded | None:
     """None for any other text. Raises `UsageError`: without half of its cluster, a check must not pass."""
     if _POOLS_REPORT.match(text):
-        return Loaded(skipped=[Skipped(name, _NOT_AN_EXPORT.problem, hides_pools=True, remedy=_NOT_AN_EXPORT)])
+        return Loaded(skipped=[unread_input(name, _NOT_AN_EXPORT.problem, pools=True, remedy=_NOT_AN_EXPORT)])
     if not is_export(text):
         return None
     try:

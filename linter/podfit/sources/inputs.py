@@ -7,7 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import Doubt
 from podfit.sources.files import disk
 from podfit.sources.files.walk import bounds_of, is_within, real_path_within, walk
 from podfit.sources.files.workspace import Workspace
@@ -21,8 +21,8 @@ _PATH = re.compile(r"(?<![\w.*/-])[\w*-]*+[./][\w.*/-]*")
 
 
 def with_inputs(
-    workspace: Workspace, skipped: list[Skipped], inputs: Callable[[], tuple[Iterable[str], object]]
-) -> list[Skipped]:
+    workspace: Workspace, skipped: list[Doubt], inputs: Callable[[], tuple[Iterable[str], object]]
+) -> list[Doubt]:
     """Fills in `inputs` where a program failed. The function gives absolute paths, and any other data."""
     failed = [each for each in skipped if each.remedy and each.remedy.program_failed and not each.inputs]
     if not failed:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several
@@ -66,14 +66,14 @@ def load_with_links(
     return loaded, found
 
 
-def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Skipped]:
+def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Doubt]:
     name = plain.workspace.name
     listed: set[str] = set()
     for file, folder in fixtures.items():
         if folder not in listed and file.endswith(MANIFESTS) and name(file) not in reached:
             text = plain.read(file).text
             listed.update([folder] if sniffing.mentions_workloads(text) or sniffing.mentions_pools(text) else ())
-    return [Skipped(name(folder), "taken for fixtures; name the folder to check it") for folder in listed]
+    return [unread_input(name(folder), "taken for fixtures; name the folder to check it") for folder in listed]
 
 
 def _prefer_commands_output(loaded: Loaded) -> None:

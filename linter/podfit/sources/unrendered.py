@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.kinds import kind_of
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import PROGRAMS, TEMPLATES
@@ -37,22 +37,22 @@ _PROGRAM_POOLS = re.compile(r"node_?(?:group|pool)s?\b|agentPool|karpenter", re.
 _NODE_STACK = re.compile(r"AWS::AutoScaling::AutoScalingGroup(?s:.*?)(?:kubernetes\.io|k8s\.io)/cluster")
 
 
-def hidden_in(name: str, text: str) -> list[Skipped]:
+def hidden_in(name: str, text: str) -> list[Doubt]:
     """For a file that gave no object: what it may hide, if anything."""
     if name.endswith(PROGRAMS):
         pools, workloads = bool(_PROGRAM_POOLS.search(text)), bool(_PROGRAM_WORKLOADS.search(text))
         suffix = name.rpartition(".")[2]
         if suffix.endswith("sonnet"):
-            return [Skipped(name, "Jsonnet that nothing here imports")] if workloads else []
+            return [unread_input(name, "Jsonnet that nothing here imports")] if workloads else []
         reason = f"podfit does not evaluate {suffix} files"
-        return [Skipped(name, reason, pools, workloads)] if pools or workloads else []
+        return [unread_input(name, reason, pools, workloads)] if pools or workloads else []
     if not any(word in text for word in _CUES):
         return []
     text = _COMMENT.sub("", text)
     if "AWS::" in text and (sniffing.mentions_pools(text) or _NODE_STACK.search(text)):
-        return [Skipped(name, "a CloudFormation stack that may define nodes", hides_pools=True)]
+        return [unread_input(name, "a CloudFormation stack that may define nodes", pools=True)]
     if ("chart" in text or "helmfile" in name) and _HELMFILE.search(text):
-        return [Skipped(name, HELMFILE, hides_workloads=True)]
+        return [unread_input(name, HELMFILE, objects=True)]
     if name.endswith(TEMPLATES) and (sniffing.is_manifest(text) or sniffing.is_talos(text)):
         return [] if sniffing.is_inert(text) else [unread(name, TEMPLATE, text)]
     is_list_of_objects = re.match(r'\s*\[\s*\{\s*"(?:apiVersion|kind)"', text)
@@ -61,16 +61,16 @@ def hidden_in(name: str, text: str) -> list[Skipped]:
     if "apiVersion" in text and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text)):
         return [unread(name, "it holds Kubernetes objects inside something else", text)]
     if sniffing.steers_pods(text) and not name.endswith((".podfit.yaml", ".podfit.yml")):
-        return [Skipped(name, "values or a patch that nothing here uses", hides_workloads=True)]
+        return [unread_input(name, "values or a patch that nothing here uses", objects=True)]
     return []
 
 
-def is_generated(skipped: Skipped) -> bool:
+def is_generated(skipped: Doubt) -> bool:
     """It is a template or a program, which a `render` command would cover."""
     return skipped.reason == TEMPLATE or skipped.reason.startswith("podfit does not evaluate")
 
 
-def with_remedy(skipped: Skipped) -> Skipped:
+def with_remedy(skipped: Doubt) -> Doubt:
     return replace(skipped, remedy=_GENERATED) if is_generated(skipped) and not skipped.remedy else skipped
 
 

@@ -97,7 +97,7 @@ def _refused(graph: Graph, item: Workload, rejections: Sequence[Rejection]) -> F
 
 def _doubts(graph: Graph, item: Workload, rejection: Rejection) -> tuple[Doubt, ...]:
     return (
-        *[Doubt("inventory" if rejection.doubts_inventory else "unresolved", rejection.doubt)] * bool(rejection.doubt),
+        *filter(None, [rejection.doubt]),
         *mixing_doubts(graph, (item.meta, *(source.meta for source in rejection.rests_on))),
         *values_doubts(rejection.rests_on),
         *(platform_doubts(graph) if rejection.plugin in _BY_PLATFORM else ()),

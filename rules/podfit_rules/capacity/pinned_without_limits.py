@@ -72,7 +72,7 @@ def check(graph: Graph) -> Iterator[Finding]:
                     advice=f"Set a limit, or a LimitRange default:\nresources:\n  limits:\n    {resource}: {amount}"
                     if amount
                     else f"Set resources.limits.{resource}, here or as a LimitRange default.",
-                    level=NOTE if resource == CPU or item.floor == 0 or item.meta.unit.provisional else None,
+                    level=NOTE if resource == CPU or item.floor == 0 or item.meta.unit.doubt else None,
                     key=container.name,
                 )
 

@@ -118,7 +118,7 @@ def _ignores_the_cordon(graph: Graph, item: Workload) -> Iterator[Finding]:
         label=f"tolerates {_CORDON.key}",
         advice="Remove this toleration." if toleration.key else "Name the key of each taint that it needs to tolerate.",
         # A chart's default says little about the release.
-        level=NOTE if item.meta.unit.provisional else None,
+        level=NOTE if item.meta.unit.doubt else None,
         key="cordon",
     )
 

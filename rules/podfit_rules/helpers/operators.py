@@ -9,7 +9,7 @@ class UnseenPods:
     def __init__(self, graph: Graph) -> None:
         cluster = graph.cluster
         metas = [item.meta for item in cluster.all(UnknownResource) + cluster.all(PostgresCluster)]
-        self._unread = {skipped.namespace for skipped in cluster.skipped if skipped.hides_workloads}
+        self._unread = {skipped.namespace for skipped in cluster.skipped if skipped.hides_objects}
         self._namespaces = {meta.namespace for meta in metas if meta.namespace is not None}
         self._units = {meta.unit.name for meta in metas if meta.namespace is None}
 

@@ -77,7 +77,7 @@ class Suggester:
 
     def suggest(self, requirement: Requirement) -> Suggestion | None:
         cluster, found = self._graph.cluster, self._nearest(requirement)
-        unseen = cluster.settings.inventory == "partial" or any(each.hides_pools for each in cluster.skipped)
+        unseen = cluster.settings.inventory == "partial" or any(each.hides_nodes for each in cluster.skipped)
         return found and replace(found, may_be_right=unseen and not cluster.inventory.complete)
 
     def _nearest(self, requirement: Requirement) -> Suggestion | None:

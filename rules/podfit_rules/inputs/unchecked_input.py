@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from podfit.api import NOWHERE, WARNING, ClusterSummary, Finding, Review, Rule, Skipped, counted, describe, listed
+from podfit.api import NOWHERE, WARNING, ClusterSummary, Doubt, Finding, Review, Rule, counted, describe, listed
 from podfit_rules.helpers.examples import LIMITS, documents, workload
 
 TEXT = describe(
@@ -35,7 +35,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
 def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
     """A cause that several clusters share is reported for the first of them."""
     cluster_of = {each: cluster.name for cluster in reversed(run.clusters) for each in cluster.skipped}
-    by_cause: dict[str, list[Skipped]] = {}
+    by_cause: dict[str, list[Doubt]] = {}
     for each in run.skipped:
         if each.remedy:
             by_cause.setdefault(each.remedy.key, []).append(each)

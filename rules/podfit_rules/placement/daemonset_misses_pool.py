@@ -69,7 +69,7 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known: set[Taint]) -> Iterator[Finding]:
     in_use = {found for found in item.pod.tolerations if shut and any(found.tolerates(taint) is YES for taint in known)}
-    unseen = not graph.cluster.inventory.complete or bool(item.meta.unit.provisional)
+    unseen = not graph.cluster.inventory.complete or bool(item.meta.unit.doubt)
 
     def was_meant(miss: NearMiss | None) -> bool:
         if miss is None or miss.field == "effect":

@@ -75,7 +75,7 @@ def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause:
     blamed = blame(graph, item, clause)[0]
     guess = labels.suggest(blamed[0]) if len(blamed) == 1 else None
     inventory = graph.cluster.inventory
-    for_elsewhere = inventory.several_clusters or item.is_daemon or item.meta.unit.provisional
+    for_elsewhere = inventory.several_clusters or item.is_daemon or item.meta.unit.doubt
     unsure = (for_elsewhere and not (guess and guess.plain)) or not (inventory.complete or guess)
     fix = guess.fix if guess else None
     if fix and (for_elsewhere or not inventory.complete):
@@ -95,7 +95,7 @@ def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause:
 
 
 def _out_of_reach(graph: Graph, item: Workload, requirements: tuple[Requirement, ...]) -> Finding | None:
-    if item.is_daemon or item.meta.unit.provisional or item in graph.stranded:
+    if item.is_daemon or item.meta.unit.doubt or item in graph.stranded:
         return None
     preferred = graph.filters.select((Clause(requirements),), graph.filters.hidden_from(item)).matches
     if any(graph.reach(item).on(node_set).at_best for node_set in preferred):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import unread_input
 from podfit.model.settings import ClusterSettings
 from podfit.readers.pools import read_inventory
 from tests.readers.pools import samples
@@ -96,11 +96,11 @@ def test_complete(texts):
     assert inventory(*texts).complete
 
 
-@pytest.mark.parametrize("hides_pools", [True, False])
-def test_only_an_unread_pool_file_is_a_gap(hides_pools):
+@pytest.mark.parametrize("pools", [True, False])
+def test_only_an_unread_pool_file_is_a_gap(pools):
     loaded = load(samples.EKSCTL)
-    loaded.skipped.append(Skipped("x.yaml", "broken", hides_pools=hides_pools, hides_workloads=True))
-    assert read_inventory(loaded, ClusterSettings())[0].complete is not hides_pools
+    loaded.skipped.append(unread_input("x.yaml", "broken", pools=pools, objects=True))
+    assert read_inventory(loaded, ClusterSettings())[0].complete is not pools
 
 
 def test_the_configuration_overrides():

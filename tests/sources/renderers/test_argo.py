@@ -75,7 +75,7 @@ def test_a_local_chart_gets_its_files_inline_values_and_parameters(tmp_path):
         """
     result = loaded(tmp_path, {**chart(), "charts/web/prod.yaml": "nodeSelector:\n  pool: gpu\n", "app.yaml": app})
     (document,) = of_kind(result)
-    assert (namespaces(result), document.unit.provisional, result.skipped) == ({"shop": "store"}, "", [])
+    assert (namespaces(result), document.unit.doubt, result.skipped) == ({"shop": "store"}, None, [])
     assert (document.data["spec"]["replicas"], place(document, "spec", "replicas")) == (6, "app.yaml:16")
     assert place(document, *POD, "nodeSelector", "pool") == "charts/web/prod.yaml:2"
     assert place(document, *POD, "nodeSelector", "disk") == "app.yaml:13"
@@ -237,9 +237,9 @@ def test_a_template_patch_is_run_or_makes_the_result_provisional(tmp_path):
     text = "{{- if .big }}\nspec: {source: {helm: {valuesObject: {nodeSelector: {pool: gpu}}}}}\n{{- end }}\n"
     both = {"list": {"elements": [{"name": "a", "pool": "x", "big": True}, {"name": "b", "pool": "x"}]}}
     result = with_set(tmp_path, both, templatePatch=text)
-    assert (pools(result), {each.unit.provisional for each in of_kind(result)}) == ({"a": "gpu", "b": "x"}, {""})
+    assert (pools(result), {each.unit.doubt for each in of_kind(result)}) == ({"a": "gpu", "b": "x"}, {None})
     live = with_set(tmp_path, {"matrix": {"generators": [elements("a"), {"clusters": {}}]}}, templatePatch=text)
-    assert "templatePatch" in of_kind(live)[0].unit.provisional
+    assert "templatePatch" in of_kind(live)[0].unit.doubt.reason
 
 
 def test_value_files_are_globbed_and_a_missing_one_is_a_finding(tmp_path):

@@ -116,7 +116,7 @@ def test_what_nothing_deploys_is_listed_and_not_judged(tmp_path):
         files |= {f"apps/base/{name}/kustomization.yaml": "resources: [a.yaml]", f"apps/base/{name}/a.yaml": text}
     result = loaded(tmp_path, files)
     assert (names(result), of_kind(result, "NodePool"), result.several_clusters) == (["extra", "flux", "web"], [], [])
-    assert [(each.file, each.hides_pools) for each in result.skipped] == [
+    assert [(each.file, each.hides_nodes) for each in result.skipped] == [
         ("apps/base/old/kustomization.yaml", False),
         ("apps/base/pools/kustomization.yaml", True),
         ("apps/prod/ks.yaml", False),
@@ -136,7 +136,7 @@ def test_another_repository_is_out_of_sight(tmp_path):
         "web.yaml": deployment(),
     }
     result = loaded(tmp_path, files)
-    assert [(each.hides_workloads, each.namespace) for each in result.skipped] == [(True, "far"), (False, None)]
+    assert [(each.hides_objects, each.namespace) for each in result.skipped] == [(True, "far"), (False, None)]
     assert [each.unit.rendered for each in of_kind(result)] == [False]
 
 
@@ -156,7 +156,7 @@ def test_a_release_of_a_local_chart_is_rendered_with_its_values(tmp_path):
     result = loaded(tmp_path, files)
     (document,) = of_kind(result)
     assert document.data["metadata"] == {"name": "shop", "namespace": "store"}
-    assert (document.data["spec"]["replicas"], document.unit.provisional, result.skipped) == (3, "", [])
+    assert (document.data["spec"]["replicas"], document.unit.doubt, result.skipped) == (3, None, [])
     assert place(document, "spec", "replicas") == "apps/shop.yaml:8"
     assert place(document, *POD, "nodeSelector", "pool") == "apps/prod.yaml:3"
 
@@ -167,7 +167,7 @@ def test_a_release_of_a_local_chart_is_rendered_with_its_values(tmp_path):
 )
 def test_values_that_are_not_known_make_a_release_provisional(tmp_path, spec, cause):
     (document,) = of_kind(loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL, spec)}))
-    assert cause in document.unit.provisional
+    assert cause in document.unit.doubt.reason
 
 
 def test_a_release_on_standard_input_is_followed(tmp_path):
@@ -197,8 +197,8 @@ def test_of_a_remote_chart_the_values_that_steer_pods_are_read(tmp_path):
         "shop.yaml:12",
     )
     assert top.ref.origin.literal(("spec", "nodeSelector", "pool")).path == ("spec", "values", "nodeSelector", "pool")
-    assert top.unit.provisional
-    assert [(each.file, each.hides_workloads, each.namespace) for each in result.skipped] == [
+    assert top.unit.doubt
+    assert [(each.file, each.hides_objects, each.namespace) for each in result.skipped] == [
         ("shop.yaml", True, "store")
     ]
 
@@ -231,7 +231,7 @@ values:
 
 def test_a_post_renderer_is_applied_to_a_local_chart(tmp_path):
     (document,) = of_kind(loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL, POST_RENDERER)}))
-    assert (pod(document)["tolerations"], document.unit.provisional) == ([{"key": "gpu", "operator": "Exists"}], "")
+    assert (pod(document)["tolerations"], document.unit.doubt) == ([{"key": "gpu", "operator": "Exists"}], None)
     assert document.data["metadata"]["namespace"] == "store" and not document.data["metadata"].get("annotations")
     assert place(document, *POD, "tolerations", 0, "key") == "shop.yaml:14"
     assert place(document, *POD, "nodeSelector", "pool") == "shop.yaml:16"
@@ -313,14 +313,14 @@ def test_an_artifact_may_be_made_of_a_subfolder(tmp_path):
 
 def test_a_field_that_podfit_does_not_know_makes_the_result_provisional(tmp_path):
     (web,) = of_kind(loaded(tmp_path, {"entry.yaml": entry("apps", "rewrite: all"), "apps/web.yaml": deployment()}))
-    assert "rewrite" in web.unit.provisional
+    assert "rewrite" in web.unit.doubt.reason
 
 
 @pytest.mark.parametrize("ignored", [True, False])
 def test_a_missing_values_file_stops_flux_unless_it_is_ignored(tmp_path, ignored):
     fields = f", valuesFiles: [charts/web/values.yaml, gone.yaml], ignoreMissingValuesFiles: {ignored}}}"
     result = loaded(tmp_path, {**chart(), "shop.yaml": release(LOCAL[:-1] + fields)})
-    assert (len(result.unreadable), bool(of_kind(result)[0].unit.provisional)) == (not ignored, not ignored)
+    assert (len(result.unreadable), bool(of_kind(result)[0].unit.doubt)) == (not ignored, not ignored)
 
 
 def config_map(namespace, text):
@@ -336,7 +336,7 @@ def test_values_from_come_from_the_releases_namespace_and_leave_its_target_alone
     files = {**chart(), "shop.yaml": release(LOCAL, spec), "extra.yaml": config_map(home, r"m6i\.large")}
     (document,) = of_kind(loaded(tmp_path, files))
     assert document.data["metadata"] == {"name": "far-shop", "namespace": "far"}
-    assert (pod(document).get("nodeSelector"), bool(document.unit.provisional)) == (pool, pool is None)
+    assert (pod(document).get("nodeSelector"), bool(document.unit.doubt)) == (pool, pool is None)
 
 
 def test_a_source_is_taken_from_the_namespace_that_is_named(tmp_path):

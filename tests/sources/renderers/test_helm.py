@@ -12,11 +12,11 @@ pytestmark = pytest.mark.usefixtures("renderers")
 REMOTE = "dependencies: [{name: redis, version: 1.0.0, repository: '%s', condition: redis.enabled}]"
 
 
-def test_a_chart_with_only_its_defaults_is_provisional(tmp_path):
+def test_a_chart_with_only_its_defaults_may_lack_values(tmp_path):
     result = loaded(tmp_path, chart())
     (document,) = result.documents
     assert (document.unit.name, document.unit.rendered, result.skipped) == ("charts/web", True, [])
-    assert "defaults" in document.unit.provisional
+    assert "defaults" in document.unit.doubt.reason
 
 
 def test_a_field_is_located_in_the_values_that_set_it_or_else_the_template(tmp_path):
@@ -25,7 +25,7 @@ def test_a_field_is_located_in_the_values_that_set_it_or_else_the_template(tmp_p
     result = loaded(tmp_path, files, cluster=cluster)
     (document,) = pickle.loads(pickle.dumps(result.documents))
     requests = (*POD, "containers", 0, "resources", "requests")
-    assert (document.unit.provisional, result.skipped) == ("", [])
+    assert (document.unit.doubt, result.skipped) == (None, [])
     assert place(document, *POD, "nodeSelector", "pool") == "prod.yaml:5"
     assert place(document, *requests, "memory") == "prod.yaml:3"
     assert place(document, *requests, "cpu") == "charts/web/values.yaml:4"

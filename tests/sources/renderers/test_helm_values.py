@@ -136,7 +136,7 @@ def test_a_well_known_daemon_set_takes_room_on_every_node():
 
 def test_a_missing_toleration_says_that_the_chart_may_have_one():
     (result,) = results_of(release("nodeSelector: {pool: large}"), "missing-toleration")
-    assert "default toleration" in result.finding.doubts[0].settle
+    assert "default toleration" in result.finding.doubts[0].reason
 
 
 def test_a_post_renderer_voids_the_values_that_it_patches():

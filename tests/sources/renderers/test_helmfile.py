@@ -70,7 +70,7 @@ def releases(monkeypatch):
 def test_an_environment_is_rendered_with_its_own_values(tmp_path):
     (web,) = of_kind(result := in_environment(tmp_path, SHOP))
     assert pod(web)["nodeSelector"] == {"tier": "high", "pool": "gpu", "zone": Unknown("$(ZONE)")}
-    assert (web.unit.provisional, result.skipped, result.several_clusters) == ("", [], [])
+    assert (web.unit.doubt, result.skipped, result.several_clusters) == (None, [], [])
     assert place(web, *POD, "nodeSelector", "tier") == "web.yaml.gotmpl:5"
     assert place(web, *POD, "nodeSelector", "pool") == "env/prod.yaml:1"
     (web,) = of_kind(in_environment(tmp_path, SHOP, variables={"ZONE": "a"}))
@@ -87,7 +87,7 @@ def test_with_no_environment_named_each_usable_one_is_an_alternative(tmp_path):
 def test_a_cluster_takes_the_environment_of_its_own_name(tmp_path):
     assert names(loaded(tmp_path, SHOP, cluster=ClusterSettings("production", (tmp_path,)))) == ["web"]
     other = loaded(tmp_path, SHOP, cluster=ClusterSettings("east", (tmp_path,)))
-    assert all("helmfileEnvironment" in each.unit.provisional for each in other.documents)
+    assert all("helmfileEnvironment" in each.unit.doubt.reason for each in other.documents)
 
 
 def test_an_environment_that_does_not_exist_is_reported(tmp_path):
@@ -99,7 +99,7 @@ def test_without_helmfile_the_literal_parts_are_read(tmp_path, stand_in, monkeyp
     stand_in("helm", 'exec REAL "$@"')
     monkeypatch.setenv("PATH", os.environ["PATH"].split(os.pathsep)[0])
     result = in_environment(tmp_path, SHOP)
-    assert all(each.unit.provisional for each in result.documents)
+    assert all(each.unit.doubt for each in result.documents)
     assert "web" in names(result)
     assert {each.remedy.key for each in result.skipped} == {"helmfile-missing"}
     literal = {
@@ -108,19 +108,19 @@ def test_without_helmfile_the_literal_parts_are_read(tmp_path, stand_in, monkeyp
         "v.yaml": "nodeSelector: {pool: gpu}",
     }
     (web,) = of_kind(result := loaded(tmp_path / "literal", literal))
-    assert (pod(web)["nodeSelector"], web.unit.provisional, result.skipped) == ({"pool": "gpu"}, "", [])
+    assert (pod(web)["nodeSelector"], web.unit.doubt, result.skipped) == ({"pool": "gpu"}, None, [])
 
 
-def test_a_choice_made_on_an_unknown_value_is_provisional(tmp_path):
+def test_a_choice_made_on_an_unknown_value_may_lack_values(tmp_path):
     template = '{{ $size := requiredEnv "SIZE" }}\nreplicaCount: {{ if eq $size "big" }}9{{ else }}1{{ end }}'
     (web,) = of_kind(in_environment(tmp_path, {**SHOP, "web.yaml.gotmpl": template}))
-    assert "not known" in web.unit.provisional
+    assert "not known" in web.unit.doubt.reason
 
 
 def test_a_template_that_fails_costs_only_its_own_release(tmp_path):
     files = {**SHOP, "web.yaml.gotmpl": "replicaCount: {{ .Values.absent | int }}\nnodeSelector: {pool: gpu}"}
     result = in_environment(tmp_path, files, "dev")
-    assert {each.data["metadata"]["name"]: bool(each.unit.provisional) for each in result.documents} == {
+    assert {each.data["metadata"]["name"]: bool(each.unit.doubt) for each in result.documents} == {
         "web": True,
         "debug": False,
     }
@@ -135,7 +135,7 @@ def test_secrets_hide_only_the_keys_that_they_set(tmp_path):
         "s.yaml": "nodeSelector: {c: 'ENC[AES256_GCM,data:x]'}\nsops: {version: 3}",
     }
     (web,) = of_kind(loaded(tmp_path, files))
-    assert (pod(web)["nodeSelector"], web.unit.provisional) == ({"a": "b", "c": Unknown("$(secret)")}, "")
+    assert (pod(web)["nodeSelector"], web.unit.doubt) == ({"a": "b", "c": Unknown("$(secret)")}, None)
 
 
 LAYERED = {
@@ -264,7 +264,7 @@ def test_values_that_cannot_be_read_are_reported(tmp_path):
     result = loaded(tmp_path, {**chart(), "helmfile.yaml": helmfile, "v.yaml": "a:\n\tb: c\n"})
     assert [(each.at.span().file, each.at.span().line) for each in result.unreadable] == [("v.yaml", 2)]
     assert {(each.file, each.at.span().line) for each in result.skipped} == {("helmfile.yaml", 6), ("v.yaml", 1)}
-    assert of_kind(result)[0].unit.provisional
+    assert of_kind(result)[0].unit.doubt
 
 
 def test_a_helmfile_that_does_not_parse_is_a_finding(tmp_path):
@@ -277,4 +277,4 @@ def test_values_among_helms_default_arguments_are_a_doubt(tmp_path, arguments, i
     require("helm")
     state = f"helmDefaults: {{args: {arguments}}}\nreleases: [{{name: web, chart: ./charts/web}}]"
     (document,) = of_kind(loaded(tmp_path, {**chart(), "helmfile.yaml": state}))
-    assert bool(document.unit.provisional) == is_doubted
+    assert bool(document.unit.doubt) == is_doubted

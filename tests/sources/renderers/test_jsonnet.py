@@ -41,9 +41,9 @@ def test_objects_are_found_at_any_depth_and_traced_to_their_lines(tmp_path):
 def test_a_variable_without_a_value_is_unknown(tmp_path):
     files = program("function(name) app(name, std.extVar('POOL'))")
     (web,) = loaded(tmp_path, files, cluster=ClusterSettings(variables={"name": "web"})).documents
-    assert (pod(web)["nodeSelector"], "POOL" in web.unit.provisional) == ({"pool": Unknown("$(POOL)")}, True)
+    assert (pod(web)["nodeSelector"], "POOL" in web.unit.doubt.reason) == ({"pool": Unknown("$(POOL)")}, True)
     (web,) = loaded(tmp_path, files, cluster=ClusterSettings(variables={"name": "web", "POOL": "gpu"})).documents
-    assert (pod(web)["nodeSelector"], web.unit.provisional) == ({"pool": "gpu"}, "")
+    assert (pod(web)["nodeSelector"], web.unit.doubt) == ({"pool": "gpu"}, None)
 
 
 def test_tanka_environments(tmp_path, renderers):
@@ -64,7 +64,7 @@ def test_tanka_environments(tmp_path, renderers):
     }
     web, site = of_kind(result := loaded(tmp_path, files))
     assert (web.data["metadata"], pod(web)["nodeSelector"]) == ({"name": "web", "namespace": "shop"}, {"pool": "east"})
-    assert (site.data["spec"]["replicas"], bool(site.unit.provisional)) == (7, True)
+    assert (site.data["spec"]["replicas"], bool(site.unit.doubt)) == (7, True)
     assert result.several_clusters == ["the entry points deploy to east and west"]
 
 
@@ -83,7 +83,7 @@ def test_argo_cd_gives_its_arguments_and_libraries(tmp_path):
         "app.yaml": [application(path="apps", directory={"jsonnet": options})],
     }
     (web,) = of_kind(loaded(tmp_path, files))
-    assert (web.data["metadata"], web.unit.provisional) == ({"name": "web2", "namespace": "shop"}, "")
+    assert (web.data["metadata"], web.unit.doubt) == ({"name": "web2", "namespace": "shop"}, None)
 
 
 @pytest.mark.parametrize("reference", ["../outside.txt", "ABSOLUTE", "link.txt", ".git/config"])

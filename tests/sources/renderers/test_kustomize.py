@@ -162,7 +162,7 @@ def test_without_kustomize_its_input_is_unchecked(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     result = loaded(tmp_path, {**PROD, "base/web.yaml": deployment() + "---\n" + NODE_POOL})
     (skipped,) = result.skipped
-    assert (result.documents, skipped.hides_pools, skipped.hides_workloads) == ([], True, True)
+    assert (result.documents, skipped.hides_nodes, skipped.hides_objects) == ([], True, True)
     assert "kustomize is not on PATH" in skipped.reason and "install" in skipped.reason
 
 
@@ -230,7 +230,7 @@ def test_a_plugin_is_not_run_and_a_built_in_one_is(tmp_path):
     result = loaded(tmp_path, files)
     (document,) = result.documents
     assert place(document, *POD, "nodeSelector", "pool") == "prod/pool.yaml:9"
-    assert "Rewriter is a plugin" in document.unit.provisional
+    assert "Rewriter is a plugin" in document.unit.doubt.reason
 
 
 def test_a_local_chart_under_helm_charts_is_rendered(tmp_path):

@@ -88,9 +88,7 @@ def test_only_a_manifest_is_unreadable(tmp_path):
 def test_what_cannot_be_read_is_listed_and_not_judged(tmp_path, name, text, pools, workloads):
     result = loaded(tmp_path, {name: text})
     assert (result.documents, result.unreadable) == ([], [])
-    assert [(each.file, each.hides_pools, each.hides_workloads) for each in result.skipped] == [
-        (name, pools, workloads)
-    ]
+    assert [(each.file, each.hides_nodes, each.hides_objects) for each in result.skipped] == [(name, pools, workloads)]
 
 
 def test_a_template_that_a_pod_carries_as_data_is_no_reason_to_skip_it(tmp_path):

@@ -45,13 +45,13 @@ def test_what_a_patch_says_of_such_a_base_is_read(tmp_path, fetched):
     fields = f"patches: [{{path: p.yaml}}, {{target: {{kind: Deployment, name: far}}, patch: '{operations}'}}]"
     result = loaded(tmp_path, {**overlay(fields), "p.yaml": patch("far") + "---\n" + patch("own", "general")})
     own, far = result.documents
-    assert (pod(own)["nodeSelector"], own.unit.provisional) == ({"pool": "general"}, "")
+    assert (pod(own)["nodeSelector"], own.unit.doubt) == ({"pool": "general"}, None)
     assert far.data["spec"] == {
         "nodeSelector": {"pool": "gpu"},
         "tolerations": [{"key": "gpu"}],
         "runsAs": "Deployment",
     }
-    assert (place(far, "spec", "nodeSelector", "pool"), bool(far.unit.provisional)) == ("p.yaml:9", True)
+    assert (place(far, "spec", "nodeSelector", "pool"), bool(far.unit.doubt)) == ("p.yaml:9", True)
 
 
 def test_a_downloaded_base_is_built_and_findings_stay_in_the_repository(tmp_path, fetched):
@@ -65,7 +65,7 @@ def test_a_downloaded_base_is_built_and_findings_stay_in_the_repository(tmp_path
     )
     result = loaded(tmp_path, {**overlay("patches: [{path: p.yaml}]"), "p.yaml": patch("far")})
     _, far = sorted(of_kind(result), key=lambda each: "nodeSelector" in pod(each))
-    assert (result.skipped, far.unit.provisional, pod(far)["priorityClassName"]) == ([], "", "high")
+    assert (result.skipped, far.unit.doubt, pod(far)["priorityClassName"]) == ([], None, "high")
     assert place(far, *POD, "nodeSelector", "pool") == "p.yaml:9"
     assert {place(far, *POD, key) for key in ("priorityClassName", "containers")} == {"kustomization.yaml:3"}
 

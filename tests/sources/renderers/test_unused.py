@@ -21,7 +21,7 @@ def test_a_pool_that_its_kustomization_leaves_out_is_only_listed(tmp_path, other
         tmp_path, {**WEB, "north/kustomization.yaml": "resources: [web.yaml]", "north/n.yaml": NODE, **others}
     )
     assert (len(of_kind(result, "NodePool")), len(of_kind(result, "Node"))) == (pools, 1)
-    assert [(each.file, each.hides_pools) for each in result.skipped] == [("north/pool.yaml", True)] * bool(others)
+    assert [(each.file, each.hides_nodes) for each in result.skipped] == [("north/pool.yaml", True)] * bool(others)
 
 
 @pytest.mark.parametrize("folder", ["vendor", "pkg/testdata"])

@@ -70,7 +70,7 @@ def test_a_pool_file_that_does_not_parse_is_reported_and_the_rest_is_read(tmp_pa
     loaded = load(tmp_path, {"bad.tf": group(text, "bad"), "good.tf": group()})
     (finding,) = loaded.unreadable
     assert (finding.message, finding.at.span().line) == (f"bad.tf cannot be read: {problem}", line)
-    assert (len(loaded.documents), loaded.skipped[0].hides_pools) == (1, True)
+    assert (len(loaded.documents), loaded.skipped[0].hides_nodes) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_runaway_root_is_stopped_and_the_next_is_still_read(tmp_path, monkeypa
     endless = "[for a in range(999) : [for b in range(999) : [for c in range(999) : 1 if c < 0] if b < 999]]"
     files = {"a/main.tf": group(f"labels = {endless}"), "b/main.tf": group(name="b")}
     loaded = load(tmp_path, files)
-    assert [(each.file, each.hides_pools) for each in loaded.skipped] == [("a", True)]
+    assert [(each.file, each.hides_nodes) for each in loaded.skipped] == [("a", True)]
     assert "it takes more than" in loaded.skipped[0].reason
     assert [document.unit.name for document in loaded.documents] == ["b"]
 

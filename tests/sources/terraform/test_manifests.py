@@ -80,7 +80,7 @@ def test_a_manifest_that_does_not_resolve_is_listed_with_what_it_may_hide(tmp_pa
     """
     loaded = load(tmp_path, code)
     assert (loaded.documents, loaded.unreadable) == ([], [])
-    assert [(each.hides_pools, each.hides_workloads) for each in loaded.skipped] == [(True, True), (False, True)]
+    assert [(each.hides_nodes, each.hides_objects) for each in loaded.skipped] == [(True, True), (False, True)]
 
 
 def test_broken_yaml_is_reported_at_its_line(tmp_path):

@@ -89,11 +89,11 @@ def test_manifests_in_a_plan():
     ]
     loaded = load_plan("plan.json", show(resources, unknown={"kubectl_manifest.c": {"yaml_body": True}}))
     assert [document.data for document in loaded.documents] == [body, body]
-    assert [each.hides_pools for each in loaded.skipped] == [True]
+    assert [each.hides_nodes for each in loaded.skipped] == [True]
 
 
 def test_other_json_is_no_plan_and_a_cut_plan_is_unreadable():
     assert load_plan("a.json", '{"format_version": 1, "terraform_version": "1"}') is None
     assert load_plan("a.json", '{"kind": "Pod"}') is None
     loaded = load_plan("a.json", show([])[:80])
-    assert (loaded.unreadable[0].at.span().line, loaded.skipped[0].hides_pools) == (4, True)
+    assert (loaded.unreadable[0].at.span().line, loaded.skipped[0].hides_nodes) == (4, True)

@@ -233,7 +233,7 @@ def test_what_may_hold_more_pools(tmp_path, code, complete):
 
 def test_terragrunt_may_hold_pools(tmp_path):
     files = {"eks/terragrunt.hcl": 'terraform { source = "x" }', "dns/terragrunt.hcl": 'terraform { source = "x" }'}
-    assert [(each.file, each.hides_pools) for each in load(tmp_path, files).skipped] == [("eks/terragrunt.hcl", True)]
+    assert [(each.file, each.hides_nodes) for each in load(tmp_path, files).skipped] == [("eks/terragrunt.hcl", True)]
 
 
 def test_roots_with_a_cluster_each_are_a_sign_of_several_even_under_one_name(tmp_path):

@@ -54,7 +54,7 @@ def test_values_merge_in_order_and_each_field_points_at_its_own_line(tmp_path):
     assert place(root.child("nodeSelector", "capacity")) == ("more.yaml", 4, "capacity: spot")
     assert place(root.child("replicas"))[2] == "replicas = 3"
     assert place(root.child("nodeSelector", "example.test/tier"))[2] == "value = 2"
-    assert (str(job.source), job.namespace, job.provisional) == (
+    assert (str(job.source), job.namespace, job.doubt) == (
         "https://charts.example.test/shop 1.2.3",
         "default",
         "",
@@ -85,8 +85,8 @@ def test_settings_as_lists(tmp_path):
         'postrender { binary_path = "x" }',
     ],
 )
-def test_a_release_that_may_differ_is_provisional(tmp_path, body):
-    assert "helm_release.shop" in only_job(tmp_path, release(body)).provisional
+def test_a_release_that_may_differ_may_lack_values(tmp_path, body):
+    assert "helm_release.shop" in only_job(tmp_path, release(body)).doubt
 
 
 @pytest.mark.parametrize(

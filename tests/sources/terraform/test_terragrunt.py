@@ -97,7 +97,7 @@ def test_a_remote_module_is_read_once_it_is_fetched(tmp_path, monkeypatch):
     files = {"nodes/terragrunt.hcl": f'{source}\ninputs = {{ labels = {{ lane = "web" }} }}'}
     workspace = Workspace(tmp_path / "repo", tmp_path / "repo")
     (skipped,) = load(tmp_path / "repo", files, workspace=workspace).skipped
-    assert (skipped.hides_pools, skipped.remedy.key, "s3cret" in skipped.reason) == (True, "not-fetched", False)
+    assert (skipped.hides_nodes, skipped.remedy.key, "s3cret" in skipped.reason) == (True, "not-fetched", False)
     (address,) = workspace.store.wanted
     with workspace.store.draft() as draft:
         workspace.store.add(address, write(draft, {"eks-nodes/main.tf": MODULE}), "v1")
@@ -121,13 +121,13 @@ def test_roots_are_units_and_modules_with_their_variable_files(tmp_path):
 def test_generated_code_is_listed(tmp_path):
     generate = f'generate "more" {{\ncontents = <<T\n{group()}\nT\n}}'
     skipped = load(tmp_path, layout(unit(generate))).skipped
-    assert [(each.file, each.hides_pools) for each in skipped] == [("live/prod/nodes", True)]
+    assert [(each.file, each.hides_nodes) for each in skipped] == [("live/prod/nodes", True)]
 
 
 def test_a_module_that_is_not_downloaded_is_listed_unless_its_name_rules_it_out(tmp_path):
     source = 'terraform {{ source = "git::https://git.example.test/modules.git//{}?ref=v1" }}'
     files = {f"{name}/terragrunt.hcl": source.format(name) for name in ("shop", "vpc")}
-    assert [(each.file, each.hides_pools) for each in load(tmp_path, files).skipped] == [("shop/terragrunt.hcl", False)]
+    assert [(each.file, each.hides_nodes) for each in load(tmp_path, files).skipped] == [("shop/terragrunt.hcl", False)]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def find_environments(workspace: Workspace, found: Survey, roots: Sequence[Root]
         )
     tree = Tree(PlainFiles(workspace, ClusterSettings()), [workspace.root])
     # A chart that something here deploys has its values from there.
-    guessed = {document.unit.name for document in loaded.documents if document.unit.provisional}
+    guessed = {document.unit.name for document in loaded.documents if document.unit.doubt}
     for chart in found.charts:
         for environment, files in environment_files(tree, chart).items():
             if any(unit.startswith(f"{name(chart)} ({environment})") for unit in guessed):

@@ -109,7 +109,7 @@ def _lost(contents: Contents, clusters: Sequence[ProposedCluster], graphs: Seque
 
 def _explains_every_selector(graph: Graph, report: Report) -> bool:
     inventory = graph.cluster.inventory
-    if inventory.complete or any(gap.kind not in _GAPS_THAT_MAY_BE_EMPTY for gap in inventory.causes):
+    if inventory.complete or any(gap.cause not in _GAPS_THAT_MAY_BE_EMPTY for gap in inventory.doubts):
         return False
     doubts = (doubt for result in report.results if result.cluster == graph.name for doubt in result.finding.doubts)
     is_pinned = any(pin(workload.pod) for workload in graph.judged)

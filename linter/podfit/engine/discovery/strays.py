@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from podfit.engine.project import ClusterPaths, Project
-from podfit.model.reporting.coverage import Remedy, Skipped
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.sources import sniffing
 from podfit.sources.exports import is_export
 from podfit.sources.files import disk
@@ -20,7 +20,7 @@ _REMEDY = Remedy(
 )
 
 
-def strays(project: Project) -> Iterator[Skipped]:
+def strays(project: Project) -> Iterator[Doubt]:
     """Nothing under `--cluster`, where the other clusters' entry points are not followed."""
     clusters = project.settings.clusters
     if project.request.cluster or not all(cluster.paths for cluster in clusters):
@@ -38,7 +38,7 @@ def strays(project: Project) -> Iterator[Skipped]:
         if not (file in owned or file.startswith(folders) or file.startswith(templates)):
             name = project.workspace.name(file)
             if name not in known and _bears_on_placement(project.workspace, file):
-                yield Skipped(name, _REASON, remedy=_REMEDY)
+                yield unread_input(name, _REASON, remedy=_REMEDY)
 
 
 def left_out(project: Project, cluster: ClusterPaths, reached: Container[str]) -> dict[str, str]:

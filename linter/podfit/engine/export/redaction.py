@@ -8,7 +8,6 @@ from podfit.model.meta import Meta
 from podfit.model.objects import StorageClass
 from podfit.model.pods import Container, Pod
 from podfit.model.pools import AutoscalerFlag
-from podfit.model.reporting.bare_urls import with_bare_urls
 
 T = TypeVar("T")
 
@@ -38,10 +37,7 @@ def redacted(value: T) -> T:
 
 def _kept(record: object) -> dict[str, object]:
     match record:
-        case Meta():
-            unit = record.unit._replace(provisional=with_bare_urls(record.unit.provisional))
-            return {"annotations": _used(record.annotations), "unit": unit}
-        case Pod():
+        case Meta() | Pod():
             return {"annotations": _used(record.annotations)}
         case Container():
             # Placeholder pods and node agents are known by their image's name, or by the command `sleep`.

@@ -10,8 +10,8 @@ from podfit.engine.export.node_folding import with_nodes_folded
 from podfit.engine.export.redaction import redacted
 from podfit.engine.project import Project
 from podfit.model.cluster import Cluster
+from podfit.model.doubts import Doubt, clauses, more_nodes
 from podfit.model.export import Export, UncheckedFile
-from podfit.model.inventory_gaps import InventoryGap
 from podfit.model.objects import (
     LimitRange,
     Namespace,
@@ -22,7 +22,6 @@ from podfit.model.objects import (
     StorageClass,
     Volume,
 )
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.wording import listed
 from podfit.model.settings import UsageError
 from podfit.model.workloads import Workload
@@ -40,7 +39,7 @@ def side_of(project: Project, *, pools: bool) -> Export:
     # Without configured paths, what lies beside the given ones may be another cluster's.
     others = left_out(project, project.clusters[0], cluster.reached) if cluster.settings.paths else {}
     files = sorted(project.workspace.name(file) for file, text in others.items() if defines_pools(file, text) == pools)
-    gaps = [InventoryGap(f"the export leaves out {listed(files, 2)}")] if files and pools else []
+    gaps = [more_nodes(f"the export leaves out {listed(files, 2)}")] if files and pools else []
     return replace(export, unchecked=(*export.unchecked, *map(UncheckedFile, files)), gaps=(*export.gaps, *gaps))
 
 
@@ -54,19 +53,25 @@ def pools_side(cluster: Cluster) -> Export:
         for item in cluster.objects
         if isinstance(item, _OF_THE_PLATFORM) or (isinstance(item, Workload) and item.is_daemon)
     )
-    mixed = (InventoryGap(f"the export mixes several clusters: {sign}") for sign in inventory.several_clusters)
+    mixed = (more_nodes(f"the export mixes several clusters: {sign}") for sign in inventory.several_clusters)
     return Export(
         "Pools",
         cluster.name,
         _sorted_and_redacted(objects),
         _unchecked_namespaces(cluster),
         pools=tuple(map(redacted, with_nodes_folded(inventory.pools))),
-        gaps=(*inventory.causes, *mixed),
+        gaps=(
+            *(
+                more_nodes(why, gap.cause, gap.file) if gap.file else gap
+                for gap, why in clauses(inventory.doubts).items()
+            ),
+            *mixed,
+        ),
         platform=inventory.platform,
         kubernetes_version=str(cluster.kubernetes_version) if cluster.kubernetes_version else None,
         admission=cluster.settings.admission,
         webhooks=cluster.settings.webhooks,
-        unchecked=_unchecked(cluster, (each for each in cluster.skipped if each.hides_pools or each.hides_workloads)),
+        unchecked=_unchecked(cluster, (each for each in cluster.skipped if each.hides_nodes or each.hides_objects)),
     )
 
 
@@ -74,7 +79,7 @@ def workloads_side(cluster: Cluster) -> Export:
     """Raises `UsageError`."""
     if not cluster.all(Workload):
         raise UsageError(f"there is no workload to export in the cluster {cluster.name}")
-    unchecked = _unchecked(cluster, (each for each in cluster.skipped if each.hides_workloads))
+    unchecked = _unchecked(cluster, (each for each in cluster.skipped if each.hides_objects))
     objects = _sorted_and_redacted(cluster.objects)
     return Export("Workloads", cluster.name, objects, _unchecked_namespaces(cluster), unchecked=unchecked)
 
@@ -83,10 +88,10 @@ def _sorted_and_redacted(objects: Iterable[Any]) -> tuple[object, ...]:
     return tuple(map(redacted, sorted(objects, key=lambda item: item.meta.id.sort_key)))
 
 
-def _unchecked(cluster: Cluster, skipped: Iterable[Skipped]) -> tuple[UncheckedFile, ...]:
+def _unchecked(cluster: Cluster, skipped: Iterable[Doubt]) -> tuple[UncheckedFile, ...]:
     unreadable = {finding.at.span().file for finding in cluster.unreadable}
 
-    def recorded(each: Skipped) -> UncheckedFile:
+    def recorded(each: Doubt) -> UncheckedFile:
         # It fails a check of this repository, and the one that reads the export sees no such error.
         if each.file in unreadable:
             return UncheckedFile(each.file, "unreadable-file", fails_strict=True)
@@ -98,5 +103,5 @@ def _unchecked(cluster: Cluster, skipped: Iterable[Skipped]) -> tuple[UncheckedF
 
 
 def _unchecked_namespaces(cluster: Cluster) -> tuple[str | None, ...]:
-    namespaces = {each.namespace for each in cluster.skipped if each.hides_workloads}
+    namespaces = {each.namespace for each in cluster.skipped if each.hides_objects}
     return (None,) if None in namespaces else tuple(sorted(filter(None, namespaces)))

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from podfit.engine.policies.policy import Policy
 from podfit.engine.policies.values import Missing, Path, Table, Variable
+from podfit.model.doubts import Doubt
 from podfit.model.labels.keys import ARCH, REGION, SPOT_VALUES, ZONE
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
-from podfit.model.reporting.findings import Doubt, Finding, Related, Severity
+from podfit.model.reporting.findings import Finding, Related, Severity
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import YES, Unknown
 from podfit.model.workloads import Workload

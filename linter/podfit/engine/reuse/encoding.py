@@ -10,17 +10,18 @@ from typing import Any
 
 from podfit.api.rule import WaiverUse
 from podfit.engine.outcomes import Outcome, WaiverRecord
+from podfit.model.doubts import Doubt, Hidden, Remedy
 from podfit.model.location import NOWHERE, Excerpt, Ref, Span, ref_at
 from podfit.model.meta import Meta, ObjectId, Unit
-from podfit.model.reporting.coverage import ClusterSummary, Remedy, Skipped
+from podfit.model.reporting.coverage import ClusterSummary
 from podfit.model.reporting.excerpts import excerpt
-from podfit.model.reporting.findings import Doubt, Finding, Fix, Severity
+from podfit.model.reporting.findings import Finding, Fix, Severity
 from podfit.model.reporting.results import Place, Result, Undecided
 from podfit.model.settings import Waiver
 
 _CLASSES = (
     *(ClusterSummary, Doubt, Excerpt, Finding, Fix, ObjectId, Outcome, Place, Remedy, Result),
-    *(Severity, Skipped, Span, Undecided, Unit, Waiver, WaiverRecord, WaiverUse),
+    *(Hidden, Severity, Span, Undecided, Unit, Waiver, WaiverRecord, WaiverUse),
 )
 _MAKERS: dict[str, Callable[..., object]] = {
     **{each.__name__: each for each in _CLASSES},
@@ -51,8 +52,8 @@ def _arguments(value: Any) -> Any:
             value = replace(value, text="", excerpt=excerpt(value))
         case Meta():
             return value.id, value.unit
-        case Severity():
-            return [int(value)]
+        case Severity() | Hidden():
+            return [value.value]
         case date():
             return [value.isoformat()]
         case Finding():

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain
 
 from podfit.engine.review.sides import Sides
-from podfit.model.inventory_gaps import InventoryGap
-from podfit.model.reporting.findings import Doubt, Finding
+from podfit.model.doubts import Doubt
+from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Result
 from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
@@ -40,7 +40,7 @@ class Lifter:
             return None
         for workload in self._harmed(finding):
             if self._is_no_excuse(finding, workload):
-                reasons = dict.fromkeys(doubt.settle for doubt in finding.doubts if doubt.kind == "values")
+                reasons = dict.fromkeys(doubt.reason for doubt in finding.doubts if doubt.kind == "values")
                 lines = (f"a doubt that is older than this change does not count: {reason}" for reason in reasons)
                 evidence = (*finding.evidence, *lines)
                 if not self._is_stranded(workload) and _doubts_the_pools(finding):
@@ -78,7 +78,7 @@ class Lifter:
         then, now, was = self._sides.then, self._sides.now, self._sides.predecessors[workload]
         is_subject = workload.meta is finding.subject
         if workload in now.rejections or not now.pools:
-            profiles = (gap for gap in helpful_gaps(then, was) if gap.kind == "fargate")
+            profiles = (gap for gap in helpful_gaps(then, was) if gap.cause == "fargate")
             if any(gap.selectors is not None for gap in profiles):
                 return True
         if is_subject and (workload in now.stranded or was in then.stranded):
@@ -95,12 +95,12 @@ class Lifter:
             if gaps and self._joins_unseen_pool(workload):
                 return False
             # Hosts that only the deletion of the known ones makes room for are no sign that there are others.
-            old_kinds = {gap.kind for gap in then.cluster.inventory.causes}
-            meant = (gap for gap in gaps if gap.kind in old_kinds or gap.kind not in _IMPLIED_BY_ABSENCE)
+            old_kinds = {gap.cause for gap in then.cluster.inventory.doubts}
+            meant = (gap for gap in gaps if gap.cause in old_kinds or gap.cause not in _IMPLIED_BY_ABSENCE)
             return self.new_gaps.isdisjoint(gaps) and not any(is_meant_for(gap, workload) for gap in meant)
         if doubt.kind == "values":
-            own_is_new = workload.meta.unit.provisional and not was.meta.unit.provisional
-            return doubt.settle in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)
+            own_is_new = workload.meta.unit.doubt and not was.meta.unit.doubt
+            return doubt in self._old_values_doubts and not own_is_new and _blanks(workload) <= _blanks(was)
         if doubt.kind == "clusters":
             return bool(then.cluster.inventory.several_clusters)
         if doubt.kind == "pods":
@@ -123,29 +123,29 @@ class Lifter:
         return any(wanted == set(other.pod.requirements) for other in unmatched)
 
     @cached_property
-    def new_gaps(self) -> set[InventoryGap]:
+    def new_gaps(self) -> set[Doubt]:
         """Those that the change itself brings."""
         then, now = self._sides.then, self._sides.now
-        before = {self._renamed(gap) for gap in then.cluster.inventory.causes}
+        before = {self._renamed(gap) for gap in then.cluster.inventory.doubts}
         had_karpenter = any(pool.karpenter for pool in then.pools)
         pool_files = {pool.ref.span().file for pool in (*then.pools, *now.pools)}
         old_groups = {value for values in then.known_labels.values.values() for value in values}
 
-        def is_new(gap: InventoryGap) -> bool:
-            if gap.kind in _IMPLIED_BY_ABSENCE or (gap.kind == "karpenter-pools" and had_karpenter):
+        def is_new(gap: Doubt) -> bool:
+            if gap.cause in _IMPLIED_BY_ABSENCE or (gap.cause == "karpenter-pools" and had_karpenter):
                 return False
-            if gap.kind == "node-group":
+            if gap.cause == "node-group":
                 return gap.subject not in old_groups
-            if gap.kind == "unread-file":
-                edited, held_pools = _changes_meaning(self._changes.diff(gap.subject)), gap.subject in pool_files
+            if gap.cause == "unread-file":
+                edited, held_pools = _changes_meaning(self._changes.diff(gap.file)), gap.file in pool_files
                 # A missing pool may have moved into an edited file. An unedited pool file was only unlisted.
                 if edited and held_pools:
-                    return self._may_hide_a_moved_pool(gap.subject)
+                    return self._may_hide_a_moved_pool(gap.file)
                 if edited or held_pools:
                     return edited
-            return (gap.kind, gap.subject or gap.reason, gap.selectors) not in before
+            return (gap.cause, gap.file or gap.subject or gap.reason, gap.selectors) not in before
 
-        return set(filter(is_new, now.cluster.inventory.causes))
+        return set(filter(is_new, now.cluster.inventory.doubts))
 
     def _may_hide_a_moved_pool(self, file: str) -> bool:
         """For a file that is read in part: more of it is unread now, or it lost a pool and gained other lines."""
@@ -154,24 +154,24 @@ class Lifter:
         gained_lines = any(hunk.added for hunk in self._changes.diff(file).hunks)
         return (has < had and gained_lines) or not _unread_parts(now, file) <= _unread_parts(then, file)
 
-    def _renamed(self, gap: InventoryGap) -> tuple[object, ...]:
+    def _renamed(self, gap: Doubt) -> tuple[object, ...]:
         """What tells a gap of the base from others, with today's file names."""
-        words = gap.subject or gap.reason
+        words = gap.file or gap.subject or gap.reason
         for new, old in self._changes.renames.items():
             words = words.replace(old, new)
-        return gap.kind, words, gap.selectors
+        return gap.cause, words, gap.selectors
 
     @cached_property
     def _old_releases(self) -> set[str]:
         """The units that the base knew only by their values."""
         then = self._sides.then
         stated = {item.meta.unit.name for item in then.workloads if item.fragment}
-        return stated | {skipped.unit for skipped in then.cluster.skipped if skipped.unit}
+        return stated | {each.subject for each in then.cluster.skipped if each.subject}
 
     @cached_property
-    def _old_values_doubts(self) -> set[str]:
+    def _old_values_doubts(self) -> set[Doubt | None]:
         """Today's words for the doubt on each release that was in doubt at the base too."""
-        return {new.unit.provisional for new, old in self._sides.former_metas.items() if old.unit.provisional}
+        return {new.unit.doubt for new, old in self._sides.former_metas.items() if old.unit.doubt}
 
 
 def _changes_meaning(diff: FileDiff) -> bool:
@@ -181,7 +181,7 @@ def _changes_meaning(diff: FileDiff) -> bool:
 
 
 def _unread_parts(graph: Graph, file: str) -> set[str]:
-    return {each.reason for each in graph.cluster.skipped if each.file == file and each.hides_pools}
+    return {each.reason for each in graph.cluster.skipped if each.file == file and each.hides_nodes}
 
 
 def _doubts_the_pools(finding: Finding) -> bool:

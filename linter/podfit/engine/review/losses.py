@@ -7,9 +7,10 @@ from podfit.engine.review.lifting import Lifter
 from podfit.engine.review.pairing import pair_objects
 from podfit.engine.review.references import lost_references
 from podfit.engine.review.sides import Sides, known_pools
+from podfit.model.doubts import Doubt
 from podfit.model.labels.keys import ARCH, BETA_KEYS, INSTANCE_TYPE
 from podfit.model.pools import Pool
-from podfit.model.reporting.findings import Doubt, Finding, Related
+from podfit.model.reporting.findings import Finding, Related
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, YES
 from podfit.model.workloads import Workload
@@ -48,7 +49,7 @@ def _lost_pools(sides: Sides, lifter: Lifter, workload: Workload, unlisted: dict
         return
     if not now.is_judged(workload):
         # A pool file that no longer reads is reported as such.
-        if (had := sides.former_pools(workload)) and not any(gap.kind == "unread-file" for gap in lifter.new_gaps):
+        if (had := sides.former_pools(workload)) and not any(gap.cause == "unread-file" for gap in lifter.new_gaps):
             doubts = () if now.cluster.settings.inventory == "complete" else (_ELSEWHERE,)
             yield _loss(workload, f"loses {listed(had, 3)}, and no node pool is left in sight", doubts, had[0])
     elif unlisted and workload.meta.unit.rendered:

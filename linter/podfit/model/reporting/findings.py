@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import partial
 from typing import Literal, NamedTuple
 
+from podfit.model.doubts import Doubt
 from podfit.model.location import Ref
 from podfit.model.meta import Meta
 from podfit.model.reporting.bare_urls import with_bare_urls
@@ -25,15 +26,6 @@ class Related(NamedTuple):
 
     ref: Ref
     message: str
-
-
-class Doubt(NamedTuple):
-    """Something unknown that would make a finding vanish if it went the finding's way. Lowers an error."""
-
-    kind: Literal["inventory", "values", "clusters", "guess", "mismatch", "pods", "estimate", "order", "unresolved"]
-    """Under `--base`, all but the last three stop counting where they stood on both sides of the change."""
-    settle: str
-    """One sentence: why this is not certain, and what would settle it."""
 
 
 @dataclass(frozen=True)
@@ -94,4 +86,3 @@ class Finding:
             object.__setattr__(self, name, bare(getattr(self, name)))
         object.__setattr__(self, "evidence", tuple(map(bare, self.evidence)))
         object.__setattr__(self, "related", tuple(Related(ref, bare(text)) for ref, text in self.related))
-        object.__setattr__(self, "doubts", tuple(Doubt(kind, bare(text)) for kind, text in self.doubts))

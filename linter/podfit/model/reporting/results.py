@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from podfit.model.doubts import Doubt
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding, Severity
 
 
@@ -69,7 +69,7 @@ class Coverage:
     clusters: int = 0
     pools: int = 0
     workloads: int = 0
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[Doubt, ...] = ()
     undecided: tuple[Undecided, ...] = ()
     partial: tuple[str, ...] = ()
     """The clusters whose inventory is partial."""
@@ -98,7 +98,7 @@ class Report:
     known: int = 0
     """Findings left out because the baseline or the base revision has them."""
     changes: tuple[ReachChange, ...] = ()
-    unanswered: tuple[Skipped, ...] = ()
+    unanswered: tuple[Doubt, ...] = ()
     """What the change under review touches, and a program failed to render."""
     path_prefix: str = ""
     """From the repository's root to the working directory, for formats whose paths start at the root."""

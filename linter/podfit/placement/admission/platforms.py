@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.doubts import Doubt
 from podfit.model.labels.keys import HOSTNAME, is_custom
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.reporting.wording import listed
@@ -51,16 +51,23 @@ def _critical_priority(graph: Graph, workload: Workload) -> Iterator[Rejection]:
             workload.pod.ref.child("priorityClassName"),
             NOWHERE,
             _CRITICAL_QUOTA.format(name),
-            "The quota may be made elsewhere.",
+            Doubt("unresolved", "The quota may be made elsewhere."),
         )
 
 
 def _autopilot(graph: Graph, workload: Workload) -> Iterator[Rejection]:
-    gap = next((gap for gap in graph.cluster.inventory.causes if gap.kind == "autopilot"), None)
+    gap = next((gap for gap in graph.cluster.inventory.doubts if gap.cause == "autopilot"), None)
     if gap is None or any(pool.meta.kind != "ComputeClass" and not pool.is_node for pool in graph.pools):
         return
     for reason, at, advice in _autopilot_limits(graph, workload):
-        yield Rejection("Autopilot", reason, at, gap.ref, advice, "Autopilot's limits change with GKE's releases.")
+        yield Rejection(
+            "Autopilot",
+            reason,
+            at,
+            gap.ref,
+            advice,
+            Doubt("unresolved", "Autopilot's limits change with GKE's releases."),
+        )
 
 
 def _autopilot_limits(graph: Graph, workload: Workload) -> Iterator[tuple[str, Ref, str]]:
@@ -86,17 +93,17 @@ def _autopilot_limits(graph: Graph, workload: Workload) -> Iterator[tuple[str, R
 
 def _fargate(graph: Graph, workload: Workload) -> Iterator[Rejection]:
     """Where Fargate is all that a cluster has. A DaemonSet makes no pod there, so none of its pods waits."""
-    gaps = [gap for gap in graph.cluster.inventory.causes if gap.kind != "no-pools"]
+    gaps = [gap for gap in graph.cluster.inventory.doubts if gap.cause != "no-pools"]
     if graph.pools or not gaps or workload.is_daemon:
         return
-    if all(gap.kind == "fargate" and not may_take(graph, gap, workload) for gap in gaps):
+    if all(gap.cause == "fargate" and not may_take(graph, gap, workload) for gap in gaps):
         reason, at, advice = _why_not_fargate(gaps, workload)
         doubt = "The cluster may have node groups or profiles that are defined elsewhere."
         reason += ", and the cluster has no node group"
-        yield Rejection("Fargate", reason, at, gaps[0].ref, advice, doubt, doubts_inventory=True)
+        yield Rejection("Fargate", reason, at, gaps[0].ref, advice, Doubt("inventory", doubt) if doubt else None)
 
 
-def _why_not_fargate(gaps: list[InventoryGap], workload: Workload) -> tuple[str, Ref, str]:
+def _why_not_fargate(gaps: list[Doubt], workload: Workload) -> tuple[str, Ref, str]:
     pod, selectors = workload.pod, [selector for gap in gaps for selector in gap.selectors or ()]
     if pod.annotations.get(_COMPUTE_TYPE) == "ec2":
         at = Ref(pod.ref.origin, pod.ref.path[:-1]).child("metadata", "annotations", _COMPUTE_TYPE)

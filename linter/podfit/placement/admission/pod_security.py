@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from podfit.model.doubts import Doubt
 from podfit.model.objects import Namespace, SecurityMutator
 from podfit.model.pods import SecurityBreach
 from podfit.model.versions import parse_version
@@ -63,9 +64,11 @@ def _policy_versions(directory: Directory, namespace: Namespace) -> tuple[int, .
     return tuple(min(minor, pinned.minor if pinned else _LATEST) for minor in possible)
 
 
-def _doubt(directory: Directory, breach: SecurityBreach, oldest: int) -> str:
+def _doubt(directory: Directory, breach: SecurityBreach, oldest: int) -> Doubt | None:
     if not breach.holds_at(oldest):
-        return f"This holds from Kubernetes 1.{breach.since}. Set `kubernetesVersion` to settle it."
+        return Doubt(
+            "unresolved", f"This holds from Kubernetes 1.{breach.since}. Set `kubernetesVersion` to settle it."
+        )
     if mutators := directory.cluster.all(SecurityMutator):
-        return f"{mutators[0].meta} changes security contexts at admission, and may mend this."
-    return ""
+        return Doubt("unresolved", f"{mutators[0].meta} changes security contexts at admission, and may mend this.")
+    return None

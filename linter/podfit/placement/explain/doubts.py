@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from podfit.model.doubts import Doubt, clauses
 from podfit.model.meta import Meta
-from podfit.model.reporting.findings import Doubt
 from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.capacity.count import Count
@@ -36,7 +36,8 @@ def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
     """For a finding that says the known pools cannot do something for these workloads."""
     unpinned = [workload for workload in workloads if not graph.known_labels.selects_known_pool(workload.pod)]
     doubts = []
-    if reasons := dict.fromkeys(gap.reason for workload in unpinned for gap in helpful_gaps(graph, workload)):
+    helpful = (gap for workload in unpinned for gap in helpful_gaps(graph, workload))
+    if reasons := dict.fromkeys(clauses(helpful).values()):
         doubts.append(Doubt("inventory", f"There may be more pools: {listed(reasons, 2)}."))
     if unpinned and (counts := mismatch(graph)):
         share = f"{counts[0]} of the {counts[1]} pinned workloads match no pool"
@@ -80,9 +81,7 @@ def _pairing_doubts(graph: Graph) -> tuple[Doubt, ...]:
 
 def values_doubts(objects: Iterable[HasMeta]) -> tuple[Doubt, ...]:
     """For a finding that rests on objects other than its subject, which other chart values could change."""
-    return tuple(
-        dict.fromkeys(Doubt("values", item.meta.unit.provisional) for item in objects if item.meta.unit.provisional)
-    )
+    return tuple(dict.fromkeys(item.meta.unit.doubt for item in objects if item.meta.unit.doubt))
 
 
 def _brings_its_pools(graph: Graph, workload: Workload) -> bool:

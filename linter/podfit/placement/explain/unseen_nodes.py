@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from podfit.model.inventory_gaps import FargateSelector, GapKind, InventoryGap
+from podfit.model.doubts import Cause, Doubt, FargateSelector
 from podfit.model.labels.keys import ARCH, BETA_KEYS, KARPENTER_CAPACITY_TYPE, OS, POOL_NAME_KEYS, is_custom
 from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.pods import Pod
@@ -21,37 +21,37 @@ _FARGATE_LABELS = {_COMPUTE_TYPE: "fargate", OS: "linux", ARCH: "amd64"}
 _LARGEST_FARGATE_POD = {CPU: 16 * UNIT, MEMORY: 120 * 2**30 * UNIT}
 
 
-def helpful_gaps(graph: Graph, workload: Workload) -> list[InventoryGap]:
+def helpful_gaps(graph: Graph, workload: Workload) -> list[Doubt]:
     """The gaps whose nodes might take the workload."""
-    return [gap for gap in graph.cluster.inventory.causes if may_take(graph, gap, workload)]
+    return [gap for gap in graph.cluster.inventory.doubts if may_take(graph, gap, workload)]
 
 
-def may_take(graph: Graph, gap: InventoryGap, workload: Workload) -> bool:
-    if gap.kind == "fargate" and not _suits_fargate(gap, workload):
+def may_take(graph: Graph, gap: Doubt, workload: Workload) -> bool:
+    if gap.cause == "fargate" and not _suits_fargate(gap, workload):
         return False
-    if gap.kind == "known-pool":
+    if gap.cause == "known-pool":
         clauses = clauses_of(workload.pod, volumes=False)
         pools = [pool for pool in graph.pools if gap.subject in (pool.name, pool.meta.name)]
         return not pools or any(match_any(clauses, pool).possible for pool in pools)
-    label = _LABELS.get(gap.kind)
+    label = _LABELS.get(gap.cause)
     return label is None or any(
         all(label(BETA_KEYS.get(key, key), workload.pod).overlaps(wanted) for key, wanted in clause.by_key.items())
         for clause in clauses_of(workload.pod, volumes=False)
     )
 
 
-def is_meant_for(gap: InventoryGap, workload: Workload) -> bool:
+def is_meant_for(gap: Doubt, workload: Workload) -> bool:
     """Whether the gap's nodes are more than a guess: the platform makes them on demand, or the pod asks for them.
 
     It holds only of a gap that `may_take` the workload.
     """
     clauses = clauses_of(workload.pod, volumes=False)
-    if gap.kind == "fargate":
+    if gap.cause == "fargate":
         asks = all(clause.by_key.get(_COMPUTE_TYPE) == ValueSet.of("fargate") for clause in clauses)
         return asks or gap.selectors is not None
-    if gap.kind == "karpenter-hosts":
+    if gap.cause == "karpenter-hosts":
         return all(any(clause.by_key.get(key) == ABSENT for key in _KARPENTER_KEYS) for clause in clauses)
-    return gap.kind in ("autopilot", "auto-provisioning")
+    return gap.cause in ("autopilot", "auto-provisioning")
 
 
 def _is_karpenters(key: str) -> bool:
@@ -83,7 +83,7 @@ def _on_provisioned_gke(key: str, pod: Pod) -> ValueSet:
     return ABSENT if is_custom(key) and not (tolerated or pod.has_gap("tolerations")) else ANYTHING
 
 
-_LABELS: dict[GapKind, Callable[[str, Pod], ValueSet]] = {
+_LABELS: dict[Cause, Callable[[str, Pod], ValueSet]] = {
     "karpenter-hosts": _on_karpenter_hosts,
     "fargate": _on_fargate,
     "auto-mode": _on_auto_mode,
@@ -93,7 +93,7 @@ _LABELS: dict[GapKind, Callable[[str, Pod], ValueSet]] = {
 """What a label may be on each kind's nodes. The kinds that are not listed may have any label."""
 
 
-def _suits_fargate(gap: InventoryGap, workload: Workload) -> bool:
+def _suits_fargate(gap: Doubt, workload: Workload) -> bool:
     pod = workload.pod
     if workload.is_daemon or pod.host_network or pod.host_ports or pod.annotations.get(_COMPUTE_TYPE) == "ec2":
         return False

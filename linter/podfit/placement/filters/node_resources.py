@@ -25,7 +25,7 @@ class Room:
 
     def joined_by(self, daemon: Workload, mask: int) -> "Room":
         used, certain = self._used
-        certain = certain if daemon.meta.unit.provisional else total((certain, daemon.pod.requests))
+        certain = certain if daemon.meta.unit.doubt else total((certain, daemon.pod.requests))
         return Room(self.machines, mask, (*self.daemons, daemon), (total((used, daemon.pod.requests)), certain))
 
     def less(self, requests: Resources) -> "Room":

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from podfit.model.reporting.coverage import Remedy, Skipped
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.reporting.wording import nearest
 from podfit.readers.config.reading import Reading
 from podfit.readers.fields import Field
@@ -18,7 +18,7 @@ class ListedPaths:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self.unread: list[Skipped] = []
+        self.unread: list[Doubt] = []
         self.globbed: set[Path] = set()
 
     def one(self, field: Field, written: str) -> Path:
@@ -45,7 +45,7 @@ class ListedPaths:
 
     def _note_gone(self, field: Field, written: str, problem: str) -> None:
         remedy = Remedy(f"gone {written}", f"the listed path {written} {problem}", "Correct the path, or remove it.")
-        self.unread.append(Skipped(field.origin.file, remedy.problem, remedy=remedy, ref=field.ref))
+        self.unread.append(unread_input(field.origin.file, remedy.problem, remedy=remedy, ref=field.ref))
 
 
 def policy_files(pattern: Field, reading: Reading) -> list[Path]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from podfit.model.cluster import Cluster
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.export import EXPORT, Export
 from podfit.model.kinds import Role
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.reporting.wording import listed
 from podfit.model.settings import ClusterSettings
 from podfit.readers.cluster import read_cluster
@@ -21,7 +21,7 @@ def read_with_exports(loaded: Loaded, settings: ClusterSettings, kinds: Sequence
     for document, export in list(exports.items()):
         # Beside its own sources it would be a stale copy, and hide what a change does to them.
         if not pool_files.isdisjoint(pool.ref.origin.file for pool in export.pools):
-            loaded.skipped.append(Skipped(document.unit.name, "an export of pools that this run reads for itself"))
+            loaded.skipped.append(unread_input(document.unit.name, "an export of pools that this run reads for itself"))
             loaded.documents.remove(document)
             del exports[document]
     for document, export in exports.items():
@@ -43,7 +43,7 @@ def _with_settings_of(export: Export, own: ClusterSettings) -> ClusterSettings:
     )
 
 
-def _unchecked(document: Document, export: Export) -> Iterator[Skipped]:
+def _unchecked(document: Document, export: Export) -> Iterator[Doubt]:
     name, files = document.unit.name, dict.fromkeys(each.file for each in export.unchecked)
     reason = f"{listed(files, 3) if files else 'some files'} went unchecked in the repository that it was exported from"
     remedy = None
@@ -55,9 +55,9 @@ def _unchecked(document: Document, export: Export) -> Iterator[Skipped]:
             fails_strict=any(each.fails_strict for each in export.unchecked),
         )
     for namespace in export.unchecked_namespaces:
-        yield Skipped(name, reason, hides_workloads=True, namespace=namespace, remedy=remedy)
+        yield unread_input(name, reason, objects=True, namespace=namespace, remedy=remedy)
     if files and not export.unchecked_namespaces:
-        yield Skipped(name, reason, remedy=remedy)
+        yield unread_input(name, reason, remedy=remedy)
 
 
 def _all_objects(cluster: Cluster, exports: Sequence[Export]) -> Iterator[object]:

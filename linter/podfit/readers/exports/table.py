@@ -4,11 +4,11 @@ A new row needs a default, and a new stored sample that holds it. When the model
 give it a conversion.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
+from podfit.model.doubts import Doubt, FargateSelector, other_values
 from podfit.model.export import Export, UncheckedFile
-from podfit.model.inventory_gaps import FargateSelector, InventoryGap
 from podfit.model.labels.selectors import LabelSelector, Preference, Requirement, Term
 from podfit.model.labels.taints import Taint, Toleration
 from podfit.model.labels.values import ValueSet
@@ -95,6 +95,11 @@ _GAP_KINDS = Choice(
         "auto-provisioning",
     )
 )
+
+
+def _gap_kind(cause: str) -> str:
+    """The other causes could supply any node."""
+    return cause if cause in _GAP_KINDS.values else "anything"
 
 
 def _names_of_facts(facts: Fact) -> str:
@@ -188,9 +193,9 @@ RECORDS = {
         Row("ref", "ref", Ref, NOWHERE),
     ),
     "InventoryGap": Record(
-        InventoryGap,
+        partial(Doubt, "inventory"),
         Row("reason", "reason", str),
-        Row("kind", "kind", _GAP_KINDS, "anything"),
+        Row("kind", "cause", _GAP_KINDS, "anything", Conversion(_gap_kind, str)),
         Row("subject", "subject", str, ""),
         Row("selectors", "selectors", or_null(ListOf("FargateSelector")), None),
         Row("ref", "ref", Ref, NOWHERE),
@@ -483,7 +488,13 @@ RECORDS = {
         Unit,
         Row("name", "name", str),
         Row("rendered", "rendered", bool, False),
-        Row("provisional", "provisional", str, ""),
+        Row(
+            "provisional",
+            "doubt",
+            str,
+            "",
+            Conversion(lambda doubt: doubt.reason if doubt else "", other_values),
+        ),
     ),
     "UnknownResource": Record(UnknownResource, Row("meta", "meta", "Meta")),
     "Unread": Record(

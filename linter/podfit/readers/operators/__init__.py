@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import cast
 
+from podfit.model.doubts import other_values
 from podfit.model.kinds import kind_of
 from podfit.model.labels.values import as_integer
 from podfit.model.meta import Meta
@@ -70,7 +71,7 @@ def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterat
     doubt = next((each["reason"] for each in row.get("doubts", ()) if place.meets(each)), "")
     name = str(place.fill(row["name"])) if "name" in row else owner.name
     meta = replace(
-        owner, id=owner.id._replace(name=name), unit=owner.unit._replace(provisional=owner.unit.provisional or doubt)
+        owner, id=owner.id._replace(name=name), unit=owner.unit._replace(doubt=owner.unit.doubt or other_values(doubt))
     )
     template = assemble(row, place)
     faults = validate_scheduling(document, meta, template)

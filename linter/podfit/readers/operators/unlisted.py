@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from podfit.model.doubts import other_values, unread_input
 from podfit.model.location import dotted
 from podfit.model.meta import Meta
 from podfit.model.objects import UnknownResource
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field
 from podfit.readers.workloads.assembled import AssembledOrigin
@@ -28,7 +28,7 @@ def read_unlisted(meta: Meta, root: Field) -> Iterator[object]:
         yield _workload(meta, chain, f"{meta.name}:{dotted(chain[-1].path[1:])}" if whole[1:] else meta.name)
     if len(found) > len(whole):
         reason = f"{meta} has scheduling fields, but podfit does not know its kind; describe it under `kinds:`"
-        yield Skipped(meta.ref.origin.file, reason, ref=meta.name_ref)
+        yield unread_input(meta.ref.origin.file, reason, ref=meta.name_ref)
 
 
 def _pod_specs(chain: tuple[Field, ...]) -> Iterator[tuple[Field, ...]]:
@@ -62,7 +62,7 @@ def _workload(meta: Meta, chain: tuple[Field, ...], name: str) -> Workload:
     origin = AssembledOrigin(spec.ref, {("spec",): spec.ref, ("metadata",): metadata.ref})
     pod = read_pod(Field({"metadata": metadata.value, "spec": spec.value}, origin), {}, [])
     return Workload(
-        replace(meta, id=meta.id._replace(name=name), unit=meta.unit._replace(provisional=doubt)),
+        replace(meta, id=meta.id._replace(name=name), unit=meta.unit._replace(doubt=other_values(doubt))),
         pod,
         replicas=as_count(replicas),
         replicas_ref=replicas.ref if replicas else meta.name_ref,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from podfit.model.inventory_gaps import InventoryGap
+from podfit.model.doubts import Doubt, more_nodes
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
@@ -29,8 +29,8 @@ class ClusterClaim(NamedTuple):
 @dataclass
 class Found:
     pools: list[Pool] = field(default_factory=list)
-    gaps: list[InventoryGap | str] = field(default_factory=list)
-    """Why there may be more pools. A bare reason stands for a gap that could supply anything."""
+    gaps: list[Doubt] = field(default_factory=list)
+    """Why there may be more pools."""
     findings: list[Finding] = field(default_factory=list)
     """What the pool's own tool would reject."""
     clusters: list[ClusterClaim] = field(default_factory=list)
@@ -70,7 +70,11 @@ class Found:
         """The entries of a list of pools. One that does not resolve is a gap."""
         entries = [entry for entry in listed if entry]
         if any(type(entry.value) is not dict for entry in entries):
-            self.gaps.append(f"{what} in {listed.origin.file} do not resolve (list them under `pools:`)")
+            self.gaps.append(
+                more_nodes(
+                    f"{what} in {listed.origin.file} do not resolve (list them under `pools:`)", "unresolved-pools"
+                )
+            )
         return [entry for entry in entries if type(entry.value) is dict]
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from podfit.model.doubts import Doubt
 from podfit.model.kinds import CHART_VALUES, kind_of
 from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
-from podfit.model.reporting.findings import Doubt, Edit, Finding, Fix, Severity
+from podfit.model.reporting.findings import Edit, Finding, Fix, Severity
 from podfit.model.verdict import Unknown
 from podfit.model.versions import Version
 from podfit.readers.fields import Field, read_meta

@@ -24,7 +24,7 @@ class Detail(NamedTuple):
 def details(result: Result, coverage: Coverage) -> list[Detail]:
     finding = result.finding
     lines = [Detail("", line) for line in finding.evidence]
-    lines += [Detail("unsure", sentence) for sentence in dict.fromkeys(doubt.settle for doubt in finding.doubts)]
+    lines += [Detail("unsure", sentence) for sentence in dict.fromkeys(doubt.reason for doubt in finding.doubts)]
     if finding.advice:
         advice, _, yaml = finding.advice.rstrip().partition("\n")
         lines.append(Detail("help", advice, tuple(dedent(yaml).split("\n")) if yaml else ()))

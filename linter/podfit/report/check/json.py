@@ -45,7 +45,7 @@ def _finding(result: Result) -> dict[str, object]:
         "label": result.place.message,
         "evidence": finding.evidence,
         "advice": finding.advice,
-        "doubts": [{"kind": doubt.kind, "message": doubt.settle} for doubt in finding.doubts],
+        "doubts": [{"kind": doubt.kind, "message": doubt.reason} for doubt in finding.doubts],
         "lowered": result.lowered,
         "cause": result.caused_by,
         "blamed": result.blamed,

@@ -59,7 +59,7 @@ def assumptions(cluster: SimulatedCluster) -> list[str]:
         "there may be more pools: {}": files.inventory.gaps[:1],
         "what seem to be several clusters are packed as one: {}": files.inventory.several_clusters[:1],
         "what could not be read may hold more workloads: {}": [
-            item.file for item in files.skipped if item.hides_workloads
+            item.file for item in files.skipped if item.hides_objects
         ],
     }
     found = [text.replace("{}", listed(dict.fromkeys(names), 3), 1) for text, names in named.items() if names]
@@ -87,7 +87,7 @@ class Doubts:
         count = workload.ceiling if events.peak else workload.floor
         if count is None and not workload.is_daemon and workload not in events.scale:
             yield f"its replica count does not resolve, and is taken to be {scheduler.wanted[workload]}"
-        if workload.meta.unit.provisional:
+        if workload.meta.unit.doubt:
             yield "it is rendered without the values of its release"
         if workload.pod.priority is None and (workload in scheduler.preempted or scheduler.waiting(workload)):
             yield f"its PriorityClass {workload.pod.priority_class} is not defined in any file"

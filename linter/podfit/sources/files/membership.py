@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from podfit.model.reporting.coverage import Remedy
+from podfit.model.doubts import Remedy
 from podfit.model.settings import UsageError
 from podfit.sources.files import disk
 from podfit.sources.files.locations import repository_root

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Span
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.settings import ClusterSettings, UsageError
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
@@ -107,10 +107,10 @@ class PlainFiles:
             if sniffing.is_manifest(text) or sniffing.mentions_pools(text) or path in self.named or path == STDIN:
                 return unreadable(Span(name, read.line), read.problem, text)
             if text:
-                return Loaded(skipped=[Skipped(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
-            return Loaded(skipped=[Skipped(name, read.problem, hides_pools=True, hides_workloads=True)])
+                return Loaded(skipped=[unread_input(name, TOO_LARGE)] if read.problem == TOO_LARGE else [])
+            return Loaded(skipped=[unread_input(name, read.problem, pools=True, objects=True)])
         if path in self.named and path.endswith(".json") and not text.strip():
-            return Loaded(skipped=[Skipped(name, "it is empty", hides_pools=True, hides_workloads=True, remedy=_EMPTY)])
+            return Loaded(skipped=[unread_input(name, "it is empty", pools=True, objects=True, remedy=_EMPTY)])
         if _JSON_OBJECT.match(text) and (own := load_own_output(name, text)) is not None:
             return own
         if is_of_no_interest(path, text):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from podfit.model.reporting.coverage import Remedy, Skipped
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import Ignores, Patterns, exclusions, is_ignored
 from podfit.sources.files.locations import repository_root
@@ -37,8 +37,8 @@ class Listing:
     """Those that were asked for by name."""
     fixtures: dict[str, str] = field(default_factory=dict)
     """The files in a folder of vendored code or test data, each with that folder. They are not among `files`."""
-    skipped: list[Skipped] = field(default_factory=list)
-    absent: list[Skipped] = field(default_factory=list)
+    skipped: list[Doubt] = field(default_factory=list)
+    absent: list[Doubt] = field(default_factory=list)
     """What the repository has and the checkout lacks."""
 
 
@@ -111,7 +111,7 @@ class _Walk:
 
     def _skip(self, path: str, reason: str) -> None:
         name = self.workspace.name(path)
-        self.listing.skipped.append(Skipped(name, reason, hides_pools=True, hides_workloads=True))
+        self.listing.skipped.append(unread_input(name, reason, pools=True, objects=True))
 
     def _note_absent(self, folder: str, absent: Iterable[tuple[str, Remedy]], exclude: _Layers) -> None:
         """One entry for each name in `folder` that would have led to a file to read."""
@@ -123,7 +123,7 @@ class _Walk:
                 found |= {} if self._fixture_folder(path) else {parts[0]: remedy}
         for first, remedy in found.items():
             name = self.workspace.name(os.path.normpath(os.path.join(folder, first)))
-            self.listing.absent.append(Skipped(name, remedy.problem, True, True, remedy=remedy))
+            self.listing.absent.append(unread_input(name, remedy.problem, True, True, remedy=remedy))
 
     def _file(self, path: str, real: str) -> None:
         if real not in self.seen:

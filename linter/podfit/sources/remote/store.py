@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.reporting.coverage import Remedy
+from podfit.model.doubts import Remedy
 from podfit.sources import placeholders
 from podfit.sources.files import disk
 from podfit.sources.files.locations import store_folder

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources.documents import RENDER_COMMAND, Document
 from podfit.sources.renderers import process
 from podfit.sources.renderers.jobs import Job, Rendered, parse_output
@@ -46,6 +46,6 @@ def render(tree: Tree, job: RenderCommand, unit: Unit) -> Rendered:
             raise RenderError("its render command printed no Kubernetes object")
     except RenderError as error:
         rendered = Rendered(
-            skipped=[Skipped(line.file, str(error), True, True, None, error.remedy or _FAILED, job.ref)]
+            skipped=[unread_input(line.file, str(error), True, True, None, error.remedy or _FAILED, job.ref)]
         )
     return rendered

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from podfit.model.doubts import Doubt, other_values
 from podfit.model.location import Ref, Span, ref_at
-from podfit.model.reporting.findings import Doubt, Finding
+from podfit.model.reporting.findings import Finding
 from podfit.sources import placeholders, sniffing
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import gitignore_in, is_ignored
@@ -29,12 +30,12 @@ _NO_TARGET = re.compile(r"(?:matches for Id|strategic merge patch) \"?(\w+)\.[^/
 class RepositoryError(RenderError):
     """Any build of these files would fail."""
 
-    def __init__(self, problem: str, ref: Ref, doubt: str = "") -> None:
+    def __init__(self, problem: str, ref: Ref, doubt: Doubt | None = None) -> None:
         super().__init__(problem, finding=_finding(problem, ref, doubt))
 
 
-def _finding(message: str, ref: Ref, doubt: str = "") -> Finding:
-    doubts = (Doubt("unresolved", doubt),) if doubt else ()
+def _finding(message: str, ref: Ref, doubt: Doubt | None = None) -> Finding:
+    doubts = (Doubt("unresolved", doubt.reason),) if doubt else ()
     advice = "Mend the build: until then, nothing that it would deploy is checked."
     return Finding(message, ref_at(ref.span()), label="the build stops here", advice=advice, doubts=doubts)
 
@@ -77,13 +78,15 @@ def missing(tree: Tree, path: str, ref: Ref) -> RenderError:
     writer = next(
         (each for each in _scripts(tree, above) if os.path.basename(path) in tree.plain.read(each).text), None
     )
-    return RepositoryError(problem, ref, f"{tree.name(writer)} names it too, and may write it." if writer else "")
+    return RepositoryError(
+        problem, ref, other_values(f"{tree.name(writer)} names it too, and may write it.") if writer else None
+    )
 
 
-def missing_values(tree: Tree, path: str, ref: Ref, doubt: str) -> list[Finding]:
+def missing_values(tree: Tree, path: str, ref: Ref, doubt: Doubt | None) -> list[Finding]:
     """Flux and Argo CD refuse a release whose values file is not there."""
     finding = missing(tree, path, ref).finding if tree.resolve(path) else None
-    doubts = (Doubt("unresolved", doubt),) if doubt else ()
+    doubts = (Doubt("unresolved", doubt.reason),) if doubt else ()
     return [replace(finding, doubts=finding.doubts + doubts)] if finding else []
 
 
@@ -111,7 +114,7 @@ def of_kustomize(
                 name = "/".join(filter(None, (written_at(patch.data, "metadata", "namespace"), unmatched[2])))
                 count = "more than one object" if "multiple matches" in said else "no object"
                 message = f"The patch for {unmatched[1]} {name} matches {count}, so its overlay does not build"
-                return _finding(message, patch.ref.child("metadata", "name"), doubt)
+                return _finding(message, patch.ref.child("metadata", "name"), other_values(doubt))
     inner = re.findall(r"recursed accumulation of path '([^']+)'", said)[-1:]
     files = [file for file in kustomizations if inner and os.path.dirname(file).endswith(os.sep + inner[0])]
     file = (files or kustomizations)[-1]
@@ -119,4 +122,6 @@ def of_kustomize(
     named = re.findall(r"'\./([^']+)'", said)[-1:]
     lines = enumerate(tree.plain.read(file).text.split("\n"), 1)
     line = next((number for number, text in lines if named and named[0] in text), 1)
-    return _finding(f"{tree.name(os.path.dirname(file))} does not build: {cause}", line_of(tree, file, line), doubt)
+    return _finding(
+        f"{tree.name(os.path.dirname(file))} does not build: {cause}", line_of(tree, file, line), other_values(doubt)
+    )

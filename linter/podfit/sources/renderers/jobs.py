@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.kinds import kind_of
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.remote.addresses import Address
@@ -39,7 +39,7 @@ class Job:
     """The absolute path of the folder or file. Empty for what is not in the repository."""
     namespace: str | None = None
     """For objects that state none."""
-    provisional: str = field(default="", compare=False)
+    doubt: Doubt | None = field(default=None, compare=False)
     """Why the result may differ from what really deploys. It becomes the unit's."""
     deployer: Document | None = field(default=None, compare=False)
     """The Flux or Argo CD object that asks for it."""
@@ -113,7 +113,7 @@ class Release(Job):
     no_hooks: bool = False
     skips_schema: bool = False
     has_all_values: bool = False
-    """It is `provisional` only for what becomes of helm's output, or for which cluster gets it."""
+    """Its `doubt` is only about what becomes of helm's output, or for which cluster gets it."""
     kube_version: str = ""
     api_versions: tuple[str, ...] = ()
     uses: tuple[str, ...] = field(default=(), compare=False)
@@ -134,17 +134,17 @@ class Rendered(Loaded):
     destinations: set[str] = field(default_factory=set)
     """The clusters that its files say they are for."""
 
-    def fail(self, file: str, error: RenderError, *, hides_pools: bool = False, namespace: str | None = None) -> None:
+    def fail(self, file: str, error: RenderError, *, pools: bool = False, namespace: str | None = None) -> None:
         remedy = error.remedy or (None if error.finding else _BUILD_FAILED)
-        self.skipped.append(Skipped(file, str(error), hides_pools, True, namespace, remedy))
+        self.skipped.append(unread_input(file, str(error), pools, True, namespace, remedy))
         self.unreadable += [error.finding] if error.finding else []
 
 
-def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Skipped:
+def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Doubt:
     if _ONLY_CRDS.search(what):
-        return Skipped(ref.origin.file, f"{what} {reason}", ref=ref)
-    hides_pools = pools or _ABOUT_POOLS.search(what) is not None
-    return Skipped(ref.origin.file, f"{what} {reason}", hides_pools, hides_workloads=True, namespace=namespace, ref=ref)
+        return unread_input(ref.origin.file, f"{what} {reason}", ref=ref)
+    pools = pools or _ABOUT_POOLS.search(what) is not None
+    return unread_input(ref.origin.file, f"{what} {reason}", pools, objects=True, namespace=namespace, ref=ref)
 
 
 def destination_of(deployer: Document | None) -> str:

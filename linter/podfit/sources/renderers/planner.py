@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import other_values, unread_input
 from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.plain import PlainFiles
@@ -94,11 +94,11 @@ class _Planner:
             for file in (file for file in same if file not in self.claimed):
                 is_spare = not has_helmfile_name(file) and not folders.isdisjoint(folders_above(file))
                 doubt = f"The helmfile beside {self.tree.name(file)} does not include it." if is_spare else ""
-                jobs.append(Helmfile(path=file, provisional=doubt))
+                jobs.append(Helmfile(path=file, doubt=other_values(doubt)))
             self.queue.run(jobs)
         self._set_aside_charts(folders - {self.tree.root})
         roots = [job for job in self.queue.jobs.values() if isinstance(job, Helmfile) and not job.is_nested]
-        spare = {job.path for job in roots if not job.environment and job.provisional}
+        spare = {job.path for job in roots if not job.environment and job.doubt}
         self.found.helmfiles = {
             file: [job.environment for job in roots if job.path == file and job.environment]
             for file in {job.path: None for job in roots if job.path not in spare}
@@ -112,7 +112,9 @@ class _Planner:
             is_kept = os.path.dirname(chart) in installed and not helmfile_folders.isdisjoint(folders_above(chart))
             if is_kept and file not in self.claimed and chart not in self.layout.asked:
                 self.claimed.add(file)
-                self.loaded.skipped.append(Skipped(self.tree.name(file), "the helmfile above it does not install it"))
+                self.loaded.skipped.append(
+                    unread_input(self.tree.name(file), "the helmfile above it does not install it")
+                )
 
     def _run_jsonnet(self) -> None:
         entries = [file for file in entry_files(self.tree, self.found.jsonnet) if file not in self.claimed]
@@ -184,7 +186,7 @@ class _Planner:
             is_whole = bool(cluster.paths) and all(map(self.layout.is_asked, cluster.paths))
             if is_whole or str(chart) in self.layout.charts or any(map(self.layout.is_asked, (chart, *files))):
                 releases.append(release_of(self.tree, str(chart), [str(file) for file in files]))
-        self.queue.run(replace(each, provisional=_GUESSED * cluster.guessed) for each in releases if each)
+        self.queue.run(replace(each, doubt=other_values(_GUESSED * cluster.guessed)) for each in releases if each)
 
     def _run_charts(self, charts: Sequence[str]) -> None:
         left = [chart for chart in charts if os.path.join(chart, "Chart.yaml") not in self.claimed]

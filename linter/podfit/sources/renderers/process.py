@@ -18,7 +18,7 @@ from threading import Event, Thread
 from typing import IO, NamedTuple, TypeVar
 
 from podfit.model.credentials import with_credentials_hidden
-from podfit.model.reporting.coverage import Remedy
+from podfit.model.doubts import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.renderers import environment

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.meta import Unit
-from podfit.model.reporting.bare_urls import with_bare_urls
-from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.inputs import with_inputs, with_named_files
@@ -73,7 +72,7 @@ class RenderQueue:
             for step in steps_of(self.context, (deployer for deployer in turns if turns[deployer] == turn)):
                 if isinstance(step, Job):
                     wave.append(step)
-                elif isinstance(step, Skipped):
+                elif isinstance(step, Doubt):
                     self.loaded.skipped.append(step)
                 else:
                     self.loaded.unreadable.append(step)
@@ -82,7 +81,7 @@ class RenderQueue:
             waiting += (each for result in results for each in result.documents + result.unbuilt if is_deployer(each))
         reason = "entry points lead to other entry points without end"
         files = [*(deployer.ref.origin.file for deployer in waiting), *map(self._file_of, wave)]
-        self.loaded.skipped += (Skipped(file, reason, True, True) for file in files)
+        self.loaded.skipped += (unread_input(file, reason, True, True) for file in files)
 
     def _file_of(self, job: Job) -> str:
         """The file that asks for it."""
@@ -99,7 +98,7 @@ class RenderQueue:
             self.links += [Link(self._file_of(job), self.tree.name(job.path), destination)] if job.path else []
         if len(self.jobs) >= MAX_DEPLOYMENTS:
             reason = f"the entry points lead to more than {MAX_DEPLOYMENTS:,} overlays and releases"
-            self.loaded.skipped.append(Skipped(self._file_of(job), reason, True, True))
+            self.loaded.skipped.append(unread_input(self._file_of(job), reason, True, True))
             return False
         return self.jobs.setdefault(job.key, job) is job
 
@@ -156,5 +155,5 @@ class RenderQueue:
             name += f" ({job.name if isinstance(job, Release) else deployer})"
         self._unit_names[name] += 1
         name += f" #{self._unit_names[name]}" if self._unit_names[name] > 1 else ""
-        doubt = job.provisional or (job.deployer.unit.provisional if job.deployer else "")
-        return Unit(name, True, with_bare_urls(doubt))
+        doubt = job.doubt or (job.deployer.unit.doubt if job.deployer else None)
+        return Unit(name, True, doubt)

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
 
-from podfit.model.reporting.coverage import Remedy
+from podfit.model.doubts import Remedy
 from podfit.model.reporting.findings import Finding
 from podfit.sources.documents import Document
 from podfit.sources.files import disk

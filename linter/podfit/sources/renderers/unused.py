@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.kinds import Role
-from podfit.model.reporting.coverage import Skipped
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
 from podfit.sources.renderers.helmfile.state import Helmfile
@@ -22,10 +22,10 @@ _NEVER_APPLIED = re.compile(
 """The pool formats that a tool reads from the file, or that a cluster printed. No kustomization lists them."""
 
 
-def undeployed(name: str, texts: Iterable[str], reason: str = UNDEPLOYED) -> Skipped:
+def undeployed(name: str, texts: Iterable[str], reason: str = UNDEPLOYED) -> Doubt:
     """Pools and classes are often applied by hand, so they may exist all the same."""
     text = "\n".join(texts)
-    return Skipped(name, reason, sniffing.mentions_pools(text), bool(_CLUSTER_WIDE.search(text)))
+    return unread_input(name, reason, sniffing.mentions_pools(text), bool(_CLUSTER_WIDE.search(text)))
 
 
 class UnusedFiles:
@@ -40,20 +40,20 @@ class UnusedFiles:
         if is_claimed or file in layout.inputs:
             skipped = list(loaded(file).skipped if loaded(file).unreadable else ())
             if not is_claimed and layout.kustomized.get(os.path.dirname(file)) == file:
-                skipped.append(Skipped(name, "a Kustomize component that no overlay here uses"))
+                skipped.append(unread_input(name, "a Kustomize component that no overlay here uses"))
             return Loaded(skipped=skipped, unreadable=loaded(file).unreadable)
         if file in layout.patches:
             folder = self.tree.name(os.path.dirname(layout.patches[file]))
-            return Loaded(skipped=[Skipped(name, f"a Kustomize patch; check its overlay, {folder}")])
+            return Loaded(skipped=[unread_input(name, f"a Kustomize patch; check its overlay, {folder}")])
         if reason := self.set_aside(file):
             return Loaded(skipped=[] if sniffing.is_inert(self.plain.read(file).text) else [reason])
         return Loaded() if self._is_for_another_cluster(file) else loaded(file)
 
-    def set_aside(self, file: str) -> Skipped | None:
+    def set_aside(self, file: str) -> Doubt | None:
         """Why it is not to be judged as it stands."""
         name, documents = self.tree.name(file), self.plain.load(file).documents
         if self.layout.is_unused_patch(file):
-            return Skipped(name, "not a whole object, so taken for a Kustomize patch")
+            return unread_input(name, "not a whole object, so taken for a Kustomize patch")
         pools = [each for each in documents if each.role is Role.POOL]
         if not documents or file in self.layout.asked or any(_NEVER_APPLIED.fullmatch(e.api_version) for e in pools):
             return None
@@ -72,7 +72,7 @@ class UnusedFiles:
     def _is_for_another_cluster(self, file: str) -> bool:
         """Values beside a chart or a helmfile that this cluster renders with other values."""
         loaded = self.plain.load(file)
-        if loaded.documents or loaded.unreadable or any(each.hides_pools for each in loaded.skipped):
+        if loaded.documents or loaded.unreadable or any(each.hides_nodes for each in loaded.skipped):
             return False
         return not self._released.isdisjoint(folders_above(file)) and not sniffing.is_manifest(
             self.plain.read(file).text

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.location import Ref, ref_at
 from podfit.model.reporting.bare_urls import with_bare_urls
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
 from podfit.sources.terraform import catalog
@@ -48,13 +48,13 @@ def collect_call(unit: TerragruntUnit, evaluator: Evaluator) -> Loaded:
     return loaded
 
 
-def not_evaluated(module: Module, cause: str | Exception) -> Skipped:
+def not_evaluated(module: Module, cause: str | Exception) -> Doubt:
     remedy = cause.remedy if isinstance(cause, EvaluationError) else None
     if isinstance(cause, Exception):
         cause = f"it cannot be evaluated: {cause if isinstance(cause, EvaluationError) else 'it is nested too deeply'}"
-    hides_pools = any(each.mentions(catalog.POOL_WORDS) for each in module.family)
-    hides_workloads = any(each.mentions(catalog.OBJECT_WORDS) for each in module.family)
-    return Skipped(module.name, cause, hides_pools, hides_workloads, remedy=remedy)
+    pools = any(each.mentions(catalog.POOL_WORDS) for each in module.family)
+    objects = any(each.mentions(catalog.OBJECT_WORDS) for each in module.family)
+    return unread_input(module.name, cause, pools, objects, remedy=remedy)
 
 
 class _Wanted(NamedTuple):
@@ -144,7 +144,7 @@ class _Collector:
             called = self.copies.called(block, copy)
             if called is None:
                 hidden = not_evaluated(callee, "")
-                self.skip(block, copy.address, "it calls itself", hidden.hides_pools, hidden.hides_workloads)
+                self.skip(block, copy.address, "it calls itself", hidden.hides_nodes, hidden.hides_objects)
                 continue
             wanted, documents = len(self._wanted), len(self.loaded.documents)
             self.walk(called, doubt or self._objects.doubt_of(block, copy))
@@ -174,7 +174,9 @@ class _Collector:
 
     def skip(self, block: Block, address: str, reason: str, pools: bool = False, workloads: bool = False) -> None:
         file, ref = block.place.source.file, ref_at(block.place.span())
-        self.loaded.skipped.append(Skipped(file, f"{address}: {reason}", pools, workloads, None, self._remedy, ref))
+        self.loaded.skipped.append(
+            unread_input(file, f"{address}: {reason}", pools, workloads, None, self._remedy, ref)
+        )
 
 
 def _makes_nodes(block: Block) -> bool:

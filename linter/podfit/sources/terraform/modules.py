@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Span, ref_at
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.sources.documents import Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.walk import real_path_within
@@ -167,10 +167,10 @@ class Module:
     def _fail(self, span: Span, problem: str, text: str) -> None:
         """Only a file that declares pools is an error. Any other may still hold the locals that they use."""
         declares_pools = catalog.declares_pools(text)
-        hides_workloads = catalog.OBJECT_WORDS.search(text) is not None
-        remedy = _MEND if hides_workloads and not declares_pools else None
+        objects = catalog.OBJECT_WORDS.search(text) is not None
+        remedy = _MEND if objects and not declares_pools else None
         reason = f"line {span.line}: {problem}"
-        self.problems.skipped.append(Skipped(span.file, reason, True, hides_workloads, None, remedy, ref_at(span)))
+        self.problems.skipped.append(unread_input(span.file, reason, True, objects, None, remedy, ref_at(span)))
         if declares_pools:
             self.problems.unreadable += unreadable(span, problem, text).unreadable
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from podfit.model.doubts import unread_input
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
 from podfit.sources.renderers.helm.values import parse_values
@@ -46,7 +46,7 @@ def load_plan(file: str, text: str) -> Loaded | None:
         span, problem = Span(file, error.lineno, error.colno, error.colno + 1), error.msg
     except (RecursionError, ValueError):
         span, problem = Span(file), "it is nested too deeply, or holds too long a number"
-    return Loaded([], [Skipped(file, problem, True, True)], unreadable(span, problem, "").unreadable)
+    return Loaded([], [unread_input(file, problem, True, True)], unreadable(span, problem, "").unreadable)
 
 
 def _load(file: str, text: str, data: object) -> Loaded | None:
@@ -85,9 +85,9 @@ def _load(file: str, text: str, data: object) -> Loaded | None:
         elif kind in catalog.MANIFESTS and (objects := _objects(kind, values, ref, Unit(file))):
             loaded.add(objects)
         elif hidden := _hidden(kind, values):
-            loaded.skipped.append(Skipped(file, f"{address}: podfit cannot read it", *hidden))
+            loaded.skipped.append(unread_input(file, f"{address}: podfit cannot read it", *hidden))
     if data.get("errored") is True or data.get("complete") is False:
-        loaded.skipped.append(Skipped(file, "the plan is incomplete", True, True))
+        loaded.skipped.append(unread_input(file, "the plan is incomplete", True, True))
     loaded.documents += as_documents(resources, file)
     return loaded
 

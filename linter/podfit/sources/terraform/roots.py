@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import Doubt
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
@@ -114,7 +114,7 @@ def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, 
 
 def _unread_terragrunt(
     repository: Repository, files: Sequence[Path], units: Sequence[TerragruntUnit]
-) -> Iterator[Skipped]:
+) -> Iterator[Doubt]:
     """The two ways in which Terragrunt writes code of its own."""
     for stack in (repository.terragrunt_file(path) for path in files if path.name == "terragrunt.stack.hcl"):
         if stack.matters:

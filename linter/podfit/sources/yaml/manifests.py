@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from podfit.model.doubts import Doubt, Hidden, unread_input
 from podfit.model.kinds import KINDS, PROW_JOBS, Role, kind_of
 from podfit.model.location import Ref, Span, ref_at
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders, sniffing
@@ -135,9 +135,9 @@ def _has_action(data: Any) -> bool:
     return isinstance(data, Unknown) and _GO_ACTION.search(data.text) is not None
 
 
-def unread(file: str, reason: str, text: str) -> Skipped:
+def unread(file: str, reason: str, text: str) -> Doubt:
     """Lists a text under coverage, with what it may hide."""
-    return Skipped(file, reason, hides_pools=sniffing.mentions_pools(text), hides_workloads=True)
+    return unread_input(file, reason, pools=sniffing.mentions_pools(text), objects=True)
 
 
 def unreadable(span: Span, problem: str, text: str) -> Loaded:
@@ -148,7 +148,7 @@ def unreadable(span: Span, problem: str, text: str) -> Loaded:
 def unreadable_rest(span: Span, problem: str) -> Loaded:
     """For a dump, the rest of which could hold anything."""
     loaded = unreadable(span, problem, "")
-    return replace(loaded, skipped=[replace(each, hides_pools=True) for each in loaded.skipped])
+    return replace(loaded, skipped=[replace(each, hides=each.hides | Hidden.NODES) for each in loaded.skipped])
 
 
 def item_type(of_list: object) -> dict[str, object]:

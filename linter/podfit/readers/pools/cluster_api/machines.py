@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from podfit.model.doubts import more_nodes
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
@@ -49,7 +50,10 @@ def read(documents: Sequence[Document]) -> Found:
             found.claim("Cluster API cluster", root.at("metadata", "name").text(), document)
             if root.at("spec", "topology"):
                 found.gaps.append(
-                    f"the Cluster in {file} takes its pools from a ClusterClass (list them under `pools:`)"
+                    more_nodes(
+                        f"the Cluster in {file} takes its pools from a ClusterClass (list them under `pools:`)",
+                        "unread-format",
+                    )
                 )
         elif document.kind == "KubeadmControlPlane":
             _read_control_plane(document, siblings, found)

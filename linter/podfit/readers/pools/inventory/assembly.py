@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from podfit.model.cluster import Inventory
+from podfit.model.doubts import unread_input
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
@@ -27,7 +27,9 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     documents, mixed = _of_this_cluster(loaded, cluster)
     found = read_formats(documents)
     fixtures = set_aside_fixtures(found, has_other_pools=any("name" in entry.data for entry in cluster.pools))
-    loaded.skipped += (Skipped(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures)
+    loaded.skipped += (
+        unread_input(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures
+    )
     platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
     platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)
     pools, findings = list(found.pools), list(found.findings)
@@ -49,9 +51,8 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     pools = amended(sorted(named_apart(defined + loose), key=lambda pool: pool.name), cluster.pools)
 
     gaps = inventory_gaps(loaded, found, pools, cluster.inventory)
-    reasons = tuple(dict.fromkeys(gap.reason for gap in gaps))
     several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
-    return Inventory(tuple(pools), reasons, platform, tuple(dict.fromkeys(several)), gaps), findings
+    return Inventory(tuple(pools), gaps, platform, tuple(dict.fromkeys(several))), findings
 
 
 def stated_version(documents: Sequence[Document], cluster: ClusterSettings) -> Version | None:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from podfit.model.inventory_gaps import GapKind, InventoryGap
+from podfit.model.doubts import Cause, Doubt, more_nodes
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import listed
 from podfit.readers.fields import Field
@@ -21,30 +21,30 @@ _FOR_TESTS = re.compile(r"(?<![^/_.-])(?:github|gitlab|circleci|ci|e2e|tests?|te
 _INSTALLERS = ("Deployment", "HelmRelease", "Application", "ApplicationSet", "HelmChart", "Release")
 
 
-def inventory_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool], stated: str | None) -> tuple[InventoryGap, ...]:
+def inventory_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool], stated: str | None) -> tuple[Doubt, ...]:
     """`stated` is the configuration's `inventory`."""
-    gaps = [] if pools else [InventoryGap(NO_POOLS, "no-pools")]
+    gaps = [] if pools else [more_nodes(NO_POOLS, "no-pools")]
     if stated != "complete":
         gaps += _suggested_gaps(loaded, found, pools)
     if stated == "partial":
-        gaps.append(InventoryGap("the configuration says `inventory: partial` (add the other pools and remove it)"))
+        gaps.append(more_nodes("the configuration says `inventory: partial` (add the other pools and remove it)"))
     return tuple(dict.fromkeys(gaps))
 
 
-def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[InventoryGap]:
+def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iterator[Doubt]:
     if pools and all(pool.karpenter for pool in pools):
         reason = "only Karpenter pools are defined (add the node group that Karpenter itself runs on)"
-        yield InventoryGap(reason, "karpenter-hosts")
+        yield more_nodes(reason, "karpenter-hosts")
     if found.joining and not (found.defines_cluster or any(pool.is_configured for pool in pools)):
         first = min(found.joining, key=lambda ref: ref.origin.file)
         reason = f"{first.origin.file} adds to a cluster that is made elsewhere (add the cluster's own definition)"
-        yield InventoryGap(reason, "joined-cluster", ref=first)
-    gaps = [InventoryGap(gap) if isinstance(gap, str) else gap for gap in found.gaps]
-    yield from gaps
-    unread = {skipped.file for skipped in loaded.skipped if skipped.hides_pools}
-    yield from _one_for_each(unread, "unread-file", "{} may define pools but could not be read in full (see coverage)")
-    units = {pool.meta.unit.name for pool in pools if pool.meta.unit.provisional}
-    yield from _one_for_each(units, "anything", "other values could change the pools of {} (give the release's values)")
+        yield more_nodes(reason, "joined-cluster", ref=first)
+    yield from found.gaps
+    yield from (doubt for doubt in loaded.skipped if doubt.hides_nodes)
+    units = {pool.meta.unit.name for pool in pools if pool.meta.unit.doubt}
+    yield from _one_for_each(
+        units, "other-values", "other values could change the pools of {} (give the release's values)"
+    )
     nodes = [pool for pool in pools if pool.is_node]
     yield from _one_for_each(
         set(filter(None, map(stated_group, nodes))),
@@ -52,21 +52,21 @@ def _suggested_gaps(loaded: Loaded, found: Found, pools: Sequence[Pool]) -> Iter
         "Nodes are labelled as part of {}, which no file defines (add each group's definition)",
     )
     on_fargate = any(node.label("eks.amazonaws.com/compute-type").values.single == "fargate" for node in nodes)
-    if on_fargate and not any(gap.kind == "fargate" for gap in gaps):
-        yield InventoryGap("some Nodes are Fargate's, which makes one for each pod", "fargate")
+    if on_fargate and not any(gap.cause == "fargate" for gap in found.gaps):
+        yield more_nodes("some Nodes are Fargate's, which makes one for each pod", "fargate")
     if not any(pool.karpenter for pool in pools):
         installs = found.karpenter_installs + [
             document.ref.origin.file for document in loaded.documents if _installs_karpenter(document)
         ]
         if installs:
             reason = f"{min(installs)} sets up Karpenter, but no NodePool is defined (add the NodePools)"
-            yield InventoryGap(reason, "karpenter-pools")
+            yield more_nodes(reason, "karpenter-pools")
 
 
-def _one_for_each(subjects: set[str], kind: GapKind, wording: str) -> Iterator[InventoryGap]:
+def _one_for_each(subjects: set[str], cause: Cause, wording: str) -> Iterator[Doubt]:
     """They share one reason, which lists them."""
     reason = wording.format(listed(sorted(subjects), 3))
-    return (InventoryGap(reason, kind, subject) for subject in sorted(subjects))
+    return (more_nodes(reason, cause, subject) for subject in sorted(subjects))
 
 
 def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
@@ -74,7 +74,9 @@ def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
     files = sorted({claim.file for claim in found.clusters if claim.local and _FOR_TESTS.search(claim.file)})
     others = [pool for pool in found.pools if pool.ref.origin.file not in files]
     if files and not (others or has_other_pools):
-        found.gaps.append(f"{listed(files, 2)} is only a cluster for tests (add the real cluster's pools)")
+        found.gaps.append(
+            more_nodes(f"{listed(files, 2)} is only a cluster for tests (add the real cluster's pools)", "test-cluster")
+        )
         return []
     found.pools, found.clusters = others, [claim for claim in found.clusters if claim.file not in files]
     return files

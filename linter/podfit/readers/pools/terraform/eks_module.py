@@ -135,7 +135,7 @@ def read_cluster(reading: Reading) -> None:
         eks_module_v17.read_groups(reading)
     for name, stated in values.items():
         if POOL_ARGUMENT.fullmatch(str(name)) and name not in _GROUP_ARGUMENTS and given(stated):
-            reading.gap(f"has {name}, which podfit does not read")
+            reading.gap(f"has {name}, which podfit does not read", "unread-format")
     for _, profile in given(values["fargate_profiles"]).items():
         if flag(profile["create"], True) is not False:
             selectors = first(profile["selectors"], values["fargate_profile_defaults"]["selectors"])

@@ -49,9 +49,9 @@ def read_cluster(reading: Reading) -> None:
     values = reading.values
     reading.gap_if(flag(values["cluster_autoscaling"]["enabled"]), AUTO_PROVISIONING, "auto-provisioning")
     if given(values["windows_node_pools"]):
-        reading.gap("has Windows pools, which podfit does not read")
+        reading.gap("has Windows pools, which podfit does not read", "unread-format")
     if given(values["initial_node_count"]) and flag(values["remove_default_node_pool"]) is not True:
-        reading.gap("keeps GKE's default pool, which podfit does not read")
+        reading.gap("keeps GKE's default pool, which podfit does not read", "unread-format")
     pools = or_default(values["node_pools"], [{"name": "default-node-pool"}])
     for pool in reading.found.each(pools, "the node pools"):
         _read_pool(reading, pool)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from podfit.model.inventory_gaps import GapKind, InventoryGap
+from podfit.model.doubts import Cause, more_nodes
 from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Unread
@@ -97,18 +97,18 @@ class Reading:
         texts = dict.fromkeys(str(unknown) for field in decisive for unknown in _unknowns(field.value))
         if texts:
             reason = f"pool {pool.name} in {self.file} depends on what does not resolve: {listed(texts, 2)}"
-            self.found.gaps.append(InventoryGap(reason, "known-pool", pool.name, ref=pool.ref))
+            self.found.gaps.append(more_nodes(reason, "known-pool", pool.name, ref=pool.ref))
 
     def reason(self, clause: str) -> str:
         return f"{self.address} in {self.file} {clause}"
 
-    def gap(self, clause: str, kind: GapKind = "anything", subject: str = "") -> None:
-        self.found.gaps.append(InventoryGap(self.reason(clause), kind, subject, ref=self.document.ref))
+    def gap(self, clause: str, cause: Cause = "unresolved-pools", subject: str = "") -> None:
+        self.found.gaps.append(more_nodes(self.reason(clause), cause, subject, ref=self.document.ref))
 
-    def gap_if(self, condition: bool | None, clause: str, kind: GapKind = "anything") -> None:
+    def gap_if(self, condition: bool | None, clause: str, cause: Cause = "unread-format") -> None:
         """`clause` follows "has" or "may have"."""
         if condition is not False:
-            self.gap(f"{'has' if condition else 'may have'} {clause}", kind)
+            self.gap(f"{'has' if condition else 'may have'} {clause}", cause)
 
 
 def unread(known: KnownFields, *arguments: Field) -> tuple[Unread, ...]:

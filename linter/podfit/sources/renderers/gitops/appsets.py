@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from podfit.model.doubts import other_values
 from podfit.sources.documents import Document
 from podfit.sources.limits import MAX_DEPLOYMENTS
 from podfit.sources.renderers.gitops.context import Context
@@ -37,7 +38,7 @@ def applications(context: Context, document: Document) -> Iterator[Document]:
                     doubt = "The templatePatch of its ApplicationSet could not be applied."
                 else:
                     data, own_ref, _ = merged([Layer(data, own_ref), layer])
-            unit = document.unit._replace(provisional=document.unit.provisional or doubt)
+            unit = document.unit._replace(doubt=document.unit.doubt or other_values(doubt))
             yield Document({**data, "apiVersion": document.api_version, "kind": "Application"}, own_ref, unit)
 
 

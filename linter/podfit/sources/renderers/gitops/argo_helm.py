@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from podfit.model.doubts import other_values
 from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
@@ -70,7 +71,9 @@ def release_steps(context: Context, application: Document, source: Layer, folder
         skips_schema=helm.get("skipSchemaValidation") is True,
         kube_version=written_at(helm, "kubeVersion"),
         api_versions=tuple(map(str, list_at(helm, "apiVersions"))),
-        provisional=f"Some values of {name} cannot be read, or are not in this repository." if None in values else "",
+        doubt=other_values(
+            f"Some values of {name} cannot be read, or are not in this repository." if None in values else ""
+        ),
         uses=tuple(filter(None, files.paths)),
         deployer=application,
     )
@@ -114,7 +117,7 @@ def _value_files(
         elif at(source.data, "helm", "ignoreMissingValueFiles") is not True:
             files.paths.append(None)
             revision = written_at(owner.data, "targetRevision")
-            doubt = application.unit.provisional if revision in _CHECKED_OUT else f"It may exist at {revision}."
+            doubt = application.unit.doubt if revision in _CHECKED_OUT else other_values(f"It may exist at {revision}.")
             ref = source.ref.child("helm", "valueFiles", index)
             files.missing += missing_values(tree, os.path.normpath(os.path.join(start, entry)), ref, doubt)
     return files

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import Doubt
 from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
@@ -20,7 +20,7 @@ from podfit.sources.renderers.tree import Tree
 _REFERRED_TO = frozenset(("ConfigMap", "Secret", "HelmRepository", "OCIRepository", "HelmChart", "GitRepository"))
 _BOOTSTRAP = "GitRepository/flux-system"
 
-Step = Job | Skipped | Finding
+Step = Job | Doubt | Finding
 """What a deployer leads to: a job, something out of sight, or a reason why it would fail."""
 
 

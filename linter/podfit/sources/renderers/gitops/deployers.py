@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from podfit.model.reporting.coverage import Skipped
+from podfit.model.doubts import Doubt, other_values, unread_input
 from podfit.sources.documents import Document
 from podfit.sources.inputs import with_inputs
 from podfit.sources.renderers.gitops import appsets, argo, flux, flux_helm
@@ -47,20 +47,20 @@ def steps_of(context: Context, deployers: Iterable[Document]) -> Iterator[Step]:
             yield from flux_helm.release_steps(context, document)
 
 
-def _unfilled(tree: Tree, appset: Document) -> list[Skipped]:
+def _unfilled(tree: Tree, appset: Document) -> list[Doubt]:
     failures, tree.unfilled = tree.unfilled, []
     file, ref = appset.ref.origin.file, appset.ref
-    skipped = [Skipped(file, str(error), hides_workloads=True, remedy=error.remedy, ref=ref) for error, _ in failures]
+    skipped = [unread_input(file, str(error), objects=True, remedy=error.remedy, ref=ref) for error, _ in failures]
     return with_inputs(tree.workspace, skipped, lambda: ((), (appset.data, [given for _, given in failures])))
 
 
 def _vetted(deployer: Document) -> Document:
     known = _KNOWN_FIELDS[deployer.kind].split()
     unknown = next((key for key in mapping_at(deployer.data, "spec") if key not in known), None)
-    if unknown is None or deployer.unit.provisional:
+    if unknown is None or deployer.unit.doubt:
         return deployer
     doubt = f"podfit does not know what the field {unknown} of its {deployer.kind} changes."
-    return replace(deployer, unit=deployer.unit._replace(provisional=doubt))
+    return replace(deployer, unit=deployer.unit._replace(doubt=other_values(doubt)))
 
 
 def turn_of(context: Context, deployer: Document) -> int:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from podfit.model.doubts import other_values
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
@@ -159,6 +160,6 @@ def applied(deployer: Document, documents: Iterable[Document]) -> Iterator[Docum
             continue
         if any(written_at(marks, f"kustomize.toolkit.fluxcd.io/{key}").lower() == off for key, off in _HANDS_OFF):
             doubt = "Flux is told to leave this object alone, so the cluster may hold another version."
-            document = replace(document, unit=document.unit._replace(provisional=doubt))
+            document = replace(document, unit=document.unit._replace(doubt=other_values(doubt)))
         added = {key: mapping_at(metadata, key) | mapping_at(common, key) for key in common if common[key]}
         yield replace(document, data=document.data | {"metadata": metadata | added}) if added else document

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from podfit.model.doubts import other_values
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
@@ -39,7 +40,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
             files.append(file)
         if not (file or may_be_missing):
             where = chart_ref.child("valuesFiles", index)
-            yield from missing_values(tree, os.path.normpath(f"{tree.root}/{inner}"), where, document.unit.provisional)
+            yield from missing_values(tree, os.path.normpath(f"{tree.root}/{inner}"), where, document.unit.doubt)
     values = [values_file(tree, file) if file else None for file in files]
     sources = list_at(spec, "valuesFrom")
     given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
@@ -72,7 +73,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
         ignores_missing_values_files=may_be_missing,
         replaces_defaults=bool(files if is_folder else stated),
         post_renderers=tuple(each for each in post_renderers if each.data),
-        provisional=provisional,
+        doubt=other_values(provisional),
         uses=tuple(filter(None, files)),
         deployer=document,
     )

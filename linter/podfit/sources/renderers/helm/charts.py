@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from podfit.model.doubts import Doubt, Remedy, other_values, unread_input
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
@@ -52,7 +52,7 @@ def claims_of(tree: Tree, folder: str) -> set[str]:
 
 def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
     rendered = Rendered(claims={*release.uses, *(claims_of(tree, release.path) if release.path else ())})
-    hides_pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
+    pools = any(sniffing.mentions_pools(as_yaml(layer.data)) for layer in release.values)
     name, chart, defaults = chart_name(release), None, []
     try:
         _refuse_broken_yaml(tree, release)
@@ -65,14 +65,14 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
             _render_chart(tree, release, unit, chart, defaults, rendered)
         else:
             what = f"release {release.name}: chart {release.source or release.chart_name or release.name}"
-            rendered.skipped.append(_not_at_hand(tree, release, unit, what, release.source, pools=hides_pools))
+            rendered.skipped.append(_not_at_hand(tree, release, unit, what, release.source, pools=pools))
             rendered.documents += FromValues(release, unit, release.values).guessed(name)
     except RenderError as error:
         file = tree.name(os.path.join(release.path, "Chart.yaml")) if disk.isdir(release.path) else ""
-        hides_pools = hides_pools or bool(chart and chart.mentions_pools)
+        pools = pools or bool(chart and chart.mentions_pools)
         if not file:
             error = RenderError(f"release {release.name}: {error}", remedy=error.remedy, finding=error.finding)
-        rendered.fail(file or release.ref.origin.file, error, hides_pools=hides_pools, namespace=release.namespace)
+        rendered.fail(file or release.ref.origin.file, error, pools=pools, namespace=release.namespace)
         rendered.documents += FromValues(release, unit, [*defaults, *release.values]).guessed(name)
     rendered.add(FromValues(release, unit, [*defaults, *release.values]).spawned())
     return rendered
@@ -94,7 +94,7 @@ def _not_at_hand(
     address: Address | None,
     *,
     pools: bool = False,
-) -> Skipped:
+) -> Doubt:
     store = tree.workspace.store
     state = store.why_missing(address) if address else "is not in this repository"
     rest = "a post-renderer changes where its pods go, so they are unchecked"
@@ -102,7 +102,7 @@ def _not_at_hand(
     # Whether it may hold pools goes by its name, not by its repository's.
     skipped = out_of_sight(release.ref, re.sub(r"\S+/(\S+).*", r"\1", what), reason, release.namespace, pools=pools)
     remedy = store.remedy(address) if address else _NO_ADDRESS
-    return replace(skipped, reason=f"{what} {reason}", remedy=remedy, ref=_chart_line(release), unit=unit.name)
+    return replace(skipped, reason=f"{what} {reason}", remedy=remedy, ref=_chart_line(release), subject=unit.name)
 
 
 def _chart_line(release: Release) -> Ref:
@@ -115,14 +115,14 @@ def _chart_line(release: Release) -> Ref:
 
 def _with_chart_values(tree: Tree, release: Release, unit: Unit, files: ChartFiles) -> tuple[Release, Unit]:
     """Reads the values files that lie inside a remote or packed chart, and notes what makes the result uncertain."""
-    layers, doubt = [], unit.provisional or _unresolved(release)
+    layers, doubt = [], _unresolved(release)
     for name in release.values_files:
         content = files.file(tree, name)
         if layer := content is not None and parse_values(content.decode(errors="replace"), release.ref):
             layers.append(derived(layer.data, _chart_line(release)))
         elif content is not None or not release.ignores_missing_values_files:
             doubt = doubt or f"The values file {name} of {release.name} cannot be read from its chart."
-    return replace(release, values=(*layers, *release.values)), unit._replace(provisional=doubt)
+    return replace(release, values=(*layers, *release.values)), unit._replace(doubt=unit.doubt or other_values(doubt))
 
 
 def _unresolved(release: Release) -> str:
@@ -158,8 +158,8 @@ def _output(
     tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool
 ) -> list[outputs.Output]:
     """A template that fails for want of something out of sight, such as a password, is left out and listed."""
-    is_provisional = bool(unit.provisional) and not release.has_all_values
-    checks_schema = not (release.skips_schema or is_provisional or chart.missing or has_unknown_values(release))
+    may_lack_values = bool(unit.doubt) and not release.has_all_values
+    checks_schema = not (release.skips_schema or may_lack_values or chart.missing or has_unknown_values(release))
     checks_schema &= bool(chart.schema_files)
     failed: dict[str, BuildError] = {}
     while True:
@@ -170,7 +170,7 @@ def _output(
         except BuildError as error:
             # A template that was left out may have defined a helper.
             is_blameless = not is_whole or (failed and "no template" in error.said)
-            finding = finding_for(tree, error, release, chart, _chart_line(release), is_provisional=is_provisional)
+            finding = finding_for(tree, error, release, chart, _chart_line(release), may_lack_values=may_lack_values)
             if finding and not is_blameless:
                 if finding.level is None:
                     error.finding = finding
@@ -179,7 +179,7 @@ def _output(
             if checks_schema and not _TEMPLATE.search(error.said):
                 checks_schema = False
                 reason = f"release {release.name}: its values do not match the chart's schema"
-                rendered.skipped += [Skipped(release.ref.origin.file, reason)] if finding else []
+                rendered.skipped += [unread_input(release.ref.origin.file, reason)] if finding else []
                 continue
             name = _template_to_leave_out(chart, error.said)
             if not name or name in failed or len(failed) == _MOST_LEFT_OUT:
@@ -190,9 +190,9 @@ def _output(
         file = tree.name(chart.sources[name]) if name in chart.sources else release.ref.origin.file
         reason, pools = f"release {release.name}: {name} is left out, since {cause}", sniffing.mentions_pools(text)
         if pools or sniffing.mentions_workloads(text):
-            rendered.fail(file, RenderError(reason), hides_pools=pools, namespace=release.namespace)
+            rendered.fail(file, RenderError(reason), pools=pools, namespace=release.namespace)
         else:
-            rendered.skipped.append(Skipped(file, reason))
+            rendered.skipped.append(unread_input(file, reason))
     return output
 
 

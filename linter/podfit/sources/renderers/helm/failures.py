@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from podfit.model.doubts import Doubt
 from podfit.model.location import Ref, ref_at
-from podfit.model.reporting.findings import Doubt, Finding, Severity
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.verdict import Unknown
 from podfit.sources.renderers import go_templates
 from podfit.sources.renderers.faults import line_of
@@ -34,7 +35,7 @@ def has_unknown_values(release: Release) -> bool:
 
 
 def finding_for(
-    tree: Tree, error: BuildError, release: Release, chart: Chart, chart_line: Ref, *, is_provisional: bool
+    tree: Tree, error: BuildError, release: Release, chart: Chart, chart_line: Ref, *, may_lack_values: bool
 ) -> Finding | None:
     """It has no `level` of its own if the repository is surely at fault. Else a change that brings it on is."""
     said = str(error).removeprefix("helm failed: ")
@@ -54,7 +55,7 @@ def finding_for(
     if _WHATEVER_THE_VALUES.search(said):
         if is_own:
             return finding
-    elif is_provisional or any(_may_need_a_cluster(release, chart, *each) for each in places):
+    elif may_lack_values or any(_may_need_a_cluster(release, chart, *each) for each in places):
         return None
     elif "not defined" in said:
         return replace(finding, doubts=(Doubt("unresolved", "Another version of helm may have this function."),))

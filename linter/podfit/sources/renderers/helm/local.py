@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from podfit.model.doubts import other_values
 from podfit.model.location import Ref
 from podfit.model.settings import UsageError
 from podfit.sources.files.walk import is_within
@@ -90,7 +91,7 @@ def guessed_releases(tree: Tree, chart: str) -> list[Release]:
         values = f"{tree.name(files[-1])}, which is a guess" if files else "its defaults"
         reason = f"{tree.name(chart)} was rendered with {values}; name its values files in .podfit.yaml."
         if release := release_of(tree, chart, files):
-            releases.append(replace(release, provisional=reason, variant=environment))
+            releases.append(replace(release, doubt=other_values(reason), variant=environment))
     return releases
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from podfit.model.doubts import Remedy, other_values
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy
 from podfit.model.reporting.wording import listed
 from podfit.sources.cluster_folders import canonical
 from podfit.sources.files import disk
@@ -49,7 +49,7 @@ def _choose_environments(state: State) -> Rendered:
         names = [each for each in names if canonical(each) == canonical(cluster.name)] or names
     rendered, job = Rendered(claims={state.job.path}), state.job
     if len(names) > 1 and cluster.paths:
-        job = replace(job, provisional=f"{name} has the environments {listed(names, 5)}. {_ADVICE}")
+        job = replace(job, doubt=other_values(f"{name} has the environments {listed(names, 5)}. {_ADVICE}"))
     elif len(names) > 1:
         rendered.several_clusters.append(f"{name} has the environments {listed(names, 3)}")
     rendered.jobs += (replace(job, environment=each, variant=each if len(names) > 1 else "") for each in names)

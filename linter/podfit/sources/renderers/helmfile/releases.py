@@ -189,7 +189,7 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         "path": path,
         "namespace": text_at(state.setting("namespace")) or text_at(spec.data, "namespace") or None,
         "variant": state.job.variant,
-        "provisional": f"The release {name} may differ: {doubt}." if doubt else state.job.provisional,
+        "provisional": f"The release {name} may differ: {doubt}." if doubt else state.job.doubt,
     }
     if not is_chart and tree.kustomization_in(path):
         return Overlay(**common)

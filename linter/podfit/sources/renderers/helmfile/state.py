@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Ref
-from podfit.model.reporting.coverage import Remedy, Skipped
 from podfit.model.verdict import Unknown
 from podfit.sources.renderers import go_templates
 from podfit.sources.renderers.faults import unparsable
@@ -173,7 +173,7 @@ class State:
             return self._unread(ref, str(error))
 
     def _unread(self, ref: Ref, reason: str) -> Read:
-        self.rendered.skipped.append(Skipped(ref.origin.file, reason, remedy=_UNREAD, ref=ref))
+        self.rendered.skipped.append(unread_input(ref.origin.file, reason, remedy=_UNREAD, ref=ref))
         return Read(None, reason)
 
     def read(self, texts: Sequence[Text], *, is_state: bool = False) -> list[Read]:
@@ -188,7 +188,7 @@ class State:
         for path, result in zip(paths, results, strict=True):
             if result.error:
                 remedy = result.error.remedy or _FAILED
-                skipped = Skipped(self.tree.name(path), result.doubt, hides_workloads=True, remedy=remedy)
+                skipped = unread_input(self.tree.name(path), result.doubt, objects=True, remedy=remedy)
                 self.rendered.skipped.append(skipped)
         return results
 

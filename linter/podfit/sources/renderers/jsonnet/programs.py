@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.credentials import with_credentials_hidden
+from podfit.model.doubts import Remedy, other_values
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Remedy
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
@@ -75,11 +75,13 @@ def render(tree: Tree, job: Jsonnet, unit: Unit) -> Rendered:
     try:
         found = _evaluate(tree, job, imports, spec)
     except RenderError as error:
-        rendered.fail(tree.name(job.path), error, hides_pools=any(map(_MAKES_POOLS.search, sources.values())))
+        rendered.fail(tree.name(job.path), error, pools=any(map(_MAKES_POOLS.search, sources.values())))
         return rendered
     for data, (stated_namespace, variant, cluster, unknown) in found:
         if unknown:
-            unit = unit._replace(provisional=f"{unit.name} needs {unknown}; give it under `variables` in .podfit.yaml.")
+            unit = unit._replace(
+                doubt=other_values(f"{unit.name} needs {unknown}; give it under `variables` in .podfit.yaml.")
+            )
         ref = Ref(SearchOrigin(Span(tree.name(job.path)), sources, data))
         namespace = stated_namespace or job.namespace
         rendered.destinations.update(filter(None, [cluster]))
@@ -138,7 +140,7 @@ def _failure(tree: Tree, said: str, job: Jsonnet, *, is_guess: bool) -> RenderEr
     path = place and tree.resolve(tree.root, place[1])
     if _SYNTAX_ERROR.match(first) and place and path and not is_guess and not sniffing.is_template(tree.text(path)):
         problem = f"{tree.name(path)} is not valid Jsonnet: {first.partition(' ')[2]}"
-        return RepositoryError(problem, line_of(tree, path, int(place[2])), job.provisional)
+        return RepositoryError(problem, line_of(tree, path, int(place[2])), job.doubt)
     return RenderError(f"jsonnet failed: {first}" + (f" ({place[1]}:{place[2]})" if place else ""), remedy=_FAILED)
 
 
@@ -169,5 +171,5 @@ def _release(tree: Tree, data: dict[Any, Any], ref: Ref, namespace: str | None) 
         path=path if path and tree.is_chart(path) else "",
         chart_name=written_at(data, "chart"),
         values=(Layer(mapping_at(data, "values"), ref.child("values")),),
-        provisional="What the Jsonnet changes in this chart's output is not applied.",
+        doubt=other_values("What the Jsonnet changes in this chart's output is not applied."),
     )

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from podfit.model.doubts import Doubt, other_values, unread_input
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
@@ -45,29 +45,31 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
         rendered.skipped += _left_out(tree, closure, part, namespace)
         if part.unapplied or part.lacks_changes:
             lack = next(iter(part.unapplied), "a remote component is not downloaded")
-            unit = unit._replace(provisional=f"{tree.name(job.path)} was built in part: {lack}.")
+            unit = unit._replace(doubt=other_values(f"{tree.name(job.path)} was built in part: {lack}."))
         if part.file not in closure.fetched:
             releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
             rendered.jobs += (replace(each, variant=job.variant) for each in releases)
     try:
         objects, doubt = _build(tree, job, closure)
-        unit = unit._replace(provisional=unit.provisional or doubt)
+        unit = unit._replace(doubt=unit.doubt or other_values(doubt))
         built = list(_documents(tree, closure, objects, unit))
         built += list(patched_workloads(closure, built, unit))
         rendered.documents += [in_namespace(after_post_build(each, job.post_build), job.namespace) for each in built]
     except RenderError as error:
         file = tree.name(top.file if disk.exists(top.file) else job.path)
-        hides_pools = any(map(sniffing.mentions_pools, closure.texts))
+        pools = any(map(sniffing.mentions_pools, closure.texts))
         is_flux = job.deployer is not None and job.deployer.kind == "Kustomization"
-        rendered.fail(file, error, hides_pools=hides_pools, namespace=job.namespace if is_flux else None)
-        unit = unit._replace(provisional=f"{unit.name} was not built, so its patches to this entry point are missing.")
+        rendered.fail(file, error, pools=pools, namespace=job.namespace if is_flux else None)
+        unit = unit._replace(
+            doubt=other_values(f"{unit.name} was not built, so its patches to this entry point are missing.")
+        )
         files = (file for file in closure.resources if file not in closure.fetched)
         written = (document for file in files for document in tree.plain.load(file).documents)
         rendered.unbuilt += (replace(each, unit=unit) for each in written if each.kind != "HelmRelease")
     return rendered
 
 
-def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str | None) -> Iterator[Skipped]:
+def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str | None) -> Iterator[Doubt]:
     store, entry = tree.workspace.store, closure.fetched.get(part.file)
     for address, ref in part.unfetched:
         skipped = out_of_sight(entry or ref, str(address), store.why_missing(address), namespace)
@@ -75,7 +77,7 @@ def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str 
     charts = ["podfit does not render the helmCharts of a remote base"] if entry and part.charts else []
     for reason in part.left_out + part.unapplied + charts:
         pools = re.search("karpenter|node-?pool", reason, re.IGNORECASE) is not None
-        yield Skipped(entry.origin.file if entry else tree.name(part.file), reason, pools, True, namespace)
+        yield unread_input(entry.origin.file if entry else tree.name(part.file), reason, pools, True, namespace)
 
 
 def _build(tree: Tree, job: Overlay, closure: Closure) -> tuple[list[Output], str]:
@@ -144,7 +146,7 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
         api_versions=tuple(map(str, list_at(chart.data, "apiVersions"))),
         no_hooks=chart.data.get("skipHooks") is True,
         has_all_values=has_all_values,
-        provisional="The overlay's patches are not applied to a chart under helmCharts.",
+        doubt=other_values("The overlay's patches are not applied to a chart under helmCharts."),
         uses=tuple(files),
     )
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from podfit.model.doubts import other_values
 from podfit.model.kinds import CHART_VALUES
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
@@ -57,7 +58,9 @@ def patched_workloads(closure: Closure, built: Sequence[Document], unit: Unit) -
     for patch in patches:
         if not any(patch.may_select(each.data, written_at(each.data, "metadata", "name")) for each in built):
             by_target.setdefault((text_at(patch.target, "kind"), text_at(patch.target, "name")), []).append(patch)
-    unit = unit._replace(provisional="Only a patch for it was read; `podfit fetch` downloads the base that it changes.")
+    unit = unit._replace(
+        doubt=other_values("Only a patch for it was read; `podfit fetch` downloads the base that it changes.")
+    )
     for (kind, name), own in by_target.items():
         layers = [layer for patch in own for layer in _pod_fields(patch)]
         if layers and not any(at(patch.data, "$patch") == "delete" for patch in own):

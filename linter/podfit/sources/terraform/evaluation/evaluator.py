@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podfit.model.credentials import holds_credential
-from podfit.model.reporting.coverage import Remedy
+from podfit.model.doubts import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace

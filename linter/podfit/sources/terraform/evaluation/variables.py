@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.location import Span
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.wording import listed
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError
@@ -25,7 +25,7 @@ _SEARCH_DEPTH = 2
 @dataclass
 class Variables:
     values: dict[str, Entry] = field(default_factory=dict)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Doubt] = field(default_factory=list)
 
 
 def root_variables(module: Module, chosen: Sequence[Path]) -> Variables:
@@ -152,7 +152,7 @@ def _read(module: Module, path: Path, variables: Variables) -> dict[str, Entry]:
         span, problem = Span(module.repository.workspace.name(path), error.line), str(error)
     except HclError as error:
         span, problem = error.place.span(), str(error)
-    variables.skipped.append(Skipped(span.file, f"line {span.line}: {problem}", hides_pools=True))
+    variables.skipped.append(unread_input(span.file, f"line {span.line}: {problem}", pools=True))
     return _all_unknown(module)
 
 

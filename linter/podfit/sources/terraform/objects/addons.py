@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from podfit.model.doubts import other_values
 from podfit.model.location import KeyPath, Ref
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
@@ -70,7 +71,7 @@ def addon_workloads(
     layer = [Layer({}, ref), *values][-1]
     configuration, stated_at, _ = layer or Layer(Unknown("configuration_values"), ref)
     reason = f"EKS makes the pods of the add-on {name}; podfit knows only its configuration and its usual defaults."
-    unit = unit._replace(provisional=unit.provisional or reason)
+    unit = unit._replace(doubt=unit.doubt or other_values(reason))
     for component in _COMPONENTS.get(name) or _configured_components(name, configuration):
         stated = configuration if isinstance(configuration, Unknown) else at(configuration, *component.section)
         if isinstance(stated, Unknown):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from podfit.model.doubts import other_values, unread_input
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.model.reporting.findings import Finding
 from podfit.sources import sniffing
 from podfit.sources.documents import Document, Loaded
@@ -90,7 +90,7 @@ class DeployedObjects:
         if clusters > 1:
             doubt = f"{self._name} creates {clusters} clusters, and podfit cannot tell which one this is deployed to."
             self._loaded.documents = [replace(each, unit=self._unit(doubt)) for each in self._loaded.documents]
-            self._loaded.jobs = [replace(job, provisional=doubt) for job in self._loaded.jobs]
+            self._loaded.jobs = [replace(job, doubt=other_values(doubt)) for job in self._loaded.jobs]
 
     def _add(self, waiting: _Waiting, arguments: dict[str, Any], ref: Ref) -> None:
         block, copy, doubt = waiting
@@ -104,7 +104,7 @@ class DeployedObjects:
             files = dict.fromkeys(file for layer in values if layer for file in _files_of(layer))
             paths = (os.path.normpath(repository.workspace.cwd / file) for file in files)
             uses = tuple(path for path in paths if not path.endswith(TERRAFORM))
-            release = replace(release, provisional=doubt, has_all_values=False) if doubt else release
+            release = replace(release, doubt=other_values(doubt), has_all_values=False) if doubt else release
             self._loaded.jobs.append(replace(release, uses=uses))
         elif kind == catalog.ADDON:
             name, version = text_at(arguments, "addon_name"), arguments.get("addon_version")
@@ -131,11 +131,11 @@ class DeployedObjects:
         return [each for each in found if not isinstance(each, Finding)]
 
     def _unit(self, doubt: str) -> Unit:
-        return Unit(self._name, rendered=True, provisional=doubt)
+        return Unit(self._name, rendered=True, doubt=other_values(doubt))
 
     def _skip(self, block: Block, instance: Instance, reason: str, pools: bool) -> None:
         reason, ref = f"{address_of(block, instance)}: {reason}", ref_at(block.place.span())
-        self._loaded.skipped.append(Skipped(block.place.source.file, reason, pools, True, ref=ref))
+        self._loaded.skipped.append(unread_input(block.place.source.file, reason, pools, True, ref=ref))
 
 
 def _arguments(block: Block) -> Object:

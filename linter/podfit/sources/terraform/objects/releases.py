@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from podfit.model.doubts import other_values
 from podfit.model.location import Ref, dotted
 from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.reporting.wording import listed
@@ -57,7 +58,7 @@ def release_of(
         source=chart_address(repository, chart, version) if is_remote else None,
         values=tuple(known),
         no_hooks=arguments.get("disable_webhooks") is True,
-        provisional=_doubt(arguments, layers, address),
+        doubt=other_values(_doubt(arguments, layers, address)),
         has_all_values=not _doubt(arguments | {"postrender": None}, layers, address),
     )
 

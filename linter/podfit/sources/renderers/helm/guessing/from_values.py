@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from podfit.model.doubts import Doubt, other_values
 from podfit.model.kinds import Role
 from podfit.model.location import KeyPath
 from podfit.model.meta import Unit
-from podfit.model.reporting.coverage import Skipped
 from podfit.sources.documents import Document, Loaded
 from podfit.sources.renderers.helm.guessing import gitlab_runner, jupyterhub
 from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, components_in, is_off
@@ -63,15 +63,15 @@ class FromValues:
     def spawned(self) -> Loaded:
         """The pods that the release's own program makes later, which no chart renders."""
         reason = f"{self._release.name} makes these pods while it runs, and may set more than its values show."
-        drafter, loaded = Drafter(self._release, self._unit._replace(provisional=reason)), Loaded()
+        drafter, loaded = Drafter(self._release, self._unit._replace(doubt=other_values(reason))), Loaded()
         for path, value in descendants(self._values.data):
-            found: Iterable[Document | Skipped] = ()
+            found: Iterable[Document | Doubt] = ()
             if gitlab_runner.is_config(path, value):
                 found = gitlab_runner.job_pods(drafter, path, below(self._values, *path))
             elif jupyterhub.is_singleuser(path, value):
                 found = jupyterhub.user_pods(drafter, path, below(self._values, *path[:-1]))
             for each in found if found and not _is_switched_off(self._values.data, path) else ():
-                loaded.skipped.append(each) if isinstance(each, Skipped) else loaded.documents.append(each)
+                loaded.skipped.append(each) if isinstance(each, Doubt) else loaded.documents.append(each)
         return loaded
 
     def _components(self, scope: KeyPath) -> Iterator[Component]:
@@ -93,7 +93,7 @@ class FromValues:
     def _guess(self, component: Component, chart: str, scope: KeyPath) -> list[Document]:
         name = self._release.name
         reason = f"Only the values of {name} show this. Its chart may add to them, as with a default toleration."
-        drafter = Drafter(self._release, self._unit._replace(provisional=reason))
+        drafter = Drafter(self._release, self._unit._replace(doubt=other_values(reason)))
         return list(Guess(drafter, component, chart, scope, at(self._values.data, *scope)).documents())
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from podfit.model.doubts import Doubt, unread_input
 from podfit.model.location import KeyPath, Origin, Ref, Span
-from podfit.model.reporting.coverage import Skipped
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
 from podfit.sources.renderers.helm.guessing.drafts import Drafter, put
@@ -26,13 +26,13 @@ def is_config(path: KeyPath, value: object) -> bool:
     return path[-2:] == ("runners", "config") and "runners.kubernetes" in str(value)
 
 
-def job_pods(drafter: Drafter, path: KeyPath, config: Layer) -> Iterator[Document | Skipped]:
+def job_pods(drafter: Drafter, path: KeyPath, config: Layer) -> Iterator[Document | Doubt]:
     text, release = _without_actions(str(config.data)), drafter.release
     try:
         stated = Layer(_marked(tomllib.loads(text)), Ref(_TomlOrigin(text, config.ref)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         reason = f"release {release.name}: the runner's job pods are unchecked, since its TOML cannot be read: {error}"
-        yield Skipped(release.ref.origin.file, reason, False, True, release.namespace, ref=config.ref)
+        yield unread_input(release.ref.origin.file, reason, False, True, release.namespace, ref=config.ref)
         return
     for index in range(len(list_at(stated.data, "runners"))):
         runner = below(stated, "runners", index, "kubernetes")
