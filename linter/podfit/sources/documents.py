@@ -1,16 +1,14 @@
-"""What every source hands to the readers."""
+"""What every source gives: documents for the readers, and jobs for the render queue."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from podfit.model.doubts import Doubt
 from podfit.model.kinds import Role, kind_of
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
 from podfit.model.reporting.findings import Finding
-
-if TYPE_CHECKING:
-    from podfit.sources.renderers.jobs import Job
 
 RENDER_COMMAND = "render command"
 """The name of the unit that a cluster's own command prints."""
@@ -51,6 +49,36 @@ class Document:
         return kind_of(self.api_version, self.kind).role
 
 
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Something to render. Each subclass has a row in `renderers.queue.RENDERERS`."""
+
+    path: str = ""
+    """The absolute path of the folder or file. Empty for what is not in the repository."""
+    namespace: str | None = None
+    """For objects that state none."""
+    doubt: Doubt | None = field(default=None, compare=False)
+    """Why the result may differ from what really deploys. It becomes the unit's."""
+    deployer: Document | None = field(default=None, compare=False)
+    """The Flux or Argo CD object that asks for it."""
+    variant: str = field(default="", compare=False)
+    """The environment that it is for, where the run covers several. It is added to the unit's name."""
+
+    def unit_name(self, name_of: Callable[[str], str]) -> str:
+        return name_of(self.path)
+
+    @property
+    def key(self) -> str:
+        """The same for jobs that give the same objects, wherever they are written down."""
+        return repr([type(self), *(_without_refs(getattr(self, each.name)) for each in fields(self) if each.compare)])
+
+
+def _without_refs(value: object) -> object:
+    if not isinstance(value, tuple):
+        return value
+    return [_without_refs(each) for each in value if not isinstance(each, Ref)]
+
+
 @dataclass
 class Loaded:
     documents: list[Document] = field(default_factory=list)
@@ -61,7 +89,7 @@ class Loaded:
     """Signs, in the layout or the entry points, that this is more than one cluster."""
     reached: set[str] = field(default_factory=set)
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
-    jobs: list["Job"] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
     """What it leads to, for the render queue."""
 
     def add(self, other: "Loaded") -> None:

@@ -8,9 +8,9 @@ from podfit.model.settings import ClusterSettings
 from podfit.sources import sniffing
 from podfit.sources.cluster_folders import signs_of_several
 from podfit.sources.documents import RENDER_COMMAND, Document, Loaded
-from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import MANIFESTS, TERRAFORM, walk
 from podfit.sources.files.workspace import STDIN, Workspace
+from podfit.sources.plain_files import PlainFiles
 from podfit.sources.survey import Survey, is_deployer, survey
 from podfit.sources.unrendered import is_generated, with_remedy
 
@@ -33,14 +33,14 @@ def load_with_links(
 ) -> tuple[Loaded, Survey]:
     """Also says what was found, and which entry point deploys which folder."""
     listing = walk(workspace, paths)
-    plain = PlainFiles(workspace, cluster, listing.named - set(map(str, cluster.globbed)))
+    plain = PlainFiles(workspace, cluster, listing.named - set(map(str, cluster.globbed)), _load_plan)
     if stdin is not None:
         plain.add_stdin(stdin)
         listing.files.append(STDIN)
     loaded = Loaded(skipped=listing.skipped + listing.absent)
     terraform = Loaded()
     if terraform_files := [Path(path) for path in listing.files if path.endswith(TERRAFORM)]:
-        from podfit.sources.terraform import load_terraform
+        from podfit.sources.terraform.roots import load_terraform
 
         terraform = load_terraform(workspace, terraform_files, cluster)
     # A file that Terraform applies, by `file` or `templatefile`, counts as Terraform renders it and no other way.
@@ -64,6 +64,12 @@ def load_with_links(
     loaded.skipped = sorted(set(loaded.skipped), key=lambda each: (each.file, each.reason, each.namespace or ""))
     loaded.unreadable = list({(each.message, each.at.span()): each for each in loaded.unreadable}.values())
     return loaded, found
+
+
+def _load_plan(name: str, text: str) -> Loaded | None:
+    from podfit.sources.terraform.plan import load_plan
+
+    return load_plan(name, text)
 
 
 def _unused_fixtures(plain: PlainFiles, fixtures: Mapping[str, str], reached: set[str]) -> list[Doubt]:

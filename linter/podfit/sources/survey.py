@@ -10,8 +10,8 @@ from typing import NamedTuple
 from podfit.model.kinds import Role
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
-from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
+from podfit.sources.plain_files import PlainFiles
 from podfit.sources.unrendered import HELMFILE, is_partial
 
 _HELMFILE_NAME = re.compile(r"[/\\]helmfile(?:\.d[/\\][^/\\]+)?\.ya?ml(?:\.gotmpl)?$")

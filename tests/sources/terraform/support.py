@@ -4,7 +4,7 @@ from podfit.model.settings import ClusterSettings
 from podfit.readers.pools import read_inventory
 from podfit.sources.files.walk import TERRAFORM
 from podfit.sources.files.workspace import Workspace
-from podfit.sources.terraform import load_terraform
+from podfit.sources.terraform.roots import load_terraform
 from tests.support.analysis import results_of
 from tests.support.repository import write
 

@@ -9,11 +9,12 @@ from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import Unknown
 from podfit.readers.pools import read_inventory
 from podfit.sources import limits
-from podfit.sources.terraform import catalog, load_plan, roots
+from podfit.sources.terraform import catalog, roots
 from podfit.sources.terraform.collector import collect
 from podfit.sources.terraform.evaluation.evaluator import Evaluator
 from podfit.sources.terraform.hcl.parser import parse_file
 from podfit.sources.terraform.hcl.syntax import HclError, Source
+from podfit.sources.terraform.plan import load_plan
 from tests.sources.terraform.support import evaluate, group, load
 from tests.sources.terraform.test_evaluation import EXPRESSIONS, POOL_MODULE
 from tests.sources.terraform.test_plan import resource, show

@@ -2,7 +2,7 @@ import json
 
 from podfit.model.verdict import Unknown
 from podfit.sources.files.workspace import Workspace
-from podfit.sources.terraform import find_roots
+from podfit.sources.terraform.roots import find_roots
 from tests.sources.terraform.support import code_files, evaluate, group, inventory, load, pools
 
 EXPRESSIONS = {

@@ -4,7 +4,7 @@ from podfit.model.labels.values import ValueSet
 from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import UNKNOWN
 from podfit.readers.pools import read_inventory
-from podfit.sources.terraform import load_plan
+from podfit.sources.terraform.plan import load_plan
 from tests.sources.terraform.support import place
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from podfit.model.verdict import Unknown
 from podfit.sources.files.workspace import Workspace
-from podfit.sources.terraform import find_roots
+from podfit.sources.terraform.roots import find_roots
 from tests.sources.terraform.support import code_files, group, inventory, load, place
 from tests.support.repository import write
 

@@ -3,7 +3,7 @@
 import pytest
 
 from podfit.model.verdict import Unknown
-from podfit.sources.terraform import load_plan
+from podfit.sources.terraform.plan import load_plan
 from tests.sources.terraform.support import CLUSTER, findings, load
 from tests.sources.terraform.test_plan import resource, show
 from tests.support.analysis import results_of

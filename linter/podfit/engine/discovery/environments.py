@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
-from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.plain_files import PlainFiles
 from podfit.sources.renderers.helm.local import environment_files
 from podfit.sources.renderers.tree import Tree
 from podfit.sources.survey import Survey

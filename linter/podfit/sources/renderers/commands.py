@@ -1,13 +1,14 @@
 """A cluster's own `render` command."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Ref
 from podfit.model.meta import Unit
-from podfit.sources.documents import RENDER_COMMAND, Document
+from podfit.sources.documents import RENDER_COMMAND, Document, Job
 from podfit.sources.renderers import process
-from podfit.sources.renderers.jobs import Job, Rendered, parse_output
+from podfit.sources.renderers.jobs import Rendered, parse_output
 from podfit.sources.renderers.source_search import SearchOrigin
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.renderers.variables import substitution
@@ -29,7 +30,7 @@ class RenderCommand(Job):
     sources: tuple[str, ...] = ()
     """The files that its output may come from."""
 
-    def unit_name(self, tree: Tree) -> str:
+    def unit_name(self, name_of: Callable[[str], str]) -> str:
         return RENDER_COMMAND
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from podfit.model.kinds import kind_of
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
-from podfit.sources.documents import Document, Loaded
+from podfit.sources.documents import Document, Job, Loaded
 from podfit.sources.remote.addresses import Address
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
@@ -29,36 +29,6 @@ _BUILD_FAILED = Remedy(
 )
 _ABOUT_POOLS = re.compile(r"node-?(?:pool|group|class)|machine-?(?:set|pool|deployment)|karpenter-(?!crd)", re.I)
 _ONLY_CRDS = re.compile(r"/crds?(?:/| in )|-crds?$")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """Something to render. Each subclass has a row in `queue.RENDERERS`."""
-
-    path: str = ""
-    """The absolute path of the folder or file. Empty for what is not in the repository."""
-    namespace: str | None = None
-    """For objects that state none."""
-    doubt: Doubt | None = field(default=None, compare=False)
-    """Why the result may differ from what really deploys. It becomes the unit's."""
-    deployer: Document | None = field(default=None, compare=False)
-    """The Flux or Argo CD object that asks for it."""
-    variant: str = field(default="", compare=False)
-    """The environment that it is for, where the run covers several. It is added to the unit's name."""
-
-    def unit_name(self, tree: Tree) -> str:
-        return tree.name(self.path)
-
-    @property
-    def key(self) -> str:
-        """The same for jobs that give the same objects, wherever they are written down."""
-        return repr([type(self), *(_without_refs(getattr(self, each.name)) for each in fields(self) if each.compare)])
-
-
-def _without_refs(value: object) -> object:
-    if isinstance(value, Layer):
-        return value.data, value.prefix
-    return list(map(_without_refs, value)) if isinstance(value, tuple) else value
 
 
 class PostBuild(NamedTuple):
@@ -119,8 +89,8 @@ class Release(Job):
     uses: tuple[str, ...] = field(default=(), compare=False)
     """The absolute paths of the values files."""
 
-    def unit_name(self, tree: Tree) -> str:
-        return tree.name(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
+    def unit_name(self, name_of: Callable[[str], str]) -> str:
+        return name_of(self.path) if self.path else f"{self.ref.origin.file} ({self.name})"
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 from podfit.model.doubts import other_values, unread_input
 from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document, Loaded
-from podfit.sources.files.plain import PlainFiles
+from podfit.sources.plain_files import PlainFiles
 from podfit.sources.renderers.commands import RenderCommand
 from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import steps_of

@@ -8,7 +8,7 @@ from typing import Any
 
 from podfit.model.doubts import Doubt, unread_input
 from podfit.model.meta import Unit
-from podfit.sources.documents import Document, Loaded
+from podfit.sources.documents import Document, Job, Loaded
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.inputs import with_inputs, with_named_files
 from podfit.sources.limits import MAX_DEPLOYMENTS
@@ -20,7 +20,7 @@ from podfit.sources.renderers.gitops.deployers import keep_applied, steps_of, tu
 from podfit.sources.renderers.helm import charts
 from podfit.sources.renderers.helmfile import environments
 from podfit.sources.renderers.helmfile.state import Helmfile
-from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Job, Overlay, Release, Rendered, destination_of
+from podfit.sources.renderers.jobs import IN_CLUSTER, Directory, Overlay, Release, Rendered, destination_of
 from podfit.sources.renderers.jsonnet import programs
 from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.kustomize import overlays
@@ -49,7 +49,7 @@ class RenderQueue:
     def __init__(self, context: Context) -> None:
         self.context, self.tree = context, context.tree
         self.loaded = Loaded()
-        self.jobs: dict[str, Job] = self.tree.jobs
+        self.jobs = self.tree.jobs
         """All that have run, by key."""
         self.claimed: set[str] = set()
         self.deployed: set[str] = set()
@@ -149,7 +149,7 @@ class RenderQueue:
 
     def _unit(self, job: Job) -> Unit:
         """Named by its path, and where that is deployed in several ways, also by what deploys it."""
-        name = job.unit_name(self.tree) + (f" ({job.variant})" if job.variant else "")
+        name = job.unit_name(self.tree.name) + (f" ({job.variant})" if job.variant else "")
         if self._unit_names[name]:
             deployer = written_at(job.deployer and job.deployer.data, "metadata", "name")
             name += f" ({job.name if isinstance(job, Release) else deployer})"

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from podfit.model.doubts import Remedy
 from podfit.model.reporting.findings import Finding
-from podfit.sources.documents import Document
+from podfit.sources.documents import Document, Job
 from podfit.sources.files import disk
-from podfit.sources.files.plain import PlainFiles
 from podfit.sources.files.walk import KUSTOMIZATIONS, bounds_of, is_within, real_path_within, top_of, walk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.limits import MAX_FILE_BYTES
+from podfit.sources.plain_files import PlainFiles
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Tree:
         self._tops = [str(top) for top in dict.fromkeys(tops) if top and disk.isdir(top)]
         self.documents: list[Document] = []
         """The cluster's objects that are known so far: as written, from Terraform, and rendered in earlier waves."""
-        self.jobs: dict[str, Any] = {}
+        self.jobs: dict[str, Job] = {}
         """All that the queue has taken, by key, with those of the wave that is running."""
         self.unfilled: list[tuple[RenderError, object]] = []
         """Each time that helm could not be run on the ApplicationSet that is being expanded, with what it was given."""

@@ -10,9 +10,8 @@ from podfit.model.doubts import Doubt
 from podfit.model.reporting.findings import Finding
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
-from podfit.sources.documents import Document
+from podfit.sources.documents import Document, Job
 from podfit.sources.files import disk
-from podfit.sources.renderers.jobs import Job
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, text_at
 from podfit.sources.renderers.tree import Tree

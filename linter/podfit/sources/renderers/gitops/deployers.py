@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.doubts import Doubt, other_values, unread_input
-from podfit.sources.documents import Document
+from podfit.sources.documents import Document, Job
 from podfit.sources.inputs import with_inputs
 from podfit.sources.renderers.gitops import appsets, argo, flux, flux_helm
 from podfit.sources.renderers.gitops.context import Context, Step
-from podfit.sources.renderers.jobs import Job, Rendered
+from podfit.sources.renderers.jobs import Rendered
 from podfit.sources.renderers.shapes import mapping_at, text_at
 from podfit.sources.renderers.tree import Tree
 

@@ -10,13 +10,14 @@ from podfit.model.location import Ref
 from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
+from podfit.sources.documents import Job
 from podfit.sources.files import disk
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.remote.addresses import Address, FileAddress, GitAddress, chart_address
 from podfit.sources.renderers.helm.values import merged, typed, with_setting
 from podfit.sources.renderers.helmfile.state import Read, State, as_secret, entries, is_lenient_handler
 from podfit.sources.renderers.helmfile.templates import Template
-from podfit.sources.renderers.jobs import Directory, Job, Overlay, Release
+from podfit.sources.renderers.jobs import Directory, Overlay, Release
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, list_at, mapping_at, text_at, with_leaves, written_at
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
+from podfit.sources.documents import Job
 from podfit.sources.renderers import go_templates
 from podfit.sources.renderers.faults import unparsable
 from podfit.sources.renderers.helm.values import merged
 from podfit.sources.renderers.helmfile import templates
 from podfit.sources.renderers.helmfile.origins import AlignedOrigin
-from podfit.sources.renderers.jobs import Job, Rendered
+from podfit.sources.renderers.jobs import Rendered
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, with_leaves
 from podfit.sources.renderers.tree import RenderError, Tree

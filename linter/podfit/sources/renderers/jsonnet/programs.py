@@ -12,12 +12,12 @@ from podfit.model.doubts import Remedy, other_values
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Unit
 from podfit.sources import sniffing
-from podfit.sources.documents import Document
+from podfit.sources.documents import Document, Job
 from podfit.sources.files import disk
 from podfit.sources.renderers import outputs, process
 from podfit.sources.renderers.faults import RepositoryError, line_of
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Job, Release, Rendered, in_namespace, parse_output
+from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, parse_output
 from podfit.sources.renderers.jsonnet.imports import Imports, imports_of
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import as_yaml, list_at, mapping_at, members, text_at, written_at

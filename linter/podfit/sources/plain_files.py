@@ -40,8 +40,14 @@ class Read(NamedTuple):
 
 
 class PlainFiles:
-    def __init__(self, workspace: Workspace, cluster: ClusterSettings, named: Collection[str] = ()) -> None:
-        self.workspace, self.cluster, self.named = workspace, cluster, named
+    def __init__(
+        self,
+        workspace: Workspace,
+        cluster: ClusterSettings,
+        named: Collection[str] = (),
+        load_plan: Callable[[str, str], Loaded | None] = lambda name, text: None,
+    ) -> None:
+        self.workspace, self.cluster, self.named, self._load_plan = workspace, cluster, named, load_plan
         self._texts: dict[str, Read] = {}
         self._loaded: dict[str, Loaded] = {}
 
@@ -115,11 +121,8 @@ class PlainFiles:
             return own
         if is_of_no_interest(path, text):
             return Loaded()
-        if _JSON_OBJECT.match(text) and '"format_version"' in text:
-            from podfit.sources.terraform import load_plan
-
-            if (plan := load_plan(name, text)) is not None:
-                return plan
+        if _JSON_OBJECT.match(text) and '"format_version"' in text and (plan := self._load_plan(name, text)):
+            return plan
         if path.endswith(NOT_YAML):
             return Loaded(skipped=hidden_in(name, text))
         variables = self.cluster.variables
