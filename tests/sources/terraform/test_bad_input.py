@@ -8,7 +8,7 @@ import pytest
 from podfit.model.settings import ClusterSettings
 from podfit.model.verdict import Unknown
 from podfit.readers.pools import read_inventory
-from podfit.sources import limits
+from podfit.sources import limits, processes
 from podfit.sources.terraform import catalog, roots
 from podfit.sources.terraform.collector import collect
 from podfit.sources.terraform.evaluation.evaluator import Evaluator
@@ -115,7 +115,7 @@ def test_modules_that_call_each_other_end(tmp_path):
 def test_the_cache_spares_tfparse_until_an_input_changes(tmp_path, monkeypatch):
     monkeypatch.setenv("PODFIT_CACHE_DIR", str(tmp_path / "cache"))
     started, start = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda *given, **named: started.append(1) or start(*given, **named))
+    monkeypatch.setattr(processes, "Popen", lambda *given, **named: started.append(1) or start(*given, **named))
     results = []
     for content in ("a", "a", "b"):
         results += evaluate(tmp_path / "repo", ['file("tier")'], files={"tier": content}, use_cache=True)

@@ -2,14 +2,15 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from podfit.model.settings import UsageError
+from podfit.sources.processes import Process, UnfinishedError
 
 SUBMODULE = "160000"
 _LISTING_SECONDS = 60
@@ -28,7 +29,7 @@ class Repository:
     git_folder: Path | None = None
     """For a submodule that has no work tree."""
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    def run(self, *arguments: str, stdin: bytes = b"") -> CompletedProcess[bytes]:
         environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
         # Git must not take a folder with a broken .git for a part of the repository around it.
@@ -44,12 +45,10 @@ class Repository:
         # Before git 2.41, an ignore pattern with many wildcards can take for ever.
         limit = _LISTING_SECONDS if "--exclude-standard" in arguments else None
         try:
-            return subprocess.run(
-                command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=limit
-            )
+            return Process(command, self.root, environment, may_prompt=True).run(limit, stdin)
         except FileNotFoundError:
             raise UsageError("podfit needs git to read a repository, and git is not on PATH; install it") from None
-        except (OSError, subprocess.TimeoutExpired) as error:
+        except (OSError, UnfinishedError) as error:
             raise UsageError(f"git {arguments[0]} failed: {getattr(error, 'strerror', 'it timed out')}") from None
 
     def read(self, *arguments: str, stdin: bytes = b"") -> str:

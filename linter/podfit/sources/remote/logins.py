@@ -4,14 +4,13 @@ import base64
 import json
 import os
 import ssl
-import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from podfit.sources.remote.programs import DOWNLOAD_SECONDS, DownloadError, run
+from podfit.sources.remote.programs import DownloadError, run
 from podfit.sources.remote.urls import Url, parse_url
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.yaml.composer import ParseError, compose
@@ -50,7 +49,7 @@ class Logins:
         docker = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
         server = "https://index.docker.io/v1/" if url.host == DOCKER_HUB else url.authority
         for file in (self._helm_file("HELM_REGISTRY_CONFIG"), docker):
-            with suppress(OSError, ValueError, subprocess.SubprocessError):
+            with suppress(OSError, ValueError, DownloadError):
                 if (login := _saved_login(json.loads(file.read_bytes()), server)).password:
                     return login
         return Login()
@@ -80,9 +79,7 @@ def _tls(entry: Any) -> ssl.SSLContext:
 
 def _saved_login(config: Any, server: str) -> Login:
     if helper := text_at(config, "credHelpers", server) or text_at(config, "credsStore"):
-        command = [f"docker-credential-{helper}", "get"]
-        done = subprocess.run(command, input=server.encode(), capture_output=True, timeout=DOWNLOAD_SECONDS, check=True)
-        answer = json.loads(done.stdout)
+        answer = json.loads(run(f"docker-credential-{helper}", "get", stdin=server))
         return Login(text_at(answer, "Username"), text_at(answer, "Secret"))
     saved = mapping_at(config, "auths")
     entry = saved.get(server) or saved.get(f"https://{server}")

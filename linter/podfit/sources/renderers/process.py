@@ -2,25 +2,22 @@
 
 import os
 import re
-import signal
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
-from threading import Event, Thread
-from typing import IO, NamedTuple, TypeVar
+from threading import Event
+from typing import NamedTuple, TypeVar
 
 from podfit.model.credentials import with_credentials_hidden
 from podfit.model.doubts import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
+from podfit.sources.processes import Process, UnfinishedError
 from podfit.sources.renderers import environment
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
 
@@ -53,7 +50,6 @@ _STARVED = re.compile(
 _GO_POINTERS = re.compile(r" &\{0x[0-9a-fx ]+\}")
 _LITERALS = re.compile(r"literal sources? .*")
 _MESSAGE_CHARACTERS = 400
-_POLL_SECONDS = 0.004
 _WAKE_SECONDS = 0.2
 
 
@@ -71,10 +67,6 @@ class _Outcome(NamedTuple):
     said: str = ""
 
 
-class _NoAnswerError(Exception):
-    """The program did not run to its end. The message completes "helm "."""
-
-
 def key_of(tree: Tree, command: Command) -> bytes:
     """Of all that the output depends on. Raises `RenderError`."""
     sizes = [(name, len(content)) for name, content in command.files.items()]
@@ -88,13 +80,13 @@ def run(tree: Tree, command: Command) -> str:
     name = command.renderer
     try:
         outcome = tree.workspace.memo.once(key_of(tree, command), partial(_run, tree, command))
-    except (OSError, ValueError, _NoAnswerError) as problem:
+    except (OSError, ValueError, UnfinishedError) as problem:
         disk.mark_unrepeatable()
         advice = f"See that {name} runs in an empty temporary folder, and has room, memory and time."
         remedy = Remedy(
             f"{name}-failed", f"{name} did not run to its end", advice, fails_strict=True, program_failed=True
         )
-        verb = "" if isinstance(problem, _NoAnswerError) else "could not be run: "
+        verb = "" if isinstance(problem, UnfinishedError) else "could not be run: "
         raise RenderError(f"{name} {verb}{getattr(problem, 'strerror', problem)}", remedy=remedy) from None
     if outcome.refusal:
         error = BuildError(outcome.refusal)
@@ -134,7 +126,7 @@ def run_users_command(tree: Tree, arguments: Sequence[str], folder: str) -> str:
     variables = {**os.environ, "PODFIT_CLUSTER": tree.cluster.name}
     try:
         status, output, said = _call(arguments, folder, variables, tree.stop)
-    except _NoAnswerError as problem:
+    except UnfinishedError as problem:
         raise RenderError(f"the render command {problem}") from None
     except (OSError, ValueError) as problem:
         raise RenderError(f"the render command could not be run: {problem}") from None
@@ -168,65 +160,17 @@ def _run(tree: Tree, command: Command) -> _Outcome:
         # Only a program that works can blame its input. Statuses from 126 are a shell's, for one that did not start.
         works = partial(tree.workspace.memo.once, ("works", program), lambda: not call((*program, "--help"))[0])
         if not 0 < status < 126 or _STARVED.search(said) or not works():
-            raise _NoAnswerError(problem)
+            raise UnfinishedError(problem)
     return _Outcome(refusal=f"{command.renderer} {problem}", said=said)
 
 
 def _call(
     arguments: Sequence[str], folder: Path | str, variables: Mapping[str, str], stop: Event
 ) -> tuple[int, str, str]:
-    """The exit status, the output and the errors. Pipes, since helm exits 0 when a full disk cuts a file short."""
-    process = Popen(
-        arguments, cwd=folder, env=variables, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, start_new_session=True
-    )
-    try:
-        assert process.stdout and process.stderr
-        output, errors = _reading(process.stdout), _reading(process.stderr)
-        _watch(process, (output, errors), stop)
-    finally:
-        _end(process)
-    return process.returncode, output.result().decode(errors="replace"), errors.result().decode(errors="replace")
-
-
-def _reading(pipe: IO[bytes]) -> Future[bytes]:
-    """To its end, or to just past the limit. Nothing waits for the thread: a stray child may hold the pipe open."""
-    content: Future[bytes] = Future()
-
-    def read() -> None:
-        with pipe:
-            content.set_result(pipe.read(limits.RENDER_OUTPUT_BYTES + 1))
-
-    Thread(target=read, daemon=True).start()
-    return content
-
-
-def _watch(process: Popen[bytes], outputs: tuple[Future[bytes], ...], stop: Event) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(OSError, ValueError):
-            resource.prlimit(process.pid, resource.RLIMIT_DATA, (limits.RENDER_MEMORY_BYTES,) * 2)
-    deadline = time.monotonic() + limits.RENDER_SECONDS
-    while True:
-        if process.returncode is None and process.poll() is not None:
-            _end(process)
-        read = [each.result() for each in outputs if each.done()]
-        if any(len(each) > limits.RENDER_OUTPUT_BYTES for each in read):
-            raise _NoAnswerError(f"wrote more than {limits.RENDER_OUTPUT_BYTES // 2**20} MiB")
-        if process.returncode is not None and len(read) == len(outputs):
-            return
-        if stop.wait(_POLL_SECONDS) or time.monotonic() > deadline:
-            raise _NoAnswerError(f"did not finish in {limits.RENDER_SECONDS} s")
-
-
-def _end(process: Popen[bytes]) -> None:
-    """Also ends what it has started, which may outlive it."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    """The exit status, the output and the errors."""
+    process = Process(arguments, folder, variables, limits.RENDER_OUTPUT_BYTES, limits.RENDER_MEMORY_BYTES)
+    done = process.run(limits.RENDER_SECONDS, stop=stop)
+    return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
 
 
 def _message(errors: str, status: int) -> str:

@@ -8,18 +8,17 @@ import time
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from subprocess import DEVNULL, Popen
+from tempfile import TemporaryDirectory
 
 from podfit.model.credentials import holds_credential
 from podfit.model.doubts import Remedy
 from podfit.sources import limits
 from podfit.sources.files import disk
 from podfit.sources.files.workspace import Workspace
+from podfit.sources.processes import Process, ask
 from podfit.sources.renderers.shapes import as_written, descendants
 from podfit.sources.terraform.evaluation.program import read_description
-
-if TYPE_CHECKING:
-    from subprocess import Popen
 
 _WORD = re.compile(r"\S{1,253}")
 
@@ -95,24 +94,12 @@ class Evaluator:
             self._cleanup.close()
 
     def _ask(self, program: str) -> object:
-        import threading
-
-        answer = b""
         try:
-            process = self._process = self._process or self._start()
+            self._process = self._process or self._start()
         except OSError as error:
             disk.mark_unrepeatable()
             raise _InterruptedError(f"tfparse does not start ({error.strerror})") from None
-        assert process.stdin and process.stdout
-        timer = threading.Timer(self.seconds_left(), process.kill)
-        timer.start()
-        try:
-            with suppress(OSError):
-                process.stdin.write(json.dumps(program).encode() + b"\n")
-                process.stdin.flush()
-                answer = process.stdout.readline(limits.MAX_FILE_BYTES)
-        finally:
-            timer.cancel()
+        answer = ask(self._process, json.dumps(program).encode(), self.seconds_left(), limits.MAX_FILE_BYTES)
         if not answer.endswith(b"\n"):
             disk.mark_unrepeatable()
             self.close()
@@ -122,14 +109,9 @@ class Evaluator:
             raise EvaluationError("tfparse failed on it")
         return json.loads(answer)
 
-    def _start(self) -> "Popen[bytes]":
-        from subprocess import DEVNULL, PIPE, Popen
-        from tempfile import TemporaryDirectory
-
+    def _start(self) -> Popen[bytes]:
         folder = self._cleanup.enter_context(TemporaryDirectory(prefix="podfit-"))
         command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), folder, str(limits.RENDER_SECONDS)]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_VAR_")}
-        process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, cwd=folder, env=environment)
-        self._cleanup.enter_context(process)
-        self._cleanup.callback(process.kill)
-        return process
+        process = Process(command, folder, environment, memory_bytes=limits.TERRAFORM_MEMORY_BYTES)
+        return self._cleanup.enter_context(process.started(errors=DEVNULL))

@@ -6,19 +6,12 @@ Run as a script, with a scratch folder and the seconds that one program may take
 import json
 import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-MAX_MEMORY_BYTES = 2 * 2**30
+import tfparse
 
 
 def main(folder: Path, seconds: int) -> None:
-    with suppress(ImportError, OSError, ValueError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    import tfparse
-
     # The parent keeps the time limit; the alarm is for when the parent has been killed.
     alarm = getattr(signal, "alarm", lambda seconds: None)
     for line in sys.stdin:
