@@ -95,13 +95,13 @@ def test_an_environment_that_does_not_exist_is_reported(tmp_path):
     assert "no environment prdo" in reasons(result)["helmfile.yaml.gotmpl"]
 
 
-def test_without_helmfile_the_literal_parts_are_read(tmp_path, stand_in, monkeypatch):
+def test_without_helmfile_a_template_is_unchecked(tmp_path, stand_in, monkeypatch):
     stand_in("helm", 'exec REAL "$@"')
     monkeypatch.setenv("PATH", os.environ["PATH"].split(os.pathsep)[0])
     result = in_environment(tmp_path, SHOP)
-    assert all(each.unit.doubt for each in result.documents)
-    assert "web" in names(result)
-    assert {each.remedy.key for each in result.skipped} == {"helmfile-missing"}
+    assert not any(pod(each).get("nodeSelector") for each in of_kind(result))
+    assert "helmfile is not on PATH, so this is unchecked" in reasons(result)["helmfile.yaml.gotmpl"]
+    assert {each.remedy.key for each in result.skipped if each.remedy} == {"helmfile-missing"}
     literal = {
         **chart(),
         "helmfile.yaml": "releases: [{name: web, chart: ./charts/web, values: [v.yaml]}]",

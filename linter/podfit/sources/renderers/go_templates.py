@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
-
-from podfit.sources.renderers.shapes import at, written_at
 
 _STRING = r""""(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*\'"""
 _COMMENT = r"(?:-[ \t\r\n])?/\*"
 # Possessive, so that `}}` inside a string never ends an action.
 _ACTION = re.compile(rf"\{{\{{(?:{_COMMENT}.*?\*/)?(?:{_STRING}|(?!\}}\}}).)*+(?:\}}\}})?", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|(?:[ \t\r\n]-)?\}}\}}|[.$]?\w+|.", re.DOTALL)
-_FIELD = re.compile(r"\{\{ *\$?((?:\.\w+)+) *\}\}")
 
 Rewrite = Callable[[str, str], tuple[str, str] | None]
 """Takes a word and the action that it is in. Gives what replaces the word, and what follows its last argument."""
@@ -26,10 +22,6 @@ def actions_with_lines(template: str) -> Iterator[tuple[str, range]]:
     for match in _ACTION.finditer(template):
         line, counted = line + template.count("\n", counted, match.start()), match.start()
         yield match[0], range(line, line + match[0].count("\n") + 1)
-
-
-def with_actions(template: str, replace: Callable[[str], str]) -> str:
-    return _ACTION.sub(lambda match: replace(match[0]), template)
 
 
 def with_calls_rewritten(template: str, rewrite: Rewrite) -> str:
@@ -50,10 +42,4 @@ def with_calls_rewritten(template: str, rewrite: Rewrite) -> str:
             tokens.append(token)
         return "".join(tokens)
 
-    return with_actions(template, rewritten)
-
-
-def field_of(action: str, data: Any) -> str | None:
-    """What an action such as `{{ .a.b }}` prints. None for any other action, and for a field that is no scalar."""
-    path = match[1].split(".")[1:] if (match := _FIELD.fullmatch(action)) else ()
-    return None if isinstance(at(data, *path), dict | list | None) else written_at(data, *path)
+    return _ACTION.sub(lambda match: rewritten(match[0]), template)

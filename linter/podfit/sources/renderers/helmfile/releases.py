@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from podfit.model.doubts import other_values
 from podfit.model.location import Ref
 from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.verdict import Unknown
@@ -16,10 +17,11 @@ from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.remote.addresses import Address, FileAddress, GitAddress, chart_address
 from podfit.sources.renderers.helm.values import merged, typed, with_setting
 from podfit.sources.renderers.helmfile.state import Read, State, as_secret, entries, is_lenient_handler
-from podfit.sources.renderers.helmfile.templates import Template
+from podfit.sources.renderers.helmfile.templates import Result, Template
 from podfit.sources.renderers.jobs import Directory, Overlay, Release
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, list_at, mapping_at, text_at, with_leaves, written_at
+from podfit.sources.renderers.tree import RenderError
 
 _FILES = ("valuesTemplate", "values", "secrets", "strategicMergePatches", "jsonPatches")
 _LISTS = (*_FILES, "setTemplate", "set", "setString")
@@ -116,12 +118,19 @@ def _expanded(state: State, specs: Sequence[_Spec], data: Sequence[Any]) -> Iter
         for each in data
     ]
     requests = [Template(text, state.folder, s.context) for s, own in zip(specs, texts, strict=True) for text in own]
-    results = iter(state.run(requests, [state.job.path] * len(requests)))
+    results = (_or_unknown(state, result) for result in state.run(requests))
     for spec, each, own in zip(specs, data, texts, strict=True):
         found = {Unknown(text): next(results) for text in own}
         spec.doubt = spec.doubt or next(filter(None, (result.doubt for result in found.values())), "")
         filled = {template: placeholders.mark(result.text) for template, result in found.items()}
         yield spec, _replaced(each, filled)
+
+
+def _or_unknown(state: State, result: Result | RenderError) -> Result:
+    if isinstance(result, Result):
+        return result
+    state.rendered.fail(state.tree.name(state.job.path), result)
+    return Result("$(template)", "one of its fields is a template that could not be run")
 
 
 def _replaced(data: Any, leaves: dict[Any, Any]) -> Any:
@@ -190,7 +199,7 @@ def _job(state: State, spec: _Spec, reads: dict[str, list[Read]]) -> Job:
         "path": path,
         "namespace": text_at(state.setting("namespace")) or text_at(spec.data, "namespace") or None,
         "variant": state.job.variant,
-        "provisional": f"The release {name} may differ: {doubt}." if doubt else state.job.doubt,
+        "doubt": other_values(f"The release {name} may differ: {doubt}.") if doubt else state.job.doubt,
     }
     if not is_chart and tree.kustomization_in(path):
         return Overlay(**common)

@@ -52,6 +52,8 @@ class Text(NamedTuple):
 class Read(NamedTuple):
     layer: Layer | None
     doubt: str = ""
+    error: RenderError | None = None
+    """Why its template could not be run."""
 
 
 def entries(layer: Layer, *path: str) -> list[Layer]:
@@ -116,10 +118,10 @@ class State:
         self.rendered.claims.add(path)
         line = 1
         for text in self.tree.text(path).split("\n---\n"):
-            ((layer, doubt),) = self.read([Text(path, f"{text}\n", line, folder=self.folder)], is_state=True)
+            ((layer, doubt, error),) = self.read([Text(path, f"{text}\n", line, folder=self.folder)], is_state=True)
             if layer is None:
                 is_sure = (self.job.is_nested or has_helmfile_name(self.job.path)) and not path.endswith(".gotmpl")
-                raise (is_sure and unparsable(self.tree, path)) or RenderError(doubt)
+                raise error or (is_sure and unparsable(self.tree, path)) or RenderError(doubt)
             self.doubt = self.doubt or doubt
             yield layer
             line += text.count("\n") + 2
@@ -164,7 +166,9 @@ class State:
     def _checked(self, source: Text, read: Read) -> Read:
         if read.layer is None:
             fault = source.path.endswith((".yaml", ".yml")) and unparsable(self.tree, source.path)
-            self.rendered.fail(self.tree.name(source.path), fault or RenderError(read.doubt, remedy=_UNREAD))
+            self.rendered.fail(
+                self.tree.name(source.path), read.error or fault or RenderError(read.doubt, remedy=_UNREAD)
+            )
         return read
 
     def _text(self, ref: Ref, path: str, release: Mapping[str, Any] | None) -> Text | Read:
@@ -181,20 +185,16 @@ class State:
         """All the templates among them take one run of helmfile."""
         templated = [each for each in texts if each.path.endswith(".gotmpl") or (is_state and _is_old_template(each))]
         requests = [templates.Template(t.text, t.folder or os.path.dirname(t.path), t.release) for t in templated]
-        results = dict(zip(map(id, templated), self.run(requests, [each.path for each in templated]), strict=True))
+        results = dict(zip(map(id, templated), self.run(requests), strict=True))
         return [self._parsed(each, results.get(id(each), templates.Result(each.text))) for each in texts]
 
-    def run(self, requests: Sequence[templates.Template], paths: Sequence[str]) -> list[templates.Result]:
-        results = templates.run(self.tree, requests, self.job.environment or DEFAULT, self.values.data)
-        for path, result in zip(paths, results, strict=True):
-            if result.error:
-                remedy = result.error.remedy or _FAILED
-                skipped = unread_input(self.tree.name(path), result.doubt, objects=True, remedy=remedy)
-                self.rendered.skipped.append(skipped)
-        return results
+    def run(self, requests: Sequence[templates.Template]) -> list[templates.Result | RenderError]:
+        return templates.run(self.tree, requests, self.job.environment or DEFAULT, self.values.data)
 
-    def _parsed(self, source: Text, result: templates.Result) -> Read:
+    def _parsed(self, source: Text, result: templates.Result | RenderError) -> Read:
         name = self.tree.name(source.path)
+        if isinstance(result, RenderError):
+            return Read(None, f"{name} could not be run", result)
         try:
             data = _without_refs(compose(result.text) or {})
         except ParseError as error:
@@ -207,11 +207,6 @@ class State:
         return Read(Layer(data, ref), result.doubt and f"in {name}, {result.doubt}")
 
 
-_FAILED = Remedy(
-    "helmfile-template",
-    "a helmfile template could not be run",
-    "Name the cluster's helmfileEnvironment in .podfit.yaml, and give the variables that it needs under `variables`.",
-)
 _UNREAD = Remedy(
     "helmfile-values",
     "a helmfile's values could not be read",

@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from podfit.model.credentials import with_credentials_hidden
+from podfit.model.doubts import Remedy
 from podfit.model.verdict import Unknown
 from podfit.sources.files import disk
 from podfit.sources.renderers import go_templates, process
@@ -34,6 +35,11 @@ _DECIDES = re.compile(
 )
 _MOST_RUNS = 300
 _MOST_ERROR_CHARACTERS = 200
+_FAILED = Remedy(
+    "helmfile-template",
+    "a helmfile template could not be run",
+    "Name the cluster's helmfileEnvironment in .podfit.yaml, and give the variables that it needs under `variables`.",
+)
 
 _HELPERS = """
 {{- define "podfit.ask" }}
@@ -68,30 +74,21 @@ class Result(NamedTuple):
     text: str
     doubt: str = ""
     """Why helmfile might give another text."""
-    error: RenderError | None = None
 
 
-def run(tree: Tree, templates: Sequence[Template], environment: str, values: dict[Any, Any]) -> list[Result]:
-    """A template that cannot be run gives its literal parts."""
+def run(
+    tree: Tree, templates: Sequence[Template], environment: str, values: dict[Any, Any]
+) -> list[Result | RenderError]:
     shared: dict[str, Any] = {"Values": values, "Environment": {"Name": environment, "KubeContext": ""}}
     shared |= dict.fromkeys(("Namespace", "KubeContext", "Chart"), "")
-    aliases = {"StateValues": values, "Environment": {"Name": environment, "Values": values}}
-    data = [{**shared, **aliases, "Release": each.release} for each in templates]
-    is_plain = [
-        all(go_templates.field_of(action, own) is not None for action in go_templates.actions(each.text))
-        for each, own in zip(templates, data, strict=True)
-    ]
-    outcomes = _with_helmfile(tree, {n: each for n, each in enumerate(templates) if not is_plain[n]}, shared)
+    outcomes = _with_helmfile(tree, {n: each for n, each in enumerate(templates) if "{{" in each.text}, shared)
     unknown = {str(path[-1]) for path, value in descendants(values) if isinstance(value, Unknown)}
-    results = []
-    for index, template in enumerate(templates):
-        outcome = outcomes.get(index)
-        if isinstance(outcome, str):
-            results.append(Result(outcome, _decided_blindly(template.text, unknown, tree.cluster.variables)))
-        else:
-            doubt = f"only its literal parts were read: {outcome}" if outcome else ""
-            results.append(Result(_literal_parts(template.text, data[index]), doubt, outcome))
-    return results
+    return [
+        Result(outcome, _decided_blindly(each.text, unknown, tree.cluster.variables))
+        if isinstance(outcome := outcomes.get(index, each.text), str)
+        else RenderError(str(outcome), remedy=outcome.remedy or _FAILED)
+        for index, each in enumerate(templates)
+    ]
 
 
 def _with_helmfile(tree: Tree, templates: dict[int, Template], shared: Any) -> dict[int, str | RenderError]:
@@ -196,26 +193,3 @@ def _decided_blindly(text: str, unknown: set[str], variables: Mapping[str, str])
         if used:
             tainted.update(re.findall(r"(\$\w+)\s*:?=", action))
     return ""
-
-
-def _literal_parts(text: str, data: Any) -> str:
-    """Fields are filled in, other values become stand-ins, and whatever is under a condition or a loop is dropped."""
-
-    def literal(action: str) -> str:
-        inside = action.strip("{}- \t\n")
-        if re.match(r"(?:if|range|with|define|block)\b", inside):
-            return "\0("
-        if inside == "end":
-            return "\0)"
-        if re.match(r"else\b|/\*|\$\w* *:?=", inside):
-            return ""
-        found = inside[1:-1] if re.fullmatch(r"`[^`]*`", inside) else go_templates.field_of(action, data)
-        return "$(template)" if found is None else found
-
-    if not any(go_templates.actions(text)):
-        return text
-    kept, depth = [], 0
-    for piece in re.split(r"(\0[()])", go_templates.with_actions(text, literal)):
-        depth += {"\0(": 1, "\0)": -1}.get(piece, 0)
-        kept.append("\n" * piece.count("\n") if depth > 0 or piece == "\0)" else piece)
-    return re.sub(r"^[ \t]*\$\(template\)[ \t]*$", "", "".join(kept), flags=re.MULTILINE)
