@@ -4,10 +4,10 @@ A new row needs a default, and a new stored sample that holds it. When the model
 give it a conversion.
 """
 
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 
-from podfit.model.doubts import Doubt, FargateSelector, other_values
+from podfit.model.doubts import Cause, Doubt, FargateSelector, other_values
 from podfit.model.export import Export, UncheckedFile
 from podfit.model.labels.selectors import LabelSelector, Preference, Requirement, Term
 from podfit.model.labels.taints import Taint, Toleration
@@ -95,6 +95,10 @@ _GAP_KINDS = Choice(
         "auto-provisioning",
     )
 )
+
+
+def _gap(reason: str, cause: Cause, subject: str, selectors: tuple[FargateSelector, ...] | None, ref: Ref) -> Doubt:
+    return Doubt("inventory", reason, cause, subject=subject, selectors=selectors, ref=ref)
 
 
 def _gap_kind(cause: str) -> str:
@@ -193,7 +197,7 @@ RECORDS = {
         Row("ref", "ref", Ref, NOWHERE),
     ),
     "InventoryGap": Record(
-        partial(Doubt, "inventory"),
+        _gap,
         Row("reason", "reason", str),
         Row("kind", "cause", _GAP_KINDS, "anything", Conversion(_gap_kind, str)),
         Row("subject", "subject", str, ""),
