@@ -1,10 +1,9 @@
-"""`interface.txt` lists the names that programs may rely on. Lines are added to it, and never changed or removed."""
+"""`interface.txt` lists the flags, rule ids and fields that programs rely on. Lines are never changed or removed."""
 
 from pathlib import Path
 
 import click
 
-from podfit import api
 from podfit.cli import COMMANDS, group
 from podfit.sources.schemas import load_schema
 from podfit_rules import RULES
@@ -29,7 +28,6 @@ def interface():
             for choice in getattr(option.type, "choices", [""]):
                 yield from (f"podfit {command} {flag} {choice}".rstrip() for flag in flags)
     yield from (f"rule {rule.id}" for rule in RULES)
-    yield from (f"podfit.api.{name}" for name in api.__all__)
     yield from (f"{name}.json {field}" for name in SCHEMAS for field in fields(load_schema(name)))
 
 

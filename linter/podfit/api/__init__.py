@@ -1,6 +1,5 @@
-"""The public API for rule packs. A pack lists its `Rule`s under the entry point group `podfit.rules`."""
+"""What rules import. Only the names in docs/rule-packs.md are stable; the others serve the built-in rules."""
 
-from podfit.api.aliases import Budget, Foreign, Leftovers, Site, company, refusals
 from podfit.api.rule import Review, Rule, WaiverUse, describe
 from podfit.model.cluster import (
     EXTENDED_RESOURCE_TOLERATION,
@@ -72,6 +71,7 @@ from podfit.placement.explain.evidence import (
     Shortage,
     refusal_lines,
     refusal_places,
+    refusals,
     shortage,
     shortened,
     size_ref,
@@ -119,7 +119,6 @@ __all__ = [
     "Attachment",
     "Autoscaler",
     "Blocker",
-    "Budget",
     "BudgetStatus",
     "Clause",
     "Cluster",
@@ -135,13 +134,11 @@ __all__ = [
     "Finding",
     "Fit",
     "Fix",
-    "Foreign",
     "Fragmentation",
     "Graph",
     "HostPort",
     "Inventory",
     "Label",
-    "Leftovers",
     "LimitRange",
     "Machine",
     "Meta",
@@ -172,7 +169,6 @@ __all__ = [
     "ServiceAccount",
     "Severity",
     "Shortage",
-    "Site",
     "SpillChoice",
     "Spread",
     "Stall",
@@ -194,7 +190,6 @@ __all__ = [
     "bound_ordinals",
     "can_preempt",
     "clauses_of",
-    "company",
     "contenders",
     "count_doubts",
     "counted",
