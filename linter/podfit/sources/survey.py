@@ -39,8 +39,6 @@ class Survey:
     """Rendering leaves those that no other includes, each with the environments that it was rendered in."""
     jsonnet: list[str] = field(default_factory=list)
     """Rendering leaves those that were evaluated on their own."""
-    tanka: dict[str, str] = field(default_factory=dict)
-    """Filled in by rendering: the folder of each Tanka environment, and its API server or context."""
     above: list[str] = field(default_factory=list)
     """The kustomization and Chart.yaml files that are beside or above the paths."""
     needs_rendering: bool = False

@@ -1,8 +1,9 @@
 import pytest
 
+from podfit.model.kinds import Role
 from podfit.model.labels.keys import ARCH, HOSTNAME, REGION, ZONE
 from podfit.model.settings import ClusterSettings
-from podfit.readers.pools import is_pool_document, read_inventory
+from podfit.readers.pools import read_inventory
 from tests.readers.pools import samples
 from tests.readers.pools.reading import (
     bounds,
@@ -318,9 +319,9 @@ def test_a_configured_pool_is_checked_too():
 
 
 def test_which_documents_are_about_pools():
-    assert all(is_pool_document(document) for text in samples.ALL.values() for document in load(text).documents)
+    assert all(document.role is Role.POOL for text in samples.ALL.values() for document in load(text).documents)
     others = load("{apiVersion: v1, kind: Pod}", "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster}")
-    assert [is_pool_document(document) for document in others.documents] == [False, False]
+    assert [document.role is Role.POOL for document in others.documents] == [False, False]
 
 
 @pytest.mark.parametrize("values", ["machine: {type: n1-standard-4}", "clusterName: search\nnodes: [{name: data}]"])

@@ -16,8 +16,6 @@ from podfit.placement.admission.pod_security import pod_security_rejections
 from podfit.placement.admission.rejection import Rejection
 from podfit.placement.links import Directory
 
-__all__ = ["Rejection", "rejections"]
-
 
 def rejections(directory: Directory, admission: Admission, workload: Workload) -> Iterator[Rejection]:
     """`workload` is as admission leaves it."""

@@ -8,11 +8,6 @@ from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 
 
-def is_pool_document(document: Document) -> bool:
-    """Whether it defines pools, or is something that a pool's definition refers to."""
-    return _module_for(document) is not None
-
-
 def read_formats(documents: Iterable[Document]) -> Found:
     by_module: dict[str, list[Document]] = {}
     for document in documents:

@@ -19,7 +19,7 @@ from podfit.sources.renderers.helm.charts import claims_of
 from podfit.sources.renderers.helm.local import guessed_releases, release_of
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import Directory, Overlay, Release
-from podfit.sources.renderers.jsonnet.programs import Jsonnet, cluster_of, entry_files, tanka_spec
+from podfit.sources.renderers.jsonnet.programs import Jsonnet, entry_files
 from podfit.sources.renderers.kustomize.closures import closure_of
 from podfit.sources.renderers.layout import Layout, folders_above
 from podfit.sources.renderers.queue import RenderQueue
@@ -120,8 +120,6 @@ class _Planner:
         entries = [file for file in entry_files(self.tree, self.found.jsonnet) if file not in self.claimed]
         self.queue.run(Jsonnet(path=file) for file in entries)
         self.found.jsonnet = entries
-        specs = {os.path.dirname(file): tanka_spec(self.tree, file) for file in entries}
-        self.found.tanka = {folder: cluster_of(spec) for folder, spec in specs.items() if spec}
 
     def _entry_points(self, file: str) -> list[Document]:
         return [each for each in self.plain.load(file).documents if is_deployer(each) and each.kind != "HelmRelease"]

@@ -38,8 +38,6 @@ def parse_manifests(
     unit: Unit,
     variables: Mapping[str, str],
     *,
-    first_line: int = 1,
-    indent: int = 0,
     editable: bool = True,
     substitute: Callable[[str], str] | None = None,
 ) -> Loaded:
@@ -53,16 +51,14 @@ def parse_manifests(
     joined = (split_joined(part, line) for part, line in split(text))
     for count, (part, line, is_alone) in enumerate((*each, len(parts) == 1) for parts in joined for each in parts):
         if problem := _past_limit(count, len(loaded.unreadable)):
-            loaded.add(unreadable(Span(file, first_line + line - 1), problem, text))
+            loaded.add(unreadable(Span(file, line), problem, text))
             break
         if sniffing.is_bulk(part):
             continue
         filled = substitute(part) if substitute else placeholders.substitute(part, variables)
         filled = placeholders.with_bare_blocks_marked(filled)
         # An edit could overwrite a variable with what was only its value here.
-        origin = YamlOrigin(
-            file, part, first_line + line - 1, indent, editable=editable and is_alone and filled == part
-        )
+        origin = YamlOrigin(file, part, line, editable=editable and is_alone and filled == part)
         try:
             data = compose(filled, allowance=allowance)
         except ParseError as error:
