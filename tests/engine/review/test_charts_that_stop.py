@@ -142,3 +142,9 @@ def test_so_do_broken_values_in_a_string(repo, files):
     file = next(iter(files))
     repo.start(files).edit(file, "mode: good", "mode: a: b")
     assert [each.place.span.file for each in repo.review().results if str(each.severity) == "error"] == [file]
+
+
+def test_a_name_with_a_generators_parameter_does_not_stop_the_chart(repo):
+    application = LOCAL["argo.yaml"].replace("{name: web}", "{name: 'web-{{.nameNormalized}}.'}")
+    (message,) = errors(repo, "argo.yaml", application, {"templates/x.yaml": REFUSES}, "charts/web")
+    assert "no such mode" in message

@@ -218,7 +218,9 @@ def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str]
     if release.values:
         files["values.yaml"] = as_yaml(merged_data(release.values)).encode()
         arguments.append(f"--values={INPUT}/values.yaml")
-    name = re.sub(r"[^a-z0-9.-]+", "-", (release.installed_as or release.name).lower())[:53].strip(".-") or "release"
+    # A name may hold a parameter that is still to be filled in, and helm takes only a DNS name.
+    written = re.sub(r"[^a-z0-9.-]+", "-", (release.installed_as or release.name).lower())
+    name = re.sub(r"[.-]*\.[.-]*", ".", written)[:53].strip(".-") or "release"
     return Command("helm", (*arguments, "--", name, f"{INPUT}/chart"), files)
 
 
