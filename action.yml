@@ -134,9 +134,14 @@ runs:
           target=$("$RUNNER_TEMP/podfit/bin/python" -I -c '
         import json, os
         file = os.environ.get("GITHUB_EVENT_PATH")
-        pull = json.load(open(file, "rb")).get("pull_request") if file else None
-        if pull and (pull["head"]["repo"] or {}).get("full_name") != pull["base"]["repo"]["full_name"]:
-            print(pull["base"]["sha"])')
+        event = json.load(open(file, "rb")) if file else {}
+        pull, run = event.get("pull_request"), event.get("workflow_run")
+        name = lambda repository: (repository or {}).get("full_name")
+        if pull and name(pull["head"]["repo"]) != name(pull["base"]["repo"]):
+            print(pull["base"]["sha"])
+        # These events run at the head of the default branch. A comment does not say whose pull request it is on.
+        elif "pull_request" in event.get("issue", {}) or run and name(run["head_repository"]) != name(run["repository"]):
+            print(os.environ["GITHUB_SHA"])')
           if [ -n "$target" ]; then
             fetch+=("--hosts-of=$target")
             # A shallow checkout lacks that commit. Without it, podfit downloads nothing.

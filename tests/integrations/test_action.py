@@ -104,18 +104,29 @@ def test_an_input_is_never_code_or_a_flag(shop, runner):
     assert done.stderr.startswith("podfit: ") and not (shop / "made").exists()
 
 
+TEAM, STRANGER = {"full_name": "team/shop"}, {"full_name": "stranger/shop"}
+
+
+def pull_request(head):
+    return {"pull_request": {"head": {"repo": head}, "base": {"sha": "<target>", "repo": TEAM}}}
+
+
 @pytest.mark.parametrize(
-    ("head", "listed", "depth", "is_asked"),
+    ("event", "listed", "depth", "is_asked"),
     [
-        ({"full_name": "stranger/shop"}, False, "--no-single-branch", False),
-        ({"full_name": "stranger/shop"}, False, "--depth=1", False),
-        (None, False, "--depth=1", False),
-        ({"full_name": "stranger/shop"}, True, "--depth=1", True),
-        ({"full_name": "team/shop"}, False, "--depth=1", True),
+        (pull_request(STRANGER), False, "--no-single-branch", False),
+        (pull_request(STRANGER), False, "--depth=1", False),
+        (pull_request(None), False, "--depth=1", False),
+        (pull_request(STRANGER), True, "--depth=1", True),
+        (pull_request(TEAM), False, "--depth=1", True),
+        ({"workflow_run": {"repository": TEAM, "head_repository": STRANGER}}, False, "--depth=1", False),
+        ({"issue": {"pull_request": {}}}, False, "--depth=1", False),
     ],
-    ids=["fork", "shallow checkout", "deleted fork", "fetch-only", "own branch"],
+    ids=["fork", "shallow checkout", "deleted fork", "fetch-only", "own branch", "a fork's run", "a comment"],
 )
-def test_a_fork_fetches_only_from_the_targets_hosts(shop, runner, tmp_path, monkeypatch, head, listed, depth, is_asked):
+def test_a_fork_fetches_only_from_the_targets_hosts(
+    shop, runner, tmp_path, monkeypatch, event, listed, depth, is_asked
+):
     require("helm")
     monkeypatch.chdir(shop)
     with serving(tmp_path / "known") as known, serving(tmp_path / "new") as new:
@@ -123,15 +134,19 @@ def test_a_fork_fetches_only_from_the_targets_hosts(shop, runner, tmp_path, monk
             server.publish("web", version, archive(version))
         application(known.url, values="{}")
         commit(shop)
-        base = {"sha": git(shop, "rev-parse", "HEAD").stdout.strip(), "repo": {"full_name": "team/shop"}}
+        target = git(shop, "rev-parse", "HEAD").stdout.strip()
         git(shop, "switch", "--create", "change")
         application(known.url, version="2.0.0", values="{}")
         application(new.url, name="added", values="{}")
         commit(shop)
         git(tmp_path, "clone", depth, shop.as_uri(), "checkout")
-        write(runner, {"event.json": json.dumps({"pull_request": {"head": {"repo": head}, "base": base}})})
+        write(runner, {"event.json": json.dumps(event).replace("<target>", target)})
         inputs = {"fetch-only": new.url if listed else ""}
-        done = run_step("check", tmp_path / "checkout", runner, inputs, GITHUB_EVENT_PATH=runner / "event.json")
+        variables = {
+            "GITHUB_EVENT_PATH": runner / "event.json",
+            "GITHUB_SHA": "" if "pull_request" in event else target,
+        }
+        done = run_step("check", tmp_path / "checkout", runner, inputs, **variables)
     assert "/web-2.0.0.tgz" in known.requests, done.stderr
     assert (bool(new.requests), done.returncode) == (is_asked, 0 if is_asked else 2), done.stderr
     assert ("fetch-only" in done.stderr) is not is_asked
