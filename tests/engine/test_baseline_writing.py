@@ -5,7 +5,7 @@ import json
 import pytest
 
 from podfit_rules.helpers.examples import LIMITS, workload
-from tests.engine.review.history import POOLS, TAINT, History
+from tests.engine.review.history import PINNED, POOLS, TAINT, History
 from tests.support.repository import podfit, write
 
 CLUSTERS = "clusters: {east: {paths: [east]}, west: {paths: [west]}}"
@@ -124,3 +124,18 @@ def test_a_fix_elsewhere_does_not_hide_it_either(stranded_release):
     write(stranded_release, {"cart.yaml": workload("cart", "", LIMITS, 'replicas: "2"')})
     done = podfit(stranded_release, "check", "--base", "base", "--fix")
     assert "Fixed: cart.yaml" in done.stderr and "error[missing-toleration]" in done.stdout
+
+
+def test_an_accepted_error_does_not_hide_that_a_change_worsens_it(tmp_path):
+    term = "{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: checkout}}}"
+    pod = f"{PINNED}\naffinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}}}"
+    history = History(tmp_path).start({"checkout.yaml": workload("checkout", pod, LIMITS, "replicas: 5")})
+    assert rewrite(tmp_path) == ["checkout"]
+    gate = ("check", "--base", "base", "--baseline", "known.json")
+    history.edit("pools.yaml", "maxSize: 4", "maxSize: 2")
+    done = podfit(tmp_path, *gate)
+    assert done.returncode == 1 and "Only 2 of 5" in done.stdout
+    rewrite(tmp_path, "--base", "base")
+    assert podfit(tmp_path, *gate).returncode == podfit(tmp_path, "check", "--baseline", "known.json").returncode == 0
+    history.edit("pools.yaml", "maxSize: 2", "maxSize: 1")
+    assert podfit(tmp_path, *gate).returncode == 1

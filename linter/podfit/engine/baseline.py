@@ -97,6 +97,7 @@ def _entry(result: Result, report: Report) -> Entry:
         "rule": result.rule,
         "severity": str(result.severity),
         "fingerprint": result.fingerprint,
+        **({"worsenedTo": result.finding.message} if result.worsened else {}),
     }
 
 
@@ -106,16 +107,16 @@ def _identity(entry: Entry) -> object:
 
 
 def apply_baseline(path: Path, report: Report) -> Report:
-    """Leaves out what the baseline has, unless it has become graver. One entry excuses one result."""
-    accepted: dict[object, list[Severity]] = defaultdict(list)
+    """Leaves out what the baseline has, unless it has become graver or worse. One entry excuses one result."""
+    accepted: dict[object, list[Entry]] = defaultdict(list)
     entries = _read_entries(path)
     for entry in entries:
-        accepted[_identity(entry)].append(_level(entry))
+        accepted[_identity(entry)].append(entry)
     excused = set()
     for result in sorted(report.results, key=lambda result: -result.severity):
-        levels = accepted[_identity(_entry(result, report))]
-        if levels and max(levels) >= result.severity:
-            levels.remove(max(levels))
+        unused = accepted[_identity(_entry(result, report))]
+        if fitting := [entry for entry in unused if _excuses(entry, result)]:
+            unused.remove(max(fitting, key=_level))
             excused.add(id(result))
     results = tuple(result for result in report.results if id(result) not in excused)
     hints = report.coverage.hints
@@ -124,6 +125,13 @@ def apply_baseline(path: Path, report: Report) -> Report:
         hints += (f"{count} in {path.name} matched nothing in this run; --write-baseline drops what is mended.",)
     coverage = replace(report.coverage, hints=hints)
     return replace(report, results=results, known=report.known + len(excused), coverage=coverage)
+
+
+def _excuses(entry: Entry, result: Result) -> bool:
+    """An entry for what the base had does not accept that a change makes it worse."""
+    return _level(entry) >= result.severity and (
+        not result.worsened or entry.get("worsenedTo") == result.finding.message
+    )
 
 
 def _read_entries(path: Path) -> Any:

@@ -221,3 +221,17 @@ def test_a_hook_reads_a_listed_file_that_is_ignored_but_not_one_that_is_only_unt
     assert checked(repo, "--tracked-only")[1]["pools"] == 1
     repo.write({".gitignore": "n.yaml"})
     assert checked(repo, "--tracked-only")[1]["pools"] == 2
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_live", "count"),
+    [("checkout.yaml", False, 1), ("checkout.yaml", True, 0), ("pools.yaml", False, 0), (".github/ci.yaml", False, 0)],
+)
+def test_piped_manifests_are_new_if_the_change_may_have_made_them(repo, edited, is_live, count):
+    repo.start({".github/ci.yaml": "on: push\n"})
+    repo.write({edited: (repo.root / edited).read_text() + "# changed\n"})
+    piped = CHECKOUT.replace("tier: payments", "tier: gone")
+    if is_live:
+        piped = piped.replace("namespace: shop", 'namespace: shop, resourceVersion: "7"')
+    results = repo.review("pools.yaml", stdin=piped.encode()).results
+    assert [each.rule for each in results if str(each.severity) == "error"] == ["unsatisfiable-affinity"] * count

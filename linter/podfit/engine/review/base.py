@@ -15,9 +15,12 @@ from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
 from podfit.sources.files import disk
 from podfit.sources.files.locations import repository_root
+from podfit.sources.files.workspace import STDIN
 from podfit.sources.git.changes import Changes
 from podfit.sources.git.export import clones_inside, copy_ignored_exports, export
 from podfit.sources.git.repository import Repository
+
+_NO_HISTORY = "{} has no history here, so --base takes it to be the same on both sides."
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Base:
     project: Project
     changes: Changes
     hints: tuple[str, ...]
+    pipes_the_change: bool
+    """Standard input may be made from files that the change edits, so the base cannot vouch for it."""
 
     def results(self, rule_ids: Collection[str]) -> tuple[Result, ...]:
         """The base's findings for these rules, and perhaps for others."""
@@ -40,7 +45,8 @@ class Base:
             return ()
         rules = rules_for(self.project.settings)
         wanted = {rule_id: rule for rule_id, rule in rules.items() if rule_id in rule_ids}
-        return check(self.project, rules if any(rule.review for rule in wanted.values()) else wanted).results
+        results = check(self.project, rules if any(rule.review for rule in wanted.values()) else wanted).results
+        return tuple(each for each in results if not (self.pipes_the_change and _is_in_stdin(each)))
 
 
 @contextmanager
@@ -93,17 +99,35 @@ def read_base(checkout: Checkout, now: Project) -> Base:
     except UsageError:
         # None of the paths existed, so all is new.
         project = replace(now, settings=settings, clusters=(), graphs=(), outcomes={})
-    return Base(project, changes, hints)
+    if sources := _possible_sources_of_stdin(now, changes):
+        hints += (f"Standard input may be made from {listed(sources, 3)}, so all its findings count as new.",)
+    elif now.request.stdin is not None:
+        hints += (_NO_HISTORY.format("Standard input"),)
+    return Base(project, changes, hints, bool(sources))
+
+
+def _possible_sources_of_stdin(now: Project, changes: Changes) -> list[str]:
+    """The changed files that podfit does not check itself. A dump of a live cluster is made from none."""
+    piped = now.request.stdin
+    if not isinstance(piped, bytes) or b"resourceVersion" in piped:
+        return []
+    unchecked = {each.file for cluster in now.summaries for each in cluster.skipped}
+
+    def is_unseen(name: str) -> bool:
+        path = changes.path(name)
+        is_hidden = path.relative_to(now.workspace.root).parts[0].startswith(".")
+        return not is_hidden and (name in unchecked or not any(map(path.is_relative_to, now.paths)))
+
+    return [diff.name for diff in (*changes.edited, *changes.new) if is_unseen(diff.name)]
+
+
+def _is_in_stdin(result: Result) -> bool:
+    return any(place.span.file == STDIN for place in (result.place, *result.related))
 
 
 def _hints(now: Project, root: Path, clones: Sequence[str]) -> tuple[str, ...]:
     outside = [str(given) for given, path in zip(now.request.paths, now.paths, strict=True) if _is_outside(path, root)]
-    names = (
-        ["Standard input"] * (now.request.stdin is not None)
-        + outside
-        + [f"The repository in {name}" for name in clones]
-    )
-    return tuple(f"{name} has no history here, so --base takes it to be the same on both sides." for name in names)
+    return tuple(map(_NO_HISTORY.format, outside + [f"The repository in {name}" for name in clones]))
 
 
 def _not_compared(ref: str, now: Project, changes: Changes) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from podfit.engine.project import Project
@@ -62,7 +63,8 @@ def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Seq
     for index, result in enumerate(results):
         old = before[pairs[index]] if index in pairs else None
         if old is None or _is_graver(old, result) or _is_worse(old, result, by_name.get(result.cluster)):
-            found.append(Introduced(result, old))
+            is_level = old is not None and old.severity is result.severity
+            found.append(Introduced(replace(result, worsened=True) if is_level else result, old))
     return found
 
 

@@ -51,6 +51,8 @@ class Result:
     """`place` is a changed line that caused it. Results that share such a place share one cause."""
     deleted_file: str = ""
     """The file whose deletion caused it. Results that share one share one cause."""
+    worsened: bool = False
+    """The base has it at the same level, and the change makes it worse."""
 
     @property
     def object(self) -> ObjectId | None:
