@@ -10,7 +10,7 @@ from podfit.engine.project import open_project
 from podfit.engine.request import Request
 from podfit.model.meta import Unit
 from podfit.model.settings import UsageError
-from podfit.sources.files import plain
+from podfit.sources import plain_files
 from podfit.sources.yaml import dumps, list_items
 from podfit.sources.yaml.manifests import parse_manifests
 
@@ -52,7 +52,7 @@ FORMS = pytest.mark.parametrize("form", [as_yaml, as_json, compact])
 
 @pytest.fixture(params=["whole", "item by item"])
 def _either_way(request, monkeypatch):
-    monkeypatch.setattr(plain, "SMALLEST_DUMP", 2**20 if request.param == "whole" else 0)
+    monkeypatch.setattr(plain_files, "SMALLEST_DUMP", 2**20 if request.param == "whole" else 0)
 
 
 def results(folder, content):
