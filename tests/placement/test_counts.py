@@ -112,7 +112,7 @@ def test_anti_affinity_to_a_daemonset_follows_its_topology_key():
     nodes = [node(0, {ZONE: "a", "agent": "on"}), node(1, {ZONE: "a"}), node(2, {ZONE: "b"}), node(3, {"agent": "on"})]
     agent = workload("DaemonSet", "agent", "shop", pod_spec(nodeSelector={"agent": "on"}))
     graph, item = analysed(*nodes, agent, web(tied("podAntiAffinity", pod_term("agent", ZONE))))
-    assert sorted(pool.name for pool in graph.reach(item).pools) == ["node-2", "node-3"]
+    assert sorted(pool.name for pool in graph.pools_of(item)) == ["node-2", "node-3"]
     (reason,) = graph.reasons(item, next(pool for pool in graph.pools if pool.name == "node-1"))
     assert reason.startswith(f"another node of its {ZONE} runs DaemonSet shop/agent")
 

@@ -97,7 +97,7 @@ def test_pods_share_a_reach_only_if_the_same_machines_hold_them():
     graph, _ = analysed(*nodes, agent, *(web(pod_spec(memory=f"{size}Mi"), 99, f"app-{size}") for size in sizes))
     apps = graph.workloads[1:]
     assert [item.pod.requests["memory"] for item in apps] == [size * MI for size in sizes]
-    assert [len(graph.reach(item).pools) for item in apps] == [2, 2, 2, 1, 1, 0]
+    assert [len(graph.pools_of(item)) for item in apps] == [2, 2, 2, 1, 1, 0]
     assert len({graph.reach(item) for item in apps}) == 3
     assert [graph.count(item).placed for item in apps] == [29, 3, 2, 1, 1, 0]
 

@@ -81,7 +81,7 @@ from podfit.placement.filters.pinning import names_a_pool, pin
 from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.reach import Fit, Reach
 from podfit.placement.filters.taint_toleration import tolerates, untolerated
-from podfit.placement.filters.volumes import Attachment, attachments, bound_ordinals
+from podfit.placement.filters.volumes import Attachment
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 from podfit.placement.overlays import same_namespace
@@ -186,8 +186,6 @@ __all__ = [
     "WaiverUse",
     "Workload",
     "affinity_groups",
-    "attachments",
-    "bound_ordinals",
     "can_preempt",
     "clauses_of",
     "contenders",

@@ -20,6 +20,15 @@ class FrozenDict(dict[K, V]):
         return dict, (dict(self),)
 
 
+class Draft(dict[K, V]):
+    """For a library that makes a dict and fills it itself."""
+
+    __slots__ = ()
+
+    def freeze(self) -> None:
+        self.__class__ = FrozenDict  # type: ignore[assignment]
+
+
 class FrozenFields:
     """For a frozen dataclass that is given dicts."""
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
-
-import networkx
+from itertools import chain, groupby
+from typing import cast
 
 from podfit.model.cluster import Cluster
 from podfit.model.frozen import FrozenDict, SetOnce
@@ -25,10 +24,10 @@ from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.pod_affinity import Peers
 from podfit.placement.filters.reach import Filters, Fit, Reach
 from podfit.placement.filters.taint_toleration import untolerated
-from podfit.placement.filters.volumes import bound_ordinals
+from podfit.placement.filters.volumes import Attachment, mount_edges
 from podfit.placement.links import Directory, PodIndex, may_share_budget, picks_one_component
 from podfit.placement.node_sets import NodeSet, node_sets_of
-from podfit.placement.relations import Edge, frozen_graph, sources, targets
+from podfit.placement.relations import Edge, Relations, Targets, edges_from, frozen_graph, sources
 
 
 class Graph(SetOnce):
@@ -42,7 +41,7 @@ class Graph(SetOnce):
         self.workloads = tuple(map(self.admission.admit, cluster.all(Workload)))
         """As admission leaves them. Use these, not the cluster's."""
         self.pod_index = PodIndex(self.workloads)
-        self.peers = Peers(self.directory, self.pod_index)
+        self.peers = Peers(self.directory, self.pod_index, self._relations_of)
         self.known_labels = KnownLabels(self.node_sets)
         refused = ((item, tuple(rejections(self.directory, self.admission, item))) for item in self.workloads)
         self.rejections: Mapping[Workload, tuple[Rejection, ...]] = FrozenDict(
@@ -50,24 +49,46 @@ class Graph(SetOnce):
         )
         daemons = tuple(item for item in self.workloads if item.is_daemon and item not in self.rejections)
         self.filters = Filters(self.node_sets, daemons, self.overlays, self.peers)
-        self.capacity = Capacity(self.filters, self.peers, self.node_sets)
+        self.capacity = Capacity(self.filters, self.reach, self.peers, self.node_sets)
         self._counts: dict[tuple[Workload, int], Count | None] = {}
-        self._pools: dict[Reach, Mapping[Pool, Verdict]] = {}
+        self._copies: dict[Workload, Relations] = {}
         self._obstacles: dict[Reach, Obstacle] = {}
         self._placements: dict[Reach, tuple[Placement, ...]] = {}
 
     @cached_property
-    def relations(self) -> "networkx.DiGraph[Any]":
+    def relations(self) -> Relations:
         """The frozen graph that the questions below walk. `placement.relations` draws it."""
         kinds = (PodDisruptionBudget, Autoscaler, PriorityClass, Namespace)
         objects = (item for kind in kinds for item in self.cluster.all(kind))
-        return frozen_graph((*self.workloads, *self.pools, *objects), self._edges())
+        edges = chain(self._edges_from(self.workloads), self._edges_to_workloads())
+        return frozen_graph((*self.workloads, *self.pools, *objects), edges)
 
-    def _edges(self) -> Iterator[Edge]:
-        for workload in self.judged:
-            yield workload, "needs", self.reach(workload), self.reach(workload).verdict
-        for reach in dict.fromkeys(map(self.reach, self.judged)):
-            yield from ((reach, "reaches", pool, verdict) for pool, verdict in reach.pools.items())
+    def _relations_of(self, workload: Workload) -> Relations:
+        """A rule may ask about a changed copy of a workload, which gets a graph of its own."""
+        if workload in self.relations:
+            return self.relations
+        if workload not in self._copies:
+            self._copies[workload] = frozen_graph([workload], self._edges_from([workload]))
+        return self._copies[workload]
+
+    def _edges_from(self, workloads: Sequence[Workload]) -> Iterator[Edge]:
+        best: dict[Reach, Verdict] = {}
+        for workload in filter(self.is_judged, workloads):
+            reach = self.filters.reach(workload)
+            if reach not in best:
+                best[reach] = NO
+                for pool, found in groupby((fit for fit in reach if fit.possible), lambda fit: fit.node_set.pool):
+                    fits = tuple(found)
+                    verdict = max(fit.verdict for fit in fits)
+                    best[reach] = max(best[reach], verdict)
+                    yield reach, "reaches", pool, verdict, {"fits": fits}
+            yield workload, "needs", reach, best[reach]
+        yield from self.peers.edges(workloads)
+        for workload in workloads:
+            if workload.pod.claims or workload.claim_templates:
+                yield from mount_edges(self.directory, workload)
+
+    def _edges_to_workloads(self) -> Iterator[Edge]:
         for budget in self.cluster.all(PodDisruptionBudget):
             matching = self.pod_index.matching(budget.selector, budget.meta.namespace)
             if YES in matching.values():
@@ -99,17 +120,20 @@ class Graph(SetOnce):
 
     def reach(self, workload: Workload) -> Reach:
         """Meaningful for a workload that is judged."""
+        for reach, _ in edges_from(self._relations_of(workload), workload, "needs"):
+            return cast("Reach", reach)
         return self.filters.reach(workload)
+
+    def fits(self, workload: Workload, *, at_best: bool = False) -> Iterator[Fit]:
+        """How it does on each node set that takes it, or may. `at_best` asks what wrong estimates would add."""
+        reach = self.reach(workload)
+        if at_best or not self.is_judged(workload):
+            return (fit for fit in reach if (fit.at_best if at_best else fit.possible))
+        return (fit for _, edge in edges_from(self._relations_of(workload), reach, "reaches") for fit in edge["fits"])
 
     def pools_of(self, workload: Workload) -> Mapping[Pool, Verdict]:
         """The pools that take it, or may."""
-        if not self.is_judged(workload):
-            return {}
-        reach = self.reach(workload)
-        if reach not in self._pools:
-            # A rule may ask about a changed copy of a workload, which is not in the graph.
-            self._pools[reach] = FrozenDict(targets(self.relations, reach)) if reach in self.relations else reach.pools
-        return self._pools[reach]
+        return Targets(self._relations_of(workload), self.reach(workload)) if self.is_judged(workload) else {}
 
     def workloads_on(self, pool: Pool) -> dict[Workload, Verdict]:
         """The workloads that the pool takes, or may."""
@@ -118,12 +142,15 @@ class Graph(SetOnce):
 
     def neighbours(self, workload: Workload) -> list[Workload]:
         """The other workloads that can land on a node that it can."""
-        pools = self.pools_of(workload)
-        node_sets = [fit.node_set for fit in self.reach(workload) if fit.possible] if pools else []
+        node_sets = {fit.node_set for fit in self.fits(workload)}
+        reaches = {
+            reach
+            for reach, _, edge in self.relations.in_edges(self.pools_of(workload), data=True)
+            if any(fit.node_set in node_sets for fit in edge["fits"])
+        }
         sharing = {
             other
-            for reach in {reach for pool in pools for reach in self.relations.predecessors(pool)}
-            if any(reach.on(node_set).possible for node_set in node_sets)
+            for reach in reaches
             for other in self.relations.predecessors(reach)
             if other is not workload and not other.fragment and self.overlays.coexist(workload.meta, other.meta)
         }
@@ -145,7 +172,9 @@ class Graph(SetOnce):
         """Could one pod land on an empty node of this pool, or of any known pool?"""
         if not self.is_judged(workload):
             return NO if workload in self.rejections else UNKNOWN
-        return self.reach(workload).verdict if pool is None else self.pools_of(workload).get(pool, NO)
+        relations, reach = self._relations_of(workload), self.reach(workload)
+        edge = relations.get_edge_data(workload, reach) if pool is None else relations.get_edge_data(reach, pool)
+        return edge["verdict"] if edge else NO
 
     @cached_property
     def node_sets_by_pool(self) -> Mapping[Pool, Sequence[NodeSet]]:
@@ -223,9 +252,25 @@ class Graph(SetOnce):
             self._counts[workload, wanted] = count
         return self._counts[workload, wanted]
 
+    def attachments(self, workload: Workload) -> list[Attachment]:
+        """The claims that its pods mount and a file defines, with its templates for claims."""
+        return [item for item in self._mounts(workload) if item.ordinal is None]
+
+    def bound_ordinals(self, workload: Workload) -> dict[int, list[Attachment]]:
+        """For a StatefulSet of several replicas, each replica's own claims that are bound to a volume in one place."""
+        bound: dict[int, list[Attachment]] = {}
+        for item in self._mounts(workload):
+            if item.ordinal is not None:
+                bound.setdefault(item.ordinal, []).append(item)
+        return bound
+
+    def _mounts(self, workload: Workload) -> list[Attachment]:
+        edges = edges_from(self._relations_of(workload), workload, "mounts")
+        return [item for _, item in sorted(use for _, edge in edges for use in edge["attachments"].items())]
+
     def ordinal_node_sets(self, workload: Workload) -> dict[int, set[NodeSet]]:
         """Where each replica of a StatefulSet that is tied to volumes of its own can land."""
-        bound = bound_ordinals(self.directory, workload)
+        bound = self.bound_ordinals(workload)
         return {ordinal: node_sets_for(workload, self.reach(workload), volumes) for ordinal, volumes in bound.items()}
 
     def placements(self, workload: Workload) -> tuple[Placement, ...]:
@@ -234,13 +279,9 @@ class Graph(SetOnce):
             return ()
         reach = self.reach(workload)
         if reach not in self._placements:
-            fits: dict[Pool, list[Fit]] = {}
-            for fit in reach:
-                if fit.possible:
-                    fits.setdefault(fit.node_set.pool, []).append(fit)
             self._placements[reach] = tuple(
-                Placement(pool, verdict, tuple(fits[pool]), reach.selection.clauses)
-                for pool, verdict in self.pools_of(workload).items()
+                Placement(pool, edge["verdict"], edge["fits"], reach.selection.clauses)
+                for pool, edge in edges_from(self._relations_of(workload), reach, "reaches")
             )
         return self._placements[reach]
 
@@ -248,7 +289,7 @@ class Graph(SetOnce):
     def budgets(self) -> Mapping[PodDisruptionBudget, Mapping[Workload, Verdict]]:
         """Each budget, with the workloads whose pods it selects or may."""
         return FrozenDict(
-            {budget: FrozenDict(targets(self.relations, budget)) for budget in self.cluster.all(PodDisruptionBudget)}
+            {budget: FrozenDict(Targets(self.relations, budget)) for budget in self.cluster.all(PodDisruptionBudget)}
         )
 
     @cached_property

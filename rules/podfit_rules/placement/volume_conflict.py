@@ -11,8 +11,6 @@ from podfit.api import (
     Rule,
     VolumeClaim,
     Workload,
-    attachments,
-    bound_ordinals,
     clauses_of,
     describe,
     listed,
@@ -105,12 +103,12 @@ def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.workloads:
         yield from (each for claim in item.ephemeral_claims for each in unshareable_disk(graph, item.meta, claim))
     for item in users:
-        volumes = attachments(graph.directory, item)
+        volumes = graph.attachments(item)
         if graph.stranded.get(item) == "volumes":
             yield _out_of_reach(graph, item, [volume for volume in volumes if volume.topology is not None])
             continue
         if graph.is_judged(item) and item not in graph.stranded:
-            bound = bound_ordinals(graph.directory, item)
+            bound = graph.bound_ordinals(item)
             stuck = [
                 volume
                 for ordinal, node_sets in graph.ordinal_node_sets(item).items()

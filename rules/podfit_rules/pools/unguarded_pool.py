@@ -49,9 +49,9 @@ def check(graph: Graph) -> Iterator[Finding]:
             elif all(any(keys.is_custom(str(part.key)) for part in parts) for parts in naming):
                 pinned.setdefault(reach, []).append(item)
     residents: dict[Pool, list[Reach]] = {}
-    for reach in pinned if roaming else ():
+    for reach, (first, *_) in pinned.items() if roaming else ():
         # A label that every pool has pins nothing.
-        for pool in reach.pools if len(reach.selection.matches) < len(graph.node_sets) else ():
+        for pool in graph.pools_of(first) if len(reach.selection.matches) < len(graph.node_sets) else ():
             if not pool.taints:
                 residents.setdefault(pool, []).append(reach)
     told: set[tuple[Reach, ...]] = set()

@@ -29,9 +29,9 @@ def check(graph: Graph) -> Iterator[Finding]:
     )
     if not idle or unseen or not graph.judged:
         return
-    reaches = dict.fromkeys(graph.reach(item) for item in graph.judged if not item.is_daemon)
+    reaches = {graph.reach(item) for item in graph.judged if not item.is_daemon}
     for pool in idle:
-        if not any(reach.on(node_set).possible for reach in reaches for node_set in graph.node_sets_by_pool[pool]):
+        if reaches.isdisjoint(graph.relations.predecessors(pool)):
             yield Finding(
                 f"No known workload can land on {pool}, which always runs {counted(pool.size.minimum, 'node')}",
                 pool.ref,

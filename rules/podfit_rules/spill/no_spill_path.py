@@ -54,7 +54,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         gpus = any(is_extended(name) and ("gpu" in name or "/mig-" in name) for name in item.pod.requests)
         if (problem := narrow[reach]) and (gpus or not (item.is_batch and problem == _SPOT_ONLY)):
             doubts = pool_doubts(graph, item)
-            first, *others = reach.pools
+            first, *others = graph.pools_of(item)
             yield Finding(
                 f"{item} {'needs GPUs and ' * gpus}can reach only {problem}",
                 next((part.ref for part in item.pod.requirements), item.meta.name_ref),

@@ -13,7 +13,6 @@ from podfit.api import (
     Undecided,
     Workload,
     affinity_groups,
-    attachments,
     describe,
     keys,
     label_ref,
@@ -105,7 +104,7 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
 
 
 def _shares_a_disk(graph: Graph, item: Workload) -> bool:
-    volumes = attachments(graph.directory, item)
+    volumes = graph.attachments(item)
     return any(volume.shared and "ReadWriteOnce" in volume.claim.access_modes for volume in volumes)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import counted
+from podfit.model.verdict import NO
 from podfit.model.workloads import Workload
 from podfit.placement.autoscaling import cluster_autoscaler, karpenter
 from podfit.placement.autoscaling.limit import LaunchLimit
@@ -51,7 +52,7 @@ def launch_limits(graph: Graph) -> Iterator[tuple[Workload, dict[Pool, LaunchLim
             continue
         wanted = workload.ceiling or workload.floor or 1
         limits: dict[Pool, LaunchLimit] = {}
-        for fit in (fit for fit in graph.reach(workload) if fit.possible):
+        for fit in graph.fits(workload):
             limit = launches.limit(workload, fit.node_set) or _cluster_limit(graph, workload, fit.node_set.pool, wanted)
             if limit is None or limit.pods >= wanted:
                 break
@@ -75,13 +76,13 @@ def _cluster_limit(graph: Graph, workload: Workload, pool: Pool, wanted: int) ->
     (total, flag), reach, constraints = stated, graph.reach(workload), graph.capacity.constraints(workload)
     on_each_node = (
         room.pods_on(machine, workload.pod.requests, wanted)
-        for fit in reach
+        for fit in graph.fits(workload)
         for room in reach.rooms(fit.node_set)
         for machine in room.machines.pick(room.mask & fit.possible)
     )
     per_node = 1 if constraints.ports or constraints.apart else max(on_each_node, default=wanted)
     standing = {other: max(other.size.minimum, len(other.nodes)) for other in graph.pools_seen_by(workload)}
-    elsewhere = sum(nodes for other, nodes in standing.items() if other not in reach.pools)
+    elsewhere = sum(nodes for other, nodes in standing.items() if graph.verdict(workload, other) is NO)
     nodes = max(total, sum(standing.values())) - elsewhere
     reason = f"the cluster autoscaler stops at {counted(total, 'node')} in the whole cluster"
     return LaunchLimit(reason, workload.floor_ref, flag, "Raise --max-nodes-total.", nodes * per_node)

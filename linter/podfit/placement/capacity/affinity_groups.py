@@ -1,6 +1,6 @@
 """Whether workloads that pod affinity or anti-affinity ties together can all land."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -19,6 +19,7 @@ from podfit.placement.disruption.pressure import may_preempt
 from podfit.placement.filters.node_affinity import Clause
 from podfit.placement.filters.snapshot import PodRevision
 from podfit.placement.graph import Graph
+from podfit.placement.relations import Targets
 
 _LARGEST_GROUP = 6
 
@@ -122,15 +123,16 @@ def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int 
 def groups(graph: Graph) -> Iterator[list[Workload]]:
     """Workloads that terms tie together, directly or through others, and that each land alone."""
     # The set that a term picks is a node between the workloads, so that many terms with one selector cost no more.
-    ties: networkx.Graph[Workload | int] = networkx.Graph()
-    picked_by: dict[int, list[Workload]] = {}
+    ties: networkx.Graph[Hashable] = networkx.Graph()
+    picked_by: dict[Hashable, list[Workload]] = {}
     for workload in graph.judged:
         terms = workload.pod.affinity + workload.pod.anti_affinity
         for term in terms if terms and always_runs(graph, workload) else ():
-            picked = graph.peers.picked(term, workload)
+            pods = graph.peers.pod_set(term, workload)
+            picked = Targets(graph.relations, pods)
             if len(picked) == 1 and workload in picked:
                 continue
-            if (key := id(picked)) not in picked_by:
+            if (key := pods.scope) not in picked_by:
                 picked_by[key] = [item for item, sure in picked.items() if sure is YES and always_runs(graph, item)]
             if any(item.meta.id != workload.meta.id for item in picked_by[key]):
                 ties.add_node(workload)
@@ -148,7 +150,7 @@ class AffinityWaits:
         alike: dict[tuple[object, ...], list[Workload]] = {}
         for item in workloads:
             if item.pod.affinity and not meets_own_affinity(graph, item):
-                picked = (id(graph.peers.picked(term, item)) for term in item.pod.affinity)
+                picked = (graph.peers.pod_set(term, item) for term in item.pod.affinity)
                 alike.setdefault((*picked, len(graph.pod_index.versions(item)) > 1 and item), []).append(item)
         self.targets: dict[Workload, list[Workload]] = {}
         """For each, the workloads beside which it may land."""

@@ -12,7 +12,7 @@ from podfit.placement.capacity.orders import MOST_NODES, MOST_PODS, fixed_snapsh
 from podfit.placement.capacity.supply import Assumption
 from podfit.placement.filters.domains import Topologies
 from podfit.placement.filters.pod_affinity import Constraint, Peers
-from podfit.placement.filters.reach import Filters
+from podfit.placement.filters.reach import Filters, Reach
 from podfit.placement.filters.snapshot import ClusterSnapshot, PodRevision
 from podfit.placement.node_sets import NodeSet
 
@@ -40,8 +40,10 @@ class Count:
 
 
 class Capacity:
-    def __init__(self, filters: Filters, peers: Peers, node_sets: Sequence[NodeSet]) -> None:
-        self._filters, self._peers, self._node_sets = filters, peers, node_sets
+    def __init__(
+        self, filters: Filters, reach: Callable[[Workload], Reach], peers: Peers, node_sets: Sequence[NodeSet]
+    ) -> None:
+        self._filters, self._reach, self._peers, self._node_sets = filters, reach, peers, node_sets
         self._topologies = Topologies(filters)
         self._likeness: dict[Workload, Hashable] = {}
         self._answers: dict[Hashable, Any] = {}
@@ -65,7 +67,7 @@ class Capacity:
         )
 
     def bound(self, workload: Workload, wanted: int, assumption: Assumption) -> Bound:
-        reach, topologies = self._filters.reach(workload), self._topologies
+        reach, topologies = self._reach(workload), self._topologies
         return Bound(
             workload.pod, reach, lambda spread: topologies.of(spread, workload), wanted, assumption, reach.node_sets
         )
@@ -82,7 +84,7 @@ class Capacity:
 
     def searched(self, workload: Workload, pods: int, question: Hashable, search: Callable[[], T]) -> T | None:
         """As `shared`, for a search of every order, keyed by how many pods each node holds. None if too large."""
-        reach, requests = self._filters.reach(workload), workload.pod.requests
+        reach, requests = self._reach(workload), workload.pod.requests
         if pods > MOST_PODS or not self.is_small([workload]):
             return None
         room = tuple(
@@ -96,10 +98,10 @@ class Capacity:
         """Whether they reach few enough Nodes for every order to be tried."""
         nodes = set[NodeSet]()
         for workload in workloads:
-            for node_set in self._filters.reach(workload).node_sets:
+            for node_set in self._reach(workload).node_sets:
                 if node_set.is_node:
                     nodes.add(node_set)
-                elif self._filters.reach(workload).on(node_set).at_best:
+                elif self._reach(workload).on(node_set).at_best:
                     return False
                 if len(nodes) > MOST_NODES:
                     return False
@@ -125,7 +127,7 @@ class Capacity:
 
     def _minds_daemons(self, workload: Workload) -> bool:
         pod = workload.pod
-        return bool(self._filters.reach(workload).hostile) or any(
+        return bool(self._reach(workload).hostile) or any(
             self._peers.picks(term, workload, daemon) is YES
             for term in pod.keyed_terms
             for daemon in self._filters.daemons
@@ -145,7 +147,7 @@ class Capacity:
                 for terms in (pod.anti_affinity, pod.affinity, pod.hard_spreads)
             )
             self._likeness[workload] = (
-                self._filters.reach(workload),
+                self._reach(workload),
                 terms,
                 self._is_open(workload),
                 bool(pod.volume_affinity) and self._filters.selection(workload, volumes=False),
@@ -177,9 +179,7 @@ class Capacity:
         ):
             most = max(ends)
             machines = (
-                node_set.shape.machines.types[0]
-                for node_set in self._filters.reach(workload).node_sets
-                if node_set.is_node
+                node_set.shape.machines.types[0] for node_set in self._reach(workload).node_sets if node_set.is_node
             )
             return Count(wanted, most, most if all(m.measured for m in machines) else count.at_best, most, min(ends))
         reached = self.bound(workload, count.most, Assumption.WORST).is_reached(possible) or (

@@ -70,12 +70,12 @@ class _Network:
         groups: dict[Reach, dict[Workload, int]] = {}
         for workload, amount in demands.items():
             groups.setdefault(self._graph.reach(workload), {})[workload] = amount
-        needs = {reach: sum(members.values()) for reach, members in groups.items()}
+        needs = {next(iter(members)): sum(members.values()) for members in groups.values()}
         if self._fit_in_turn(needs):
             return
         alike: dict[tuple[NodeSet, ...], dict[Workload, int]] = {}
-        for reach, members in groups.items():
-            node_sets = tuple(self._node_sets(reach))
+        for members in groups.values():
+            node_sets = tuple(self._node_sets(next(iter(members))))
             if all(self._supplies[node_set] is not None for node_set in node_sets):
                 alike.setdefault(node_sets, {}).update(members)
         supplies = {node_set: supply or 0 for node_set, supply in self._supplies.items()}
@@ -87,12 +87,11 @@ class _Network:
             members = {workload: amount for node_sets in short for workload, amount in alike[node_sets].items()}
             yield Cut(self._resource, members, {node_set: supplies[node_set] for node_set in reached})
 
-    def _node_sets(self, reach: Reach) -> Iterator[NodeSet]:
-        for fit in reach:
-            if fit.at_best if self._at_best else fit.possible:
-                if fit.node_set not in self._supplies:
-                    self._supplies[fit.node_set] = self._supply(reach, fit.node_set)
-                yield fit.node_set
+    def _node_sets(self, workload: Workload) -> Iterator[NodeSet]:
+        for fit in self._graph.fits(workload, at_best=self._at_best):
+            if fit.node_set not in self._supplies:
+                self._supplies[fit.node_set] = self._supply(self._graph.reach(workload), fit.node_set)
+            yield fit.node_set
 
     def _supply(self, reach: Reach, node_set: NodeSet) -> int | None:
         """The most that the node set's nodes can ever have free; None if that has no known bound."""
@@ -110,11 +109,11 @@ class _Network:
                 bounds.append(node_set.maximum * max([0, *(amount or 0 for amount in free)]))
         return min(bounds, default=None)
 
-    def _fit_in_turn(self, needs: Mapping[Reach, int]) -> bool:
+    def _fit_in_turn(self, needs: Mapping[Workload, int]) -> bool:
         """A greedy pass, which spares most clusters the maximum flow."""
         used: dict[NodeSet, int] = {}
-        for reach, need in sorted(needs.items(), key=lambda item: len(item[0].selection.matches)):
-            for node_set in self._node_sets(reach):
+        for workload, need in sorted(needs.items(), key=lambda item: len(self._graph.reach(item[0]).selection.matches)):
+            for node_set in self._node_sets(workload):
                 supply = self._supplies[node_set]
                 taken = need if supply is None else min(need, supply - used.get(node_set, 0))
                 used[node_set] = used.get(node_set, 0) + taken

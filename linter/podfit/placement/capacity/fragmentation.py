@@ -38,9 +38,7 @@ class Fragmentation:
         if not self._forced:
             return None
         fitting, node_sets, others = 0, [], dict[Workload, None]()
-        for fit in self._graph.reach(workload):
-            if not fit.possible:
-                continue
+        for fit in self._graph.fits(workload):
             if fit.node_set.maximum is None:
                 return None
             there = self._forced.get(fit.node_set, {})
@@ -59,8 +57,8 @@ class Fragmentation:
         """The fewest of its pods that each node must hold, even if all the other nodes are full."""
         holds: dict[NodeSet, dict[Machine, int]] = {}
         places = largest = 0
-        for fit in self._graph.reach(workload):
-            if not fit.possible or fit.node_set.maximum == 0:
+        for fit in self._graph.fits(workload):
+            if fit.node_set.maximum == 0:
                 continue
             if fit.node_set.maximum is None:
                 return {}

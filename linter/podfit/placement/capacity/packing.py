@@ -13,7 +13,6 @@ from podfit.placement.capacity.packing_bounds import HOST_PORT, Proof, disprove
 from podfit.placement.capacity.packing_search import Layout, Nodes, PodGroup, attempts, share_of_a_node
 from podfit.placement.disruption.pressure import may_preempt
 from podfit.placement.filters.node_resources import Room
-from podfit.placement.filters.reach import Reach
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 
@@ -39,8 +38,8 @@ class Packing:
     def __init__(self, graph: Graph, replicas: Mapping[Workload, int], *, at_best: bool = False) -> None:
         """With `at_best`, every estimate is as wrong as it can be."""
         self._graph, self._replicas, self._at_best = graph, replicas, at_best
-        reaches = dict.fromkeys(map(graph.reach, replicas))
-        self._reached = {reach: node_sets for reach in reaches if (node_sets := self._bounded_node_sets(reach))}
+        reaches = {graph.reach(item): item for item in replicas}
+        self._reached = {reach: found for reach, item in reaches.items() if (found := self._bounded_node_sets(item))}
         self._addressed = {port for item in replicas for port in item.pod.host_ports if port.address != "0.0.0.0"}
         self._empty = self._empty_nodes()
         self._answers: dict[tuple[PodGroup, ...], Layout | Overflow] = {}
@@ -129,9 +128,9 @@ class Packing:
         constraints = self._graph.capacity.constraints(workload, across_revisions=across_revisions)
         return bool(constraints.ports) or any(term.topology_key == HOSTNAME for term in constraints.apart)
 
-    def _bounded_node_sets(self, reach: Reach) -> tuple[NodeSet, ...]:
+    def _bounded_node_sets(self, workload: Workload) -> tuple[NodeSet, ...]:
         """Where the pods can land; empty if some pool there has no bound."""
-        node_sets = tuple(fit.node_set for fit in reach if (fit.at_best if self._at_best else fit.possible))
+        node_sets = tuple(fit.node_set for fit in self._graph.fits(workload, at_best=self._at_best))
         return node_sets if all(item.maximum is not None or item.limits for item in node_sets) else ()
 
     def _empty_nodes(self) -> dict[NodeSet, Nodes]:

@@ -41,7 +41,7 @@ def _worst_drain(graph: Graph, workload: Workload, replicas: int) -> Drain | Non
     across_nodes = bool(constraints.spreads) or any(term.topology_key != HOSTNAME for term in constraints.apart)
     if _fits_twice(graph.capacity.bound(workload, replicas, Assumption.WORST), constraints):
         return None
-    if not across_nodes and any(fit.node_set.maximum is None and fit.possible for fit in graph.reach(workload)):
+    if not across_nodes and any(fit.node_set.maximum is None for fit in graph.fits(workload)):
         return None
     bound = graph.capacity.bound(workload, replicas, Assumption.ESTIMATE)
     caps = bound.caps(constraints)

@@ -1,13 +1,14 @@
 """Whose pods an inter-pod affinity term or a spread constraint picks."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
-from podfit.model.frozen import FrozenDict
 from podfit.model.pods import PodTerm, Spread
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict, same
 from podfit.model.workloads import Workload
 from podfit.placement.links import Directory, PodIndex
 from podfit.placement.overlays import same_namespace
+from podfit.placement.relations import Edge, Relation, Relations, Targets
 
 REVISION_KEYS = frozenset(("pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash"))
 _POD_KEYS = frozenset(("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"))
@@ -15,11 +16,39 @@ _POD_KEYS = frozenset(("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io
 Constraint = PodTerm | Spread
 
 
+@dataclass(frozen=True, eq=False)
+class PodSet:
+    """The pods that a term picks. Workloads that share the term and the answer share this node of the graph."""
+
+    term: PodTerm
+    relation: Relation
+    scope: Hashable
+    """Equal for terms that pick the same pods, whether they attract or repel."""
+
+
 class Peers:
-    def __init__(self, directory: Directory, index: PodIndex) -> None:
-        self._directory, self._index = directory, index
+    def __init__(self, directory: Directory, index: PodIndex, relations: Callable[[Workload], Relations]) -> None:
+        self._directory, self._index, self._relations = directory, index, relations
         self._matching: dict[Hashable, tuple[list[Workload], bool]] = {}
-        self._picked: dict[Hashable, dict[Workload, Verdict]] = {}
+        self._spread_over: dict[Hashable, dict[Workload, Verdict]] = {}
+
+    def edges(self, workloads: Iterable[Workload]) -> Iterator[Edge]:
+        drawn: dict[Hashable, PodSet] = {}
+        for owner in workloads:
+            pod = owner.pod
+            stated: dict[Relation, tuple[PodTerm, ...]] = {"attracts": pod.affinity, "repels": pod.anti_affinity}
+            for relation, terms in stated.items():
+                for term in terms:
+                    scope = self._scope(term, owner)
+                    if not (pods := drawn.get((relation, scope))):
+                        pods = drawn[relation, scope] = PodSet(term, relation, scope)
+                        yield from ((pods, "selects", *each) for each in self._select(term, owner).items())
+                    yield owner, relation, pods, YES
+
+    def pod_set(self, term: PodTerm, owner: Workload) -> PodSet:
+        """The node of one of its own required terms."""
+        nodes = self._relations(owner).successors(owner)
+        return next(node for node in nodes if isinstance(node, PodSet) and node.term == term)
 
     def picks(self, term: Constraint, owner: Workload, target: Workload, *, same_revision: bool = True) -> Verdict:
         """Whether a term on one of `owner`'s pods picks another pod, of `target`."""
@@ -35,15 +64,23 @@ class Peers:
             verdict = min(verdict, Verdict(YES - _shares(key, owner, target, same_revision)))
         return verdict
 
-    def others(self, term: Constraint, owner: Workload) -> dict[Workload, Verdict]:
+    def others(self, term: Constraint, owner: Workload) -> Mapping[Workload, Verdict]:
         """The other workloads whose pods it picks, or may."""
-        found = dict(self.picked(term, owner))
-        for version in self._index.versions(owner):
+        versions = self._index.versions(owner)
+        if isinstance(term, PodTerm):
+            return Targets(self._relations(owner), self.pod_set(term, owner), without=versions)
+        if (scope := self._scope(term, owner)) not in self._spread_over:
+            self._spread_over[scope] = self._select(term, owner)
+        found = dict(self._spread_over[scope])
+        for version in versions:
             found.pop(version, None)
         return found
 
-    def picked(self, term: Constraint, owner: Workload) -> Mapping[Workload, Verdict]:
-        """As `others`, but perhaps with `owner`. Workloads that share the term and the answer get one mapping."""
+    def _select(self, term: Constraint, owner: Workload) -> dict[Workload, Verdict]:
+        visible = self._directory.overlays.visible(owner.meta, self._matching[term, owner.meta.namespace][0])
+        return {item: verdict for item in visible if (verdict := self.picks(term, owner, item)) is not NO}
+
+    def _scope(self, term: Constraint, owner: Workload) -> Hashable:
         meta = owner.meta
         local = isinstance(term, Spread) or not (term.namespaces or term.namespace_selector)
         if (term, meta.namespace) not in self._matching:
@@ -51,16 +88,11 @@ class Peers:
             # Only an unstated namespace, or an object defined twice, makes it matter where the owner's file is.
             settled = len({item.meta.id for item in matching if item.meta.namespace}) == len(matching)
             self._matching[term, meta.namespace] = matching, settled and meta.namespace is not None
-        matching, settled = self._matching[term, meta.namespace]
+        _, settled = self._matching[term, meta.namespace]
         overlays = self._directory.overlays
         by_label = term.match_label_keys or (isinstance(term, PodTerm) and term.mismatch_label_keys)
         view = owner if by_label else overlays.excluded_variants(meta) if settled else (meta.unit, meta.ref.origin.file)
-        if (term, meta.namespace, view) not in self._picked:
-            verdicts = ((item, self.picks(term, owner, item)) for item in overlays.visible(meta, matching))
-            self._picked[term, meta.namespace, view] = FrozenDict(
-                {item: found for item, found in verdicts if found is not NO}
-            )
-        return self._picked[term, meta.namespace, view]
+        return term, meta.namespace, view
 
     @staticmethod
     def _keys(keys: tuple[str, ...], owner: Workload) -> list[str]:

@@ -58,7 +58,7 @@ def topology_keys(pod: Pod) -> tuple[str, ...]:
 
 
 class Reach(SetOnce):
-    """Where pods with one set of constraints can land. Pods whose requests fit on the same machines share one."""
+    """One set of constraints, and the filters run for it. Pods whose requests fit on the same machines share one."""
 
     def __init__(
         self, filters: "Filters", workload: Workload, selection: Selection, hostile: RepellingDaemons, judged: _Judged
@@ -116,28 +116,9 @@ class Reach(SetOnce):
     def rooms(self, node_set: NodeSet) -> tuple[Room, ...]:
         return self._filters.rooms(node_set, self._workload)
 
-    @cached_property
-    def verdict(self) -> Verdict:
-        """Whether it can land anywhere."""
-        best = NO
-        for fit in self:
-            best = max(best, fit.verdict)
-            if best is YES:
-                break
-        return best
-
     @property
     def is_ever_refused_by_taints(self) -> bool:
         return NO in self._tolerance.values()
-
-    @cached_property
-    def pools(self) -> dict[Pool, Verdict]:
-        """The pools that take it, or may."""
-        verdicts: dict[Pool, Verdict] = {}
-        for fit in self:
-            if fit.possible:
-                verdicts[fit.node_set.pool] = max(verdicts.get(fit.node_set.pool, NO), fit.verdict)
-        return FrozenDict(verdicts)
 
     def _judge(self, node_set: NodeSet, match: Match, tolerated: Verdict) -> Fit:
         pod = self._pod

@@ -2,8 +2,8 @@
 
 from podfit.model.labels.keys import HOSTNAME, ZONE
 from podfit.model.workloads import Workload
-from podfit.placement.filters.volumes import Attachment, attachments, bound_ordinals
-from podfit.placement.links import Directory
+from podfit.placement.filters.volumes import Attachment
+from podfit.placement.graph import Graph
 
 VolumeTie = tuple[str, str | None] | None
 """A label, and the value that a pod's volume needs of it."""
@@ -26,17 +26,17 @@ _LOCAL = (
 )
 
 
-def tying_key(directory: Directory, workload: Workload) -> str | None:
+def tying_key(graph: Graph, workload: Workload) -> str | None:
     """The label whose value a pod must find again when it moves."""
     if not (workload.pod.claims or workload.claim_templates):
         return None
-    keys = {_key(item) for item in attachments(directory, workload)}
+    keys = {_key(item) for item in graph.attachments(workload)}
     return next((key for key in (HOSTNAME, ZONE) if key in keys), None)
 
 
-def own_ties(directory: Directory, workload: Workload) -> dict[int, VolumeTie]:
+def own_ties(graph: Graph, workload: Workload) -> dict[int, VolumeTie]:
     """For each replica of a StatefulSet whose volume exists already. None where that is in no one place."""
-    bound = bound_ordinals(directory, workload) if workload.claim_templates else {}
+    bound = graph.bound_ordinals(workload) if workload.claim_templates else {}
     return {ordinal: min(filter(None, map(_place, items)), default=None) for ordinal, items in sorted(bound.items())}
 
 
@@ -49,9 +49,9 @@ def _place(item: Attachment) -> VolumeTie:
     return None
 
 
-def may_be_zonal(directory: Directory, workload: Workload) -> bool:
+def may_be_zonal(graph: Graph, workload: Workload) -> bool:
     """Whether it has a volume that may be tied to a zone, though no file says so."""
-    found = attachments(directory, workload)
+    found = graph.attachments(workload)
     return len(found) < len(workload.pod.claims) + len(workload.claim_templates) or any(
         item.volume is None
         and not {"ReadWriteMany", "ReadOnlyMany"} & set(item.claim.access_modes)

@@ -40,7 +40,7 @@ class SimulationInput:
         """All but the DaemonSets, in the order in which their pods are scheduled."""
         self.turn = {item: turn for turn, item in enumerate((*self.daemons, *self.queue))}
         self.placeholders = {item for item in self.queue if is_placeholder(item)}
-        self.ties = {item: ties for item in self.queue if (ties := own_ties(graph.directory, item))}
+        self.ties = {item: ties for item in self.queue if (ties := own_ties(graph, item))}
         self.members = {
             budget: [item for item, verdict in graph.budgets[budget].items() if verdict is YES and item in self.turn]
             for budget in deployed(graph.budgets, not_deployed)

@@ -104,7 +104,7 @@ class Doubts:
         if selects_zones(self._inputs, workload) or any(tie and tie[0] == ZONE for tie in scheduler.ties(workload)):
             unstated = [fit.node_set.pool for fit in reach if fit.possible and not fit.node_set.shape.label(ZONE).known]
             yield from (f"no file says which zones {pool} is in" for pool in unstated[:1])
-        elif reach.verdict is UNKNOWN:
+        elif max((fit.verdict for fit in reach), default=None) is UNKNOWN:
             yield "no pool is known to take it"
 
     def _nodes(self, scheduler: Scheduler, workload: Workload, nodes: dict[SimulatedNode, int]) -> Iterator[str]:
@@ -144,9 +144,7 @@ class Doubts:
     def _moves(self, scheduler: Scheduler, workload: Workload) -> Iterator[str]:
         arrivals = scheduler.arrivals.get(workload, {})
         moves = [(item.origin, node) for node, items in arrivals.items() for item in items if item.origin]
-        if any(origin.zone != node.zone for origin, node in moves) and may_be_zonal(
-            self._inputs.graph.directory, workload
-        ):
+        if any(origin.zone != node.zone for origin, node in moves) and may_be_zonal(self._inputs.graph, workload):
             yield "a pod changes zone, and no file says whether its volume can follow"
         if held_by_lost_zone(scheduler, workload) and any(
             node.pool.karpenter and node in scheduler.added for _, node in moves

@@ -84,7 +84,7 @@ class Scheduler:
             self.pending[workload][self._tie_to(workload, node)][origin] += 1
 
     def _tie_to(self, workload: Workload, node: SimulatedNode) -> VolumeTie:
-        key = tying_key(self.inputs.graph.directory, workload)
+        key = tying_key(self.inputs.graph, workload)
         own = (tie for tie in self.inputs.ties.get(workload, {}).values() if tie and _holds(node, tie))
         return next(own, (key, node.domain(key)) if key else None)
 

@@ -75,7 +75,7 @@ def unattachable_disk(graph: Graph, item: Workload, volume: Attachment) -> Itera
     found = _provisioned_by(graph, volume.claim) if graph.is_judged(item) else None
     if found is None or found.driver not in (GCE_PD, AZURE_DISK):
         return
-    types = {fit.node_set: _machine_types(fit) for fit in graph.reach(item) if fit.possible}
+    types = {fit.node_set: _machine_types(fit) for fit in graph.fits(item)}
     refusing = {place: names for place, names in types.items() if all(_refuses(name, found) for name in names)}
     steered = found.defined and ("use-allowed-disk-topology", "true") in found.defined.parameters
     if not refusing or (steered and len(refusing) < len(types)):

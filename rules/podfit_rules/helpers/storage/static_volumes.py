@@ -15,7 +15,6 @@ from podfit.api import (
     Volume,
     VolumeClaim,
     Workload,
-    attachments,
     clauses_of,
     counted,
     deployable_sets,
@@ -37,7 +36,7 @@ class _Demand(NamedTuple):
 
 def unbound_claims(graph: Graph, users: list[Workload]) -> Iterator[Finding]:
     for item in users:
-        for use in attachments(graph.directory, item):
+        for use in graph.attachments(item):
             if use.volume and (reason := _why_not_the_named_volume(graph, use.claim, use.volume)):
                 yield _finding(item, use, f"it is tied to {use.volume.meta}, which {reason}", [use.volume])
     for together in deployable_sets(graph, users):
@@ -52,7 +51,7 @@ def _demands(graph: Graph, together: list[Workload]) -> Iterator[_Demand]:
     named = {claim.volume_name for claim in graph.cluster.all(VolumeClaim)}
     seen = set()
     for item in together:
-        for use in attachments(graph.directory, item):
+        for use in graph.attachments(item):
             claim = use.claim
             if use.volume or claim.volume_name or claim in seen or (name := _static_class(graph, claim)) is None:
                 continue
@@ -111,7 +110,7 @@ def _why_unsuitable(graph: Graph, demand: _Demand, volume: Volume) -> str:
         return "lacks the labels that the claim selects"
     if volume.node_affinity and graph.is_judged(item) and graph.cluster.inventory.complete:
         clauses = clauses_of(replace(item.pod, volume_affinity=(volume.node_affinity,)))
-        reached = [fit.node_set.shape for fit in graph.reach(item) if fit.possible]
+        reached = [fit.node_set.shape for fit in graph.fits(item)]
         if reached and not any(clause.match(shape).possible for clause in clauses for shape in reached):
             return "is on no node that the pod can land on"
     return _mismatch(claim, volume)
