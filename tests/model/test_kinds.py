@@ -1,5 +1,3 @@
-from pkgutil import resolve_name
-
 import pytest
 
 from podfit.model.kinds import KINDS, Role, kind_of
@@ -10,12 +8,6 @@ NAMED = [(group, name, kind) for group, name, kind in KINDS if "*" not in group 
 
 def api_version(group):
     return group if "/" in group or group.startswith("v1") else f"{group}/v9"
-
-
-def test_every_reader_exists():
-    for kind in {kind for _, _, kind in KINDS if kind.reader}:
-        name = f"pools.{kind.reader}:read" if kind.role is Role.POOL else kind.reader
-        assert callable(resolve_name(f"podfit.readers.{name}"))
 
 
 def test_no_row_is_hidden_by_an_earlier_one():

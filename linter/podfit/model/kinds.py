@@ -25,9 +25,8 @@ class Role(Enum):
 
 class Kind(NamedTuple):
     role: Role
-    reader: str = ""
-    """Under `podfit.readers`. For a pool, a module of `pools` with `read(documents)`. For anything else,
-    `module:function`, which takes a `Meta` and the root `Field` and gives an object or a list of them."""
+    is_read: bool = False
+    """`readers/registry.py` has a function for it. Pools and operators are read in ways of their own."""
     schema: str = ""
     """The file in `schemas/` that validates it, with `:Definition` where that is not named after the kind."""
     namespaced: bool = True
@@ -38,22 +37,22 @@ class Kind(NamedTuple):
 
 
 def _workload(required: str = "", schema: str = "kubernetes") -> Kind:
-    return Kind(Role.WORKLOAD, "workloads.controllers:read_controller", schema, required=required)
+    return Kind(Role.WORKLOAD, True, schema, required=required)
 
 
-def _operator(table: str, reader: str = "") -> Kind:
-    return Kind(Role.WORKLOAD, reader, operator=table)
+def _operator(table: str, *, is_read: bool = False) -> Kind:
+    return Kind(Role.WORKLOAD, is_read, operator=table)
 
 
-def _setting(reader: str, schema: str = "", *, namespaced: bool = True, required: str = "") -> Kind:
-    return Kind(Role.SETTING, f"objects.{reader}", schema, namespaced, required)
+def _setting(schema: str = "", *, namespaced: bool = True, required: str = "") -> Kind:
+    return Kind(Role.SETTING, True, schema, namespaced, required)
 
 
-def _pool(module: str, schema: str = "", required: str = "") -> Kind:
-    return Kind(Role.POOL, module, schema, namespaced=False, required=required)
+def _pool(schema: str = "", required: str = "") -> Kind:
+    return Kind(Role.POOL, schema=schema, namespaced=False, required=required)
 
 
-_MUTATOR = Kind(Role.INERT, "objects.mutators:read_mutator", namespaced=False)
+_MUTATOR = Kind(Role.INERT, is_read=True, namespaced=False)
 CHART_VALUES = "podfit/values"
 """The `apiVersion` of the scheduling fields in a chart's values, where the chart itself cannot be rendered."""
 PROW_JOBS = "podfit/prow"
@@ -68,11 +67,11 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("batch", "Job", _workload("template")),
     ("batch", "CronJob", _workload("schedule jobTemplate")),
     ("argoproj.io", "Rollout", _workload()),
-    (CHART_VALUES, "*", Kind(Role.WORKLOAD, "workloads.chart_values:read_chart_values", "kubernetes:Pod")),
+    (CHART_VALUES, "*", Kind(Role.WORKLOAD, is_read=True, schema="kubernetes:Pod")),
     (EXPORT, "Workloads", Kind(Role.WORKLOAD)),
     # Operators
     ("monitoring.coreos.com", "Prometheus PrometheusAgent Alertmanager ThanosRuler", _operator("prometheus")),
-    ("postgresql.cnpg.io", "Cluster", _operator("cloudnative-pg", "objects.policies:read_postgres")),
+    ("postgresql.cnpg.io", "Cluster", _operator("cloudnative-pg", is_read=True)),
     ("postgresql.cnpg.io", "Pooler", _operator("cloudnative-pg")),
     ("*.k8s.elastic.co", "Elasticsearch Kibana ApmServer EnterpriseSearch ElasticMapsServer", _operator("eck")),
     ("*.k8s.elastic.co", "Logstash Agent Beat", _operator("eck")),
@@ -89,63 +88,62 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("actions.summerwind.dev", "RunnerDeployment RunnerSet", _operator("actions-runners")),
     (f"prow.k8s.io {PROW_JOBS}", "ProwJob", _operator("prow")),
     # Settings
-    ("policy", "PodDisruptionBudget", _setting("policies:read_budget", "kubernetes", required="selector")),
-    ("autoscaling", "HorizontalPodAutoscaler", _setting("scaling:read_hpa", "kubernetes", required="scaleTargetRef")),
-    ("keda.sh", "ScaledObject", _setting("scaling:read_scaled_object", required="scaleTargetRef")),
-    ("actions.summerwind.dev", "HorizontalRunnerAutoscaler", _setting("scaling:read_runner_autoscaler")),
-    ("autoscaling.k8s.io", "VerticalPodAutoscaler", _setting("scaling:read_vpa")),
-    ("scheduling.k8s.io", "PriorityClass", _setting("policies:read_priority_class", "kubernetes", namespaced=False)),
-    ("node.k8s.io", "RuntimeClass", _setting("policies:read_runtime_class", "kubernetes", namespaced=False)),
-    ("v1", "Namespace", _setting("namespaces:read_namespace", "kubernetes", namespaced=False)),
-    ("v1", "LimitRange", _setting("namespaces:read_limit_range", "kubernetes")),
-    ("v1", "ResourceQuota", _setting("namespaces:read_quota", "kubernetes")),
-    ("v1", "PersistentVolumeClaim", _setting("policies:read_volume_claim")),
-    ("v1", "PersistentVolume", _setting("storage:read_volume", namespaced=False)),
-    ("storage.k8s.io", "StorageClass", _setting("storage:read_storage_class", namespaced=False)),
+    ("policy", "PodDisruptionBudget", _setting("kubernetes", required="selector")),
+    ("autoscaling", "HorizontalPodAutoscaler", _setting("kubernetes", required="scaleTargetRef")),
+    ("keda.sh", "ScaledObject", _setting(required="scaleTargetRef")),
+    ("actions.summerwind.dev", "HorizontalRunnerAutoscaler", _setting()),
+    ("autoscaling.k8s.io", "VerticalPodAutoscaler", _setting()),
+    ("scheduling.k8s.io", "PriorityClass", _setting("kubernetes", namespaced=False)),
+    ("node.k8s.io", "RuntimeClass", _setting("kubernetes", namespaced=False)),
+    ("v1", "Namespace", _setting("kubernetes", namespaced=False)),
+    ("v1", "LimitRange", _setting("kubernetes")),
+    ("v1", "ResourceQuota", _setting("kubernetes")),
+    ("v1", "PersistentVolumeClaim", _setting()),
+    ("v1", "PersistentVolume", _setting(namespaced=False)),
+    ("storage.k8s.io", "StorageClass", _setting(namespaced=False)),
     # Deployers
     ("kustomize.toolkit.fluxcd.io", "Kustomization", Kind(Role.DEPLOYER)),
     ("helm.toolkit.fluxcd.io", "HelmRelease", Kind(Role.DEPLOYER)),
     ("argoproj.io", "Application ApplicationSet", Kind(Role.DEPLOYER)),
     # Pools
-    ("v1", "Node", _pool("nodes", "kubernetes")),
-    ("karpenter.sh/v1", "NodePool", _pool("karpenter.node_pools", "karpenter", "template")),
-    ("karpenter.sh/v1beta1", "NodePool", _pool("karpenter.node_pools", "karpenter:NodePoolV1beta1", "template")),
-    ("karpenter.sh/v1alpha5", "Provisioner", _pool("karpenter.node_pools", "karpenter")),
-    ("karpenter.sh", "NodePool Provisioner", _pool("karpenter.node_pools")),
-    ("karpenter.k8s.aws", "EC2NodeClass AWSNodeTemplate", _pool("karpenter.node_pools")),
-    ("karpenter.azure.com", "AKSNodeClass", _pool("karpenter.node_pools")),
-    ("eks.amazonaws.com", "NodeClass", _pool("karpenter.node_pools")),
-    ("eksctl.io", "ClusterConfig", _pool("aws.eksctl", "eksctl")),
-    ("eks.services.k8s.aws", "Nodegroup FargateProfile Cluster", _pool("aws.eks_resources")),
-    ("eks.aws.upbound.io eks.aws.m.upbound.io", "NodeGroup FargateProfile Cluster", _pool("aws.eks_resources")),
-    ("eks.aws.crossplane.io", "NodeGroup FargateProfile Cluster", _pool("aws.eks_resources")),
-    ("cloud.google.com", "ComputeClass", _pool("gcp.compute_class")),
-    ("container.cnrm.cloud.google.com", "ContainerNodePool ContainerCluster", _pool("gcp.gke_resources")),
-    ("container.gcp.upbound.io container.gcp.m.upbound.io", "NodePool Cluster", _pool("gcp.gke_resources")),
-    ("containerservice.azure.com", "ManagedClustersAgentPool ManagedCluster", _pool("azure.aks_resources")),
+    ("v1", "Node", _pool("kubernetes")),
+    ("karpenter.sh/v1", "NodePool", _pool("karpenter", "template")),
+    ("karpenter.sh/v1beta1", "NodePool", _pool("karpenter:NodePoolV1beta1", "template")),
+    ("karpenter.sh/v1alpha5", "Provisioner", _pool("karpenter")),
+    ("karpenter.sh", "NodePool Provisioner", _pool()),
+    ("karpenter.k8s.aws", "EC2NodeClass AWSNodeTemplate", _pool()),
+    ("karpenter.azure.com", "AKSNodeClass", _pool()),
+    ("eks.amazonaws.com", "NodeClass", _pool()),
+    ("eksctl.io", "ClusterConfig", _pool("eksctl")),
+    ("eks.services.k8s.aws", "Nodegroup FargateProfile Cluster", _pool()),
+    ("eks.aws.upbound.io eks.aws.m.upbound.io", "NodeGroup FargateProfile Cluster", _pool()),
+    ("eks.aws.crossplane.io", "NodeGroup FargateProfile Cluster", _pool()),
+    ("cloud.google.com", "ComputeClass", _pool()),
+    ("container.cnrm.cloud.google.com", "ContainerNodePool ContainerCluster", _pool()),
+    ("container.gcp.upbound.io container.gcp.m.upbound.io", "NodePool Cluster", _pool()),
+    ("containerservice.azure.com", "ManagedClustersAgentPool ManagedCluster", _pool()),
     (
         "containerservice.azure.upbound.io containerservice.azure.m.upbound.io",
         "KubernetesClusterNodePool KubernetesCluster",
-        _pool("azure.aks_resources"),
+        _pool(),
     ),
-    ("cluster.x-k8s.io", "MachineDeployment MachineSet MachinePool Cluster", _pool("cluster_api.machines")),
-    ("bootstrap.cluster.x-k8s.io controlplane.cluster.x-k8s.io", "*", _pool("cluster_api.machines")),
-    ("infrastructure.cluster.x-k8s.io", "*", _pool("cluster_api.machines")),
-    ("apiextensions.crossplane.io", "Composition", _pool("compositions")),
-    ("kro.run", "ResourceGraphDefinition", _pool("compositions")),
-    ("kops.k8s.io", "InstanceGroup Cluster", _pool("distributions.kops")),
-    ("machine.openshift.io", "MachineSet ControlPlaneMachineSet", _pool("distributions.openshift")),
-    ("autoscaling.openshift.io", "MachineAutoscaler", _pool("distributions.openshift")),
-    ("core.gardener.cloud", "Shoot", _pool("distributions.gardener")),
-    ("kind.x-k8s.io", "Cluster", _pool("distributions.kind")),
-    ("k3d.io", "Simple", _pool("distributions.k3d")),
-    ("v1alpha1", "KubeNodeConfig KubeletConfig", _pool("distributions.talos")),
-    (EXPORT, "Pools", _pool("exported")),
-    ("podfit/talos", "*", _pool("distributions.talos")),
-    ("podfit/terraform", "*", _pool("terraform")),
+    ("cluster.x-k8s.io", "MachineDeployment MachineSet MachinePool Cluster", _pool()),
+    ("bootstrap.cluster.x-k8s.io controlplane.cluster.x-k8s.io", "*", _pool()),
+    ("infrastructure.cluster.x-k8s.io", "*", _pool()),
+    ("apiextensions.crossplane.io", "Composition", _pool()),
+    ("kro.run", "ResourceGraphDefinition", _pool()),
+    ("kops.k8s.io", "InstanceGroup Cluster", _pool()),
+    ("machine.openshift.io", "MachineSet ControlPlaneMachineSet", _pool()),
+    ("autoscaling.openshift.io", "MachineAutoscaler", _pool()),
+    ("core.gardener.cloud", "Shoot", _pool()),
+    ("kind.x-k8s.io", "Cluster", _pool()),
+    ("k3d.io", "Simple", _pool()),
+    ("v1alpha1", "KubeNodeConfig KubeletConfig", _pool()),
+    (EXPORT, "Pools", _pool()),
+    ("podfit/talos", "*", _pool()),
+    ("podfit/terraform", "*", _pool()),
     # Inert kinds. One ConfigMap, the cluster autoscaler's priority expander, is read all the same.
-    ("v1", "ConfigMap", Kind(Role.INERT, "objects.policies:read_priority_expander")),
-    ("v1", "ServiceAccount", Kind(Role.INERT, "objects.namespaces:read_service_account")),
+    ("v1", "ConfigMap ServiceAccount", Kind(Role.INERT, is_read=True)),
     ("kyverno.io policies.kyverno.io", "ClusterPolicy Policy MutatingPolicy", _MUTATOR),
     ("mutations.gatekeeper.sh", "Assign ModifySet", _MUTATOR),
     ("admissionregistration.k8s.io", "MutatingAdmissionPolicy", _MUTATOR),

@@ -1,14 +1,11 @@
 """Reads one cluster's documents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pkgutil import resolve_name
 
 from podfit.model.cluster import Cluster, Inventory
 from podfit.model.doubts import Doubt
 from podfit.model.kinds import Role, kind_of
-from podfit.model.meta import Meta
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pods import Gap
 from podfit.model.reporting.findings import Finding
@@ -19,6 +16,7 @@ from podfit.readers.operators import built_in_rows, read_operator, rows_for
 from podfit.readers.operators.template import Row
 from podfit.readers.operators.unlisted import read_unlisted
 from podfit.readers.pools import read_inventory
+from podfit.readers.registry import reader_of
 from podfit.readers.validation import is_rejected, validate, validate_version
 from podfit.readers.workloads.ownership import settle_ownership
 from podfit.sources.documents import Document, Loaded
@@ -58,10 +56,9 @@ def read_document(document: Document) -> list[object]:
 
 def _read_objects(document: Document) -> list[object]:
     kind = kind_of(document.api_version, document.kind)
-    if kind.role is Role.POOL:
-        return []
-    if kind.reader:
-        found = _reader(kind.reader)(read_meta(document, namespaced=kind.namespaced), Field.of(document))
+    if kind.is_read:
+        read = reader_of(document.api_version, document.kind)
+        found = read(read_meta(document, namespaced=kind.namespaced), Field.of(document))
         return found if isinstance(found, list) else [] if found is None else [found]
     if kind.role is Role.UNKNOWN and not (document.api_version and document.kind):
         return _untyped(document)
@@ -76,12 +73,6 @@ def _untyped(document: Document) -> list[object]:
         return []
     reason = f"podfit cannot tell the apiVersion and kind of {read_meta(document).name}"
     return [unread(document.ref.origin.file, reason, named)]
-
-
-@cache
-def _reader(name: str) -> Callable[[Meta, Field], object]:
-    reader: Callable[[Meta, Field], object] = resolve_name(f"{__package__}.{name}")
-    return reader
 
 
 def _as_invalid(item: object) -> object:

@@ -109,7 +109,7 @@ def _is_read(data: dict[Any, Any], with_flux: bool) -> bool:
 def _used(data: dict[str, Any]) -> dict[str, Any]:
     version = text_at(data, "apiVersion")
     kind = kind_of(version, text_at(data, "kind"))
-    if kind.role is Role.INERT and not kind.reader and _FLUX not in version:
+    if kind.role is Role.INERT and not kind.is_read and _FLUX not in version:
         metadata = {key: value for key, value in mapping_at(data, "metadata").items() if key != "annotations"}
         return {"apiVersion": version, "kind": data["kind"], "metadata": metadata}
     is_blanked = kind.role in (Role.WORKLOAD, Role.UNKNOWN) and not version.startswith("podfit/")
