@@ -156,7 +156,7 @@ def test_an_unchanged_overlay_is_rendered_once(repo, monkeypatch, tmp_path):
     repo.start({"kustomization.yaml": "resources: [checkout.yaml]\n"}).write(STRANDED)
     monkeypatch.setenv("PODFIT_CACHE_DIR", str(tmp_path / "cache"))
     repo.review(use_cache=True)
-    assert sum(b"apiVersion: apps/v1" in entry.read_bytes() for entry in (tmp_path / "cache").iterdir()) == 1
+    assert sum(b'"apiVersion":"apps/v1"' in entry.read_bytes() for entry in (tmp_path / "cache").iterdir()) == 1
 
 
 @pytest.mark.parametrize(("folder", "ignored"), [("platform", ""), ("platform", "platform"), ("deps/platform", "deps")])
