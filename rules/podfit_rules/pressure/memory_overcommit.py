@@ -29,7 +29,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         if not any(_holds(fit, limit * sharing) for fit in graph.reach(item)):
             machines = (
                 (fit.node_set, machine)
-                for fit in graph.reach(item)
+                for fit in graph.fits(item)
                 for machine in fit.node_set.shape.machines.pick(fit.possible)
             )
             node_set, largest = max(

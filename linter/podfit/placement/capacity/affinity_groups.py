@@ -114,7 +114,7 @@ def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int 
     if key != HOSTNAME:
         found = [domains_of(graph, workload, key) for workload in workloads]
         return None if None in found else len(frozenset[str]().union(*filter(None, found)))
-    node_sets = {fit.node_set for workload in workloads for fit in graph.reach(workload) if fit.at_best}
+    node_sets = {fit.node_set for workload in workloads for fit in graph.fits(workload, at_best=True)}
     if any(node_set.maximum is None or not node_set.shape.label(key).values <= PRESENT for node_set in node_sets):
         return None
     return sum(node_set.maximum or 0 for node_set in node_sets)
