@@ -3,7 +3,7 @@
 import pytest
 
 from podfit.engine.check import check
-from podfit.engine.mismatches import with_mismatches_folded
+from podfit.engine.folding import folded
 from podfit.model.reporting.wording import is_slip
 from podfit_rules.helpers.examples import budget, documents, node, node_pool, workload
 from tests.rules.support import COMPLETE, PARTIAL, eksctl, evidence, found, manifest, one, requests, says
@@ -120,7 +120,7 @@ def test_a_guessed_pairing_gives_no_error():
 )
 def test_workloads_that_mostly_match_no_pool_are_one_finding(selectors, config, levels):
     items = (web(selector, f"web-{number}") for number, selector in enumerate(selectors))
-    report = with_mismatches_folded(check(project_of(documents(node("node-1", "lane: data"), *items, config=config))))
+    report = folded(check(project_of(documents(node("node-1", "lane: data"), *items, config=config))))
     assert [str(each.severity) for each in report.results if each.rule == RULE] == levels
 
 

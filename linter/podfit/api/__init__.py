@@ -8,7 +8,7 @@ from podfit.model.cluster import (
     Cluster,
     Inventory,
 )
-from podfit.model.doubts import Doubt
+from podfit.model.doubts import Doubt, likely
 from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement, Term
 from podfit.model.labels.taints import NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint, Toleration
@@ -38,7 +38,7 @@ from podfit.model.pools import Label, Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, STORAGE, UNIT, format_quantity, format_resources, is_extended
 from podfit.model.reporting.coverage import ClusterSummary
 from podfit.model.reporting.findings import Edit, Finding, Fix, Related, Severity
-from podfit.model.reporting.results import Undecided
+from podfit.model.reporting.results import Result, Undecided
 from podfit.model.reporting.wording import counted, did_you_mean, is_slip, listed, near_misses, nearest
 from podfit.model.verdict import NO, UNKNOWN, YES, Unknown, Verdict
 from podfit.model.workloads import RollingUpdate, Workload
@@ -53,6 +53,7 @@ from podfit.placement.capacity.flow import Cut, contenders, cuts, deployable_set
 from podfit.placement.capacity.fragmentation import Fragmentation
 from podfit.placement.capacity.packing import Overflow, Packing
 from podfit.placement.capacity.repulsions import DomainsTaken, Repulsions
+from podfit.placement.change import Change, known_pools
 from podfit.placement.disruption.budgets import BudgetStatus
 from podfit.placement.disruption.drain import Drain, worst_drain
 from podfit.placement.disruption.pressure import SYSTEM_CRITICAL, can_preempt, is_placeholder, neighbours
@@ -85,6 +86,7 @@ from podfit.placement.filters.volumes import Attachment
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
 from podfit.placement.overlays import same_namespace
+from podfit.placement.pairing import objects_of
 from podfit.simulation import failed_drills
 from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler
 from podfit.simulation.autoscaling.spill import SpillChoice, spill_order
@@ -120,6 +122,7 @@ __all__ = [
     "Autoscaler",
     "Blocker",
     "BudgetStatus",
+    "Change",
     "Clause",
     "Cluster",
     "ClusterAutoscaler",
@@ -162,6 +165,7 @@ __all__ = [
     "Related",
     "Repulsions",
     "Requirement",
+    "Result",
     "Review",
     "RollingUpdate",
     "Rule",
@@ -204,8 +208,10 @@ __all__ = [
     "is_placeholder",
     "is_slip",
     "keys",
+    "known_pools",
     "label_ref",
     "launch_limits",
+    "likely",
     "likely_rejections",
     "listed",
     "mixing_doubts",
@@ -213,6 +219,7 @@ __all__ = [
     "near_misses",
     "nearest",
     "neighbours",
+    "objects_of",
     "pin",
     "platform_doubts",
     "pool_doubts",

@@ -9,8 +9,9 @@ from podfit.model.doubts import Doubt
 from podfit.model.meta import Meta
 from podfit.model.reporting.coverage import ClusterSummary
 from podfit.model.reporting.findings import Finding, Severity
-from podfit.model.reporting.results import Result, RuleText, Undecided
+from podfit.model.reporting.results import About, Result, RuleText, Undecided
 from podfit.model.settings import Waiver
+from podfit.placement.change import Change
 from podfit.placement.graph import Graph
 
 
@@ -52,6 +53,12 @@ class Rule:
     """Runs once for each cluster."""
     review: Reviewer | None = None
     """Runs once, after every `check`. Each finding comes with its cluster's name."""
+    compare: Callable[[Change], Iterable[Finding]] | None = None
+    """Under `--base`, runs once for each cluster, for harm that takes both revisions to see."""
+    reword: Callable[[Change, Finding], Finding] | None = None
+    """Under `--base`, may say more of each of its new findings."""
+    fold: Callable[[Sequence[Result]], tuple[Finding, Sequence[Result]] | None] | None = None
+    """Given its results in one cluster, may put one finding in place of several. It is the last step before output."""
 
     @property
     def id(self) -> str:
@@ -67,8 +74,9 @@ def describe(
     mend: tuple[str, str] | None = None,
     *,
     repetitive: bool = False,
+    about: About = "placement",
 ) -> RuleText:
     """`mend` is the text in `bad` to replace, and its replacement: together they make the good example."""
     example = dedent(bad).lstrip("\n")
     good = example.replace(*mend) if mend else ""
-    return RuleText(rule_id, level, summary, dedent(explanation).strip(), example, good, repetitive)
+    return RuleText(rule_id, level, summary, dedent(explanation).strip(), example, good, repetitive, about)

@@ -10,7 +10,7 @@ from podfit.cli import FINDINGS
 from podfit.cli.check import Answer, Options
 from podfit.cli.options import emit
 from podfit.engine.check import check
-from podfit.engine.mismatches import with_mismatches_folded
+from podfit.engine.folding import folded
 from podfit.engine.project import Project, read_project
 from podfit.engine.request import Request
 from podfit.engine.run import run_check
@@ -30,7 +30,7 @@ def answer(request: Request, options: Options) -> Answer:
     # Only now has each finding the level that `--base` gives it.
     if baseline := options.new_baseline or options.baseline or project.settings.baseline:
         report = _without_baseline(project, report, baseline, write=options.new_baseline is not None)
-    report = with_mismatches_folded(report)
+    report = folded(report)
     notes = options.notes or options.fail_on == "note"
     return Answer(
         [render(report, name, notes=notes) for name, _ in options.reports],

@@ -93,7 +93,7 @@ def _entry(result: Result, report: Report) -> Entry:
     return {
         "cluster": result.cluster,
         "object": str(result.object) if result.object else None,
-        **({"file": file} if result.rule == "unreadable-file" else {}),
+        **({"file": file} if report.rules[result.rule].about == "files" else {}),
         "rule": result.rule,
         "severity": str(result.severity),
         "fingerprint": result.fingerprint,

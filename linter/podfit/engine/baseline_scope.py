@@ -7,10 +7,8 @@ from typing import Any
 
 from podfit.engine.discovery.strays import defines_pools, left_out
 from podfit.engine.project import ClusterPaths, Project
-from podfit.model.reporting.results import Report
+from podfit.model.reporting.results import Report, RuleText
 from podfit.placement.graph import Graph
-
-_ABOUT_READING = ("unchecked-input", "unreadable-file")
 
 
 class Scope:
@@ -25,7 +23,7 @@ class Scope:
         if entry["rule"] not in self._rules:
             return False
         view = self._views.get(entry["cluster"])
-        return view.covers(entry["rule"], entry["object"]) if view else self._is_whole
+        return view.covers(self._rules[entry["rule"]], entry["object"]) if view else self._is_whole
 
     @property
     def covers_everything(self) -> bool:
@@ -41,8 +39,8 @@ class _View:
         self.unchecked = [each for each in graph.cluster.skipped if each.remedy or each.file in unreadable]
         """What another run may well have read."""
 
-    def covers(self, rule: str, subject: str | None) -> bool:
-        if rule in _ABOUT_READING:
+    def covers(self, rule: RuleText, subject: str | None) -> bool:
+        if rule.about in ("files", "coverage"):
             return not (self._left_out or self._has_input_from_elsewhere)
         if not self._sees_the_pools:
             return False

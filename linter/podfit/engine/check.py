@@ -1,7 +1,6 @@
 """Runs the rules on a project."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
@@ -12,12 +11,11 @@ from podfit.engine.outcomes import Outcome, summary_of
 from podfit.engine.packs import installed_rules
 from podfit.engine.project import Project
 from podfit.engine.waivers import Waivers
-from podfit.model.reporting.findings import Finding, Severity
+from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Coverage, Report, Result, Undecided
 from podfit.model.reporting.wording import did_you_mean
 from podfit.model.settings import Settings, UsageError
 from podfit.placement.graph import Graph
-from podfit.readers.exports.places import is_platforms_own
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -75,7 +73,7 @@ class Judge:
         results: list[Result] = []
         undecided = []
         for rule in self._running.values():
-            for item in _contained(rule, rule.check, graph) if rule.check else ():
+            for item in contained(rule, rule.check, graph) if rule.check else ():
                 if isinstance(item, Undecided):
                     undecided.append(item)
                 else:
@@ -93,19 +91,19 @@ class Judge:
         project = self._project
         waivers = Waivers(project, self._today, project.graphs, outcomes)
         results = [result for outcome in outcomes for result in outcome.results]
+        # Whether a waiver of unused waivers is used is known only after this.
+        settled = {rule.id for rule in self._running.values() if rule.text.about != "waivers"}
         for rule in self._running.values():
             if rule.review:
-                uses = tuple(waivers.uses(self._rules, self._running))
+                uses = tuple(waivers.uses(self._rules, settled))
                 review = Review(project.graphs, tuple(results), uses, self._today, coverage.skipped, project.summaries)
-                for cluster, finding in _contained(rule, rule.review, review):
+                for cluster, finding in contained(rule, rule.review, review):
                     results += map(self._grader.with_cause, self._graded(rule, cluster, finding, waivers))
         return results, waivers.count + sum(outcome.waived for outcome in outcomes)
 
     def _graded(self, rule: Rule, cluster: str, finding: Finding, waivers: Waivers) -> list[Result]:
         """Nothing for a finding that is waived or repeated."""
-        if finding.subject and is_platforms_own(finding):
-            finding = replace(finding, level=Severity.NOTE)
-        result = None if waivers.covers(rule.id, cluster, finding) else self._grader.grade(rule.text, cluster, finding)
+        result = None if waivers.covers(rule.id, cluster, finding) else self._grader.result(rule.text, cluster, finding)
         return [result] if result else []
 
 
@@ -113,7 +111,7 @@ def in_order(results: Iterable[Result]) -> tuple[Result, ...]:
     return tuple(sorted(results, key=lambda item: (item.place.span, item.rule, item.cluster, item.finding.message)))
 
 
-def _contained(rule: Rule, run: Callable[[A], Iterable[T]], argument: A) -> list[T]:
+def contained(rule: Rule, run: Callable[[A], Iterable[T]], argument: A) -> list[T]:
     try:
         return list(run(argument))
     except UsageError:

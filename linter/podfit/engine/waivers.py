@@ -17,7 +17,6 @@ from podfit.placement.graph import Graph
 from podfit.sources.files.ignores import is_ignored, patterns_of
 
 ANNOTATION = "podfit/ignore"
-_OWN_RULE = "unused-ignore"
 
 
 class Waivers:
@@ -73,8 +72,7 @@ class Waivers:
         whole = self._project.is_whole
 
         def checkable(waiver: Waiver) -> bool:
-            # Whether a waiver of unused waivers is used is known only after this.
-            return whole and waiver.rule in running and waiver.rule != _OWN_RULE
+            return whole and waiver.rule in running
 
         for position, waiver in enumerate(self._project.settings.waivers):
             clusters = [name for name in self._records if waiver.cluster in (None, name)]

@@ -23,6 +23,8 @@ from podfit.api import (
 )
 from podfit_rules.helpers.dangling import dangling_references
 from podfit_rules.helpers.examples import documents, node, priority_class, workload
+from podfit_rules.helpers.hidden import MAY_BE_HIDDEN
+from podfit_rules.helpers.lost_references import lost_references
 from podfit_rules.helpers.spelling import Speller
 from podfit_rules.helpers.storage.classes import BUILT_IN, missing_default
 
@@ -116,9 +118,10 @@ class _Classes:
             evidence=(f"defined: {self._listing}",) if self._defined else (),
             advice=f"Name an existing {self._kind}, or define this one.",
             fix=Fix(f"name {guesses[0]}", (Edit("set", at, guesses[0]),)) if guesses else None,
-            level=None if (self._defined or plain) and not self._may_be_hidden else NOTE,
+            doubts=MAY_BE_HIDDEN if self._may_be_hidden else (),
+            level=None if self._defined or plain else NOTE,
             key=f"{self._kind}/{name}",
         )
 
 
-RULE = Rule(TEXT, check)
+RULE = Rule(TEXT, check, compare=lost_references)

@@ -12,7 +12,9 @@ from podfit.api import (
     Rule,
     describe,
     format_quantity,
+    likely,
     pin,
+    values_doubts,
 )
 from podfit_rules.helpers.defaults import may_get_default
 from podfit_rules.helpers.examples import documents, node, workload
@@ -72,7 +74,8 @@ def check(graph: Graph) -> Iterator[Finding]:
                     advice=f"Set a limit, or a LimitRange default:\nresources:\n  limits:\n    {resource}: {amount}"
                     if amount
                     else f"Set resources.limits.{resource}, here or as a LimitRange default.",
-                    level=NOTE if resource == CPU or item.floor == 0 or item.meta.unit.doubt else None,
+                    doubts=likely(values_doubts([item])),
+                    level=NOTE if resource == CPU or item.floor == 0 else None,
                     key=container.name,
                 )
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from podfit.api import (
-    NOTE,
     WARNING,
     Drain,
     Finding,
@@ -13,6 +12,7 @@ from podfit.api import (
     counted,
     describe,
     keys,
+    likely,
     pool_doubts,
     size_ref,
     worst_drain,
@@ -80,8 +80,7 @@ def _finding(
         advice="Make its affinity to its own pods preferred, or leave room for one more node in each domain."
         if drain.anchored
         else "Leave room for one more node than it needs, or relax its constraints.",
-        doubts=doubts,
-        level=NOTE if doubts else None,
+        doubts=likely(doubts),
         cause=shortage_of(graph, short) if short else None,
     )
 

@@ -15,7 +15,9 @@ from podfit.api import (
     Taint,
     Workload,
     describe,
+    likely,
     listed,
+    values_doubts,
 )
 from podfit_rules.helpers.confinement import stays_on_one_node
 from podfit_rules.helpers.examples import node_pool
@@ -118,7 +120,7 @@ def _ignores_the_cordon(graph: Graph, item: Workload) -> Iterator[Finding]:
         label=f"tolerates {_CORDON.key}",
         advice="Remove this toleration." if toleration.key else "Name the key of each taint that it needs to tolerate.",
         # A chart's default says little about the release.
-        level=NOTE if item.meta.unit.doubt else None,
+        doubts=likely(values_doubts([item])),
         key="cordon",
     )
 

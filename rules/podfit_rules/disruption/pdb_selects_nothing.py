@@ -4,6 +4,7 @@ from podfit.api import (
     NO,
     WARNING,
     YES,
+    Change,
     Edit,
     Finding,
     Fix,
@@ -157,4 +158,22 @@ def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[
     )
 
 
-RULE = Rule(TEXT, check)
+def compare(change: Change) -> Iterator[Finding]:
+    """In one revision, a budget that selects nothing is excused by any pods that may be out of sight."""
+    before = {item.meta: members for item, members in change.then.budgets.items()}
+    present = {was: workload for workload, was in change.predecessors.items()}
+    for item in change.now.budgets:
+        former = change.former_metas.get(item.meta)
+        members = before[former].items() if former else ()
+        left = [present[was] for was, verdict in members if verdict is YES and was in present]
+        if left and item.resolved and not change.now.budgets[item]:
+            yield Finding(
+                f"{item.meta} no longer selects the pods of {listed(left, 3)}, nor any other pod in sight",
+                item.meta.ref.child("spec", "selector"),
+                item.meta,
+                related=(Related(left[0].pod.ref.parent.child("metadata", "labels"), "the pods have these labels"),),
+                advice="Select the labels of the pod template.",
+            )
+
+
+RULE = Rule(TEXT, check, compare=compare)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from podfit.api import (
     NO,
-    NOTE,
     Autoscaler,
     Edit,
     Finding,
@@ -22,6 +21,7 @@ from podfit.api import (
     near_misses,
     same_namespace,
 )
+from podfit_rules.helpers.hidden import MAY_BE_HIDDEN
 from podfit_rules.helpers.spelling import Speller
 
 _SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "Rollout")
@@ -169,6 +169,6 @@ def _node_classes(graph: Graph) -> Iterator[Finding]:
             evidence=(f"defined: {listed(sorted(named.others), 8)}",),
             advice=f"Name an existing {named.kind}, or define this one.",
             fix=Fix(f"name {guess}", (Edit("set", named.ref, guess),)) if guess else None,
-            level=NOTE if graph.cluster.may_hide_objects() and not guesses else None,
+            doubts=MAY_BE_HIDDEN if graph.cluster.may_hide_objects() and not guesses else (),
             key=f"{named.kind}/{named.name}",
         )

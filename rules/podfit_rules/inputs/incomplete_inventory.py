@@ -37,6 +37,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
                 evidence=shortened(list(cluster.gaps)),
                 advice="Add the other pools' definitions, `pools:` in .podfit.yaml or a Node list. "
                 "If these are all, set `inventory: complete`.",
+                explains="inventory",
             )
             yield cluster.name, finding
 

@@ -19,6 +19,7 @@ TEXT = describe(
     """,
     documents(node("node-1"), workload("web", "tolerations: [{key: spot, value: true, effect: NoSchedule}]")),
     ("value: true", 'value: "true"'),
+    about="form",
 )
 
 RULE = Rule(TEXT, lambda graph: graph.cluster.invalid)

@@ -21,6 +21,7 @@ TEXT = describe(
     """,
     documents(workload("web", "nodeSelector: {tier: edge}", LIMITS), config="pools: []"),
     ("pools: []", "pools: [{name: edge, labels: {tier: edge}}]"),
+    about="coverage",
 )
 
 

@@ -17,6 +17,7 @@ TEXT = describe(
     """,
     "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n labels: {team: shop}\n",
     ("\n labels", "\n  labels"),
+    about="files",
 )
 
 RULE = Rule(TEXT, lambda graph: graph.cluster.unreadable)

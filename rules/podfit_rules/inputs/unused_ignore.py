@@ -20,6 +20,7 @@ TEXT = describe(
         config="ignore: [{rule: pdb-blocks-drain, object: PodDisruptionBudget/shop/web, reason: moved by hand}]",
     ),
     ("[{rule: pdb-blocks-drain, object: PodDisruptionBudget/shop/web, reason: moved by hand}]", "[]"),
+    about="waivers",
 )
 
 

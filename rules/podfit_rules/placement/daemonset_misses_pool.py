@@ -6,6 +6,7 @@ from podfit.api import (
     NOTE,
     WARNING,
     YES,
+    Change,
     Finding,
     Graph,
     Pool,
@@ -150,4 +151,35 @@ def _plugin_missing(graph: Graph, item: Workload, pool: Pool, user: Workload) ->
     )
 
 
-RULE = Rule(TEXT, check)
+def compare(change: Change) -> Iterator[Finding]:
+    for item in change.predecessors:
+        if item.is_daemon:
+            yield from _newly_shut_out(change, item)
+
+
+def _newly_shut_out(change: Change, daemon: Workload) -> Iterator[Finding]:
+    """In one revision this is only a note, since a DaemonSet may never have been meant for the pool."""
+    now = change.now
+    if not now.is_judged(daemon) or daemon in now.stranded:
+        return
+    left = {
+        pool: taint
+        for old in change.former_pools(daemon)
+        if (pool := change.successors.get(old)) and now.verdict(daemon, pool) is NO
+        for node_set in now.node_sets_by_pool.get(pool, ())
+        for taint, verdict in untolerated(daemon.pod, node_set.barriers)
+        if verdict is NO
+    }
+    if left:
+        yield Finding(
+            f"{daemon} ran on {listed(left, 3)}, and a taint now keeps it off",
+            daemon.pod.ref.child("tolerations"),
+            daemon.meta,
+            label="has no toleration for it",
+            related=tuple(Related(taint.ref, f"{pool} has the taint {taint}") for pool, taint in left.items())[:3],
+            advice="Tolerate the taint, if the pods on those nodes need its volumes, network, logs or metrics.",
+            key="(shut out)",
+        )
+
+
+RULE = Rule(TEXT, check, compare=compare)

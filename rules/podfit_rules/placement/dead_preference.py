@@ -6,6 +6,7 @@ from podfit.api import (
     NOTE,
     WARNING,
     Clause,
+    Doubt,
     Finding,
     Graph,
     Related,
@@ -51,6 +52,8 @@ TEXT = describe(
     ("bacth", "batch"),
 )
 
+_FOR_OTHER_POOLS = Doubt("unresolved", "It may be meant for pools that are defined elsewhere.", likely=True)
+
 
 def check(graph: Graph) -> Iterator[Finding]:
     labels = Suggester(graph)
@@ -89,7 +92,7 @@ def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause:
         related=guess.related if guess else tuple(Related(part.ref, f"it also needs {part}") for part in blamed[1:]),
         advice=f"Select {guess}, or remove the term." if guess else "Remove the term, or add the pool that it is for.",
         fix=fix,
-        level=NOTE if unsure and not clause.contradictory else None,
+        doubts=(_FOR_OTHER_POOLS,) if unsure and not clause.contradictory else (),
         key=" and ".join(map(str, clause.requirements)),
     )
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from podfit.api import (
     ERROR,
     EXTENDED_RESOURCE_TOLERATION,
-    NOTE,
     NOWHERE,
     WARNING,
     YES,
@@ -23,6 +22,7 @@ from podfit.api import (
     device_tolerations,
     is_extended,
     keys,
+    likely,
     listed,
     mixing_doubts,
     names_a_pool,
@@ -186,8 +186,8 @@ def _finding(graph: Graph, item: Workload, refusal: _Refusal, *, partly: bool) -
         if misplaced
         else f"If it belongs on {pool}, {'add to' if own else 'give'} its pod spec:\n{as_yaml(taints)}",
         fix=None if misplaced else fix_for(pod, taints, miss),
-        doubts=doubts + _plugin_doubts(graph, item, refusal),
-        level=(NOTE if doubts else WARNING) if partly else None,
+        doubts=(likely(doubts) if partly else doubts) + _plugin_doubts(graph, item, refusal),
+        level=WARNING if partly else None,
         cause=("misplaced-startup-taint", pool.meta) if misplaced else None,
     )
 

@@ -20,6 +20,7 @@ from podfit.api import (
     did_you_mean,
     keys,
     label_ref,
+    likely,
     listed,
     pool_doubts,
     refusal_lines,
@@ -29,6 +30,9 @@ from podfit.api import (
 )
 from podfit_rules.helpers.blame import blame, undefined_group, unmet
 from podfit_rules.helpers.examples import LIMITS, documents, node, workload
+from podfit_rules.helpers.lost_pools import lost_pools
+from podfit_rules.helpers.mismatches import fold_mismatches
+from podfit_rules.helpers.renames import with_new_name
 from podfit_rules.helpers.suggestions import Suggester
 
 TEXT = describe(
@@ -186,8 +190,8 @@ def _no_match(graph: Graph, labels: Suggester, item: Workload, clauses: list[Cla
         if guess and lead.key != keys.NODE_NAME
         else "Change the selector, or add a pool that meets it.",
         fix=guess.fix if guess else None,
-        doubts=doubts,
-        level=NOTE if item.is_daemon or is_usual else None,
+        doubts=likely(doubts) if is_usual else doubts,
+        level=NOTE if item.is_daemon else None,
         level_if_caused=ERROR if is_usual and not item.is_daemon else None,
     )
 
@@ -221,4 +225,4 @@ def _evidence(
         yield f"{requirement} matches no pool; {known}" if several and values else known
 
 
-RULE = Rule(TEXT, check)
+RULE = Rule(TEXT, check, compare=lost_pools, reword=with_new_name, fold=fold_mismatches)

@@ -61,7 +61,7 @@ def place(ref):
     return span.file, span.line, span.text.strip()
 
 
-CLUSTER = group('instance_types = ["m5.large"]\nlabels = { lane = "web" }')
+CLUSTER = group('instance_types = ["m5.large"]\nlabels = { lane = "web" }') + 'resource "aws_eks_cluster" "this" {}\n'
 
 
 def findings(files, rule):

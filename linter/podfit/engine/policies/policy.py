@@ -70,7 +70,7 @@ class Policy:
         when = f" for which `{self.when.text}`" if self.when.text != "true" else ""
         demand = f"Every {self.subject}{when} must meet `{self.require.text}`."
         parts = (self.description.strip(), demand, self.owner and f"Owner: {self.owner}")
-        return RuleText(self.id, self.severity, self.message or demand, "\n\n".join(filter(None, parts)))
+        return RuleText(self.id, self.severity, self.message or demand, "\n\n".join(filter(None, parts)), about="form")
 
 
 def read_policies(settings: Settings, taken: Container[str]) -> list[Policy]:

@@ -4,39 +4,43 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from podfit.engine.check import in_order
-from podfit.engine.grading import Grader, regraded
+from podfit.api.rule import Rule
+from podfit.engine.check import contained, in_order, rules_for
+from podfit.engine.grading import Grader, Past, regraded
 from podfit.engine.project import Project
 from podfit.engine.review.base import Base, Checkout, read_base
 from podfit.engine.review.blame import Blame
-from podfit.engine.review.lifting import Lifter
-from podfit.engine.review.losses import losses
 from podfit.engine.review.matching import Introduced, introduced
+from podfit.engine.review.new_doubts import new_doubts
+from podfit.engine.review.old_doubts import OldDoubts, doubts_the_pools
 from podfit.engine.review.reach import reach_changes
-from podfit.engine.review.renames import with_new_name
-from podfit.engine.review.sides import Sides, sides_of
 from podfit.engine.review.unanswered import unanswered
 from podfit.engine.waivers import Waivers
 from podfit.model.reporting.findings import Severity
-from podfit.model.reporting.results import Report, Result, RuleText
+from podfit.model.reporting.results import Report, Result
+from podfit.model.reporting.wording import listed
 from podfit.model.settings import Settings
+from podfit.placement.change import Change
 
 _NO_WORKLOADS = (
     "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
     "from the cluster: kubectl get deployments,statefulsets -A -o yaml | podfit check - . --base REF"
 )
+_ELSEWHERE = "if a pool that is defined elsewhere takes it, list that pool under `pools:` in .podfit.yaml"
 
 
 def since(checkout: Checkout, project: Project, report: Report) -> Report:
     """Narrows `report` to what is new or worse since the base. Raises `UsageError`."""
     base = read_base(checkout, project)
-    clusters = list(sides_of(base.project, project))
+    before = {graph.name: graph for graph in base.project.graphs}
+    pairs = ((before[now.name], now) for now in project.graphs if now.name in before)
+    clusters = [Change(then, now, new_doubts(then, now, base.changes)) for then, now in pairs]
     found = introduced(base, clusters, project, report.results)
     unseen = unanswered(base, project)
     # The finding about a failed program is old news only while the change keeps clear of its input.
     causes = {each.remedy.key for each in unseen if each.remedy} - {item.result.finding.key for item in found}
     found += [Introduced(result, None) for result in report.results if result.finding.key in causes]
-    results = _without_idle_notes(list(_judged(base, project, report, clusters, found)))
+    results = _without_idle_notes(list(_judged(base, project, clusters, found)))
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,
@@ -48,24 +52,24 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     )
 
 
-def _judged(
-    base: Base, project: Project, report: Report, clusters: Sequence[Sides], found: Sequence[Introduced]
-) -> Iterator[Result]:
-    """The new findings and the losses, each at its level under the change and at the line that causes it."""
-    blame, compared = Blame(base, project), {sides.now.name for sides in clusters}
+def _judged(base: Base, project: Project, clusters: Sequence[Change], found: Sequence[Introduced]) -> Iterator[Result]:
+    """The new findings, with those of the rules that compare, each at its level and at the line that causes it."""
+    blame, compared = Blame(base, project), {change.now.name for change in clusters}
     grader, waivers = Grader(project.settings.levels), Waivers(project, date.today(), project.graphs)
+    rules = rules_for(project.settings)
     yield from (blame.assign(item) for item in found if item.result.cluster not in compared)
-    for sides in clusters:
-        cluster, lifter = sides.now.name, Lifter(sides, base.changes)
+    for change in clusters:
+        cluster, old_doubts = change.now.name, OldDoubts(change)
         lost = [
-            Introduced(result, None, removed)
-            for rule, finding, removed in losses(sides, lifter)
-            if grader.is_on(report.rules[rule]) and not waivers.covers(rule, cluster, finding)
-            if (result := grader.grade(report.rules[rule], cluster, finding))
+            Introduced(result, None)
+            for rule in rules.values()
+            if rule.compare and grader.is_on(rule.text)
+            for finding in contained(rule, rule.compare, change)
+            if not waivers.covers(rule.id, cluster, finding) and (result := grader.result(rule.text, cluster, finding))
         ]
         own = _merged([item for item in found if item.result.cluster == cluster], lost)
-        revised = (_revised(item, sides, lifter, report.rules[item.result.rule], project.settings) for item in own)
-        yield from blame.assign_all(sides, list(revised))
+        revised = (_revised(item, change, old_doubts, rules[item.result.rule], project.settings) for item in own)
+        yield from blame.assign_all(change, list(revised))
 
 
 def _merged(found: Sequence[Introduced], lost: Sequence[Introduced]) -> list[Introduced]:
@@ -80,31 +84,30 @@ def _merged(found: Sequence[Introduced], lost: Sequence[Introduced]) -> list[Int
     return [*(item for item in found if about(item) not in replaced), *added]
 
 
-def _revised(item: Introduced, sides: Sides, lifter: Lifter, rule: RuleText, settings: Settings) -> Introduced:
-    """With what the base adds: which doubts are no excuse, the pools that the workload had, and their new names."""
-    result, levels = item.result, settings.levels
-    # These say that an object is wrongly written, which other values may mend, and not that it lost anything.
-    if rule.id == "invalid-object" or any(policy.data["id"] == rule.id for policy in settings.policies):
+def _revised(item: Introduced, change: Change, old_doubts: OldDoubts, rule: Rule, settings: Settings) -> Introduced:
+    # Other values may mend an object that is wrongly written, however well it did before.
+    if rule.text.about == "form":
         return item
-    finding = result.finding
-    existed = finding.subject is None or finding.subject in sides.former_metas
-    if finding.level_if_caused and rule.id not in levels and not item.milder and existed:
-        result = regraded(result, replace(finding, level=finding.level_if_caused), rule, levels)
-    lifted = lifter.without_old_doubts(result.finding, item.milder)
-    if lifted and (graver := regraded(result, lifted, rule, levels)).severity > result.severity:
-        result = graver
-    if result.severity is Severity.ERROR:
-        result = regraded(result, lifter.with_former_pools(result.finding), rule, levels)
-    if rule.id == "unsatisfiable-affinity":
-        result = regraded(result, with_new_name(result.finding, sides), rule, levels)
-    return item._replace(result=result)
+    finding = rule.reword(change, item.result.finding) if rule.reword else item.result.finding
+    existed = finding.subject is None or finding.subject in change.former_metas
+    past = Past(existed and not item.milder, old_doubts.cover(finding, item.milder))
+    result = regraded(item.result, finding, rule.text, settings.levels, past)
+    lines = _former_pools(change, result) or (_ELSEWHERE,) * (doubts_the_pools(finding) and not result.finding.doubts)
+    finding = replace(result.finding, evidence=(*result.finding.evidence, *lines))
+    return item._replace(result=replace(result, finding=finding))
+
+
+def _former_pools(change: Change, result: Result) -> tuple[str, ...]:
+    """Says what a stranded workload had, and how to declare a pool that podfit cannot see."""
+    workload, now = change.workload(result.finding.subject), change.now
+    if result.severity < Severity.ERROR or workload is None or workload in now.rejections:
+        return ()
+    if now.placements(workload) or workload.pod.has_gap("placement") or not (pools := change.former_pools(workload)):
+        return ()
+    return f"before this change it could land on {listed(pools, 3)}", _ELSEWHERE
 
 
 def _without_idle_notes(results: Sequence[Result]) -> list[Result]:
-    """The note on a partial inventory is about findings that it lowers, and none of those may be left."""
-    doubted = {
-        result.cluster
-        for result in results
-        if result.lowered and any(doubt.kind == "inventory" for doubt in result.finding.doubts)
-    }
-    return [result for result in results if result.rule != "incomplete-inventory" or result.cluster in doubted]
+    """None of the findings that a note explains may be left."""
+    doubted = {(each.cluster, doubt.kind) for each in results if each.lowered for doubt in each.finding.doubts}
+    return [each for each in results if not each.finding.explains or (each.cluster, each.finding.explains) in doubted]

@@ -15,15 +15,15 @@ from podfit.engine.review.base import Base
 from podfit.engine.review.differences import Comparer, Difference
 from podfit.engine.review.lines import CHANGED, Lines
 from podfit.engine.review.matching import Introduced
-from podfit.engine.review.pairing import identity
-from podfit.engine.review.sides import Sides
 from podfit.engine.review.suspects import Suspect, Trials, about, removal_of, suspects_of
 from podfit.model.location import Span
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Place, Result
 from podfit.model.workloads import Workload
+from podfit.placement.change import Change
 from podfit.placement.graph import Graph
+from podfit.placement.pairing import identity
 
 _MOST_SUSPECTS = 24
 
@@ -32,12 +32,12 @@ class Blame:
     def __init__(self, base: Base, now: Project) -> None:
         self._base, self._now, self._lines = base, now, Lines(base.changes)
 
-    def assign_all(self, sides: Sides, found: Sequence[Introduced]) -> list[Result]:
+    def assign_all(self, change: Change, found: Sequence[Introduced]) -> list[Result]:
         """For the findings in one cluster."""
         if not found:
             return []
         rules = [self._rules[name] for name in sorted({item.result.rule for item in found})]
-        search = _CauseSearch(sides.then, sides.now, self._lines, rules)
+        search = _CauseSearch(change.then, change.now, self._lines, rules)
         # The number of trials is limited, so the gravest findings get them first.
         return [self.assign(item, search) for item in sorted(found, key=lambda item: -item.result.severity)]
 
@@ -47,8 +47,8 @@ class Blame:
 
     def assign(self, item: Introduced, search: "_CauseSearch | None" = None) -> Result:
         result = item.result
-        if item.removed:
-            difference = removal_of(item.removed)
+        if result.finding.lost_pool:
+            difference = removal_of(result.finding.lost_pool)
             return self._traced(result, difference, self._lines.removed(difference.then)) or result
         cause = search.cause_of(item) if search and self._rules[result.rule].check else None
         if cause is not None and (traced := self._traced(result, cause.parts[0][2], cause.place)):

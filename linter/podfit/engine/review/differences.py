@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
-from podfit.engine.review.pairing import pair_up
 from podfit.model.labels.values import ValueSet
 from podfit.model.location import NOWHERE, KeyPath, Ref
 from podfit.model.machines import Machines
@@ -14,6 +13,7 @@ from podfit.model.meta import Meta, Unit
 from podfit.model.pods import Pod
 from podfit.model.pools import Label, Pool
 from podfit.model.verdict import Unknown
+from podfit.placement.pairing import pair_up
 
 Steps = tuple[Hashable, ...]
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from podfit.engine.project import Project
 from podfit.engine.review.base import Base
-from podfit.engine.review.lifting import is_liftable
-from podfit.engine.review.pairing import identity, objects_of, pair_up
-from podfit.engine.review.sides import Sides
-from podfit.model.pools import Pool
+from podfit.engine.review.old_doubts import may_be_old
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Result
 from podfit.model.workloads import Workload
+from podfit.placement.change import Change
+from podfit.placement.pairing import identity, objects_of, pair_up
 
 _INDEX = re.compile(r"\[\d+\]")
 
@@ -22,8 +21,6 @@ class Introduced(NamedTuple):
     result: Result
     milder: Result | None
     """What it was at the base, if it is not new but worse."""
-    removed: Pool | None = None
-    """The pool of the base whose removal is the cause, where that is already known."""
 
 
 class _Traits(NamedTuple):
@@ -37,7 +34,7 @@ class _Traits(NamedTuple):
     may_have_moved: bool
 
 
-def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Sequence[Result]) -> list[Introduced]:
+def introduced(base: Base, clusters: Sequence[Change], now: Project, results: Sequence[Result]) -> list[Introduced]:
     untouched = {id(result) for outcome in base.project.outcomes.values() for result in outcome.results}
     results = [result for result in results if id(result) not in untouched]
     before = [result for result in base.results({result.rule for result in results}) if id(result) not in untouched]
@@ -58,7 +55,7 @@ def introduced(base: Base, clusters: Sequence[Sides], now: Project, results: Seq
         lambda it: (it.about, it.key, it.message) if it.unit is None or it.may_have_moved else None,
         lambda it: (it.about, it.key) if it.may_have_moved else None,
     )
-    by_name = {sides.now.name: sides for sides in clusters}
+    by_name = {change.now.name: change for change in clusters}
     found = []
     for index, result in enumerate(results):
         old = before[pairs[index]] if index in pairs else None
@@ -78,22 +75,22 @@ def _traits(result: Result, file: str | None, may_have_moved: bool) -> _Traits:
 
 def _is_graver(old: Result, new: Result) -> bool:
     # Whether most workloads match no pool can tip with any unrelated workload.
-    if old.lowered and any(doubt.kind == "mismatch" for doubt in old.finding.doubts) and is_liftable(old.finding):
+    if old.lowered and any(doubt.kind == "mismatch" for doubt in old.finding.doubts) and may_be_old(old.finding):
         return False
     return _gravity(new) > _gravity(old)
 
 
 def _gravity(result: Result) -> tuple[Severity, bool, bool]:
     """Among warnings, a lowered error is graver, and more so one that no estimate or luck can save."""
-    return result.severity, result.lowered, result.lowered and is_liftable(result.finding)
+    return result.severity, result.lowered, result.lowered and may_be_old(result.finding)
 
 
-def _is_worse(old: Result, new: Result, sides: Sides | None) -> bool:
+def _is_worse(old: Result, new: Result, change: Change | None) -> bool:
     """A finding that says something else now, about a workload that is worse off."""
-    workload = sides.workload(new.finding.subject) if sides else None
-    if not sides or old.finding.message == new.finding.message or workload not in sides.predecessors:
+    workload = change.workload(new.finding.subject) if change else None
+    if not change or old.finding.message == new.finding.message or workload not in change.predecessors:
         return False
-    old_graph, graph, was = sides.then, sides.now, sides.predecessors[workload]
+    old_graph, graph, was = change.then, change.now, change.predecessors[workload]
     if not (old_graph.is_judged(was) and graph.is_judged(workload)):
         return False
     if graph.stranded.get(workload) == "room" and any(

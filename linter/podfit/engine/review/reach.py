@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from podfit.engine.review.pairing import pair_objects
-from podfit.engine.review.sides import Sides
 from podfit.model.labels.keys import SPOT
 from podfit.model.labels.taints import NO_EXECUTE, Taint
 from podfit.model.pools import Pool
@@ -11,22 +9,24 @@ from podfit.model.reporting.results import ReachChange
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import NO, YES
 from podfit.model.workloads import Workload
+from podfit.placement.change import Change
 from podfit.placement.filters.placements import Placement
 from podfit.placement.filters.taint_toleration import tolerates
+from podfit.placement.pairing import pair_objects
 
 
-def reach_changes(clusters: Sequence[Sides]) -> tuple[ReachChange, ...]:
-    found = {change for sides in clusters for change in _in_cluster(sides)}
+def reach_changes(clusters: Sequence[Change]) -> tuple[ReachChange, ...]:
+    found = {each for change in clusters for each in _in_cluster(change)}
     return tuple(
-        sorted(found, key=lambda change: (change.cluster, change.object.sort_key, change.kind, change.message))
+        sorted(found, key=lambda each: (each.cluster, each.object.sort_key, each.kind, each.message))
     )
 
 
-def _in_cluster(sides: Sides) -> Iterator[ReachChange]:
-    then, now, successors = sides.then, sides.now, sides.successors
+def _in_cluster(change: Change) -> Iterator[ReachChange]:
+    then, now, successors = change.then, change.now, change.successors
     evicting = {old: taints for old, new in successors.items() if (taints := _new_evicting_taints(old, new))}
     shifts: dict[tuple[int, int], list[tuple[str, str]]] = {}
-    for workload, was in sides.predecessors.items():
+    for workload, was in change.predecessors.items():
         before, after = then.placements(was), now.placements(workload)
         if not (before and now.is_judged(workload)):
             continue

@@ -7,12 +7,12 @@ from typing import Any
 from podfit.api.rule import Rule
 from podfit.engine.review.differences import Comparer, Difference
 from podfit.engine.review.lines import Lines
-from podfit.engine.review.pairing import objects_of, pair_objects
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Place
 from podfit.placement.graph import Graph
+from podfit.placement.pairing import objects_of, pair_objects
 
 _TRIED_WORKLOADS = 8000
 """Bounds the work on a large change: trials, times the workloads in each."""

@@ -5,9 +5,10 @@ from enum import IntEnum
 from functools import partial
 from typing import Literal, NamedTuple
 
-from podfit.model.doubts import Doubt
+from podfit.model.doubts import Doubt, Kind
 from podfit.model.location import Ref
 from podfit.model.meta import Meta
+from podfit.model.pools import Pool
 from podfit.model.reporting.bare_urls import with_bare_urls
 
 
@@ -78,6 +79,10 @@ class Finding:
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
     level_if_caused: Severity | None = None
     """Its level under `--base`, where the change brings it about. Its subject, if any, must be in the base too."""
+    lost_pool: Pool | None = None
+    """Under `--base`, the pool of the base whose removal is the cause."""
+    explains: Kind | None = None
+    """It only says why doubts of this kind lowered other findings, so it is shown with those or not at all."""
 
     def __post_init__(self) -> None:
         """Any of its texts may quote a URL from the files."""
@@ -85,4 +90,5 @@ class Finding:
         for name in ("message", "label", "advice"):
             object.__setattr__(self, name, bare(getattr(self, name)))
         object.__setattr__(self, "evidence", tuple(map(bare, self.evidence)))
-        object.__setattr__(self, "related", tuple(Related(ref, bare(text)) for ref, text in self.related))
+        if (related := tuple(Related(ref, bare(text)) for ref, text in self.related)) != self.related:
+            object.__setattr__(self, "related", related)

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from podfit.model.doubts import Doubt
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
 from podfit.model.reporting.findings import Finding, Severity
+
+About = Literal["placement", "form", "files", "coverage", "waivers"]
+"""What a rule judges: where pods land, how an object is written, whether a file reads, what was checked, or waivers."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class RuleText:
     """The same, mended."""
     repetitive: bool = False
     """Its warnings are many and alike, so reports for people sum them up in a few lines."""
+    about: About = "placement"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
 from podfit.model.reporting.wording import listed
 
-_INVENTORY_RULE = "incomplete-inventory"
 _MOST_IN_FULL = {Severity.WARNING: 5, Severity.ERROR: 10}
 """Of one rule. If there are more, one is shown in full and the others under it."""
 _LISTED_WARNINGS = 10
@@ -121,7 +120,7 @@ def _lowered_by_inventory(results: Sequence[Result]) -> dict[str, tuple[Result, 
     return {
         result.fingerprint: tuple(lowered.pop(result.cluster))
         for result in results
-        if result.rule == _INVENTORY_RULE and len(lowered[result.cluster]) > _MOST_IN_FULL[Severity.WARNING]
+        if result.finding.explains == "inventory" and len(lowered[result.cluster]) > _MOST_IN_FULL[Severity.WARNING]
     }
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from podfit.api import (
-    NOTE,
     Doubt,
     Finding,
     Graph,
@@ -15,6 +14,7 @@ from podfit.api import (
     VolumeClaim,
     listed,
 )
+from podfit_rules.helpers.hidden import MAY_BE_HIDDEN
 
 EBS, GCE_PD, AZURE_DISK = "ebs.csi.aws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com"
 _SAME_DRIVER = {
@@ -111,7 +111,7 @@ def missing_default(graph: Graph, owner: Meta, claim: VolumeClaim) -> Iterator[F
         evidence=(f"defined: {listed(names, 8)}",) if names else (),
         advice="Set storageClassName, or make one class the default:\n"
         f'annotations:\n  {StorageClass.DEFAULT_ANNOTATION}: "true"',
-        level=NOTE if graph.cluster.may_hide_objects() else None,
+        doubts=MAY_BE_HIDDEN if graph.cluster.may_hide_objects() else (),
         key=f"default StorageClass/{claim.meta.name}",
     )
 

@@ -1,10 +1,8 @@
 """One cluster on both sides of a change."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
-from podfit.engine.project import Project
-from podfit.engine.review.pairing import objects_of, pair_objects
+from podfit.model.doubts import Doubt
 from podfit.model.labels.keys import INSTANCE_TYPE
 from podfit.model.labels.selectors import Requirement
 from podfit.model.meta import Meta
@@ -14,11 +12,14 @@ from podfit.placement.filters.node_affinity import Clause
 from podfit.placement.filters.pinning import names_a_pool
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
+from podfit.placement.pairing import objects_of, pair_objects
 
 
-class Sides:
-    def __init__(self, then: Graph, now: Graph) -> None:
+class Change:
+    def __init__(self, then: Graph, now: Graph, new_doubts: frozenset[Doubt]) -> None:
         self.then, self.now = then, now
+        self.new_doubts = new_doubts
+        """Those of today's inventory that the change itself brings."""
 
     @cached_property
     def predecessors(self) -> dict[Workload, Workload]:
@@ -71,8 +72,3 @@ def known_pools(graph: Graph, workload: Workload) -> list[Pool]:
 def _singles_out_pools(requirement: Requirement) -> bool:
     by_machine = requirement.key == INSTANCE_TYPE and requirement.operator == "In"
     return by_machine or names_a_pool(requirement)
-
-
-def sides_of(then: Project, now: Project) -> Iterator[Sides]:
-    by_name = {graph.name: graph for graph in then.graphs}
-    return (Sides(by_name[graph.name], graph) for graph in now.graphs if graph.name in by_name)

@@ -2,27 +2,19 @@
 
 from collections.abc import Iterator
 
-from podfit.engine.review.pairing import objects_of
-from podfit.engine.review.sides import Sides
-from podfit.model.location import Ref
-from podfit.model.meta import Meta
-from podfit.model.reporting.findings import Finding
-from podfit.model.verdict import NO
-from podfit.model.workloads import Workload
-from podfit.placement.graph import Graph
-from podfit.placement.overlays import same_namespace
+from podfit.api import NO, Change, Finding, Graph, Meta, Ref, Workload, objects_of, same_namespace
 
 _CLUSTER_WIDE = ("PriorityClass", "RuntimeClass")
 
 
-def lost_references(sides: Sides) -> Iterator[Finding]:
-    before, after = _by_name(sides.then), _by_name(sides.now)
-    for workload, was in sides.predecessors.items():
+def lost_references(change: Change) -> Iterator[Finding]:
+    before, after = _by_name(change.then), _by_name(change.now)
+    for workload, was in change.predecessors.items():
         for kind, name, at in () if workload.is_switched_off else _references(workload):
             had, has = (defined.get((kind, name), ()) for defined in (before, after))
             if any(_is_beside(was, each) for each in had) and not any(_is_beside(workload, each) for each in has):
                 yield _finding(workload.meta, kind, str(name), at)
-    for old, new in sides.successors.items():
+    for old, new in change.successors.items():
         had_class, named = (pool.karpenter and pool.karpenter.node_class for pool in (old, new))
         if had_class and named and had_class.name == named.name and had_class.defined and not named.defined:
             yield _finding(new.meta, named.kind, named.name, named.ref)

@@ -2,30 +2,26 @@
 
 from dataclasses import replace
 
-from podfit.engine.review.sides import Sides
-from podfit.model.labels.selectors import Requirement
-from podfit.model.pools import Pool
-from podfit.model.reporting.findings import Finding, Related
-from podfit.placement.filters.pinning import names_a_pool
+from podfit.api import Change, Finding, Pool, Related, Requirement, names_a_pool
 
 _HINT = "; did you mean "
 
 
-def with_new_name(finding: Finding, sides: Sides) -> Finding:
+def with_new_name(change: Change, finding: Finding) -> Finding:
     """`finding` says that a workload's selector matches no pool."""
-    workload = sides.workload(finding.subject)
+    workload = change.workload(finding.subject)
     if workload is None:
         return finding
     for requirement in workload.pod.requirements:
         if requirement.operator != "In" or not requirement.resolved or not names_a_pool(requirement):
             continue
         key = str(requirement.key)
-        if sides.now.known_labels.values.get(key, set()) & {*requirement.values}:
+        if change.now.known_labels.values.get(key, set()) & {*requirement.values}:
             continue
-        had = [(old, value) for old in sides.former_pools(workload) if (value := old.label(key).values.single)]
+        had = [(old, value) for old in change.former_pools(workload) if (value := old.label(key).values.single)]
         had = [(old, value) for old, value in had if value in requirement.values]
         for old, value in had:
-            if found := _renamed(sides, old, key, value):
+            if found := _renamed(change, old, key, value):
                 return _suggesting(finding, requirement, value, *found)
         if had and _HINT in finding.message:
             # The selector was right, so a label that only looks like it is no hint.
@@ -34,9 +30,9 @@ def with_new_name(finding: Finding, sides: Sides) -> Finding:
     return finding
 
 
-def _renamed(sides: Sides, old: Pool, key: str, value: str) -> tuple[Pool, str, str] | None:
+def _renamed(change: Change, old: Pool, key: str, value: str) -> tuple[Pool, str, str] | None:
     """The pool of today, with the key and value that take the label's place."""
-    pool = sides.successors.get(old) or _under_another_name(sides, old)
+    pool = change.successors.get(old) or _under_another_name(change, old)
     if pool is None:
         return None
     before, after = _stated(old), _stated(pool)
@@ -47,10 +43,10 @@ def _renamed(sides: Sides, old: Pool, key: str, value: str) -> tuple[Pool, str, 
     return (pool, added[0], after[added[0]]) if len(added) == 1 else None
 
 
-def _under_another_name(sides: Sides, old: Pool) -> Pool | None:
+def _under_another_name(change: Change, old: Pool) -> Pool | None:
     """The one pool that is new, or the one that is new in its file."""
-    kept = set(sides.successors.values())
-    new = [pool for pool in sides.now.pools if pool not in kept and pool.meta.kind == old.meta.kind]
+    kept = set(change.successors.values())
+    new = [pool for pool in change.now.pools if pool not in kept and pool.meta.kind == old.meta.kind]
     new = [pool for pool in new if pool.ref.origin.file == old.ref.origin.file] or new
     return new[0] if len(new) == 1 else None
 
