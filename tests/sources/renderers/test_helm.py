@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("renderers")
 REMOTE = "dependencies: [{name: redis, version: 1.0.0, repository: '%s', condition: redis.enabled}]"
 
 
-def test_a_chart_with_only_its_defaults_may_lack_values(tmp_path):
+def test_a_chart_with_only_its_defaults_has_a_doubt(tmp_path):
     result = loaded(tmp_path, chart())
     (document,) = result.documents
     assert (document.unit.name, document.unit.rendered, result.skipped) == ("charts/web", True, [])

@@ -57,7 +57,7 @@ def test_values_merge_in_order_and_each_field_points_at_its_own_line(tmp_path):
     assert (str(job.source), job.namespace, job.doubt) == (
         "https://charts.example.test/shop 1.2.3",
         "default",
-        "",
+        None,
     )
     assert job.uses == (str(tmp_path / "base.yaml"), str(tmp_path / "more.yaml"))
 
@@ -85,8 +85,8 @@ def test_settings_as_lists(tmp_path):
         'postrender { binary_path = "x" }',
     ],
 )
-def test_a_release_that_may_differ_may_lack_values(tmp_path, body):
-    assert "helm_release.shop" in only_job(tmp_path, release(body)).doubt
+def test_a_release_that_may_differ_has_a_doubt(tmp_path, body):
+    assert "helm_release.shop" in only_job(tmp_path, release(body)).doubt.reason
 
 
 @pytest.mark.parametrize(

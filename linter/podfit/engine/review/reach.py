@@ -17,9 +17,7 @@ from podfit.placement.pairing import pair_objects
 
 def reach_changes(clusters: Sequence[Change]) -> tuple[ReachChange, ...]:
     found = {each for change in clusters for each in _in_cluster(change)}
-    return tuple(
-        sorted(found, key=lambda each: (each.cluster, each.object.sort_key, each.kind, each.message))
-    )
+    return tuple(sorted(found, key=lambda each: (each.cluster, each.object.sort_key, each.kind, each.message)))
 
 
 def _in_cluster(change: Change) -> Iterator[ReachChange]:

@@ -49,10 +49,10 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     for key, text in given:
         if key:
             values = with_setting(values, key, _setting(text.data), text.ref) if text else [*values, None]
-    provisional = ""
+    reason = ""
     if None in values:
         yield from (each for key, text in given if text and not key for each in syntax_errors(text.data, text.ref))
-        provisional = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
+        reason = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
     post_renderers = (
         Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))
         for index, each in enumerate(list_at(spec, "postRenderers"))
@@ -73,7 +73,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
         ignores_missing_values_files=may_be_missing,
         replaces_defaults=bool(files if is_folder else stated),
         post_renderers=tuple(each for each in post_renderers if each.data),
-        doubt=other_values(provisional),
+        doubt=other_values(reason),
         uses=tuple(filter(None, files)),
         deployer=document,
     )
