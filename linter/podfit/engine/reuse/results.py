@@ -8,6 +8,7 @@ from typing import Any
 
 from podfit.engine.packs import OWN_PACK, installed_packs
 from podfit.engine.request import Request
+from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.sources.files import disk
 from podfit.sources.files.cache import Cache, code_digest
 from podfit.sources.files.locations import repository_root, store_folder
@@ -19,6 +20,11 @@ def is_repeatable(request: Request) -> bool:
     if request.stdin is not None or request.overrides or request.allow_remote:
         return False
     return [pack.module for pack in installed_packs()] == [OWN_PACK]
+
+
+def _names_credentials(reads: disk.Reads) -> bool:
+    """A reference that may be a file or a URL is first looked for on disk, login and all."""
+    return any("://" in part and with_bare_urls(part) != part for question in reads for part in question)
 
 
 class KeptResults:
@@ -42,7 +48,7 @@ class KeptResults:
         return (entry["value"], reads) if all(self._ask(each) == reads[each] for each in reads) else None
 
     def put(self, name: str, value: object, reads: disk.Reads) -> None:
-        if self.is_on and disk.is_repeatable(reads):
+        if self.is_on and disk.is_repeatable(reads) and not _names_credentials(reads):
             rows = [(*question, answer) for question, answer in reads.items()]
             self._cache.put("result", self._key(name), {"value": value, "reads": rows})
 
