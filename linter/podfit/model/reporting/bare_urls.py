@@ -31,3 +31,8 @@ def with_bare_urls(text: str, *, keep_links: bool = False) -> str:
 
     text = _LOGIN.sub("", text) if "@" in text else text
     return _QUERY.sub(cleaned, text) if "?" in text else text
+
+
+def is_url(reference: str) -> bool:
+    """It has a scheme, or a query that may hold a credential."""
+    return "://" in reference or with_bare_urls(reference) != reference

@@ -9,6 +9,7 @@ from threading import Event, Lock
 from typing import Any, TypeVar
 
 from podfit.model.doubts import Remedy
+from podfit.model.reporting.bare_urls import is_url
 from podfit.model.reporting.findings import Finding
 from podfit.sources.documents import Document, Job
 from podfit.sources.files import disk
@@ -72,6 +73,9 @@ class Tree:
 
     def resolve(self, folder: str, reference: str = ".") -> str | None:
         """Where a reference leads once links are followed, or None if that is outside the repository."""
+        if is_url(reference):
+            # Each path that is looked up is kept in the cache, and a URL may hold a credential.
+            return None
         path = os.path.join(folder, reference)
         return self.workspace.memo.once(("resolve", path, self.root, *self._bounds), lambda: self._resolve(path))
 

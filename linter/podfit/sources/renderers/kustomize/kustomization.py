@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.location import Ref
-from podfit.model.reporting.bare_urls import with_bare_urls
+from podfit.model.reporting.bare_urls import is_url, with_bare_urls
 from podfit.sources import placeholders
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import Address, base_address
@@ -168,7 +168,9 @@ class _Reader:
         return "./" + os.path.relpath(path, self.result.folder).replace(os.sep, "/")
 
     def _is_remote(self, entry: Any) -> bool:
-        return isinstance(entry, str) and bool(_REMOTE.match(entry)) and not disk.exists(self._path(entry))
+        if not isinstance(entry, str) or not _REMOTE.match(entry):
+            return False
+        return is_url(entry) or not disk.exists(self._path(entry))
 
     def _locate(self, entry: Any, ref: Ref) -> str | None:
         """None for what is remote and not downloaded."""
