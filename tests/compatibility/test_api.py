@@ -13,6 +13,7 @@ from tests.support.analysis import graph_of
 PROMISED = Path(__file__).with_name("api.txt").read_text().splitlines()
 MANUAL = (Path(__file__).parents[2] / "docs/rule-packs.md").read_text()
 SHOWN = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", MANUAL))))
+EXPORTED = vars(api).keys() - {"rule"}  # That one is a module of the package.
 
 
 @pytest.mark.parametrize("line", PROMISED)
@@ -32,4 +33,4 @@ def test_a_promised_name_is_there_with_its_first_parameters(line):
 def test_the_list_and_the_manual_agree():
     names = {line.partition("(")[0].rpartition(".")[2] for line in PROMISED}
     assert names - SHOWN == set(), "these are promised, so docs/rule-packs.md must show them"
-    assert SHOWN.intersection(api.__all__) - names == set(), "add these to api.txt"
+    assert SHOWN.intersection(EXPORTED) - names == set(), "add these to api.txt"
