@@ -1,9 +1,11 @@
 """The terms in which `table.py` states the export format."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from podfit.model.location import NOWHERE, Ref
 from podfit.model.verdict import Unknown
 
 UNKNOWN_KEY = "?"
@@ -60,8 +62,6 @@ def or_null(shape: Shape) -> Either:
 
 
 class Conversion(NamedTuple):
-    """Between an attribute and a value of its row's shape. `to_model` raises a built-in error for a wrong value."""
-
     from_model: Callable[[Any], Any]
     to_model: Callable[[Any], Any]
 
@@ -69,19 +69,55 @@ class Conversion(NamedTuple):
 AS_IT_IS = Conversion(lambda value: value, lambda value: value)
 
 
-class Row(NamedTuple):
-    name: str
-    """In the file."""
-    attribute: str
-    """In the model."""
+class Defaulted(NamedTuple):
     shape: Shape
-    default: Any = REQUIRED
+    default: Any
     """What a file means by leaving it out, whatever the model's own default. It is converted like a stated value."""
-    convert: Conversion = AS_IT_IS
+
+
+def opt(shape: Shape, default: Any = None) -> Defaulted:
+    """A field that may be left out. Without a default it is then empty, or null if it can be."""
+    empty: dict[object, object] = {
+        ListOf: (),
+        SetOf: frozenset(),
+        MapOf: {},
+        str: "",
+        TEXT: "",
+        bool: False,
+        Ref: NOWHERE,
+    }
+    return Defaulted(shape, empty.get(shape, empty.get(type(shape))) if default is None else default)
+
+
+def many(item: Shape) -> Defaulted:
+    return opt(ListOf(item))
+
+
+def maybe(shape: Shape) -> Defaulted:
+    return opt(or_null(shape))
+
+
+class Converted(NamedTuple):
+    """A field whose attribute has another name or type. `to_model` raises a built-in error for a wrong value."""
+
+    field: "Shape | Defaulted"
+    attribute: str
+    from_model: Callable[[Any], Any]
+    to_model: Callable[[Any], Any]
+
+
+class Row:
+    def __init__(self, name: str, field: "Shape | Defaulted | Converted") -> None:
+        self.name, self.attribute = name, re.sub("[A-Z]", r"_\g<0>", name).lower()
+        self.convert = AS_IT_IS
+        if isinstance(field, Converted):
+            self.attribute, self.convert = field.attribute, Conversion(field.from_model, field.to_model)
+            field = field.field
+        self.shape, self.default = field if isinstance(field, Defaulted) else Defaulted(field, REQUIRED)
 
 
 class Record:
-    def __init__(self, model: Callable[..., Any], *rows: Row) -> None:
+    def __init__(self, model: Callable[..., Any], /, **fields: "Shape | Defaulted | Converted") -> None:
         self.model = model
         """A class, or a function that makes one. It is called with each row's attribute as a keyword."""
-        self.rows = rows
+        self.rows = tuple(Row(name, field) for name, field in fields.items())
