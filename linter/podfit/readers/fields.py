@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from podfit.model.location import KeyPath, Origin, Ref
+from podfit.model.location import NOWHERE, KeyPath, Origin, Ref
 from podfit.model.meta import Meta, ObjectId
 from podfit.model.quantity import parse_quantity
 from podfit.model.verdict import Text, Unknown
@@ -108,6 +108,44 @@ class Field:
 
     def _as_unknown(self) -> "Field":
         return self if self.unknown else Field(_UNKNOWN, self.origin, self.path)
+
+
+UNSTATED = Field(None, NOWHERE.origin)
+UNRESOLVED = Field(Unknown(), NOWHERE.origin)
+
+
+def or_default(stated: Field, default: object) -> Field:
+    return stated if stated else Field(default, stated.origin, stated.path)
+
+
+def first(*fields: Field) -> Field:
+    """The first that is stated, or else the first."""
+    return next((stated for stated in fields if stated), fields[0])
+
+
+def block(stated: Field) -> Field:
+    """A nested block, which Terraform and what is generated from it may write as a list of one."""
+    if type(stated.value) is list:
+        return next(iter(stated), Field(None, stated.origin, stated.path))
+    return stated
+
+
+def scalar(stated: Field) -> Text:
+    """Text, taking a number or a boolean as it is spelt, as most pool tools do."""
+    if type(stated.value) is bool or (type(stated.value) is int and abs(stated.value) < 2**63):
+        return str(stated.value).lower()
+    return stated.text()
+
+
+def one_or_many(stated: Field) -> tuple[Text, ...]:
+    items = stated if type(stated.value) is list else (stated,)
+    return tuple(dict.fromkeys(filter(None, map(scalar, items))))
+
+
+def equals(stated: Field, *values: str) -> bool | None:
+    """Whether the text is one of the lower-case `values`, in any letter case; None if unknown."""
+    text = stated.text()
+    return text.lower() in values if isinstance(text, str) else None
 
 
 def read_meta(document: Document, *, namespaced: bool = True) -> Meta:

@@ -9,10 +9,10 @@ from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, MI
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, equals, one_or_many
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.draft import Draft, TypeLabels
-from podfit.readers.platforms.group import UNSTATED, Group, equals, one_or_many
+from podfit.readers.platforms.group import Group
 from podfit.readers.platforms.tables import AZURE, MachineType
 
 PREFIX = "kubernetes.azure.com/"

@@ -12,8 +12,9 @@ from podfit.model.machines import Machines
 from podfit.model.pools import UNKNOWN_LABEL, Fact, Label, Pool
 from podfit.model.verdict import Text, Unknown
 from podfit.model.versions import parse_version
+from podfit.readers.fields import one_or_many, scalar
 from podfit.readers.platforms.allocatable import Rules, Sizing, describe, undescribed
-from podfit.readers.platforms.group import Group, LabelEntries, one_or_many, scalar
+from podfit.readers.platforms.group import Group, LabelEntries
 from podfit.readers.platforms.tables import AWS, AZURE, MachineType, find
 
 SOME_VALUE = Label(PRESENT, known=False)

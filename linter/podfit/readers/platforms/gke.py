@@ -10,10 +10,10 @@ from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, equals, one_or_many, or_default
 from podfit.readers.platforms.allocatable import Defaults, Sizing, cpu_tiers, memory_tiers
 from podfit.readers.platforms.draft import MAYBE, Draft, TypeLabels
-from podfit.readers.platforms.group import UNSTATED, Group, equals, one_or_many, or_default, spot_if
+from podfit.readers.platforms.group import Group, spot_if
 from podfit.readers.platforms.tables import GCP, MachineType
 
 PREFIX = "cloud.google.com/"

@@ -10,12 +10,10 @@ from podfit.model.meta import Meta, ObjectId
 from podfit.model.pools import Fact, Size, Unread
 from podfit.model.quantity import GI
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, first, read_meta
 from podfit.readers.platforms.kubelet import Kubelet
 from podfit.sources.documents import Document
 
-UNSTATED = Field(None, NOWHERE.origin)
-UNRESOLVED = Field(Unknown(), NOWHERE.origin)
 UNKNOWN_SIZE = Size(known=False)
 
 LabelEntries = tuple[tuple[Text, Field], ...]
@@ -105,34 +103,6 @@ def part_meta(document: Document, kind: str, name: Text, part: Field) -> Meta:
     return Meta(ObjectId(kind, None, str(name) or "(unnamed)"), part.ref, document.unit, {}, whole.annotations)
 
 
-def or_default(stated: Field, default: object) -> Field:
-    return stated if stated else Field(default, stated.origin, stated.path)
-
-
-def first(*fields: Field) -> Field:
-    """The first that is stated, or else the first."""
-    return next((stated for stated in fields if stated), fields[0])
-
-
-def block(stated: Field) -> Field:
-    """A nested block, which Terraform and what is generated from it may write as a list of one."""
-    if type(stated.value) is list:
-        return next(iter(stated), Field(None, stated.origin, stated.path))
-    return stated
-
-
-def scalar(stated: Field) -> Text:
-    """Text, taking a number or a boolean as it is spelt, as most pool tools do."""
-    if type(stated.value) is bool or (type(stated.value) is int and abs(stated.value) < 2**63):
-        return str(stated.value).lower()
-    return stated.text()
-
-
-def one_or_many(stated: Field) -> tuple[Text, ...]:
-    items = stated if type(stated.value) is list else (stated,)
-    return tuple(dict.fromkeys(filter(None, map(scalar, items))))
-
-
 def parse_pairs(stated: Field) -> LabelEntries:
     """`key=value,key=value`, as the kubelet's flags take it."""
     text = stated.text()
@@ -152,12 +122,6 @@ def mixed_capacity(on_demand_percent: Field, on_demand_base: Field) -> frozenset
 
 def spot_if(spot: bool | None) -> frozenset[str]:
     return frozenset(() if spot is None else (SPOT if spot else ON_DEMAND,))
-
-
-def equals(stated: Field, *values: str) -> bool | None:
-    """Whether the text is one of the lower-case `values`, in any letter case; None if unknown."""
-    text = stated.text()
-    return text.lower() in values if isinstance(text, str) else None
 
 
 def read_size(

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from podfit.model.labels.taints import EFFECTS, NO_EXECUTE, NO_SCHEDULE, PREFER_NO_SCHEDULE, Taint
 from podfit.model.location import Ref
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field
-from podfit.readers.platforms.group import scalar
+from podfit.readers.fields import Field, scalar
 
 Effects = Mapping[str, str]
 

@@ -9,11 +9,11 @@ from podfit.model.meta import Meta, ObjectId, Unit
 from podfit.model.pools import CONFIGURED, Pool, Size
 from podfit.model.quantity import PODS, UNIT
 from podfit.model.settings import Stated
-from podfit.readers.fields import Field
+from podfit.readers.fields import Field, one_or_many
 from podfit.readers.platforms import aks, eks, gke
 from podfit.readers.platforms.allocatable import DEFAULT_PODS, Rules, plain_kubelet
 from podfit.readers.platforms.generic import generic_pool
-from podfit.readers.platforms.group import Group, one_or_many
+from podfit.readers.platforms.group import Group
 from podfit.readers.platforms.tables import AWS, AZURE, GCP, cloud_of, find
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.checks import keep

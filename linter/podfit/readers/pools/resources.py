@@ -1,8 +1,7 @@
 """What the cloud operators' resources share. Crossplane nests their settings and names them by annotation."""
 
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field
-from podfit.readers.platforms.group import first
+from podfit.readers.fields import Field, first
 from podfit.sources.documents import Document
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from podfit.model.doubts import more_nodes
 from podfit.model.pools import Fact, Pool
-from podfit.readers.fields import read_meta
+from podfit.readers.fields import UNRESOLVED, block, first, or_default, read_meta
 from podfit.readers.platforms.eks import ami_arch, ami_os, capacity_types, eks_pool
-from podfit.readers.platforms.group import UNRESOLVED, Group, block, first, or_default, read_size
+from podfit.readers.platforms.group import Group, read_size
 from podfit.readers.platforms.kubelet import Kubelet
 from podfit.readers.platforms.taints import API_EFFECTS, read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

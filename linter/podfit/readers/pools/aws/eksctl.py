@@ -10,22 +10,9 @@ from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import TEMPLATE_TAG, Fact, Pool, Size
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, equals, first, one_or_many, or_default
 from podfit.readers.platforms.eks import ami_os, eks_pool
-from podfit.readers.platforms.group import (
-    UNRESOLVED,
-    UNSTATED,
-    Group,
-    LabelEntries,
-    equals,
-    first,
-    mixed_capacity,
-    one_or_many,
-    or_default,
-    part_meta,
-    read_size,
-    spot_if,
-)
+from podfit.readers.platforms.group import Group, LabelEntries, mixed_capacity, part_meta, read_size, spot_if
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.tables import AWS, find
 from podfit.readers.platforms.taints import read_taints

@@ -6,9 +6,9 @@ from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, block, equals, first, read_meta
 from podfit.readers.platforms.aks import aks_pool
-from podfit.readers.platforms.group import UNSTATED, Group, block, equals, first, part_meta, read_size, spot_if
+from podfit.readers.platforms.group import Group, part_meta, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

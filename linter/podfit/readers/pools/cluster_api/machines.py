@@ -7,10 +7,10 @@ from podfit.model.doubts import more_nodes
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, equals, first, or_default, read_meta
 from podfit.readers.platforms.draft import MAYBE
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
-from podfit.readers.platforms.group import UNSTATED, Group, equals, first, or_default, read_size, spot_if
+from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taint
 from podfit.readers.platforms.unread import known_fields, unread_fields
 from podfit.readers.pools.checks import keep

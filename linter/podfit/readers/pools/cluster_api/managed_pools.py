@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from podfit.model.pools import Fact, Pool, Size
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import Field, equals, first, or_default
 from podfit.readers.platforms.aks import aks_pool
 from podfit.readers.platforms.eks import ami_arch, ami_os, capacity_types, eks_pool
 from podfit.readers.platforms.gke import gke_pool
-from podfit.readers.platforms.group import UNKNOWN_SIZE, Group, equals, first, or_default, read_size, spot_if
+from podfit.readers.platforms.group import UNKNOWN_SIZE, Group, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import KEBAB_EFFECTS, KUBERNETES_EFFECTS, read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

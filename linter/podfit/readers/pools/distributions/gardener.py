@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from podfit.model.labels.keys import REGION, ZONE
 from podfit.model.pools import Fact, Pool
 from podfit.model.quantity import CPU, GI, MEMORY
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, first
 from podfit.readers.platforms.allocatable import Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.generic import generic_pool
-from podfit.readers.platforms.group import UNSTATED, Group, first, part_meta, read_size
+from podfit.readers.platforms.group import Group, part_meta, read_size
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.tables import AZURE, CLOUDS, MachineType
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints

@@ -7,21 +7,9 @@ from podfit.model.labels.keys import REGION, SPOT, ZONE
 from podfit.model.labels.values import ValueSet
 from podfit.model.pools import AutoScalingGroup, Fact, Label, Pool
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, equals, first, one_or_many, or_default, read_meta
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
-from podfit.readers.platforms.group import (
-    UNKNOWN_SIZE,
-    UNRESOLVED,
-    UNSTATED,
-    Group,
-    equals,
-    first,
-    mixed_capacity,
-    one_or_many,
-    or_default,
-    read_size,
-    spot_if,
-)
+from podfit.readers.platforms.group import UNKNOWN_SIZE, Group, mixed_capacity, read_size, spot_if
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.tables import AWS, cloud_of, find
 from podfit.readers.platforms.taints import read_taints

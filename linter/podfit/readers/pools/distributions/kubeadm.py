@@ -5,8 +5,8 @@ from typing import NamedTuple
 from podfit.model.labels.taints import Taint
 from podfit.model.location import Ref
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
-from podfit.readers.platforms.group import UNRESOLVED, LabelEntries, parse_pairs, scalar
+from podfit.readers.fields import UNRESOLVED, Field, scalar
+from podfit.readers.platforms.group import LabelEntries, parse_pairs
 from podfit.readers.platforms.kubelet import Kubelet, read_kubelet
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, parse_taint, parse_taint_list, read_taints
 from podfit.sources.yaml.composer import ParseError, compose

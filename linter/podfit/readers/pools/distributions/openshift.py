@@ -6,10 +6,10 @@ from podfit.model.labels.keys import REGION, ZONE
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, GI, MEMORY
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, equals, first, read_meta
 from podfit.readers.platforms.allocatable import Defaults, Sizing, kernel_memory
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
-from podfit.readers.platforms.group import UNSTATED, Group, equals, first, read_size, spot_if
+from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.tables import MachineType
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

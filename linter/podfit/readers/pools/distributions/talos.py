@@ -8,9 +8,9 @@ from podfit.model.doubts import more_nodes
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME, REGION, ZONE
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNRESOLVED, Field, equals, first
 from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
-from podfit.readers.platforms.group import UNKNOWN_SIZE, UNRESOLVED, Group, equals, first, part_meta
+from podfit.readers.platforms.group import UNKNOWN_SIZE, Group, part_meta
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.checks import keep

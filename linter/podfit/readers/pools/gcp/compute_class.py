@@ -9,10 +9,10 @@ from podfit.model.labels.keys import INSTANCE_TYPE, ON_DEMAND, SPOT
 from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Fact, Label, Pool, Size, SpillStep
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, equals, first, read_meta, scalar
 from podfit.readers.platforms import gke
 from podfit.readers.platforms.draft import Draft, label_of
-from podfit.readers.platforms.group import UNSTATED, Group, equals, first, scalar
+from podfit.readers.platforms.group import Group
 from podfit.readers.platforms.tables import GCP, MachineType, find, table
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

@@ -6,20 +6,9 @@ from podfit.model.doubts import more_nodes
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, block, equals, first, one_or_many, or_default, read_meta
 from podfit.readers.platforms.gke import gke_pool, is_zone, region_of
-from podfit.readers.platforms.group import (
-    UNSTATED,
-    Group,
-    block,
-    equals,
-    first,
-    one_or_many,
-    or_default,
-    part_meta,
-    read_size,
-    spot_if,
-)
+from podfit.readers.platforms.group import Group, part_meta, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import API_EFFECTS, read_taints
 from podfit.readers.platforms.unread import known_fields, unread_fields

@@ -8,9 +8,8 @@ from itertools import pairwise
 from podfit.model.machines import Machines
 from podfit.model.pools import AutoscalerFlag, Karpenter, Pool
 from podfit.model.quantity import MEMORY, MI, UNIT
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, equals, first, scalar
 from podfit.readers.platforms.allocatable import KERNEL
-from podfit.readers.platforms.group import UNSTATED, equals, first, scalar
 from podfit.sources.documents import Document
 
 _Settings = list[tuple[str, Field]]

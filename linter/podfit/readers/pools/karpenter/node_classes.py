@@ -6,10 +6,9 @@ from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Fact, Unread
 from podfit.model.quantity import GI
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, equals, first
 from podfit.readers.platforms import providers
 from podfit.readers.platforms.allocatable import Rules, Sizing, plain_kubelet
-from podfit.readers.platforms.group import UNSTATED, equals, first
 from podfit.readers.platforms.kubelet import read_kubelet
 from podfit.readers.platforms.providers import Provider
 from podfit.readers.platforms.unread import known_fields, unread_fields

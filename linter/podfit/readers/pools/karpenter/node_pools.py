@@ -3,20 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from podfit.model.labels.keys import (
-    ARCH,
-    BETA_KEYS,
-    HOSTNAME,
-    INSTANCE_TYPE,
-    KARPENTER_CAPACITY_TYPE,
-    NODE_NAME,
-    ON_DEMAND,
-    OS,
-    REGION,
-    RESERVED,
-    SPOT,
-    ZONE,
-)
+from podfit.model.labels import keys
 from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.values import PRESENT, ValueSet
 from podfit.model.location import Ref
@@ -25,10 +12,10 @@ from podfit.model.meta import Meta
 from podfit.model.pools import DisruptionBudget, Karpenter, Label, NodeClassRef, Pool, Size
 from podfit.model.quantity import UNIT
 from podfit.model.verdict import Text
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, first, read_meta, scalar
 from podfit.readers.platforms import providers
 from podfit.readers.platforms.draft import CLOUD_ARCHITECTURES, SOME_VALUE, label_of, run_time_keys
-from podfit.readers.platforms.group import UNSTATED, first, read_size, scalar
+from podfit.readers.platforms.group import read_size
 from podfit.readers.platforms.providers import Provider
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.pools.found import Found, Siblings
@@ -121,20 +108,20 @@ def karpenter_pool(
         elif stated.values.complement:
             labels[key] = replace(stated, values=stated.values & possible, known=stated.known and default.known)
 
-    buyable = ValueSet.of(SPOT, ON_DEMAND, *[RESERVED] * node_class.reservations)
-    narrow(KARPENTER_CAPACITY_TYPE, buyable, Label(buyable))
+    buyable = ValueSet.of(keys.SPOT, keys.ON_DEMAND, *[keys.RESERVED] * node_class.reservations)
+    narrow(keys.KARPENTER_CAPACITY_TYPE, buyable, Label(buyable))
     os = label_of([node_class.os or "linux"])
-    narrow(OS, os.values, os)
-    if node_class.os and labels[OS].known:
-        # Every node runs the class's image, so a pool that demands another OS has no machine type at all.
-        runs = labels[OS].values.overlaps(os.values)
-        labels[OS] = replace(labels[OS], values=os.values) if runs else replace(os, ref=node_class.image_ref)
+    narrow(keys.OS, os.values, os)
+    if node_class.os and labels[keys.OS].known:
+        # Every node runs the class's image, so a pool that demands another keys.OS has no machine type at all.
+        runs = labels[keys.OS].values.overlaps(os.values)
+        labels[keys.OS] = replace(labels[keys.OS], values=os.values) if runs else replace(os, ref=node_class.image_ref)
     else:
         runs = True
     # The zones are those of the class's subnets, which no file lists.
-    for key in (ZONE, REGION):
+    for key in (keys.ZONE, keys.REGION):
         narrow(key, PRESENT, SOME_VALUE)
-    labels[HOSTNAME] = labels[NODE_NAME] = SOME_VALUE
+    labels[keys.HOSTNAME] = labels[keys.NODE_NAME] = SOME_VALUE
 
     unknown_keys = provider.unmodelled
     keys_resolve = all(isinstance(requirement.key, str) for requirement in requirements)
@@ -142,16 +129,16 @@ def karpenter_pool(
     if catalog and keys_resolve and all(labels[key].known for key in catalog.keys & labels.keys()):
         demands = {key: label.values for key, label in labels.items()}
         if node_class.os == "windows":
-            demands[ARCH] = demands.get(ARCH, PRESENT) & ValueSet.of("amd64")
+            demands[keys.ARCH] = demands.get(keys.ARCH, PRESENT) & ValueSet.of("amd64")
         machines = catalog.matching(demands, node_class.sizing)
     else:
         machines = UNKNOWN_MACHINES
         unknown_keys += catalog.labels.keys if catalog else ()
-        narrow(ARCH, CLOUD_ARCHITECTURES, Label(CLOUD_ARCHITECTURES, known=False))
-        narrow(INSTANCE_TYPE, PRESENT, SOME_VALUE)
-    if "windows" in labels[OS].values:
+        narrow(keys.ARCH, CLOUD_ARCHITECTURES, Label(CLOUD_ARCHITECTURES, known=False))
+        narrow(keys.INSTANCE_TYPE, PRESENT, SOME_VALUE)
+    if "windows" in labels[keys.OS].values:
         unknown_keys += ("node.kubernetes.io/windows-build",)
-    capacity = labels[KARPENTER_CAPACITY_TYPE]
+    capacity = labels[keys.KARPENTER_CAPACITY_TYPE]
     return Pool(
         meta,
         meta.name,
@@ -161,7 +148,9 @@ def karpenter_pool(
         machines=machines if runs else Machines(()),
         machines_ref=ref,
         size=Size(ref=ref),
-        capacity_types=capacity.values.values & {SPOT, ON_DEMAND, RESERVED} if capacity.known else frozenset(),
+        capacity_types=capacity.values.values & {keys.SPOT, keys.ON_DEMAND, keys.RESERVED}
+        if capacity.known
+        else frozenset(),
         platform=provider.platform,
         karpenter=Karpenter(
             well_known_keys=provider.well_known_keys if keys_resolve else ("",),
@@ -176,7 +165,7 @@ def _intersect(requirements: Iterable[Requirement]) -> dict[str, Label]:
     labels: dict[str, Label] = {}
     for requirement in requirements:
         if isinstance(requirement.key, str):
-            key = BETA_KEYS.get(requirement.key, requirement.key)
+            key = keys.BETA_KEYS.get(requirement.key, requirement.key)
             # What Karpenter would reject is reported as that, and is no ground for saying that pods do not fit.
             usable = requirement.operator in _OPERATORS and bool(requirement.allowed)
             label = Label(requirement.allowed if usable else PRESENT, usable and requirement.resolved, requirement.ref)
@@ -224,9 +213,13 @@ def _guess_provider(pool: Document, requirements: Iterable[Requirement]) -> Prov
 
 
 def _provisioner_defaults(stated: set[Text], ref: Ref) -> list[Requirement]:
-    stated = {BETA_KEYS.get(str(key), key) for key in stated}
-    defaults = [(OS, "In", "linux"), (ARCH, "In", "amd64"), (KARPENTER_CAPACITY_TYPE, "In", ON_DEMAND)]
-    if stated.isdisjoint((INSTANCE_TYPE, _CATEGORY, _FAMILY, _GENERATION)):
+    stated = {keys.BETA_KEYS.get(str(key), key) for key in stated}
+    defaults = [
+        (keys.OS, "In", "linux"),
+        (keys.ARCH, "In", "amd64"),
+        (keys.KARPENTER_CAPACITY_TYPE, "In", keys.ON_DEMAND),
+    ]
+    if stated.isdisjoint((keys.INSTANCE_TYPE, _CATEGORY, _FAMILY, _GENERATION)):
         defaults += (_CATEGORY, "In", "c m r"), (_GENERATION, "Gt", "2")
     return [Requirement(key, test, tuple(values.split()), ref) for key, test, values in defaults if key not in stated]
 

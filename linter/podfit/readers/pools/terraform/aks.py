@@ -3,9 +3,9 @@
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Fact, Size
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, block, equals, first, scalar
 from podfit.readers.platforms.aks import aks_pool
-from podfit.readers.platforms.group import UNSTATED, Group, block, equals, first, read_size, scalar, spot_if
+from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.taints import read_taints
 from podfit.readers.platforms.unread import known_fields

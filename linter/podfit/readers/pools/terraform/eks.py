@@ -5,9 +5,9 @@ from dataclasses import replace
 from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Fact, Pool
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNRESOLVED, Field, block, first, or_default, scalar
 from podfit.readers.platforms.eks import ami_arch, ami_os, capacity_types, eks_pool
-from podfit.readers.platforms.group import UNRESOLVED, Group, block, first, or_default, read_size, scalar
+from podfit.readers.platforms.group import Group, read_size
 from podfit.readers.platforms.unread import known_fields
 from podfit.readers.platforms.user_data import decoded, read_user_data
 from podfit.readers.pools.aws.eksctl import auto_mode_pool

@@ -4,20 +4,9 @@ from dataclasses import dataclass
 
 from podfit.model.pools import Fact
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, equals, first, or_default, scalar
 from podfit.readers.platforms.eks import ami_os, capacity_types, eks_pool
-from podfit.readers.platforms.group import (
-    UNRESOLVED,
-    UNSTATED,
-    Group,
-    equals,
-    first,
-    mixed_capacity,
-    or_default,
-    read_size,
-    scalar,
-    spot_if,
-)
+from podfit.readers.platforms.group import Group, mixed_capacity, read_size, spot_if
 from podfit.readers.platforms.unread import known_fields
 from podfit.readers.platforms.user_data import read_user_data
 from podfit.readers.pools.terraform import eks

@@ -4,20 +4,9 @@ from typing import NamedTuple
 
 from podfit.model.pools import Fact, Size
 from podfit.model.verdict import Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, block, first, one_or_many, or_default, scalar
 from podfit.readers.platforms.gke import gke_pool, is_zone, region_of
-from podfit.readers.platforms.group import (
-    UNRESOLVED,
-    UNSTATED,
-    Group,
-    block,
-    first,
-    one_or_many,
-    or_default,
-    read_size,
-    scalar,
-    spot_if,
-)
+from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.unread import known_fields
 from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, number, taints, unread

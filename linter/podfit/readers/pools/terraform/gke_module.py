@@ -4,19 +4,12 @@ from collections.abc import Iterator
 
 from podfit.model.pools import Fact, Size
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field, first, or_default, scalar
 from podfit.readers.platforms.gke import gke_pool, region_of
-from podfit.readers.platforms.group import UNSTATED, Group, first, or_default, read_size, scalar, spot_if
+from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
 from podfit.readers.platforms.unread import known_fields
-from podfit.readers.pools.terraform.gke import (
-    AUTO_PROVISIONING,
-    KIND,
-    KUBELET_SETTINGS,
-    REGIONAL_ZONES,
-    Zones,
-    listed_zones,
-)
+from podfit.readers.pools.terraform import gke
 from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, number, taints, unread
 
 _POOL = known_fields(
@@ -30,7 +23,7 @@ _POOL = known_fields(
     enable_gcfs enable_gvnic enable_fast_socket enable_secure_boot enable_confidential_nodes enable_confidential_storage
     enable_nested_virtualization enable_private_nodes node_metadata pod_range placement_policy policy_name tpu_topology
     consume_reservation_type reservation_affinity_key reservation_affinity_values max_run_duration flex_start
-    total_egress_bandwidth_tier respect_pdb_during_node_pool_deletion {KUBELET_SETTINGS}""",
+    total_egress_bandwidth_tier respect_pdb_during_node_pool_deletion {gke.KUBELET_SETTINGS}""",
     min_cpu_platform=Fact.PLATFORM_LABELS,
     node_affinity=Fact.PLATFORM_LABELS,
     queued_provisioning=Fact.TAINTS,
@@ -47,7 +40,7 @@ _CLUSTER = known_fields(
 
 def read_cluster(reading: Reading) -> None:
     values = reading.values
-    reading.gap_if(flag(values["cluster_autoscaling"]["enabled"]), AUTO_PROVISIONING, "auto-provisioning")
+    reading.gap_if(flag(values["cluster_autoscaling"]["enabled"]), gke.AUTO_PROVISIONING, "auto-provisioning")
     if given(values["windows_node_pools"]):
         reading.gap("has Windows pools, which podfit does not read", "unread-format")
     if given(values["initial_node_count"]) and flag(values["remove_default_node_pool"]) is not True:
@@ -59,7 +52,7 @@ def read_cluster(reading: Reading) -> None:
 
 def _read_pool(reading: Reading, pool: Field) -> None:
     values, name = reading.values, pool["name"]
-    meta = reading.meta(KIND, name, pool)
+    meta = reading.meta(gke.KIND, name, pool)
     stated_labels = _for_pool(values["node_pools_labels"], name)
     stated_taints = _for_pool(values["node_pools_taints"], name)
     zones = _zones(values, given(pool["node_locations"]))
@@ -110,12 +103,12 @@ def _default_labels(values: Field, name: Field) -> Iterator[tuple[Text, Field]]:
             yield key, value
 
 
-def _zones(values: Field, own: Field) -> Zones:
+def _zones(values: Field, own: Field) -> gke.Zones:
     if own:
-        return listed_zones(Field(own.value.split(","), *own.ref) if isinstance(own.value, str) else own)
+        return gke.listed_zones(Field(own.value.split(","), *own.ref) if isinstance(own.value, str) else own)
     if given(values["zones"]):
-        return listed_zones(values["zones"])
-    return Zones(UNSTATED, REGIONAL_ZONES if flag(values["regional"], True) else None)
+        return gke.listed_zones(values["zones"])
+    return gke.Zones(UNSTATED, gke.REGIONAL_ZONES if flag(values["regional"], True) else None)
 
 
 def _size(pool: Field, zones: int | None) -> tuple[Size, Field]:

@@ -11,8 +11,8 @@ from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Unread
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field
-from podfit.readers.platforms.group import UNSTATED, LabelEntries, first, part_meta, scalar
+from podfit.readers.fields import UNSTATED, Field, first, scalar
+from podfit.readers.platforms.group import LabelEntries, part_meta
 from podfit.readers.platforms.taints import API_EFFECTS, read_taint
 from podfit.readers.platforms.unread import KnownFields, unread_fields
 from podfit.readers.pools.checks import keep
