@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from podfit.model.doubts import more_nodes
 from podfit.readers.pools.found import Found
 from podfit.sources.documents import Document
 from podfit.sources.sniffing import mentions_pools
@@ -15,10 +14,8 @@ def read(documents: Sequence[Document]) -> Found:
     for document in documents:
         text = str(document.data.get("spec"))
         if any(kind in text for kind in _POOL_KINDS) and mentions_pools(text):
-            found.gaps.append(
-                more_nodes(
-                    f"the {document.kind} in {document.ref.origin.file} makes pools (list them under `pools:`)",
-                    "unread-format",
-                )
+            found.gap(
+                f"the {document.kind} in {document.ref.origin.file} makes pools (list them under `pools:`)",
+                "unread-format",
             )
     return found

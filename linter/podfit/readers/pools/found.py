@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from podfit.model.doubts import Doubt, more_nodes
-from podfit.model.location import Ref
+from podfit.model.doubts import Cause, Doubt, more_nodes
+from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.readers.fields import Field
@@ -52,6 +52,9 @@ class Found:
         self.joining += other.joining
         self.defines_cluster |= other.defines_cluster
 
+    def gap(self, reason: str, cause: Cause = "unresolved-pools", subject: str = "", ref: Ref = NOWHERE) -> None:
+        self.gaps.append(more_nodes(reason, cause, subject, ref))
+
     def claim(self, kind: str, name: object, document: Document, *, local: bool = False) -> None:
         """Notes the cluster that a document defines."""
         self.defines_cluster |= not local
@@ -70,11 +73,7 @@ class Found:
         """The entries of a list of pools. One that does not resolve is a gap."""
         entries = [entry for entry in listed if entry]
         if any(type(entry.value) is not dict for entry in entries):
-            self.gaps.append(
-                more_nodes(
-                    f"{what} in {listed.origin.file} do not resolve (list them under `pools:`)", "unresolved-pools"
-                )
-            )
+            self.gap(f"{what} in {listed.origin.file} do not resolve (list them under `pools:`)")
         return [entry for entry in entries if type(entry.value) is dict]
 
 

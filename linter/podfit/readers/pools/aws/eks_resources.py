@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from podfit.model.doubts import more_nodes
 from podfit.model.pools import Fact, Pool
 from podfit.readers.fields import UNRESOLVED, block, first, or_default, read_meta
 from podfit.readers.platforms.eks import ami_arch, ami_os, capacity_types, eks_pool
@@ -37,7 +36,7 @@ def read(documents: Sequence[Document]) -> Found:
             found.claim("EKS cluster", cloud_name(document, spec["name"]), document)
             if block(spec["computeConfig"])["enabled"].boolean() is not False:
                 reason = f"{file} turns on Auto Mode (list its built-in pools under `pools:`)"
-                found.gaps.append(more_nodes(reason, "auto-mode", ref=spec["computeConfig"].ref))
+                found.gap(reason, "auto-mode", ref=spec["computeConfig"].ref)
                 if not block(spec["computeConfig"])["nodePools"].value:
                     found.karpenter_installs.append(file)
             if spec["remoteNetworkConfig"].value:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.doubts import more_nodes
 from podfit.model.labels.keys import ARCH, KARPENTER_CAPACITY_TYPE, ON_DEMAND, RESERVED
 from podfit.model.labels.selectors import Requirement
 from podfit.model.labels.taints import Taint
@@ -54,7 +53,7 @@ def read(documents: Sequence[Document]) -> Found:
             pools += (_built_in(document, name) for name in names if name.text() in _BUILT_IN_ARCHITECTURES)
             if any(name.unknown for name in names):
                 reason = f"the Auto Mode pools in {file} do not resolve (list them under `pools:`)"
-                found.gaps.append(more_nodes(reason, "auto-mode", ref=names.ref))
+                found.gap(reason, "auto-mode", ref=names.ref)
             if not names.value:
                 found.karpenter_installs.append(file)
         if root["remoteNetworkConfig"].value:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.doubts import more_nodes
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
@@ -49,11 +48,9 @@ def read(documents: Sequence[Document]) -> Found:
         if document.kind == "Cluster":
             found.claim("Cluster API cluster", root.at("metadata", "name").text(), document)
             if root.at("spec", "topology"):
-                found.gaps.append(
-                    more_nodes(
-                        f"the Cluster in {file} takes its pools from a ClusterClass (list them under `pools:`)",
-                        "unread-format",
-                    )
+                found.gap(
+                    f"the Cluster in {file} takes its pools from a ClusterClass (list them under `pools:`)",
+                    "unread-format",
                 )
         elif document.kind == "KubeadmControlPlane":
             _read_control_plane(document, siblings, found)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from podfit.model.doubts import more_nodes
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Size
 from podfit.readers.fields import Field
@@ -26,11 +25,7 @@ def read(documents: Sequence[Document]) -> Found:
         for role, default in (("server", 1), ("agent", 0)):
             count = root[f"{role}s"].integer(default)
             if count is None or count > _MOST_NODES:
-                found.gaps.append(
-                    more_nodes(
-                        f"the {role}s in {file} cannot be counted (list them under `pools:`)", "unresolved-pools"
-                    )
-                )
+                found.gap(f"the {role}s in {file} cannot be counted (list them under `pools:`)")
             for index in range(min(count or 0, _MOST_NODES)):
                 _read_node(document, role, index, found)
     return found

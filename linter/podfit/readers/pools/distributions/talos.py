@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.doubts import more_nodes
 from podfit.model.labels.keys import HOSTNAME, NODE_NAME, REGION, ZONE
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text, Unknown
@@ -51,11 +50,7 @@ def _read_machine_configs(documents: Sequence[Document], by_file: dict[str, list
     patches = [part for file, parts in by_file.items() if file not in files for part in parts]
     patched_keys = tuple(key if isinstance(key, str) else "" for part in patches for key, _ in _labels(part))
     if relevant := [part.origin.file for part in patches if _labels(part) or _taints(part)]:
-        found.gaps.append(
-            more_nodes(
-                f"{min(relevant)} patches Talos nodes, but no file says which (add a Node list)", "unresolved-pools"
-            )
-        )
+        found.gap(f"{min(relevant)} patches Talos nodes, but no file says which (add a Node list)")
     for document in whole:
         root, file = Field.of(document), document.ref.origin.file
         role, hostname = root.at("machine", "type"), root.at("machine", "network", "hostname").text()
@@ -86,9 +81,7 @@ def _read_talhelper(document: Document, by_file: dict[str, list[Field]], found: 
             all_read = all_read and all(type(part.value) is dict for part in read_parts)
             parts += (part for part in read_parts if type(part.value) is dict)
         if not all_read:
-            found.gaps.append(
-                more_nodes(f"some patches that {file} applies could not be read (add a Node list)", "unresolved-pools")
-            )
+            found.gap(f"some patches that {file} applies could not be read (add a Node list)")
         switch = Field({"cluster": root.value}, *root.ref)
         schedulable = _schedulable([switch, *parts], False if all_read else None)
         group = Group(

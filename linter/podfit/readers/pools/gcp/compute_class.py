@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from podfit.model.doubts import more_nodes
 from podfit.model.labels.keys import INSTANCE_TYPE, ON_DEMAND, SPOT
 from podfit.model.labels.values import ValueSet
 from podfit.model.pools import Fact, Label, Pool, Size, SpillStep
@@ -41,7 +40,7 @@ def read(documents: Sequence[Document]) -> Found:
         found.joining += [pool.ref] * (pool.meta.name != "default")
         if creates:
             reason = f"the ComputeClass in {document.ref.origin.file} relies on node auto-provisioning"
-            found.gaps.append(more_nodes(reason, "known-pool", pool.name, ref=pool.ref))
+            found.gap(reason, "known-pool", pool.name, ref=pool.ref)
     return found
 
 

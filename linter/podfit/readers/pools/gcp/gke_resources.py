@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from podfit.model.doubts import more_nodes
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Size
 from podfit.model.verdict import Text
@@ -56,11 +55,11 @@ def _read_cluster(document: Document, found: Found) -> None:
     found.claim("GKE cluster", metadata["name"].text(), document)
     if spec["enableAutopilot"].boolean() is not False:
         reason = f"{file} defines an Autopilot cluster, which makes nodes as pods need them"
-        found.gaps.append(more_nodes(reason, "autopilot", ref=spec["enableAutopilot"].ref))
+        found.gap(reason, "autopilot", ref=spec["enableAutopilot"].ref)
         return
     if block(spec["clusterAutoscaling"])["enabled"].boolean() is not False:
         reason = f"{file} turns on node auto-provisioning, which makes pools as pods need them"
-        found.gaps.append(more_nodes(reason, "auto-provisioning", ref=spec["clusterAutoscaling"].ref))
+        found.gap(reason, "auto-provisioning", ref=spec["clusterAutoscaling"].ref)
     if not (spec["removeDefaultNodePool"].value or equals(metadata.at("annotations", _REMOVES_DEFAULT_POOL), "true")):
         meta = part_meta(document, "NodePool", "default-pool", spec)
         keep(found, _pool(meta, meta.name, spec, spec), "GKE", kubelet_keys=True)

@@ -74,9 +74,7 @@ def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
     files = sorted({claim.file for claim in found.clusters if claim.local and _FOR_TESTS.search(claim.file)})
     others = [pool for pool in found.pools if pool.ref.origin.file not in files]
     if files and not (others or has_other_pools):
-        found.gaps.append(
-            more_nodes(f"{listed(files, 2)} is only a cluster for tests (add the real cluster's pools)", "test-cluster")
-        )
+        found.gap(f"{listed(files, 2)} is only a cluster for tests (add the real cluster's pools)", "test-cluster")
         return []
     found.pools, found.clusters = others, [claim for claim in found.clusters if claim.file not in files]
     return files

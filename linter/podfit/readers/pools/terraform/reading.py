@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from podfit.model.doubts import Cause, more_nodes
+from podfit.model.doubts import Cause
 from podfit.model.labels.taints import Taint
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool, Unread
@@ -97,13 +97,13 @@ class Reading:
         texts = dict.fromkeys(str(unknown) for field in decisive for unknown in _unknowns(field.value))
         if texts:
             reason = f"pool {pool.name} in {self.file} depends on what does not resolve: {listed(texts, 2)}"
-            self.found.gaps.append(more_nodes(reason, "known-pool", pool.name, ref=pool.ref))
+            self.found.gap(reason, "known-pool", pool.name, ref=pool.ref)
 
     def reason(self, clause: str) -> str:
         return f"{self.address} in {self.file} {clause}"
 
     def gap(self, clause: str, cause: Cause = "unresolved-pools", subject: str = "") -> None:
-        self.found.gaps.append(more_nodes(self.reason(clause), cause, subject, ref=self.document.ref))
+        self.found.gap(self.reason(clause), cause, subject, ref=self.document.ref)
 
     def gap_if(self, condition: bool | None, clause: str, cause: Cause = "unread-format") -> None:
         """`clause` follows "has" or "may have"."""
