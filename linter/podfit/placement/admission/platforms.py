@@ -59,15 +59,9 @@ def _autopilot(graph: Graph, workload: Workload) -> Iterator[Rejection]:
     gap = next((gap for gap in graph.cluster.inventory.doubts if gap.cause == "autopilot"), None)
     if gap is None or any(pool.meta.kind != "ComputeClass" and not pool.is_node for pool in graph.pools):
         return
+    doubt = Doubt("unresolved", "Autopilot's limits change with GKE's releases.")
     for reason, at, advice in _autopilot_limits(graph, workload):
-        yield Rejection(
-            "Autopilot",
-            reason,
-            at,
-            gap.ref,
-            advice,
-            Doubt("unresolved", "Autopilot's limits change with GKE's releases."),
-        )
+        yield Rejection("Autopilot", reason, at, gap.ref, advice, doubt)
 
 
 def _autopilot_limits(graph: Graph, workload: Workload) -> Iterator[tuple[str, Ref, str]]:
@@ -98,9 +92,9 @@ def _fargate(graph: Graph, workload: Workload) -> Iterator[Rejection]:
         return
     if all(gap.cause == "fargate" and not may_take(graph, gap, workload) for gap in gaps):
         reason, at, advice = _why_not_fargate(gaps, workload)
-        doubt = "The cluster may have node groups or profiles that are defined elsewhere."
+        doubt = Doubt("inventory", "The cluster may have node groups or profiles that are defined elsewhere.")
         reason += ", and the cluster has no node group"
-        yield Rejection("Fargate", reason, at, gaps[0].ref, advice, Doubt("inventory", doubt) if doubt else None)
+        yield Rejection("Fargate", reason, at, gaps[0].ref, advice, doubt)
 
 
 def _why_not_fargate(gaps: list[Doubt], workload: Workload) -> tuple[str, Ref, str]:

@@ -14,20 +14,6 @@ ENFORCE = "pod-security.kubernetes.io/enforce"
 _CHECKED_AT = {"baseline": ("baseline",), "restricted": ("baseline", "restricted")}
 # Minor versions: the first with the plugin on by default, the first in which it is stable, and any later than podfit.
 _FIRST, _STABLE, _LATEST = 23, 25, 999
-# Any other kind's controller may fill in the security context.
-_RUN_AS_WRITTEN = frozenset(
-    (
-        "Pod",
-        "Deployment",
-        "StatefulSet",
-        "DaemonSet",
-        "ReplicaSet",
-        "ReplicationController",
-        "Job",
-        "CronJob",
-        "Rollout",
-    )
-)
 
 
 def pod_security_rejections(directory: Directory, workload: Workload) -> Iterator[Rejection]:
@@ -36,9 +22,8 @@ def pod_security_rejections(directory: Directory, workload: Workload) -> Iterato
     if namespace is None or level not in _CHECKED_AT or workload.fragment:
         return
     versions = _policy_versions(directory, namespace)
-    # OpenShift's security context constraints fill in what `restricted` asks for.
-    filled_in = directory.cluster.inventory.platform == "openshift"
-    filled_in |= workload.from_operator or workload.meta.kind not in _RUN_AS_WRITTEN
+    # OpenShift's security context constraints fill in what `restricted` asks for, and so may an operator.
+    filled_in = directory.cluster.inventory.platform == "openshift" or workload.from_operator
     for breach in workload.pod.security_breaches if versions else ():
         if breach.level not in _CHECKED_AT[str(level)] or not breach.holds_at(versions[-1]):
             continue
