@@ -73,12 +73,7 @@ from podfit.placement.admission.rejection import Rejection as Rejection
 from podfit.placement.autoscaling.launches import launch_limits as launch_limits
 from podfit.placement.capacity import affinity_groups as affinity_groups
 from podfit.placement.capacity.count import Count as Count
-from podfit.placement.capacity.flow import (
-    Cut as Cut,
-    contenders as contenders,
-    cuts as cuts,
-    deployable_sets as deployable_sets,
-)
+from podfit.placement.capacity.flow import Cut as Cut, contenders as contenders, cuts as cuts
 from podfit.placement.capacity.fragmentation import Fragmentation as Fragmentation
 from podfit.placement.capacity.packing import Overflow as Overflow, Packing as Packing
 from podfit.placement.capacity.repulsions import DomainsTaken as DomainsTaken, Repulsions as Repulsions

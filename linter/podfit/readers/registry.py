@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from podfit.model.kinds import CHART_VALUES
 from podfit.model.meta import Meta
+from podfit.model.objects import ServiceAccount
 from podfit.readers.fields import Field
 from podfit.readers.objects import mutators, namespaces, policies, scaling, storage
 from podfit.readers.workloads import chart_values, controllers
@@ -19,16 +20,16 @@ _ROWS: dict[str, Reader] = {
     "PodDisruptionBudget": policies.read_budget,
     "PriorityClass": policies.read_priority_class,
     "RuntimeClass": policies.read_runtime_class,
-    "PersistentVolumeClaim": policies.read_volume_claim,
+    "PersistentVolumeClaim": lambda meta, root: storage.read_claim(meta, root["spec"]),
     "ConfigMap": policies.read_priority_expander,
     "HorizontalPodAutoscaler": scaling.read_hpa,
     "ScaledObject": scaling.read_scaled_object,
-    "HorizontalRunnerAutoscaler": scaling.read_runner_autoscaler,
+    "HorizontalRunnerAutoscaler": lambda meta, root: scaling.read_hpa(meta, root, "RunnerDeployment"),
     "VerticalPodAutoscaler": scaling.read_vpa,
     "Namespace": namespaces.read_namespace,
     "LimitRange": namespaces.read_limit_range,
     "ResourceQuota": namespaces.read_quota,
-    "ServiceAccount": namespaces.read_service_account,
+    "ServiceAccount": lambda meta, _: ServiceAccount(meta),
     "PersistentVolume": storage.read_volume,
     "StorageClass": storage.read_storage_class,
     "ClusterPolicy Policy MutatingPolicy Assign ModifySet MutatingAdmissionPolicy": mutators.read_mutator,

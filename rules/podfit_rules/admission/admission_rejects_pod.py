@@ -16,7 +16,6 @@ from podfit.api import (
     Related,
     Rule,
     Workload,
-    deployable_sets,
     describe,
     format_quantity,
     likely_rejections,
@@ -112,7 +111,7 @@ def _judge(graph: Graph, quota: Quota, members: list[Workload]) -> Iterator[Find
         else:
             admitted.append(item)
     reported = set()
-    for together in deployable_sets(graph, admitted):
+    for together in graph.overlays.deployable_sets(admitted):
         used = {name: sum(_standing(item, name) for item in together) for name in quota.hard}
         if over := [name for name, hard in quota.hard.items() if used[name] > hard]:
             # Once the floors pass the quota, the largest share stands for them all.

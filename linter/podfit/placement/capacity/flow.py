@@ -44,11 +44,7 @@ def contenders(graph: Graph) -> Iterator[list[Workload]]:
         if not (workload.is_daemon or workload.is_batch) and workload.floor
         if (count := graph.count(workload)) and count.most == count.wanted
     ]
-    return deployable_sets(graph, lasting)
-
-
-def deployable_sets(graph: Graph, workloads: Sequence[Workload]) -> Iterator[list[Workload]]:
-    return graph.overlays.deployable_sets(workloads)
+    return graph.overlays.deployable_sets(lasting)
 
 
 def cuts(graph: Graph, replicas: Mapping[Workload, int]) -> Iterator[Cut]:

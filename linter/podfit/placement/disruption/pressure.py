@@ -35,10 +35,6 @@ def _sleeps(container: Container) -> bool:
     return any(argument.partition(" ")[0] in ("sleep", "/bin/sleep") for argument in container.arguments)
 
 
-def neighbours(graph: Graph, workload: Workload) -> list[Workload]:
-    return graph.neighbours(workload)
-
-
 def _exposure(pod: Pod) -> tuple[int, str]:
     """The kubelet takes pods that use more than they request first, and within each group the lowest priority."""
     if (pod.priority or 0) >= SYSTEM_CRITICAL:
@@ -61,7 +57,7 @@ def eviction_rank(graph: Graph, workload: Workload) -> EvictionRank:
         return _exposure(pod)[0], pod.priority or 0, MEMORY in pod.requests
 
     known = [
-        other.pod for other in neighbours(graph, workload) if None not in (other.pod.priority, workload.pod.priority)
+        other.pod for other in graph.neighbours(workload) if None not in (other.pod.priority, workload.pod.priority)
     ]
     own, others = rank(workload.pod), [rank(pod) for pod in known]
     return EvictionRank(
@@ -82,7 +78,7 @@ def may_preempt(pod: Pod, victim: Pod) -> bool:
 
 def preemption_pairs(graph: Graph, workload: Workload) -> tuple[list[Workload], list[Workload]]:
     """Whom it can preempt, and who can preempt it."""
-    others = sorted(neighbours(graph, workload), key=lambda other: other.meta.id.sort_key)
+    others = sorted(graph.neighbours(workload), key=lambda other: other.meta.id.sort_key)
     return (
         [other for other in others if can_preempt(workload.pod, other.pod)],
         [other for other in others if can_preempt(other.pod, workload.pod)],

@@ -6,7 +6,7 @@ from podfit.model.labels.selectors import UNRESOLVED, Requirement
 from podfit.model.labels.taints import Toleration
 from podfit.model.location import FixedOrigin
 from podfit.model.meta import Meta
-from podfit.model.objects import Limit, LimitRange, Namespace, Quota, ServiceAccount
+from podfit.model.objects import Limit, LimitRange, Namespace, Quota
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import Field
 from podfit.readers.selectors import read_tolerations
@@ -45,10 +45,6 @@ def _tolerations(annotation: Field) -> tuple[Toleration, ...]:
     except (TypeError, ValueError, RecursionError):
         listed = Unknown(str(annotation.value))
     return read_tolerations(Field(listed, FixedOrigin(annotation.ref.span())))
-
-
-def read_service_account(meta: Meta, _: Field) -> ServiceAccount:
-    return ServiceAccount(meta)
 
 
 def read_limit_range(meta: Meta, root: Field) -> LimitRange:

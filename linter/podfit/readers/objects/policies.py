@@ -2,16 +2,8 @@
 
 from podfit.model.labels.values import as_integer
 from podfit.model.meta import Meta
-from podfit.model.objects import (
-    PodDisruptionBudget,
-    PostgresCluster,
-    PriorityClass,
-    PriorityExpander,
-    RuntimeClass,
-    VolumeClaim,
-)
+from podfit.model.objects import PodDisruptionBudget, PostgresCluster, PriorityClass, PriorityExpander, RuntimeClass
 from podfit.readers.fields import Field
-from podfit.readers.objects.storage import read_claim
 from podfit.readers.selectors import read_inline, read_selector, read_tolerations
 from podfit.readers.workloads.controllers import read_amount
 from podfit.sources.yaml.composer import ParseError, compose
@@ -54,7 +46,3 @@ def read_priority_expander(meta: Meta, root: Field) -> PriorityExpander | None:
     stated = ((as_integer(str(rank)), names.strings()) for rank, names in priorities.items())
     ranked = [(rank, names) for rank, names in stated if rank is not None]
     return PriorityExpander(meta, tuple(sorted(ranked, reverse=True)))
-
-
-def read_volume_claim(meta: Meta, root: Field) -> VolumeClaim:
-    return read_claim(meta, root["spec"])

@@ -29,10 +29,6 @@ def read_hpa(meta: Meta, root: Field, default_kind: str = "Deployment") -> Autos
     return Autoscaler(meta, *_target(root, default_kind), least.integer(1), most.integer(), least.ref, most.ref)
 
 
-def read_runner_autoscaler(meta: Meta, root: Field) -> Autoscaler:
-    return read_hpa(meta, root, "RunnerDeployment")
-
-
 def read_scaled_object(meta: Meta, root: Field) -> Autoscaler:
     target = _target(root, "Deployment")
     paused = root["metadata"]["annotations"]["autoscaling.keda.sh/paused-replicas"]

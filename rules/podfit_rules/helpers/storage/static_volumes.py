@@ -17,7 +17,6 @@ from podfit.api import (
     Workload,
     clauses_of,
     counted,
-    deployable_sets,
     format_quantity,
     listed,
     shortened,
@@ -39,7 +38,7 @@ def unbound_claims(graph: Graph, users: list[Workload]) -> Iterator[Finding]:
         for use in graph.attachments(item):
             if use.volume and (reason := _why_not_the_named_volume(graph, use.claim, use.volume)):
                 yield _finding(item, use, f"it is tied to {use.volume.meta}, which {reason}", [use.volume])
-    for together in deployable_sets(graph, users):
+    for together in graph.overlays.deployable_sets(users):
         demands = list(_demands(graph, together))
         unmet = [demands[index] for index in _unmatched(graph, demands)]
         for demand in {(each.workload, each.use.claim.meta.name): each for each in unmet}.values():
