@@ -150,7 +150,7 @@ def _finding(graph: Graph, cut: Cut, others: list[Cut]) -> Finding:
 def _unpackable(graph: Graph, overflow: Overflow) -> Finding:
     resource = overflow.proof.resource if overflow.proof else CPU
     members = sorted(overflow.replicas, key=lambda item: (-item.pod.requests.get(resource, 0), item.meta.id.sort_key))
-    pools, largest = overflows.pools_of(overflow), members[0]
+    pools, largest = overflows.pools_of(overflow.room), members[0]
     port = next((port for port in largest.pod.host_ports if resource.endswith(f" {port}")), None)
     return Finding(
         f"The pods of {listed(members, 3)} {'do' if overflow.proof else 'may'} not fit together on {listed(pools, 3)}: "

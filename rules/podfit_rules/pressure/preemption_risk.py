@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from podfit.api import (
     WARNING,
@@ -6,7 +6,6 @@ from podfit.api import (
     Finding,
     Fragmentation,
     Graph,
-    NodeSet,
     Pool,
     PriorityClass,
     Related,
@@ -23,6 +22,7 @@ from podfit.api import (
     pool_doubts,
 )
 from podfit_rules.helpers.examples import budget, documents, node, priority_class, workload
+from podfit_rules.helpers.neighbours.overflows import pools_of
 
 TEXT = describe(
     "preemption-risk",
@@ -96,7 +96,7 @@ def _by_sums(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iterator[F
             preemptors = _Preemptors(
                 graph, {item: higher[item] for item in sorted(taken, key=lambda item: -taken[item])}
             )
-            pools = _pools(cut.supplies)
+            pools = pools_of(cut.supplies)
             yield from (preemptors.preempts(item, pools, _sums(cut, theirs, item, pools)) for item in victims)
 
 
@@ -112,13 +112,9 @@ def _by_whole_pods(graph: Graph, peaks: _Peaks, reported: set[Workload]) -> Iter
             continue
         if displacement := fragmentation.displacement(item, item.floor or 0):
             reported.add(item)
-            pools = _pools(displacement.node_sets)
+            pools = pools_of(displacement.node_sets)
             left = f"what is left on {listed(pools, 3)} holds {counted(displacement.fitting, 'pod')} of {item.floor}"
             yield _Preemptors(graph, {other: peaks[other] for other in displacement.others}).preempts(item, pools, left)
-
-
-def _pools(node_sets: Iterable[NodeSet]) -> list[Pool]:
-    return sorted({node_set.pool for node_set in node_sets}, key=lambda pool: pool.name)
 
 
 class _Preemptors:

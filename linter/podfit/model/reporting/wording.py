@@ -49,7 +49,7 @@ def is_slip(written: str, meant: str) -> bool:
     if len(ours) != len(theirs) or len(differing) > 1:
         return False
     return all(
-        one.isalpha() and other.isalpha() and max(len(one), len(other)) >= 4 and _one_edit_apart(one, other)
+        one.isalpha() and other.isalpha() and max(len(one), len(other)) >= 4 and one_edit_apart(one, other)
         for one, other in differing
     ) and not any(_are_siblings(*pair) for pair in differing)
 
@@ -60,7 +60,7 @@ def _are_siblings(one: str, other: str) -> bool:
     return lettered or one.lstrip("x") == other.lstrip("x")
 
 
-def _one_edit_apart(one: str, other: str) -> bool:
+def one_edit_apart(one: str, other: str) -> bool:
     at = next((index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), None)
     if at is None:
         return abs(len(one) - len(other)) == 1

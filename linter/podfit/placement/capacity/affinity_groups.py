@@ -17,6 +17,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.capacity.orders import can_place_all, outcomes
 from podfit.placement.disruption.pressure import may_preempt
 from podfit.placement.filters.node_affinity import Clause
+from podfit.placement.filters.placements import union_of
 from podfit.placement.filters.snapshot import PodRevision
 from podfit.placement.graph import Graph
 from podfit.placement.relations import Targets
@@ -81,11 +82,10 @@ def repel(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
 def domains_of(graph: Graph, workload: Workload, key: str) -> frozenset[str] | None:
     """The values of a label on the nodes where it can land; None if unknown, or if some lack the label."""
     placements = graph.placements(workload)
-    found = [placement.values(key) for placement in placements]
     labelled = all(
         fit.node_set.shape.label(key).values <= PRESENT for placement in placements for fit in placement.fits
     )
-    return None if None in found or not labelled else frozenset[str]().union(*filter(None, found))
+    return _possible_domains(graph, workload, key) if labelled else None
 
 
 def may_share(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
@@ -105,15 +105,14 @@ def may_share(graph: Graph, one: Workload, other: Workload, key: str) -> bool:
 
 
 def _possible_domains(graph: Graph, workload: Workload, key: str) -> frozenset[str] | None:
-    found = [placement.values(key) for placement in graph.placements(workload)]
-    return None if None in found else frozenset[str]().union(*filter(None, found))
+    return union_of(placement.values(key) for placement in graph.placements(workload))
 
 
 def count_domains(graph: Graph, workloads: Sequence[Workload], key: str) -> int | None:
     """How many domains the workloads reach between them; None if that is unknown or has no bound."""
     if key != HOSTNAME:
-        found = [domains_of(graph, workload, key) for workload in workloads]
-        return None if None in found else len(frozenset[str]().union(*filter(None, found)))
+        found = union_of(domains_of(graph, workload, key) for workload in workloads)
+        return None if found is None else len(found)
     node_sets = {fit.node_set for workload in workloads for fit in graph.fits(workload, at_best=True)}
     if any(node_set.maximum is None or not node_set.shape.label(key).values <= PRESENT for node_set in node_sets):
         return None

@@ -25,7 +25,7 @@ class Placement:
     def values(self, key: str) -> frozenset[str] | None:
         """The values that a label may have on the nodes where it lands."""
         found = [remaining(self.clauses, fit.node_set.shape, key, fit.possible) for fit in self.fits]
-        return _union(values.values if known else None for values, known in found)
+        return union_of(values.values if known else None for values, known in found)
 
     @cached_property
     def zones(self) -> frozenset[str] | None:
@@ -50,7 +50,7 @@ class Placement:
 
     @cached_property
     def capacity_types(self) -> frozenset[str] | None:
-        return _union(self._capacity_types(fit) for fit in self.fits)
+        return union_of(self._capacity_types(fit) for fit in self.fits)
 
     def _capacity_types(self, fit: Fit) -> frozenset[str] | None:
         shape = fit.node_set.shape
@@ -67,10 +67,7 @@ class Placement:
         return offered or None
 
 
-def _union(parts: Iterable[frozenset[str] | None]) -> frozenset[str] | None:
-    result: frozenset[str] = frozenset()
-    for part in parts:
-        if part is None:
-            return None
-        result |= part
-    return result
+def union_of(parts: Iterable[frozenset[str] | None]) -> frozenset[str] | None:
+    """None if any part is unknown."""
+    found = list(parts)
+    return None if None in found else frozenset[str]().union(*filter(None, found))

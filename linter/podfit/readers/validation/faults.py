@@ -65,6 +65,11 @@ def identity(item: Data, *keys: str) -> tuple[str, ...] | None:
     return parts if is_settled(item) and all(type(part) is str for part in parts) else None
 
 
+def repeated_entries(parent: Data, name: str, *keys: str) -> Iterator[KeyPath]:
+    """The paths of the entries of a list that have the same `keys` as an earlier one."""
+    return repeats(((name, index), identity(item, *keys)) for index, item in mappings(parent.get(name)))
+
+
 def repeats(items: Iterable[tuple[KeyPath, Hashable]]) -> Iterator[KeyPath]:
     """The paths whose identity came before. An identity of None is like no other."""
     seen = set()

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from podfit.model.labels.taints import EFFECTS, NO_EXECUTE
 from podfit.model.labels.values import as_integer
 from podfit.model.location import KeyPath
-from podfit.readers.validation.faults import Data, Fault, Mend, Rule, identity, mapping, mappings, repeats, strings
+from podfit.readers.validation.faults import (
+    Data,
+    Fault,
+    Mend,
+    Rule,
+    identity,
+    mapping,
+    mappings,
+    repeated_entries,
+    repeats,
+    strings,
+)
 from podfit.readers.validation.resources import overhead_faults, pod_level_faults
 
 
@@ -69,7 +80,7 @@ def _pod(spec: Data) -> Iterator[Fault]:
         ("schedulingGates", ("name",)),
     ):
         if name in spec:
-            for path in repeats(((name, index), identity(item, *keys)) for index, item in mappings(spec[name])):
+            for path in repeated_entries(spec, name, *keys):
                 yield Fault(path, f"has the same {' and '.join(keys)} as an earlier entry", "Keep one of them.")
     yield from _host_ports(spec)
     if spec.get("resources") is not None:

@@ -4,17 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from podfit.model.quantity import UNIT, is_extended
-from podfit.readers.validation.faults import (
-    Data,
-    Fault,
-    Rule,
-    identity,
-    is_settled,
-    mapping,
-    mappings,
-    repeats,
-    strings,
-)
+from podfit.readers.validation.faults import Data, Fault, Rule, is_settled, mapping, mappings, repeated_entries, strings
 from podfit.readers.validation.formats import COUNTED_IN_QUOTAS, FORMATS
 from podfit.readers.validation.resources import amounts, is_exclusive, millibyte_faults
 
@@ -42,15 +32,13 @@ def _priority_class(priority_class: Data) -> Iterator[Fault]:
 
 
 def _runtime_scheduling(scheduling: Data) -> Iterator[Fault]:
-    keys, tolerations = ("key", "operator", "value", "effect"), mappings(scheduling.get("tolerations"))
-    for path in repeats((("tolerations", index), identity(item, *keys)) for index, item in tolerations):
+    for path in repeated_entries(scheduling, "tolerations", "key", "operator", "value", "effect"):
         yield Fault(path, "repeats an earlier toleration", "Remove it.")
 
 
 def _limit_range(spec: Data) -> Iterator[Fault]:
-    limits = mappings(spec.get("limits"))
-    for path in repeats((("limits", index, "type"), identity(item, "type")) for index, item in limits):
-        yield Fault(path, "repeats the type of an earlier entry", "Merge the two entries.")
+    for path in repeated_entries(spec, "limits", "type"):
+        yield Fault((*path, "type"), "repeats the type of an earlier entry", "Merge the two entries.")
 
 
 def _limit(limit: Data) -> Iterator[Fault]:

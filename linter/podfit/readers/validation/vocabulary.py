@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from unicodedata import normalize
 
-from podfit.model.reporting.wording import near_misses
+from podfit.model.reporting.wording import near_misses, one_edit_apart
 from podfit.readers.validation.faults import Schema
 from podfit.sources.schemas import load_schema
 
@@ -76,12 +76,4 @@ def guess(word: str, candidates: Iterable[str]) -> tuple[str, bool] | None:
 def is_typo(word: str, meant: str) -> bool:
     """They differ only in case, width and punctuation or, unless they are short, by one slip of the finger as well."""
     short, long = sorted((re.sub(r"[-_ ]", "", normalize("NFKC", text)).lower() for text in (word, meant)), key=len)
-    if short == long:
-        return True
-    if len(long) < len("Equal") or len(long) - len(short) > 1:
-        return False
-    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
-    if len(short) < len(long):
-        return short[at:] == long[at + 1 :]
-    swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
-    return swapped or short[at + 1 :] == long[at + 1 :]
+    return short == long or (len(long) >= len("Equal") and one_edit_apart(short, long))

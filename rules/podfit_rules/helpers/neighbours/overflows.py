@@ -1,7 +1,7 @@
 """How findings show pods that do not fit together."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from podfit.api import (
     ESTIMATE,
@@ -9,6 +9,7 @@ from podfit.api import (
     DomainsTaken,
     Doubt,
     Graph,
+    NodeSet,
     Overflow,
     Pool,
     Workload,
@@ -31,8 +32,8 @@ def keeps_running(item: Workload) -> bool:
     return item.autoscaler is None or item.autoscaler.minimum != 0
 
 
-def pools_of(overflow: Overflow) -> list[Pool]:
-    return sorted({node_set.pool for node_set in overflow.room}, key=lambda pool: pool.name)
+def pools_of(node_sets: Iterable[NodeSet]) -> list[Pool]:
+    return sorted({node_set.pool for node_set in node_sets}, key=lambda pool: pool.name)
 
 
 def reason(overflow: Overflow) -> str:

@@ -125,7 +125,7 @@ class Surges:
         )
 
     def _no_room(self, item: Workload, overflow: Overflow, extra: int) -> Cause:
-        others, pools = [other for other in overflow.replicas if other is not item], overflows.pools_of(overflow)
+        others, pools = [other for other in overflow.replicas if other is not item], overflows.pools_of(overflow.room)
         return Cause(
             f"there {'is' if overflow.proof else 'may be'} no room for {_new(extra)} on {listed(pools, 2)} "
             f"beside {listed(others, 2)}",

@@ -1,9 +1,9 @@
 """terraform-aws-modules/eks, its node group submodules, and wrappers that take the same arguments."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from podfit.model.pools import Fact, Unread
+from podfit.model.pools import Fact
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, equals, first, or_default, scalar
 from podfit.readers.platforms.eks import ami_os, capacity_types, eks_pool
@@ -71,10 +71,6 @@ class _Arguments:
         """A wrapper may choose the image from the machine type."""
         is_custom = self.foreign_template or self["platform"] or not (self.official or self["ami_type"])
         return eks.image_arch(self["ami_type"], UNRESOLVED if is_custom else self["ami_id"])
-
-    @property
-    def unread(self) -> tuple[Unread, ...]:
-        return unread(_GROUP, self.shared, self.own)
 
     @property
     def foreign_template(self) -> bool:
@@ -149,19 +145,31 @@ def _is_created(reading: Reading, create: Field) -> bool:
     return created is not False
 
 
+def _group(reading: Reading, kind: str, name: Field, arguments: _Arguments) -> Group:
+    """What managed and self-managed groups state in the same way."""
+    return Group(
+        reading.meta(kind, name, arguments.own),
+        name.ref,
+        os=ami_os(arguments.image),
+        arch=arguments.arch,
+        image_ref=arguments.image.ref,
+        version=reading.version(arguments["kubernetes_version"], arguments["cluster_version"]),
+        disk_gib=arguments.disk(),
+        unread=unread(_GROUP, arguments.shared, arguments.own),
+    )
+
+
 def _managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
-    meta = reading.meta("eks_managed_node_group", name, arguments.own)
     scripts = list(arguments.scripts())
     user_data = read_user_data(scripts, managed=True)
     suffixed = flag(arguments.or_default("use_name_prefix", True))
     types = given(arguments["instance_types"]) or (
         UNRESOLVED if arguments.foreign_template else arguments.or_default("instance_types", eks.DEFAULT_TYPE)
     )
-    ami, capacity = arguments.image, arguments["capacity_type"]
-    group = Group(
-        meta,
-        name.ref,
-        eks.GENERATED_NAME if suffixed else Unknown() if suffixed is None else scalar(name),
+    capacity = arguments["capacity_type"]
+    group = replace(
+        _group(reading, "eks_managed_node_group", name, arguments),
+        name=eks.GENERATED_NAME if suffixed else Unknown() if suffixed is None else scalar(name),
         labels=labels(arguments["labels"]),
         taints=taints(arguments["taints"], any_spelling=not arguments.official),
         size=read_size(
@@ -172,19 +180,12 @@ def _managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
         types=types,
         capacity_types=capacity_types(capacity),
         capacity_ref=capacity.ref,
-        os=ami_os(ami),
-        arch=arguments.arch,
-        image_ref=ami.ref,
-        version=reading.version(arguments["kubernetes_version"], arguments["cluster_version"]),
-        disk_gib=arguments.disk(),
-        unread=arguments.unread,
     )
     decisive = (arguments[name] for name in ("labels", "taints", "instance_types", "max_size", "capacity_type"))
     reading.add(eks.managed_pool(user_data.applied_to(group)), *decisive, *scripts)
 
 
 def _self_managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
-    meta = reading.meta("self_managed_node_group", name, arguments.own)
     scripts = list(arguments.scripts())
     user_data = read_user_data(scripts, managed=False)
     types = UNRESOLVED if arguments.foreign_template else arguments.or_default("instance_type", "m6i.large")
@@ -201,21 +202,13 @@ def _self_managed(reading: Reading, arguments: _Arguments, name: Field) -> None:
         capacity = mixed_capacity(
             number(shares["on_demand_percentage_above_base_capacity"]), number(shares["on_demand_base_capacity"])
         )
-    ami = arguments.image
-    group = Group(
-        meta,
-        name.ref,
+    group = replace(
+        _group(reading, "self_managed_node_group", name, arguments),
         # The least size is 0 before version 21 and 1 from it on.
         size=read_size(arguments["min_size"], arguments.or_default("max_size", 3), arguments["desired_size"]),
         types=UNRESOLVED if given(arguments["instance_requirements"]) else types,
         zones=given(arguments["availability_zones"]),
         capacity_types=capacity,
-        os=ami_os(ami),
-        arch=arguments.arch,
-        image_ref=ami.ref,
-        version=reading.version(arguments["kubernetes_version"], arguments["cluster_version"]),
-        disk_gib=arguments.disk(),
-        unread=arguments.unread,
     )
     # The module has no `labels` for these groups, but a wrapper may.
     unknown_keys = () if arguments.official else ("",)
