@@ -1,10 +1,16 @@
 """The settings that stand at the top level, as defaults, or inside a cluster."""
 
+from dataclasses import replace
+from typing import Any
+
 from podfit.model.settings import DEFAULT_CLUSTER, ClusterSettings, Stated, Webhook
 from podfit.readers.config.paths import ListedPaths
 from podfit.readers.config.reading import Reading, as_written, entries, stated
 from podfit.readers.fields import Field
 from podfit.readers.selectors import read_inline, read_selector, read_tolerations
+
+_OWN = ("name", "paths", "guessed", "globbed")
+"""What a cluster never takes from the top level."""
 
 
 def read_clusters(top: Field, reading: Reading) -> tuple[ClusterSettings, ...]:
@@ -14,29 +20,14 @@ def read_clusters(top: Field, reading: Reading) -> tuple[ClusterSettings, ...]:
 
 
 def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
-    return ClusterSettings(
-        name=own.name,
-        paths=own.paths,
-        platform=own.platform or defaults.platform,
-        inventory=own.inventory or defaults.inventory,
-        admission={**defaults.admission, **own.admission},
-        variables={**defaults.variables, **own.variables},
-        pools=tuple(
-            {pool.data.get("name", index): pool for index, pool in enumerate(defaults.pools + own.pools)}.values()
-        ),
-        webhooks=defaults.webhooks + own.webhooks,
-        drills=defaults.drills + own.drills,
-        helm_values={**defaults.helm_values, **own.helm_values},
-        var_files=defaults.var_files + own.var_files,
-        taint_purposes={**defaults.taint_purposes, **own.taint_purposes},
-        kubernetes_version=own.kubernetes_version or defaults.kubernetes_version,
-        chart_folders=defaults.chart_folders + own.chart_folders,
-        helmfile_environment=own.helmfile_environment or defaults.helmfile_environment,
-        render=own.render or defaults.render,
-        guessed=own.guessed,
-        globbed=own.globbed,
-        unread_paths=defaults.unread_paths + own.unread_paths,
-    )
+    """Lists add up, mappings merge, and a pool or a single value replaces the default."""
+    merged = {name: _over(default, vars(own)[name]) for name, default in vars(defaults).items() if name not in _OWN}
+    merged["pools"] = tuple({pool.data.get("name", at): pool for at, pool in enumerate(merged["pools"])}.values())
+    return replace(own, **merged)
+
+
+def _over(default: Any, own: Any) -> Any:
+    return default + own if isinstance(own, tuple) else {**default, **own} if isinstance(own, dict) else own or default
 
 
 def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSettings:
