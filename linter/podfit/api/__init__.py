@@ -12,6 +12,7 @@ from podfit.model.cluster import (
     Inventory as Inventory,
 )
 from podfit.model.doubts import Doubt as Doubt, likely as likely
+from podfit.model.grouping import grouped as grouped
 from podfit.model.labels import keys as keys
 from podfit.model.labels.selectors import Requirement as Requirement
 from podfit.model.labels.taints import Taint as Taint, Toleration as Toleration

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from podfit.model.doubts import Doubt, clauses
+from podfit.model.grouping import grouped
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
@@ -87,7 +88,4 @@ class Cluster:
 
     @cached_property
     def _by_type(self) -> dict[type, tuple[object, ...]]:
-        groups: dict[type, list[object]] = {}
-        for item in self.objects:
-            groups.setdefault(type(item), []).append(item)
-        return {kind: tuple(items) for kind, items in groups.items()}
+        return {kind: tuple(items) for kind, items in grouped(self.objects, type).items()}

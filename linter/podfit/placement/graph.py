@@ -7,6 +7,7 @@ from typing import cast
 
 from podfit.model.cluster import Cluster
 from podfit.model.frozen import FrozenDict, SetOnce
+from podfit.model.grouping import grouped
 from podfit.model.objects import Autoscaler, Namespace, PodDisruptionBudget, PriorityClass
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
@@ -178,10 +179,8 @@ class Graph(SetOnce):
 
     @cached_property
     def node_sets_by_pool(self) -> Mapping[Pool, Sequence[NodeSet]]:
-        grouped: dict[Pool, list[NodeSet]] = {}
-        for node_set in self.node_sets:
-            grouped.setdefault(node_set.pool, []).append(node_set)
-        return FrozenDict({pool: tuple(found) for pool, found in grouped.items()})
+        by_pool = grouped(self.node_sets, lambda node_set: node_set.pool)
+        return FrozenDict({pool: tuple(found) for pool, found in by_pool.items()})
 
     def blockers(self, workload: Workload, node_set: NodeSet) -> list[Blocker]:
         """Every reason why the node set refuses the pod, or may."""

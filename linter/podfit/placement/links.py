@@ -6,8 +6,9 @@ from typing import Any
 
 from podfit.model.cluster import Cluster
 from podfit.model.frozen import FrozenDict, SetOnce
+from podfit.model.grouping import grouped
 from podfit.model.labels.selectors import Labels, LabelSelector
-from podfit.model.meta import Meta, ObjectId
+from podfit.model.meta import Meta
 from podfit.model.objects import Autoscaler, LimitRange, Namespace, PodDisruptionBudget, Quota
 from podfit.model.verdict import NO, UNKNOWN, YES, Text, Unknown, Verdict
 from podfit.model.workloads import Workload
@@ -26,9 +27,7 @@ class Directory(SetOnce):
 
     def named(self, kind: type[T], name: Text) -> Sequence[T]:
         if kind not in self._by_name:
-            self._by_name[kind] = {}
-            for item in self.cluster.all(kind):
-                self._by_name[kind].setdefault(item.meta.name, []).append(item)
+            self._by_name[kind] = grouped(self.cluster.all(kind), lambda item: item.meta.name)
         return tuple(self._by_name[kind].get(name, ()))
 
     def cluster_wide(self, kind: type[T], name: Text, viewer: Meta) -> T | None:
@@ -60,9 +59,7 @@ class Directory(SetOnce):
         if not everywhere:
             return []
         if kind not in self._by_namespace:
-            self._by_namespace[kind] = {}
-            for item in everywhere:
-                self._by_namespace[kind].setdefault(item.meta.namespace, []).append(item)
+            self._by_namespace[kind] = grouped(everywhere, lambda item: item.meta.namespace)
         index = self._by_namespace[kind]
         nearby = [*index.get(viewer.namespace, ()), *index.get(None, ())] if viewer.namespace else everywhere
         found = self.overlays.in_namespace_of(viewer, nearby)
@@ -102,13 +99,11 @@ class PodIndex:
 
     def __init__(self, workloads: Sequence[Workload]) -> None:
         self._all = [workload for workload in workloads if workload.pod.labels or not workload.fragment]
-        self._by_namespace: dict[str | None, list[Workload]] = {}
-        self._by_id: dict[ObjectId, list[Workload]] = {}
+        self._by_namespace = grouped(self._all, lambda workload: workload.meta.namespace)
+        self._by_id = grouped(self._all, lambda workload: workload.meta.id)
         self._by_label: dict[tuple[Text, Text], list[Workload]] = {}
         self._unresolved: dict[Text | None, list[Workload]] = {}
         for workload in self._all:
-            self._by_namespace.setdefault(workload.meta.namespace, []).append(workload)
-            self._by_id.setdefault(workload.meta.id, []).append(workload)
             for key, value in workload.pod.labels.items():
                 if isinstance(key, Unknown) or isinstance(value, Unknown):
                     self._unresolved.setdefault(key if isinstance(key, str) else None, []).append(workload)

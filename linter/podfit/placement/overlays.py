@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from podfit.model.doubts import Doubt
-from podfit.model.meta import Meta, ObjectId
+from podfit.model.grouping import grouped
+from podfit.model.meta import Meta
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS
 from podfit.model.reporting.wording import listed
@@ -135,10 +136,7 @@ def same_namespace(one: Meta, other: Meta) -> Verdict:
 
 
 def _by_id(items: Iterable[T]) -> list[list[T]]:
-    versions: dict[ObjectId, list[T]] = {}
-    for item in items:
-        versions.setdefault(item.meta.id, []).append(item)
-    return list(versions.values())
+    return list(grouped(items, lambda item: item.meta.id).values())
 
 
 def _stage(unit: str) -> str:

@@ -11,12 +11,12 @@ from podfit.api import (
     Graph,
     Namespace,
     Pool,
-    Reach,
     Related,
     Requirement,
     Rule,
     Workload,
     describe,
+    grouped,
     listed,
     platform_doubts,
     shortened,
@@ -57,9 +57,7 @@ _UNSURE = Doubt(
 
 def check(graph: Graph) -> Iterator[Finding]:
     plugin = graph.cluster.admission(POD_NODE_SELECTOR)
-    residents: dict[str | None, list[Workload]] = {}
-    for item in graph.judged:
-        residents.setdefault(item.meta.namespace, []).append(item)
+    residents = grouped(graph.judged, lambda item: item.meta.namespace)
     for namespace in graph.cluster.all(Namespace) if not plugin else ():
         if selector := namespace.node_selector:
             strays = _strays(graph, namespace, selector, residents.get(namespace.meta.name, []))
@@ -94,10 +92,7 @@ def _strays(
 ) -> dict[Pool, list[Workload]]:
     """The pools that the selector rules out, with the workloads that can land there all the same."""
     clause = Clause(selector)
-    alike: dict[Reach, list[Workload]] = {}
-    for item in residents:
-        if graph.overlays.coexist(item.meta, namespace.meta):
-            alike.setdefault(graph.reach(item), []).append(item)
+    alike = grouped((item for item in residents if graph.overlays.coexist(item.meta, namespace.meta)), graph.reach)
     ruled_out = cache(lambda node_set: not clause.match(node_set.shape).possible)
     strays: dict[Pool, list[Workload]] = {}
     for reach, items in alike.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from podfit.api import NO, Change, Finding, Graph, Meta, Ref, Workload, objects_of, same_namespace
+from podfit.api import NO, Change, Finding, Graph, Meta, Ref, Workload, grouped, objects_of, same_namespace
 
 _CLUSTER_WIDE = ("PriorityClass", "RuntimeClass")
 
@@ -21,10 +21,7 @@ def lost_references(change: Change) -> Iterator[Finding]:
 
 
 def _by_name(graph: Graph) -> dict[tuple[str, object], list[Meta]]:
-    found: dict[tuple[str, object], list[Meta]] = {}
-    for item in objects_of(graph):
-        found.setdefault((item.meta.kind, item.meta.name), []).append(item.meta)
-    return found
+    return grouped((item.meta for item in objects_of(graph)), lambda meta: (meta.kind, meta.name))
 
 
 def _references(workload: Workload) -> Iterator[tuple[str, object, Ref]]:

@@ -1,17 +1,13 @@
 """How findings show the pools that refuse a pod."""
 
-from podfit.api import Blocker, NodeSet, Related, Shortage, counted, refusal_places
+from podfit.api import Blocker, NodeSet, Related, Shortage, counted, grouped, refusal_places
 
 _MOST_PLACES = 4
 
 
 def distinct_places(refused: dict[NodeSet, list[Blocker]]) -> tuple[Related, ...]:
     """One Node stands for all that refuse the pod for the same reasons."""
-    alike: dict[object, list[NodeSet]] = {}
-    for node_set, blockers in refused.items():
-        alike.setdefault(tuple(blocker.message for blocker in blockers) if node_set.is_node else node_set, []).append(
-            node_set
-        )
+    alike = grouped(refused, lambda each: tuple(blocker.message for blocker in refused[each]) if each.is_node else each)
     places: dict[object, Related] = {}
     for first, *rest in list(alike.values())[:_MOST_PLACES]:
         for ref, caption in refusal_places({first: refused[first]}):

@@ -17,6 +17,7 @@ from podfit.api import (
     cuts,
     describe,
     format_quantity,
+    grouped,
     listed,
     mixing_doubts,
     pool_doubts,
@@ -72,10 +73,7 @@ def _peak(graph: Graph, item: Workload) -> int:
 
 def _ranks(graph: Graph, peaks: _Peaks) -> Iterator[tuple[list[Workload], _Peaks]]:
     """The protected workloads of each priority, with those that can preempt them."""
-    by_priority: dict[int | None, list[Workload]] = {}
-    for item in peaks:
-        if item in graph.budgets_of:
-            by_priority.setdefault(item.pod.priority, []).append(item)
+    by_priority = grouped((item for item in peaks if item in graph.budgets_of), lambda item: item.pod.priority)
     for protected in by_priority.values():
         if higher := {item: peak for item, peak in peaks.items() if can_preempt(item.pod, protected[0].pod)}:
             yield protected, higher

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import networkx
 
+from podfit.model.grouping import grouped
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.quantity import UNIT, peak
 from podfit.model.workloads import Workload
@@ -159,9 +160,7 @@ class Packing:
 
     def _split(self, groups: Sequence[PodGroup]) -> Iterator[tuple[PodGroup, ...]]:
         """The sets of pods that compete for nodes. Too large a set is judged by its largest pods, and in parts."""
-        by_reach: dict[tuple[NodeSet, ...], list[PodGroup]] = {}
-        for pods in groups:
-            by_reach.setdefault(pods.node_sets, []).append(pods)
+        by_reach = grouped(groups, lambda pods: pods.node_sets)
         sharing = list(by_reach.values())
         links: networkx.Graph[object] = networkx.Graph(
             [(index, node_set) for index, node_sets in enumerate(by_reach) for node_set in node_sets]

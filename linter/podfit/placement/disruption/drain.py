@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from podfit.model.grouping import grouped
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.labels.taints import CORDON_KEY, Taint
 from podfit.model.verdict import YES
@@ -96,12 +97,10 @@ def _likeliest(bound: Bound, constraints: Constraints, caps: dict[Supply, int]) 
     """The bounded node sets whose loss would hurt most: the largest in each domain, then the largest overall."""
     terms = constraints.apart + constraints.together + constraints.spreads
     keys = sorted({term.topology_key for term in terms} - {HOSTNAME})
-    alike: dict[object, list[Supply]] = {}
     largest = sorted(
         (supply for supply in caps if supply.node_set.maximum is not None), key=lambda supply: -caps[supply]
     )
-    for supply in largest:
-        alike.setdefault(tuple(bound.domains(supply, key) for key in keys), []).append(supply)
+    alike = grouped(largest, lambda supply: tuple(bound.domains(supply, key) for key in keys))
     firsts = [supplies[0] for supplies in sorted(alike.values(), key=len)]
     tried = set(list(dict.fromkeys(firsts + largest))[:_MOST_NODE_SETS_TRIED])
     return [supply for supply in largest if supply in tried]

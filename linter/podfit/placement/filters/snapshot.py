@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from podfit.model.grouping import grouped
 from podfit.model.pods import HostPort, PodTerm, Spread
 from podfit.model.verdict import NO, YES
 from podfit.model.workloads import Workload
@@ -123,13 +124,11 @@ class ClusterSnapshot:
         self.nodes: list[Node] = []
         self.term_counts: list[TopologyCounts] = []
         self._checks = {revision: _Checks() for revision in revisions}
-        self._revisions_of: dict[Workload, list[PodRevision]] = {}
+        self._revisions_of = grouped(self._checks, lambda revision: revision.workload)
         self._suits: dict[tuple[Workload, NodeSet], bool] = {}
         self._representatives: dict[Workload, Workload] = {}
         self._first_with: dict[Hashable, Workload] = {}
         self._topologies: dict[Hashable, _Topology] = {}
-        for revision in self._checks:
-            self._revisions_of.setdefault(revision.workload, []).append(revision)
         for revision in self._checks:
             self._link(revision)
         self.resources = sorted({name for workload in self._revisions_of for name in workload.pod.requests})

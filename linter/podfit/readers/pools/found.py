@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from podfit.model.doubts import Cause, Doubt, more_nodes
+from podfit.model.grouping import grouped
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
@@ -81,10 +82,7 @@ class Siblings:
     """Finds the object that a pool refers to by name."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self._by_name: dict[tuple[str, str], list[Document]] = {}
-        for document in documents:
-            name = str(Field.of(document).at("metadata", "name").text())
-            self._by_name.setdefault((document.kind, name), []).append(document)
+        self._by_name = grouped(documents, lambda each: (each.kind, str(Field.of(each).at("metadata", "name").text())))
 
     def find(self, kind: object, name: object, near: Document) -> Document | None:
         return closest(self._by_name.get((str(kind), str(name)), ()), near)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from podfit.model.grouping import grouped
 from podfit.model.labels.keys import REGION, ZONE
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, GI, MEMORY
@@ -34,11 +35,8 @@ _PROVIDER_FIELDS = known_fields(
 
 def read(documents: Sequence[Document]) -> Found:
     found = Found()
-    autoscalers: dict[str, list[Document]] = {}
-    for document in documents:
-        if document.kind == "MachineAutoscaler":
-            target = Field.of(document).at("spec", "scaleTargetRef", "name")
-            autoscalers.setdefault(str(target.text()), []).append(document)
+    scalers = (document for document in documents if document.kind == "MachineAutoscaler")
+    autoscalers = grouped(scalers, lambda each: str(Field.of(each).at("spec", "scaleTargetRef", "name").text()))
     for document in documents:
         if document.kind != "MachineAutoscaler":
             metadata = Field.of(document)["metadata"]

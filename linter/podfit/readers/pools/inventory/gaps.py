@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from podfit.model.doubts import Cause, Doubt, more_nodes
+from podfit.model.grouping import grouped
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import listed
 from podfit.readers.fields import Field
@@ -81,10 +82,7 @@ def set_aside_fixtures(found: Found, *, has_other_pools: bool) -> list[str]:
 
 
 def signs_of_several(found: Found, pools: Sequence[Pool]) -> Iterator[str]:
-    by_kind: dict[str, list[ClusterClaim]] = {}
-    for claim in found.clusters:
-        by_kind.setdefault(claim.kind, []).append(claim)
-    for kind, claims in sorted(by_kind.items()):
+    for kind, claims in sorted(grouped(found.clusters, lambda claim: claim.kind).items()):
         distinct = _distinct(claims)
         if len(distinct) > 1:
             names = (

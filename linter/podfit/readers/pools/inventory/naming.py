@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from podfit.model.grouping import grouped
 from podfit.model.pools import Pool
 
 _EXTENSION = re.compile(r"\.(?:ya?ml|json|tf|tofu)$")
@@ -12,10 +13,8 @@ _EXTENSION = re.compile(r"\.(?:ya?ml|json|tf|tofu)$")
 
 def named_apart(pools: Sequence[Pool]) -> Iterator[Pool]:
     """`Kind/name` where the kinds differ, and `name@place` where they do not."""
-    by_name: dict[str, dict[str, list[Pool]]] = {}
-    for pool in pools:
-        by_name.setdefault(pool.meta.name, {}).setdefault(pool.meta.kind, []).append(pool)
-    for name, by_kind in by_name.items():
+    for name, called in grouped(pools, lambda pool: pool.meta.name).items():
+        by_kind = grouped(called, lambda pool: pool.meta.kind)
         for kind, namesakes in by_kind.items():
             stem = f"{kind}/{name}" if len(by_kind) > 1 else name
             if len(namesakes) > 1:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from podfit.model.grouping import grouped
 from podfit.model.reporting.wording import listed
 from podfit.sources.documents import Document
 from podfit.sources.terraform.catalog import CLUSTERS, TERRAFORM_API
@@ -36,11 +37,9 @@ def _is_terraform(document: Document) -> bool:
 
 
 def _by_root(documents: Sequence[Document]) -> dict[str, list[Document]]:
-    by_root: dict[str, list[Document]] = {}
-    for document in filter(_is_terraform, documents):
-        if document.kind in CLUSTERS and document.data["values"].get("create") is not False:
-            by_root.setdefault(document.unit.name, []).append(document)
-    return by_root
+    clusters = (each for each in documents if _is_terraform(each) and each.kind in CLUSTERS)
+    created = (each for each in clusters if each.data["values"].get("create") is not False)
+    return grouped(created, lambda each: each.unit.name)
 
 
 def _address(cluster: Document) -> str:
