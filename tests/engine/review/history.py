@@ -28,6 +28,7 @@ managedNodeGroups:
       team: money
       tier: payments
 """
+PAYMENTS = POOLS[POOLS.index("  - name: payments") :]
 TAINT = "    taints:\n      - {key: dedicated, value: payments, effect: NoSchedule}\n"
 PINNED = "nodeSelector: {tier: payments}"
 CHECKOUT = workload("checkout", PINNED, LIMITS, "replicas: 3")
