@@ -30,6 +30,8 @@ class Unit(NamedTuple):
     """Rendered units that define the same object are alternatives to each other."""
     doubt: Doubt | None = None
     """Set when other values could change its objects."""
+    installed_by: str = ""
+    """For a release, the overlay or Terraform root that installs it. They deploy together."""
 
 
 @dataclass(frozen=True, eq=False)

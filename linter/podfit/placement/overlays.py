@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 
 from podfit.model.doubts import Doubt
 from podfit.model.grouping import grouped
-from podfit.model.meta import Meta
+from podfit.model.meta import Meta, Unit
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS
 from podfit.model.reporting.wording import listed
@@ -29,12 +29,13 @@ T = TypeVar("T", bound=HasMeta)
 
 class Overlays:
     def __init__(self, pools: Sequence[Pool] = (), others: Iterable[HasMeta] = ()) -> None:
-        """Two rendered units that both define one of these objects are alternatives."""
+        """Two rendered units that both define one of these objects are alternatives, unless installed together."""
         rendered = _by_id(item for item in (*pools, *others) if item.meta.unit.rendered)
         alternatives: dict[str, set[str]] = {}
-        for units in {frozenset(item.meta.unit.name for item in versions) for versions in rendered}:
-            for unit in units:
-                alternatives.setdefault(unit, set()).update(units - {unit})
+        for units in {frozenset(_with_installer(item.meta.unit) for item in versions) for versions in rendered}:
+            for unit, installer in units:
+                rivals = (other for other, its_installer in units if other != unit and its_installer != installer)
+                alternatives.setdefault(unit, set()).update(rivals)
         self._alternatives = {unit: frozenset(others) for unit, others in alternatives.items()}
         self._pools = _by_id(pools)
         self._redefines_pools = len(self._pools) < len(pools)
@@ -137,6 +138,10 @@ def same_namespace(one: Meta, other: Meta) -> Verdict:
 
 def _by_id(items: Iterable[T]) -> list[list[T]]:
     return list(grouped(items, lambda item: item.meta.id).values())
+
+
+def _with_installer(unit: Unit) -> tuple[str, str]:
+    return unit.name, unit.installed_by or unit.name
 
 
 def _stage(unit: str) -> str:

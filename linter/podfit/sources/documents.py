@@ -63,6 +63,8 @@ class Job:
     """The Flux or Argo CD object that asks for it."""
     variant: str = field(default="", compare=False)
     """The environment that it is for, where the run covers several. It is added to the unit's name."""
+    installed_by: str = field(default="", compare=False)
+    """The unit that installs it, in the cluster of that unit's own objects."""
 
     def unit_name(self, name_of: Callable[[str], str]) -> str:
         return name_of(self.path)

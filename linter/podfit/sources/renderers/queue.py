@@ -156,4 +156,12 @@ class RenderQueue:
         self._unit_names[name] += 1
         name += f" #{self._unit_names[name]}" if self._unit_names[name] > 1 else ""
         doubt = job.doubt or (job.deployer.unit.doubt if job.deployer else None)
-        return Unit(name, True, doubt)
+        return Unit(name, True, doubt, _installer_of(job))
+
+
+def _installer_of(job: Job) -> str:
+    """Argo CD's Applications have none: one overlay often holds those of several clusters."""
+    deployer = job.deployer
+    if deployer and deployer.kind == "HelmRelease" and deployer.unit.rendered and not destination_of(deployer):
+        return deployer.unit.name
+    return job.installed_by

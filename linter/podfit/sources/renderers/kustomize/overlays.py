@@ -48,7 +48,7 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
             unit = unit._replace(doubt=other_values(f"{tree.name(job.path)} was built in part: {lack}."))
         if part.file not in closure.fetched:
             releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
-            rendered.jobs += (replace(each, variant=job.variant) for each in releases)
+            rendered.jobs += (replace(each, variant=job.variant, installed_by=unit.name) for each in releases)
     try:
         objects, doubt = _build(tree, job, closure)
         unit = unit._replace(doubt=unit.doubt or other_values(doubt))

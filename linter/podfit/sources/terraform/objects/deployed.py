@@ -91,6 +91,8 @@ class DeployedObjects:
             doubt = f"{self._name} creates {clusters} clusters, and podfit cannot tell which one this is deployed to."
             self._loaded.documents = [replace(each, unit=self._unit(doubt)) for each in self._loaded.documents]
             self._loaded.jobs = [replace(job, doubt=other_values(doubt)) for job in self._loaded.jobs]
+        else:
+            self._loaded.jobs = [replace(job, installed_by=self._name) for job in self._loaded.jobs]
 
     def _add(self, waiting: _Waiting, arguments: dict[str, Any], ref: Ref) -> None:
         block, copy, doubt = waiting
