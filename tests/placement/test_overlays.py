@@ -44,3 +44,22 @@ def test_a_release_is_no_alternative_to_what_installs_it(installer):
     require("helm")
     require("kustomize")
     assert results_of(CHART | installer, "pdb-selects-nothing") == []
+
+
+CLAIM = """\
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}
+"""
+
+
+@pytest.mark.parametrize(("other", "levels"), [("ReadWriteOnce", ["warning"]), ("ReadWriteMany", [])])
+def test_equal_copies_of_a_claim_leave_nothing_in_doubt(other, levels):
+    files = {
+        "nodes.yaml": f"{node('a')}---\n{node('b')}",
+        "web.yaml": workload("web", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", LIMITS),
+        "east/claim.yaml": CLAIM % "ReadWriteOnce",
+        "west/claim.yaml": CLAIM % other,
+    }
+    assert [str(each.severity) for each in results_of(files, "volume-conflict")] == levels

@@ -4,10 +4,9 @@ An object sees the definitions of its own overlay. Where that leaves a choice, t
 because no file says which is deployed.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Protocol, TypeVar
+from dataclasses import fields, replace
+from typing import Any, Protocol, TypeVar
 
 from podfit.model.doubts import Doubt
 from podfit.model.grouping import grouped
@@ -56,17 +55,17 @@ class Overlays:
         return [item for versions in definitions for item in _nearest(viewer, versions)]
 
     def only(self, viewer: Meta, candidates: Iterable[T]) -> T | None:
-        """The one cluster-wide object that a name refers to; None if there is none, or several."""
+        """The one cluster-wide object that a name refers to; None if there is none, or several that differ."""
         found = self.visible(viewer, candidates)
-        return found[0] if len(found) == 1 else None
+        return found[0] if found and _are_copies(found) else None
 
     def in_namespace_of(self, viewer: Meta, candidates: Iterable[T]) -> list[tuple[T, Verdict]]:
         """Those that are, or may be, in the viewer's namespace."""
         found = self.visible(viewer, (item for item in candidates if same_namespace(viewer, item.meta) is not NO))
         if len(found) <= 1:
             return [(item, YES) for item in found]
-        versions = Counter(item.meta.id for item in found)
-        return [(item, same_namespace(viewer, item.meta) if versions[item.meta.id] == 1 else UNKNOWN) for item in found]
+        settled = {versions[0].meta.id for versions in _by_id(found) if _are_copies(versions)}
+        return [(item, same_namespace(viewer, item.meta) if item.meta.id in settled else UNKNOWN) for item in found]
 
     def hidden_pools(self, viewer: Meta) -> frozenset[Pool]:
         """The pools of excluded overlays, and the other definitions of a pool that the viewer's own unit defines."""
@@ -138,6 +137,16 @@ def same_namespace(one: Meta, other: Meta) -> Verdict:
 
 def _by_id(items: Iterable[T]) -> list[list[T]]:
     return list(grouped(items, lambda item: item.meta.id).values())
+
+
+def _are_copies(versions: Sequence[HasMeta]) -> bool:
+    """Whether it makes no difference which of them is deployed."""
+    return all(_content(item) == _content(versions[0]) for item in versions[1:])
+
+
+def _content(item: Any) -> list[object]:
+    stated = (getattr(item, each.name) for each in fields(item) if each.compare and each.name != "meta")
+    return [item.meta.id, item.meta.labels, item.meta.annotations, *stated]
 
 
 def _with_installer(unit: Unit) -> tuple[str, str]:
