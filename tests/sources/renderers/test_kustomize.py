@@ -239,6 +239,30 @@ def test_a_local_chart_under_helm_charts_is_rendered(tmp_path):
     assert (document.data["spec"]["replicas"], place(document, "spec", "replicas")) == (4, "kustomization.yaml:5")
 
 
+@pytest.mark.parametrize(
+    ("entry", "outer", "beside", "in_doubt"),
+    [
+        ("", "", "", False),
+        ("", "namespace: shop", "", False),
+        ("", "", "namePrefix: a-", False),
+        ("", "replicas: [{name: web, count: 3}]", "", True),
+        ("", "patches: [{path: pool.yaml}]", "", True),
+        ("namespace: other", "namespace: shop", "", True),
+        ("valuesFile: absent.yaml", "", "", True),
+    ],
+)
+def test_a_listed_chart_is_in_doubt_only_if_the_build_may_change_it(tmp_path, entry, outer, beside, in_doubt):
+    files = chart("app/charts/web") | {
+        "app/kustomization.yaml": f"helmCharts: [{{name: web, {entry}}}]",
+        "other/kustomization.yaml": f"resources: [api.yaml]\n{beside}",
+        "other/api.yaml": deployment("api"),
+        "prod/kustomization.yaml": f"resources: [../app, ../other]\n{outer}",
+        "prod/pool.yaml": patch(),
+    }
+    (document,) = (each for each in of_kind(loaded(tmp_path, files)) if each.from_chart)
+    assert bool(document.unit.doubt) is in_doubt
+
+
 @pytest.mark.parametrize(("script", "reason"), [("sleep 30", "did not finish in"), ("exec yes", "wrote more than")])
 def test_a_renderer_is_stopped_at_its_limits(tmp_path, stand_in, monkeypatch, script, reason):
     monkeypatch.setattr(limits, "RENDER_SECONDS", 0.2 if "sleep" in script else 30)

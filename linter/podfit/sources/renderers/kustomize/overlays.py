@@ -34,6 +34,10 @@ from podfit.sources.yaml.positions import YamlOrigin
 _ORIGIN = "config.kubernetes.io/origin"
 _ORIGIN_PATH = re.compile(r"""^(?:path|configuredIn): ["']?(.*?)["']?$""", re.MULTILINE)
 _MERGE_KEYS = "podfit-merge-keys.json"
+_EDITING_FIELDS = (
+    *("patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "vars", "transformers", "replicas"),
+    *("namePrefix", "nameSuffix", "labels", "commonLabels", "commonAnnotations"),
+)
 _STAND_IN = re.compile(r"\$[{(A-Z]|\{\{|invalid map key")
 
 
@@ -47,7 +51,8 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
             lack = next(iter(part.unapplied), "a remote component is not downloaded")
             unit = unit._replace(doubt=other_values(f"{tree.name(job.path)} was built in part: {lack}."))
         if part.file not in closure.fetched:
-            releases = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
+            listed = (_release(tree, part, chart, namespace or job.namespace) for chart in part.charts)
+            releases = (replace(each, doubt=_doubt_on(each, part, closure) or unit.doubt) for each in listed)
             rendered.jobs += (replace(each, variant=job.variant, installed_by=unit.name) for each in releases)
     try:
         objects, doubt = _build(tree, job, closure)
@@ -146,9 +151,18 @@ def _release(tree: Tree, part: Kustomization, chart: Layer, namespace: str | Non
         api_versions=tuple(map(str, list_at(chart.data, "apiVersions"))),
         no_hooks=chart.data.get("skipHooks") is True,
         has_all_values=has_all_values,
-        doubt=other_values("The overlay's patches are not applied to a chart under helmCharts."),
         uses=tuple(files),
     )
+
+
+def _doubt_on(release: Release, part: Kustomization, closure: Closure) -> Doubt | None:
+    """The chart that `part` lists is rendered apart from the build, so what the build does to it is missed."""
+    for each in closure.parts:
+        is_moved = text_at(each.data, "namespace") not in ("", release.namespace)
+        edits = each.unapplied or each.lacks_changes or any(map(each.data.get, _EDITING_FIELDS))
+        if part.file in closure.scopes[each.file] and (is_moved or edits):
+            return other_values("The overlay's patches are not applied to a chart under helmCharts.")
+    return None if release.has_all_values else other_values(f"Some values of {release.name} could not be read.")
 
 
 def _documents(tree: Tree, closure: Closure, objects: Iterable[Output], unit: Unit) -> Iterator[Document]:
