@@ -107,6 +107,13 @@ _HELPER = re.compile(
     r"|firehose|monitoring|ingress|autoscaler|csi|backup|cert-manager|dashboards?|postgres|postgresql|mysql"
     r"|database|storage|data|application)(?![a-z])|/modules/karpenter"
 )
+_OTHER_SERVICE = re.compile(
+    r"terraform-(?:aws|google)-modules/|(?<![a-z])(?:avm-res|cloudwatch|log|alarms?|s3|bucket|sqs|sns|pubsub|ecr|efs"
+    r"|route53|[aen]lb|waf|lambda|dynamodb|security.groups?|sg|firewall|subnets?|vault|polic(?:y|ies)|labels?|tags)"
+    r"(?![a-z])"
+)
+"""A source that says what it makes, so the label of its call does not. Some publishers name each module for that."""
+_MACHINES = re.compile(r"autoscaling|ec2|instance|compute|container|machine|(?<![a-z])(?:vm|asg|mig)(?![a-z])")
 
 
 def declares_pools(text: str) -> bool:
@@ -164,7 +171,9 @@ def may_define_pools(source: str, name: str, arguments: set[str]) -> bool:
     """For a module that is not at hand and is none of `MODULES`."""
     if any(map(POOL_ARGUMENT.fullmatch, arguments)):
         return True
-    return bool(_CLUSTER_LIKE.search(f"{_path_of(source)} {name.lower()}")) and not is_helper(source)
+    path = _path_of(source)
+    label = "" if _OTHER_SERVICE.search(path) and not _MACHINES.search(path) else name.lower()
+    return bool(_CLUSTER_LIKE.search(f"{path} {label}")) and not is_helper(source)
 
 
 def is_helper(source: str) -> bool:
