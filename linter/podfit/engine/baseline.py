@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from podfit.engine.baseline_scope import Scope
+from podfit.model.grouping import grouped
 from podfit.model.location import Ref, Span
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
@@ -108,13 +109,11 @@ def _identity(entry: Entry) -> object:
 
 def apply_baseline(path: Path, report: Report) -> Report:
     """Leaves out what the baseline has, unless it has become graver or worse. One entry excuses one result."""
-    accepted: dict[object, list[Entry]] = defaultdict(list)
     entries = _read_entries(path)
-    for entry in entries:
-        accepted[_identity(entry)].append(entry)
+    accepted = grouped(entries, _identity)
     excused = set()
     for result in sorted(report.results, key=lambda result: -result.severity):
-        unused = accepted[_identity(_entry(result, report))]
+        unused = accepted.get(_identity(_entry(result, report)), [])
         if fitting := [entry for entry in unused if _excuses(entry, result)]:
             unused.remove(max(fitting, key=_level))
             excused.add(id(result))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from podfit.engine.fixes.fixed_files import FileChange, Files, write_changes
+from podfit.model.grouping import grouped
 from podfit.model.location import KeyPath
 from podfit.model.reporting.findings import Edit, Severity
 from podfit.model.reporting.results import Report, Result
@@ -171,10 +172,7 @@ class _Round:
             self.keep_what_works(group[len(group) // 2 :])
 
     def _edited(self, offers: Sequence[_Offer]) -> dict[str, bytes]:
-        by_file: dict[str, list[Edit]] = {}
-        for offer in offers:
-            for edit in offer.edits:
-                by_file.setdefault(edit.ref.origin.file, []).append(edit)
+        by_file = grouped((edit for offer in offers for edit in offer.edits), lambda edit: edit.ref.origin.file)
         return self._before | {
             name: apply_edits(self._before.get(name) or self._files.read(name), edits)
             for name, edits in by_file.items()

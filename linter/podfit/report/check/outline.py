@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from podfit.model.grouping import grouped
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
 from podfit.model.reporting.wording import listed
@@ -83,9 +84,7 @@ def outline(report: Report, *, notes: bool) -> list[Block]:
 
 def _once_for_all_clusters(results: Sequence[Result]) -> list[Result]:
     """Clusters that share a file share its faults. The result that is kept names them all as its cluster."""
-    alike: dict[object, list[Result]] = defaultdict(list)
-    for result in results:
-        alike[result.rule, result.severity, result.place, result.finding.message].append(result)
+    alike = grouped(results, lambda result: (result.rule, result.severity, result.place, result.finding.message))
     return [
         replace(group[0], cluster=listed(dict.fromkeys(each.cluster for each in group))) for group in alike.values()
     ]
@@ -97,10 +96,7 @@ def _shared_cause(result: Result) -> object:
 
 def _with_repeats_folded(blocks: Sequence[Block], repetitive: set[str]) -> list[Block]:
     """A rule's many findings go under the first of them."""
-    by_rule: dict[tuple[str, Severity], list[Block]] = defaultdict(list)
-    for block in blocks:
-        if not block.sections:
-            by_rule[block.lead.rule, block.lead.severity].append(block)
+    by_rule = grouped((each for each in blocks if not each.sections), lambda each: (each.lead.rule, each.lead.severity))
     swaps: dict[int, Block | None] = {}
     for (rule, severity), (first, *rest) in by_rule.items():
         summed_up = rule in repetitive and severity is Severity.WARNING

@@ -1,8 +1,9 @@
 """What a run's last lines say: totals, changes of reach, and coverage. Plain text, for each format to escape."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from podfit.model.grouping import grouped
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Coverage, Report
 from podfit.model.reporting.wording import counted, listed
@@ -79,10 +80,8 @@ def _by_reason(entries: Iterable[tuple[str, str]], whole: bool) -> list[str]:
     """A line for each reason; or if that is a lot to read, one example of each of the commonest kinds."""
     distinct = list(dict.fromkeys(entries))
     in_full = whole or len(distinct) <= _MOST_REASONS
-    groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for reason, name in distinct:
-        # Reasons of one kind differ in the names that they start with, and end alike.
-        groups[reason if in_full else " ".join(reason.split()[-_ENDING_WORDS:])].append((reason, name))
+    # Reasons of one kind differ in the names that they start with, and end alike.
+    groups = grouped(distinct, lambda entry: entry[0] if in_full else " ".join(entry[0].split()[-_ENDING_WORDS:]))
     commonest = sorted(groups.values(), key=lambda group: (-len(group), group[0]))
     if in_full:
         return [f"{listed((name for _, name in group), len(group))}: {group[0][0]}" for group in commonest]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from podfit.model.grouping import grouped
 from podfit.model.location import Span
 from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Place
@@ -29,9 +30,7 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
     places = [place for place in dict.fromkeys((primary, *related)) if place.span.file]
     margin = paint(f"{'':{gutter}} |", "frame")
     # A file of another repository has no text here, and may have the name of one that has.
-    by_file: dict[tuple[str, bool], list[Place]] = {}
-    for place in places:
-        by_file.setdefault((place.span.file, any(excerpt(place.span))), []).append(place)
+    by_file = grouped(places, lambda place: (place.span.file, any(excerpt(place.span))))
     for (_, has_text), in_file in by_file.items():
         # rustc marks a further file with `:::`, which a CI runner could take for a command.
         yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"

@@ -1,10 +1,11 @@
 """The boxes and arrows that the DOT and Mermaid formats draw."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from podfit.engine.project import Project
+from podfit.model.grouping import grouped
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import UNKNOWN, YES
@@ -92,10 +93,7 @@ def _diagram(prefix: str, graph: Graph) -> Diagram:
 
 
 def _fold(likeness: Mapping[T, Hashable]) -> list[list[T]]:
-    groups: dict[Hashable, list[T]] = {}
-    for item, key in likeness.items():
-        groups.setdefault(key if len(likeness) > _MOST_UNFOLDED else item, []).append(item)
-    return list(groups.values())
+    return list(grouped(likeness, lambda item: likeness[item] if len(likeness) > _MOST_UNFOLDED else item).values())
 
 
 def _workload_box(box_id: str, graph: Graph, group: Sequence[Workload]) -> Box:
@@ -111,15 +109,14 @@ def _workload_box(box_id: str, graph: Graph, group: Sequence[Workload]) -> Box:
 
 def _pool_lines(group: Sequence[Pool]) -> tuple[str, ...]:
     if len(group) > 1:
-        return _folded((pool.name for pool in group), "pool")
+        return _folded([pool.name for pool in group], "pool")
     pool = group[0]
     bought = [listed(sorted(pool.capacity_types), joiner="or")] if pool.capacity_types else []
     return (_line(str(pool)), *bought, *_few([f"taint {taint}" for taint in pool.taints]))
 
 
-def _folded(names: Iterable[str], noun: str) -> tuple[str, ...]:
-    every = list(names)
-    return (counted(len(every), noun), *_few(every))
+def _folded(names: list[str], noun: str) -> tuple[str, ...]:
+    return (counted(len(names), noun), *_few(names))
 
 
 def _few(lines: list[str]) -> list[str]:

@@ -6,8 +6,10 @@ room for each. So the reasons are worked out once for all whose requests play no
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
+from podfit.model.grouping import grouped
 from podfit.model.location import Ref
 from podfit.model.pools import Pool
 from podfit.model.quantity import PODS, peak
@@ -39,9 +41,7 @@ _LANDS = Cell(YES)
 
 def matrix_of(graph: Graph) -> dict[Workload, Row]:
     """Sorted by namespace and name."""
-    families: dict[Hashable, list[Workload]] = {}
-    for workload in graph.workloads:
-        families.setdefault(_constraints(graph, workload), []).append(workload)
+    families = grouped(graph.workloads, lambda workload: _constraints(graph, workload))
     rows = {workload: row for members in families.values() for workload, row in _Family(graph, members).rows().items()}
     return {workload: rows[workload] for workload in sorted(graph.workloads, key=lambda item: item.meta.id.sort_key)}
 
@@ -75,7 +75,7 @@ class _Family:
     def __init__(self, graph: Graph, members: Sequence[Workload]) -> None:
         self._graph, self._first = graph, members[0]
         self._members = tuple(sorted(members, key=lambda member: tuple(member.pod.requests.values())))
-        self._stand_ins: dict[tuple[Workload, ...], Workload] = {}
+        self._largest = cache(self._stand_in)
 
     def rows(self) -> dict[Workload, Row]:
         graph, first = self._graph, self._first
@@ -117,14 +117,12 @@ class _Family:
         middle = len(members) // 2
         return self._explain(members[:middle], pool) + self._explain(members[middle:], pool)
 
-    def _largest(self, members: tuple[Workload, ...]) -> Workload:
+    def _stand_in(self, members: tuple[Workload, ...]) -> Workload:
         """The first workload, asking for the most that any of these does."""
-        if members not in self._stand_ins:
-            most = peak(member.pod.requests for member in members)
-            del most[PODS]
-            pod = replace(self._first.pod, pod_requests=most, pod_limits={}, overhead={}, containers=())
-            self._stand_ins[members] = replace(self._first, pod=pod)
-        return self._stand_ins[members]
+        most = peak(member.pod.requests for member in members)
+        del most[PODS]
+        pod = replace(self._first.pod, pod_requests=most, pod_limits={}, overhead={}, containers=())
+        return replace(self._first, pod=pod)
 
 
 def _reasons(blockers: dict[NodeSet, list[Blocker]]) -> tuple[Reason, ...]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import mode
 from typing import Any
 
 from podfit.sources.yaml.positions import Node
@@ -40,8 +41,8 @@ class Style:
                 value = node.children[name]
                 if value.children and not (value.style or value.shared):
                     (steps if value.is_mapping else dashes).append(value.start.column - key.start.column)
-        step = _commonest(steps, 2)
-        return Style(is_json, step, _commonest(dashes, step), _commonest(quotes, '"'))
+        step = mode(steps or [2])
+        return Style(is_json, step, mode(dashes or [step]), mode(quotes or ['"']))
 
     def inline(self, value: Any, *, quote: str = "", in_flow: bool = False) -> str:
         """On one line. `quote` is that of the string that it replaces."""
@@ -89,7 +90,3 @@ def _sample(root: Node) -> Iterator[Node]:
         if waiting:
             yield (node := waiting.pop())
             waiting += () if node.shared else node.children.values()
-
-
-def _commonest(seen: list[Any], default: Any) -> Any:
-    return max(dict.fromkeys(seen), key=seen.count, default=default)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from podfit.model.grouping import grouped
 from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.sources.remote.addresses import Address, ChartAddress, GitAddress
 from podfit.sources.remote.allowed import ANYWHERE, Allowed
@@ -66,9 +67,7 @@ def _download_all(
     store: Store, addresses: Sequence[Address], allowed: Allowed, on_progress: Callable[[int, int], None]
 ) -> None:
     # Many folders of one revision are one download.
-    alike: dict[Address, list[Address]] = {}
-    for each in addresses:
-        alike.setdefault(replace(each, path="") if isinstance(each, GitAddress) else each, []).append(each)
+    alike = grouped(addresses, lambda each: replace(each, path="") if isinstance(each, GitAddress) else each)
     total = len(store.attempts) + len(addresses)
     on_progress(len(store.attempts), total)
     with tempfile.TemporaryDirectory(prefix="podfit-") as scratch, ThreadPoolExecutor(_AT_ONCE) as pool:

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 from podfit.model.doubts import Doubt, other_values, unread_input
+from podfit.model.grouping import grouped
 from podfit.model.location import Ref, ref_at
 from podfit.model.meta import Unit
 from podfit.model.reporting.findings import Finding
@@ -166,14 +168,14 @@ def _doubt_on(release: Release, part: Kustomization, closure: Closure) -> Doubt 
 
 
 def _documents(tree: Tree, closure: Closure, objects: Iterable[Output], unit: Unit) -> Iterator[Document]:
-    top, sources = closure.parts[-1], _SourceObjects(tree, closure)
+    top, resources, objects_in = closure.parts[-1], set(closure.resources), cache(partial(_objects_in, tree))
     # These copy values about, so the file that seems to hold a value may not be its source.
     editable = not any(part.data.get(key) for part in closure.parts for key in ("replacements", "vars", "transformers"))
     for built, _ in objects:
         data, origin = without_annotation(built, _ORIGIN)
         stated = _ORIGIN_PATH.search(origin)
         file = os.path.normpath(os.path.join(top.folder, stated[1])) if stated else top.file
-        base = sources.base(file, data)
+        base = _base(tree, closure, file, _closest(objects_in(file), data) if file in resources else None)
         first_name = written_at(base.data, "metadata", "name") or written_at(data, "metadata", "name")
         layers = [base, *_layers(closure, file, data, first_name)]
         yield Document(data, Ref(LayeredOrigin(data, layers, editable=editable)), unit)
@@ -188,26 +190,18 @@ def _is_worth_building(job: Overlay, closure: Closure) -> bool:
     return is_flux and (generates or any("kind: ConfigMap" in text for text in closure.texts))
 
 
-class _SourceObjects:
-    """Finds the object in a resource file that a built one came from."""
+def _objects_in(tree: Tree, file: str) -> dict[tuple[str, str], list[Document]]:
+    return grouped(tree.plain.load(file).documents, lambda each: (each.kind, written_at(each.data, "metadata", "name")))
 
-    def __init__(self, tree: Tree, closure: Closure) -> None:
-        self.tree, self.closure, self.resources = tree, closure, set(closure.resources)
-        self._by_file: dict[str, dict[tuple[str, str], list[Document]]] = {}
 
-    def base(self, file: str, data: dict[Any, Any]) -> Layer:
-        if file in self.resources:
-            if file not in self._by_file:
-                self._by_file[file] = {}
-                for document in self.tree.plain.load(file).documents:
-                    key = document.kind, written_at(document.data, "metadata", "name")
-                    self._by_file[file].setdefault(key, []).append(document)
-            if found := _closest(self._by_file[file], data):
-                return _in_repository(self.closure, file, Layer(found.data, found.ref))
-        elif file not in self.closure.scopes:
-            file = self.closure.parts[-1].file
-        whole = Ref(YamlOrigin(self.tree.name(file), self.tree.plain.read(file).text, editable=False))
-        return _in_repository(self.closure, file, Layer(None, whole))
+def _base(tree: Tree, closure: Closure, file: str, source: Document | None) -> Layer:
+    """The object in a resource file that a built one came from, or failing that a whole file."""
+    if source:
+        return _in_repository(closure, file, Layer(source.data, source.ref))
+    if file not in closure.scopes and file not in closure.resources:
+        file = closure.parts[-1].file
+    whole = Ref(YamlOrigin(tree.name(file), tree.plain.read(file).text, editable=False))
+    return _in_repository(closure, file, Layer(None, whole))
 
 
 def _in_repository(closure: Closure, file: str, layer: Layer) -> Layer:

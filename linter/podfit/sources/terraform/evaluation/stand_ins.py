@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from podfit.model.verdict import Text, Unknown
+from podfit.sources.renderers.shapes import with_leaves
 
 UNKNOWN_MARK = "\ue0ff"
 """Text that holds it comes back from evaluation as `Unknown`."""
@@ -22,13 +23,7 @@ def stand_in(unknown: object) -> str:
 
 
 def with_unknowns_replaced(data: Any, replace: Callable[[Unknown], object]) -> Any:
-    if isinstance(data, dict):
-        return {
-            with_unknowns_replaced(key, replace): with_unknowns_replaced(item, replace) for key, item in data.items()
-        }
-    if isinstance(data, list):
-        return [with_unknowns_replaced(item, replace) for item in data]
-    return replace(data) if isinstance(data, Unknown) else data
+    return with_leaves(data, lambda leaf: replace(leaf) if isinstance(leaf, Unknown) else leaf)
 
 
 def encode_partly_known(data: object) -> str | None:
