@@ -1,6 +1,6 @@
 """Lines of text that may have one coloured word, and tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from podfit.report.escaping import for_terminal
@@ -31,19 +31,22 @@ def heading(text: str) -> list[Line]:
     return [Line(""), Line(text, style="strong")]
 
 
-def folded(items: Sequence[T], whole: bool, most: int = MOST) -> tuple[Sequence[T], int]:
-    """Those to show, and how many are not."""
-    return (items, 0) if whole or len(items) <= most else (items[:most], len(items) - most)
+def folded(
+    items: Sequence[T], show: Callable[[T], Iterable[Line]], whole: bool, most: int = MOST, indent: str = "  "
+) -> Iterator[Line]:
+    """The lines of the first few, then how many are not shown."""
+    for item in items if whole else items[:most]:
+        yield from show(item)
+    if not whole and len(items) > most:
+        yield Line(f"{indent}and {len(items) - most} more; --all shows them")
 
 
-def more(hidden: int, indent: str = "  ") -> list[Line]:
-    return [Line(f"{indent}and {hidden} more; --all shows them")] if hidden else []
+def bullets(texts: Sequence[str], whole: bool, most: int = MOST, indent: str = "  ") -> Iterator[Line]:
+    return folded(texts, lambda text: [Line(indent + text)], whole, most, indent)
 
 
-def table(titles: Sequence[str], rows: Sequence[Sequence[str]], whole: bool) -> Iterator[Line]:
-    shown, hidden = folded(rows, whole, 3 * MOST)
-    cells = [[for_terminal(cell) for cell in row] for row in (titles, *shown)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield Line("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)))
-    yield from more(hidden)
+def table(titles: Sequence[str], rows: Sequence[Sequence[str]], whole: bool, most: int = 3 * MOST) -> Iterator[Line]:
+    """Only the rows that are shown count toward a column's width."""
+    cells = [[for_terminal(cell) for cell in row] for row in (titles, *rows)]
+    widths = [max(map(len, column)) for column in zip(*(cells if whole else cells[: most + 1]), strict=True)]
+    return bullets(["  ".join(map(str.ljust, row, widths)) for row in cells], whole, most + 1)

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
+from podfit.model.grouping import grouped
 from podfit.model.quantity import Resources, format_resources
+from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.report.check.details import position
 from podfit.report.simulation import NOTICE, workloads
-from podfit.report.simulation.layout import Line, folded, heading, more, table
+from podfit.report.simulation.layout import Line, bullets, folded, heading, table
 from podfit.simulation.drills import DrillResult
-from podfit.simulation.results.outcome import AT_ONCE, NodeOutcome, Outcome, PoolOutcome, Status
+from podfit.simulation.results.outcome import AT_ONCE, NodeOutcome, Outcome, PoolOutcome, Stall, Status
 from podfit.simulation.simulator import Simulator
 
 _MOST_NODES = 10
@@ -44,7 +46,8 @@ def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
         yield from _survival(rehearsal.losses, whole)
     else:
         yield from workloads.section(outcome, whole)
-        yield from _stalls(outcome, whole)
+        yield from heading("Drains") if outcome.stalls else ()
+        yield from folded(outcome.stalls, _stall, whole)
         yield from _placeholders(simulator, outcome, whole)
         yield from _pools(outcome, whole)
     yield from _caveats(simulator, whole)
@@ -54,13 +57,9 @@ def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
         yield from _drill(rehearsal.drill, whole)
 
 
-def _stalls(outcome: Outcome, whole: bool) -> Iterator[Line]:
-    shown, hidden = folded(outcome.stalls, whole)
-    yield from heading("Drains") if shown else ()
-    for stall in shown:
-        yield Line("  stalls", f": node {stall.node} keeps {counted(stall.pods, 'pod')} of {stall.workload}", "bad")
-        yield Line(f"      {stall.why} ({listed(position(budget.amount_ref.span()) for budget in stall.budgets)})")
-    yield from more(hidden)
+def _stall(stall: Stall) -> Iterator[Line]:
+    yield Line("  stalls", f": node {stall.node} keeps {counted(stall.pods, 'pod')} of {stall.workload}", "bad")
+    yield Line(f"      {stall.why} ({listed(position(budget.amount_ref.span()) for budget in stall.budgets)})")
 
 
 def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterator[Line]:
@@ -71,10 +70,9 @@ def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterat
         waiting = f"; {pods} must wait for a new node" if (pods := outcome.landed("new-node")) else ""
         yield Line(f"  They absorb {counted(outcome.absorbed, 'replica')} without a wait{waiting}.")
         return
-    shown, hidden = folded(list(simulator.headroom.items()), whole)
-    for workload, replicas in shown:
-        yield Line(f"  They would absorb {counted(replicas, 'more replica')} of {workload} without a wait.")
-    yield from more(hidden) if shown else [Line("  They hold no room that an autoscaled workload could use.")]
+    room = simulator.headroom.items()
+    texts = [f"They would absorb {counted(pods, 'more replica')} of {item} without a wait." for item, pods in room]
+    yield from bullets(texts or ["They hold no room that an autoscaled workload could use."], whole)
 
 
 def _pools(outcome: Outcome, whole: bool) -> Iterator[Line]:
@@ -82,12 +80,10 @@ def _pools(outcome: Outcome, whole: bool) -> Iterator[Line]:
     pools = sorted(outcome.pools, key=lambda pool: all(node.state == "running" for node in pool.nodes))
     rows = [(pool.pool.name, _size(pool), _room(pool.free) if pool.after else "-", _fragments(pool)) for pool in pools]
     yield from table(("pool", "nodes", "free", "of which too fragmented to use"), rows, whole)
-    nodes = [(pool, node) for pool in outcome.pools for node in pool.nodes]
+    nodes = [_node(pool, node) for pool in outcome.pools for node in pool.nodes]
     if nodes and (whole or not outcome.events):
-        shown, hidden = folded(nodes, whole, _MOST_NODES)
         yield from heading("Nodes")
-        yield from table(("node", "state", "pool", "machine", "zone", "pods"), [_node(*item) for item in shown], True)
-        yield from more(hidden)
+        yield from table(("node", "state", "pool", "machine", "zone", "pods"), nodes, whole, _MOST_NODES)
 
 
 def _size(pool: PoolOutcome) -> str:
@@ -144,14 +140,10 @@ def _caveats(simulator: Simulator, whole: bool) -> Iterator[Line]:
     if simulator.assumptions:
         yield from heading("Assumed")
         yield from (Line(f"  {text}") for text in simulator.assumptions)
-    if simulator.inputs.left_out:
-        alike: dict[str, list[str]] = {}
-        for item, why in simulator.inputs.left_out.items():
-            alike.setdefault(why, []).append(str(item))
-        shown, hidden = folded(sorted(alike.items()), whole)
+    if left_out := simulator.inputs.left_out:
+        alike = sorted(grouped(sorted(left_out, key=str), left_out.__getitem__).items())
         yield from heading("Left out")
-        yield from (Line(f"  {listed(sorted(names), len(names) if whole else 3)}: {why}") for why, names in shown)
-        yield from more(hidden)
+        yield from bullets([f"{listed(items, len(items) if whole else 3)}: {why}" for why, items in alike], whole)
 
 
 def _summary(rehearsal: Rehearsal) -> Line:
@@ -170,13 +162,11 @@ def _summary(rehearsal: Rehearsal) -> Line:
 
 
 def _drill(result: DrillResult, whole: bool) -> Iterator[Line]:
-    word, style = _RESULTS[result.holds]
-    yield Line(f"The drill {result.drill.name} {word}", style=style)
-    shown, hidden = folded(result.findings, whole)
-    for finding in shown:
+    def failure(finding: Finding) -> Iterator[Line]:
         yield Line(f"  {finding.message.removeprefix(f'The drill {result.drill.name} fails: ')}")
         yield from (Line(f"      {line}") for line in finding.evidence)
-    yield from more(hidden)
-    unsure, hidden = folded(result.unknown_lines, whole)
-    yield from (Line(f"  {text}") for text in unsure)
-    yield from more(hidden)
+
+    word, style = _RESULTS[result.holds]
+    yield Line(f"The drill {result.drill.name} {word}", style=style)
+    yield from folded(result.findings, failure, whole)
+    yield from bullets(result.unknown_lines, whole)

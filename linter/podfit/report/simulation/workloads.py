@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from podfit.model.grouping import grouped
 from podfit.model.labels.keys import SPOT
 from podfit.model.reporting.wording import counted, listed
 from podfit.report.check.details import position
-from podfit.report.simulation.layout import Line, folded, heading, more
+from podfit.report.simulation.layout import Line, bullets, folded, heading
 from podfit.simulation.results.outcome import Landing, Outcome, Place, WorkloadOutcome
 
 WORDS = {
@@ -35,11 +36,8 @@ def section(outcome: Outcome, whole: bool) -> Iterator[Line]:
         matters = result.is_touched or result.workload in stalled if outcome.events else result.wanted
         (told if whole or matters else rest).append(result)
     told.sort(key=lambda result: (order.index("survives" if result.placeholder else result.status), result.placeholder))
-    shown, hidden = folded(told, whole)
     yield from heading("Workloads") if outcome.workloads else ()
-    for result in shown:
-        yield from _workload(result, bool(outcome.events), whole)
-    yield from more(hidden)
+    yield from folded(told, lambda result: _workload(result, bool(outcome.events), whole), whole)
     if rest:
         why = "not touched" if outcome.events else "no pods wanted"
         yield Line(f"  {counted(len(rest), 'other workload' if told else 'workload')}: {why}")
@@ -63,9 +61,7 @@ def _workload(result: WorkloadOutcome, after_events: bool, whole: bool) -> Itera
         word = "runs"
     where = f", on {_places(result.after)}" if result.after else ""
     yield Line(f"  {word}", f": {result.workload}: {result.running} of {result.wanted} running{where}", style)
-    details, hidden = folded(list(_details(result)), whole, 2 * _MOST_DETAILS)
-    yield from (Line(f"      {detail}") for detail in details)
-    yield from more(hidden, "      ")
+    yield from bullets(list(_details(result)), whole, 2 * _MOST_DETAILS, "      ")
 
 
 def _details(result: WorkloadOutcome) -> Iterator[str]:
@@ -74,9 +70,7 @@ def _details(result: WorkloadOutcome) -> Iterator[str]:
         yield f"{counted(result.displaced - preempted, 'pod')} displaced from {_places(result.before)}"
     if preempted:
         yield f"{counted(preempted, 'pod')} preempted by {listed((item.meta.name for item in result.preempted_by), 3)}"
-    alike: dict[tuple[object, ...], list[Landing]] = {}
-    for landing in result.landings:
-        alike.setdefault((landing.place._replace(zone=None), landing.how), []).append(landing)
+    alike = grouped(result.landings, lambda landing: (landing.place._replace(zone=None), landing.how))
     yield from map(_landings, alike.values())
     if result.running < result.wanted:
         lacking = result.wanted - result.running
