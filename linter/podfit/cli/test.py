@@ -10,7 +10,7 @@ from podfit.engine.packs import installed_rules
 from podfit.model.reporting.wording import counted
 from podfit.model.settings import UsageError
 from podfit.readers.config import read_settings
-from podfit.report.escaping import for_terminal
+from podfit.report.escaping import terminal_text
 
 
 @click.command("test")
@@ -40,6 +40,6 @@ def command(folder: Path | None, config: Path | None) -> None:
         run, wrong, untested = run + len(outcomes), wrong + len(failed), untested + (not outcomes)
     without = f", {counted(untested, 'policy', 'policies')} without examples" if untested else ""
     lines += ["", f"{counted(run, 'example')}, {wrong} failed{without}"]
-    emit("".join(f"{for_terminal(line)}\n" for line in lines))
+    emit(terminal_text(lines))
     if wrong:
         click.get_current_context().exit(FINDINGS)

@@ -44,6 +44,10 @@ def lines_for_terminal(text: str) -> str:
     return "\n".join(map(for_terminal, text.split("\n")))
 
 
+def terminal_text(lines: Iterable[str]) -> str:
+    return "".join(f"{for_terminal(line)}\n" for line in lines)
+
+
 def for_markdown(text: str) -> str:
     """One line of Markdown that renders as `text`, in a table cell too."""
     # A NUL marks where a zero-width space goes; `printable` has left no other.

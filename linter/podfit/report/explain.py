@@ -14,7 +14,7 @@ from podfit.placement.explain.blockers import Shortfall
 from podfit.placement.explain.evidence import shortage
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
-from podfit.report.escaping import for_terminal
+from podfit.report.escaping import terminal_text
 
 _MOST_NAMES = 10
 
@@ -28,15 +28,17 @@ def replica_summary(graph: Graph, workload: Workload) -> str:
     if count.wanted == 0:
         return "scaled to 0"
     replicas = counted(count.wanted, "replica")
+    if count.placed is None and count.most < count.wanted:
+        return f"at most {count.most} of {replicas} can land"
     if count.placed is None:
-        return (
-            f"at most {count.most} of {replicas} can land"
-            if count.most < count.wanted
-            else f"{replicas}; how many land is unknown"
-        )
+        return f"{replicas}; how many land is unknown"
     if count.at_least is not None and count.at_least < count.placed:
         return f"{count.at_least} to {count.placed} of {replicas} can land, by the scheduler's choices"
     return f"{count.placed} of {replicas} can land"
+
+
+def request_summary(workload: Workload) -> str:
+    return format_resources({name: amount for name, amount in workload.pod.requests.items() if name != PODS}) or "none"
 
 
 def explain_workload(graph: Graph, workload: Workload, name_cluster: bool) -> str:
@@ -50,7 +52,7 @@ def explain_workload(graph: Graph, workload: Workload, name_cluster: bool) -> st
             lines += [f"{'':<12}{prefix}{line}" for line in _on_node_set(graph, workload, node_set)]
     if not graph.cluster.inventory.complete:
         lines.append(f"  There may be more pools: {listed(graph.cluster.inventory.gaps, 3)}.")
-    return "".join(f"{for_terminal(line)}\n" for line in lines)
+    return terminal_text(lines)
 
 
 def explain_pool(graph: Graph, pool: Pool, name_cluster: bool) -> str:
@@ -61,9 +63,7 @@ def explain_pool(graph: Graph, pool: Pool, name_cluster: bool) -> str:
     for workload in workloads:
         lines.append(f"  {graph.verdict(workload, pool)!s:<8}{workload}")
         lines += [f"{'':<12}{reason}" for reason in graph.reasons(workload, pool)]
-    return "".join(
-        f"{for_terminal(line)}\n" for line in (lines if workloads else [*lines, "  No workload is in sight."])
-    )
+    return terminal_text(lines if workloads else [*lines, "  No workload is in sight."])
 
 
 def _where(ref: Ref) -> str:
@@ -79,10 +79,7 @@ def _rows(facts: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     pod = workload.pod
-    yield (
-        "requests",
-        format_resources({name: amount for name, amount in pod.requests.items() if name != PODS}) or "none",
-    )
+    yield "requests", request_summary(workload)
     yield from (("selects", str(item)) for item in (*filter(None, [pod.node_name]), *pod.node_selector))
     if pod.node_affinity is not None:
         yield "selects", ", or ".join(map(str, pod.node_affinity)) or "nothing"
@@ -102,11 +99,8 @@ def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
 def _replicas(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
     yield "replicas", replica_summary(graph, workload)
     count = graph.count(workload)
-    if workload.autoscaler is not None:
-        yield (
-            "replicas",
-            f"{workload.autoscaler.meta} scales it from {workload.floor or '?'} to {workload.ceiling or '?'}",
-        )
+    if scaler := workload.autoscaler:
+        yield "replicas", f"{scaler.meta} scales it from {workload.floor or '?'} to {workload.ceiling or '?'}"
     if count is None or not count.wanted or graph.verdict(workload) is NO:
         return
     if count.most < count.wanted:

@@ -42,7 +42,7 @@ def _text(cluster: Cluster) -> Iterator[str]:
             "labels": [_label_text(key, label) for key, label in labels if not label.added_by] or ["none"],
             "added": [_label_text(key, label) for key, label in labels if label.added_by],
             "taints": [f"{taint}  {_taint_note(taint)}" for taint in pool.taints] or ["none"],
-            "nodes": [_node_text(node) for node in pool.nodes],
+            "nodes": [f"{node.name}  {_taints(node)}" for node in pool.nodes],
         }
         for name, values in facts.items():
             yield from (f"  {'' if index else name:<10}{value}" for index, value in enumerate(values))
@@ -61,7 +61,7 @@ def _markdown(cluster: Cluster) -> Iterator[str]:
         yield from ("", *(f"- {for_markdown(note)}" for note in notes))
     yield from _table(
         ["Pool", "Size", "Machines", "Taints", "Purpose"],
-        [[pool.name, _size(pool), _types(pool), ", ".join(map(str, pool.taints)), pool.purpose] for pool in pools],
+        [[pool.name, _size(pool), _types(pool), _taints(pool), pool.purpose] for pool in pools],
     )
     for pool in pools:
         yield from ("", f"### {for_markdown(pool.name)}", "")
@@ -71,7 +71,7 @@ def _markdown(cluster: Cluster) -> Iterator[str]:
         yield from _table(["Label", "Value", "Added by"], labels)
         taints = [[str(taint), taint.purpose, taint.added_by] for taint in pool.taints]
         yield from _table(["Taint", "Purpose", "Added by"], taints)
-        nodes = [[node.name, ", ".join(map(str, node.taints))] for node in pool.nodes]
+        nodes = [[node.name, _taints(node)] for node in pool.nodes]
         yield from _table(["Node", "Taints"], nodes)
         for head, *rows in _capacity_tables(pool):
             yield from _table(head, rows, align="--:")
@@ -170,13 +170,13 @@ def _label_text(key: str, label: Label) -> str:
     return f"{key}: {_label_values(label)}" if single is None else f"{key}={single}"
 
 
+def _taints(pool: Pool) -> str:
+    return ", ".join(map(str, pool.taints))
+
+
 def _taint_note(taint: Taint) -> str:
     notes = filter(None, (" ".join(taint.purpose.split()), taint.added_by and f"added by {taint.added_by}"))
     return "".join(f"({note})" for note in ["; ".join(notes)] if note)
-
-
-def _node_text(node: Pool) -> str:
-    return f"{node.name}  {', '.join(map(str, node.taints))}"
 
 
 def _shown_machines(pool: Pool) -> list[tuple[str, Machine]]:
@@ -202,11 +202,11 @@ def _capacity_tables(pool: Pool) -> Iterator[_Rows]:
             *((f"less {step}", amounts) for step, amounts in machine.deductions),
             ("allocatable" if machine.measured else "allocatable (estimate)", machine.allocatable),
         ]
-        cells = ([step, *(_quantities(amounts).get(name, "") for name in names)] for step, amounts in steps)
+        cells = ([step, *(quantities(amounts).get(name, "") for name in names)] for step, amounts in steps)
         yield [[title, *names], *cells]
 
 
-def _quantities(resources: Resources) -> dict[str, str]:
+def quantities(resources: Resources) -> dict[str, str]:
     return {name: format_quantity(name, amount) for name, amount in sorted(resources.items())}
 
 
@@ -232,7 +232,7 @@ def _pool_data(pool: Pool) -> dict[str, object]:
         "labels": {key: _label_data(label) for key, label in sorted(pool.labels.items()) if key != NODE_NAME},
         "taints": [_taint_data(taint) for taint in pool.taints],
         "size": {"min": size.minimum, "max": size.maximum, "desired": size.desired, "known": size.known},
-        "limits": _quantities(pool.karpenter.limits) if pool.karpenter else {},
+        "limits": quantities(pool.karpenter.limits) if pool.karpenter else {},
         "zones": pool.zones,
         "capacityTypes": sorted(pool.capacity_types),
         "machineTypes": sorted({machine.name for machine in pool.machines.types} - {""}),
@@ -263,8 +263,8 @@ def _taint_data(taint: Taint) -> dict[str, object]:
 def _machine_data(machine: Machine) -> dict[str, object]:
     return {
         "type": machine.name or None,
-        "capacity": _quantities(machine.capacity),
-        "reservations": [{"name": step, "resources": _quantities(amounts)} for step, amounts in machine.deductions],
-        "allocatable": _quantities(machine.allocatable),
+        "capacity": quantities(machine.capacity),
+        "reservations": [{"name": step, "resources": quantities(amounts)} for step, amounts in machine.deductions],
+        "allocatable": quantities(machine.allocatable),
         "measured": machine.measured,
     }

@@ -8,7 +8,7 @@ from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
-from podfit.report.escaping import for_terminal
+from podfit.report.escaping import terminal_text
 from podfit.report.explain import replica_summary
 
 _MOST_NAMES = 12
@@ -19,7 +19,7 @@ def render(project: Project) -> str:
     if skipped := coverage_of(project).skipped:
         lines.append(f"{counted(len(skipped), 'input')} could not be read; `podfit check` lists them.")
     lines.append("`podfit explain NAME` gives the reasons.")
-    return "".join(f"{for_terminal(line)}\n" for line in lines)
+    return terminal_text(lines)
 
 
 def _cluster(graph: Graph) -> Iterator[str]:

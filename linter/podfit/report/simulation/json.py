@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
 from podfit.model.meta import Meta
-from podfit.model.quantity import Resources, format_quantity
 from podfit.model.reporting.findings import Related
 from podfit.report.escaping import to_json
+from podfit.report.pools import quantities
 from podfit.report.simulation import NOTICE
 from podfit.simulation.drills import DrillResult
 from podfit.simulation.results.outcome import AT_ONCE, Landing, NodeOutcome, Place, PoolOutcome, Stall, WorkloadOutcome
@@ -102,18 +102,14 @@ def _related(places: Iterable[Related]) -> list[Json]:
     return [{"file": span.file, "line": span.line, "column": span.column, "message": text} for span, text in spans]
 
 
-def _amounts(resources: Resources) -> dict[str, str]:
-    return {name: format_quantity(name, amount) for name, amount in resources.items()}
-
-
 def _pool(result: PoolOutcome) -> Json:
     return {
         "name": result.pool.name,
         "nodesBefore": result.before,
         "nodesAfter": result.after,
         "maximum": result.pool.size.maximum,
-        "free": _amounts(result.free),
-        "fragmented": _amounts(result.fragmented),
+        "free": quantities(result.free),
+        "fragmented": quantities(result.fragmented),
         "yardstick": result.yardstick and _object(result.yardstick.meta),
         "nodes": [_node(node) for node in result.nodes],
     }
@@ -127,7 +123,7 @@ def _node(node: NodeOutcome) -> Json:
         "machineType": node.machine or None,
         "capacityType": node.capacity_type,
         "zone": node.zone,
-        "free": _amounts(node.free),
+        "free": quantities(node.free),
         "pods": {str(item.meta.id): pods for item, pods in node.pods},
     }
 

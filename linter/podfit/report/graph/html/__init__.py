@@ -9,7 +9,7 @@ from string import Template
 from podfit.engine.check import check
 from podfit.engine.project import Project
 from podfit.report.escaping import printable
-from podfit.report.graph.html.data import page_data
+from podfit.report.graph.html.data import Page
 
 _STYLES = ("page.css", "matrix.css", "details.css")
 _SCRIPTS = ("dom.js", "model.js", "bars.js", "findings.js", "details.js", "matrix.js", "page.js")
@@ -19,7 +19,7 @@ _SCRIPTS = ("dom.js", "model.js", "bars.js", "findings.js", "details.js", "matri
 def render(project: Project) -> str:
     style = "".join(map(_asset, _STYLES))
     script = "".join(map(_asset, _SCRIPTS))
-    data = json.dumps(_printable(page_data(project, check(project))), separators=(",", ":"))
+    data = json.dumps(_printable(Page(check(project)).data(project.graphs)), separators=(",", ":"))
     # `<` could end the element that holds the data, and `##[` is a command to a CI runner.
     data = data.replace("<", "\\u003c").replace("#", "\\u0023")
     page = Template(_asset("page.html"))

@@ -1,45 +1,29 @@
 """What the page shows, as JSON. Whatever repeats is stored once in a table, and referred to by its index."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
+from functools import cache
 
-from podfit.engine.project import Project
 from podfit.model.labels.keys import NODE_NAME, is_custom
 from podfit.model.location import Ref, Span
 from podfit.model.meta import Meta
 from podfit.model.pools import Pool
-from podfit.model.quantity import PODS, format_resources, is_bytes
+from podfit.model.quantity import is_bytes
 from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.model.workloads import Workload
 from podfit.placement.graph import Graph
 from podfit.report.check.details import details
 from podfit.report.check.summary import coverage_details, coverage_line, totals
-from podfit.report.explain import replica_summary
+from podfit.report.explain import replica_summary, request_summary
 from podfit.report.graph.diagram import OBSTACLES, nowhere
 from podfit.report.graph.html.usage import Usage, usages_of
 from podfit.report.graph.matrix import Cell, Row, matrix_of, own_fields
 from podfit.report.pools import _facts as pool_facts
 from podfit.simulation.autoscaling.spill import spill_order
 
-T = TypeVar("T", bound=Hashable)
 _WIDEST = 120
 _CONTEXT = 30
-
-
-class _Table(Generic[T]):
-    def __init__(self) -> None:
-        self._indexes: dict[T, int] = {}
-
-    def add(self, item: T) -> int:
-        return self._indexes.setdefault(item, len(self._indexes))
-
-    def items(self) -> list[T]:
-        return list(self._indexes)
-
-
-def page_data(project: Project, report: Report) -> dict[str, object]:
-    return _Page(report).data(project.graphs)
+_TABLES = ("texts", "lines", "reasons", "cells", "rows", "choices", "spills")
 
 
 def _labels(pool: Pool) -> Iterator[tuple[str, str]]:
@@ -49,7 +33,7 @@ def _labels(pool: Pool) -> Iterator[tuple[str, str]]:
             yield "label", f"{key}={label.values.single}"
 
 
-class _Page:
+class Page:
     """`assets/model.js` names the fields of each table's tuples."""
 
     def __init__(self, report: Report) -> None:
@@ -58,10 +42,8 @@ class _Page:
         self._about: dict[tuple[str, Meta | None], list[int]] = {}
         for index, result in enumerate(self._results):
             self._about.setdefault((result.cluster, result.finding.subject), []).append(index)
-        self._tables: dict[str, _Table[Hashable]] = {
-            name: _Table() for name in ("texts", "lines", "reasons", "cells", "rows", "choices", "spills")
-        }
-        self._located: dict[Ref, int | None] = {}
+        self._tables: dict[str, dict[Hashable, int]] = {name: {} for name in _TABLES}
+        self._place = cache(lambda ref: self._line(ref.span()))
         self._rows: dict[Row, int] = {}
 
     def data(self, graphs: Sequence[Graph]) -> dict[str, object]:
@@ -72,11 +54,15 @@ class _Page:
             "unchecked": coverage_details(coverage, whole=True),
             "clusters": [self._cluster(graph) for graph in graphs],
             "findings": [self._finding(result, coverage) for result in self._results],
-            **{name: table.items() for name, table in self._tables.items()},
+            **{name: list(table) for name, table in self._tables.items()},
         }
 
+    def _add(self, name: str, item: Hashable) -> int:
+        table = self._tables[name]
+        return table.setdefault(item, len(table))
+
     def _text(self, text: str) -> int:
-        return self._tables["texts"].add(text)
+        return self._add("texts", text)
 
     def _line(self, span: Span) -> int | None:
         """Only what is near the field: a whole file may be on one line."""
@@ -88,12 +74,7 @@ class _Page:
             before = before if len(before) <= _CONTEXT else f"…{before[-_CONTEXT:]}"
             after = after if len(after) <= _CONTEXT else f"{after[:_CONTEXT]}…"
         parts = (self._text(part.replace("\t", " ")) for part in (before, marked, after))
-        return self._tables["lines"].add((self._text(span.file), span.line, *parts))
-
-    def _place(self, ref: Ref) -> int | None:
-        if ref not in self._located:
-            self._located[ref] = self._line(ref.span())
-        return self._located[ref]
+        return self._add("lines", (self._text(span.file), span.line, *parts))
 
     def _findings(self, graph: Graph, subjects: Iterable[Meta]) -> list[int]:
         return sorted(index for meta in subjects for index in self._about.get((graph.name, meta), ()))
@@ -127,8 +108,7 @@ class _Page:
         fields = own_fields(graph, workload, row)
         if row not in self._rows:
             slots = {shared: slot for slot, shared in enumerate(fields)}
-            self._rows[row] = self._tables["rows"].add(tuple(self._cell(cell, slots) for cell in row))
-        requests = format_resources({name: amount for name, amount in workload.pod.requests.items() if name != PODS})
+            self._rows[row] = self._add("rows", tuple(self._cell(cell, slots) for cell in row))
         budgets = (budget.meta for budget in graph.budgets_of.get(workload, ()))
         scaler = [workload.autoscaler.meta] if workload.autoscaler else []
         return {
@@ -139,7 +119,7 @@ class _Page:
             "obstacle": OBSTACLES[obstacle] if obstacle else None,
             "short": [count.most, count.wanted] if count and count.most < count.wanted else None,
             "replicas": self._text(replica_summary(graph, workload)),
-            "requests": self._text("unknown" if workload.fragment else requests or "none"),
+            "requests": self._text("unknown" if workload.fragment else request_summary(workload)),
             "row": self._rows[row],
             "fields": [self._place(ref) for ref in fields.values()],
             "spill": self._spill(graph, workload, columns),
@@ -151,13 +131,13 @@ class _Page:
             (self._text(text), item.kind, str(item.verdict), slots[item.at], self._place(item.other))
             for text, _, item in cell.reasons
         )
-        return self._tables["cells"].add((str(cell.verdict), tuple(map(self._tables["reasons"].add, reasons))))
+        return self._add("cells", (str(cell.verdict), tuple(self._add("reasons", each) for each in reasons)))
 
     def _spill(self, graph: Graph, workload: Workload, columns: dict[Pool, int]) -> int:
         choices = (
             (item.rank, columns[item.pool], item.capacity_type, item.why) for item in spill_order(graph, workload)
         )
-        return self._tables["spills"].add(tuple(map(self._tables["choices"].add, choices)))
+        return self._add("spills", tuple(self._add("choices", each) for each in choices))
 
     def _finding(self, result: Result, coverage: Coverage) -> dict[str, object]:
         return {
