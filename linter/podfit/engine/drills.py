@@ -63,7 +63,7 @@ def rehearse_events(
         losses = []
         for done, (kind, name, place) in enumerate(places):
             progress(f"Losing each {' and '.join(each)}", done, len(places))
-            losses.append(Loss(kind, name, simulator.glance(events.losing(place))))
+            losses.append(Loss(kind, name, simulator.run(events.losing(place), explain=None)))
         return Rehearsal(simulator, simulator.run(events, progress=progress), tuple(losses))
 
     return _on_each(graphs, rehearse)

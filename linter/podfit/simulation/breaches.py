@@ -1,8 +1,9 @@
 """Compares an outcome with what a drill expects, and says where it falls short."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from podfit.model.doubts import Doubt
 from podfit.model.location import NOWHERE, Ref
@@ -47,6 +48,13 @@ class Expectation:
         return list(result.doubts)
 
 
+class _Fault(NamedTuple):
+    problem: str
+    at: Ref
+    label: str
+    places: Sequence[Related] = ()
+
+
 def command_for(drill: str) -> str:
     return f"`podfit simulate --drill {shlex.quote(drill)}`"
 
@@ -56,36 +64,26 @@ def breaches(simulator: Simulator, expected: Expectation, outcome: Outcome) -> I
     for stall in outcome.stalls:
         yield _stalled(expected, stall)
     for result in filter(expected.covers, outcome.workloads):
-        strays = (
-            {} if result.workload.is_daemon else {key: n for key, n in result.after.items() if expected.forbids(key)}
-        )
-        if result.running < result.wanted:
-            yield _short(simulator, expected, outcome, result)
-        elif strays:
-            yield _strayed(simulator, expected, outcome, result, strays)
-        elif expected.immediately and result.landed("new-node"):
-            yield _waited(simulator, expected, outcome, result)
+        if fault := _first_fault(expected, result):
+            yield _finding(simulator, expected, outcome, result, fault)
 
 
-def _short(simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome) -> Finding:
-    share = f"{result.running} of {result.wanted}"
-    before = " even before the events" if result.status == "already-short" else ""
-    at = expected.named.get(result.workload, expected.ref.child("name"))
-    problem = f"{result.workload} runs {share} pods{before}"
-    return _finding(simulator, expected, outcome, result, problem, at, f"{share} run")
+def _first_fault(expected: Expectation, result: WorkloadOutcome) -> _Fault | None:
+    workload = result.workload
+    if result.running < result.wanted:
+        share = f"{result.running} of {result.wanted}"
+        before = " even before the events" if result.status == "already-short" else ""
+        at = expected.named.get(workload, expected.ref.child("name"))
+        return _Fault(f"{workload} runs {share} pods{before}", at, f"{share} run")
+    if not workload.is_daemon and (strays := {key: n for key, n in result.after.items() if expected.forbids(key)}):
+        return _strayed(expected, result, strays)
+    if expected.immediately and (pods := result.landed("new-node")):
+        problem = f"{counted(pods, 'pod')} of {workload} must wait for a new node"
+        return _Fault(problem, expected.ref.child("immediately"), f"{pods} must wait")
+    return None
 
 
-def _waited(simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome) -> Finding:
-    pods = result.landed("new-node")
-    problem = f"{counted(pods, 'pod')} of {result.workload} must wait for a new node"
-    return _finding(
-        simulator, expected, outcome, result, problem, expected.ref.child("immediately"), f"{pods} must wait"
-    )
-
-
-def _strayed(
-    simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome, strays: Mapping[Place, int]
-) -> Finding:
+def _strayed(expected: Expectation, result: WorkloadOutcome, strays: Mapping[Place, int]) -> _Fault:
     name = expected.forbids(next(iter(strays))) or ""
     pools = listed(dict.fromkeys(place.pool.name for place in strays))
     where = f"pool {pools}" if name in expected.pools else f"{name} capacity, in {pools}"
@@ -95,21 +93,14 @@ def _strayed(
     rivals = [*later[:1], *[choice for choice in later if not expected.forbids(choice)][:1]]
     turns = zip(rivals, ("is tried first", "is tried later") if len(rivals) > 1 else ("is tried",), strict=False)
     places = [Related(choice.ref, f"{choice} {turn}: {choice.why}") for choice, turn in turns]
-    return _finding(simulator, expected, outcome, result, problem, expected.avoided[name], "it lands here", places)
+    return _Fault(problem, expected.avoided[name], "it lands here", places)
 
 
 def _finding(
-    simulator: Simulator,
-    expected: Expectation,
-    outcome: Outcome,
-    result: WorkloadOutcome,
-    problem: str,
-    at: Ref,
-    label: str,
-    places: Iterable[Related] = (),
+    simulator: Simulator, expected: Expectation, outcome: Outcome, result: WorkloadOutcome, fault: _Fault
 ) -> Finding:
     graph, workload = simulator.graph, result.workload
-    lines, related = [f"events: {listed(outcome.events) or 'none'}"], list(places)
+    lines, related = [f"events: {listed(outcome.events) or 'none'}"], list(fault.places)
     if result.preempted_by:
         stronger = (f"{item.meta.name} (priority {priority(item)})" for item in result.preempted_by)
         pods = counted(sum(result.preempted_by.values()), "pod")
@@ -131,10 +122,10 @@ def _finding(
     by_ref = {place.ref: place for place in reversed(related) if place.ref is not NOWHERE}
     doubts = (Doubt("unresolved", f"It is not certain: {why}.") for why in result.doubts[:2])
     return Finding(
-        f"The drill {expected.drill} fails: {problem}",
-        at,
+        f"The drill {expected.drill} fails: {fault.problem}",
+        fault.at,
         workload.meta,
-        label,
+        fault.label,
         tuple(by_ref[ref] for ref in dict.fromkeys(place.ref for place in related) if ref in by_ref)[:_MOST_PLACES],
         tuple(lines),
         f"{command_for(expected.drill)} shows where each pod goes.",

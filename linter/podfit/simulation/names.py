@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from podfit.model.labels.keys import POOL_NAME_KEYS, SPOT, ZONE
+from podfit.model.labels.keys import POOL_NAME_KEYS, SPOT
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.workloads import Workload
@@ -41,11 +41,7 @@ def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> st
 
 
 def _zone(simulator: Simulator, name: Name) -> str:
-    unstated = [
-        node_set.pool
-        for node_set in simulator.inputs.node_sets
-        if not node_set.is_node and not node_set.shape.label(ZONE).known
-    ]
+    unstated = [node_set.pool for node_set in simulator.inputs.unzoned]
     doubt = f"No file states the zones of {listed(unstated, 2)}. A Node list would." if unstated else ""
     return one_of(name, "zone", simulator.zones, doubt)
 

@@ -42,15 +42,8 @@ class Simulator:
         self._packed = cluster.checkpoint()
         self._reader = OutcomeReader(scheduler, self._packed)
 
-    def run(self, events: Events, explain: Collection[Workload] = (), progress: Progress = silent) -> Outcome:
-        """There are reasons for each workload that lacks pods, and for those in `explain`."""
-        return self._run(events, explain, progress)
-
-    def glance(self, events: Events) -> Outcome:
-        """Quicker, without reasons and pools."""
-        return self._run(events, None, silent)
-
-    def _run(self, events: Events, explain: Collection[Workload] | None, progress: Progress) -> Outcome:
+    def run(self, events: Events, explain: Collection[Workload] | None = (), progress: Progress = silent) -> Outcome:
+        """Has reasons for each workload that lacks pods or is in `explain`. None is quicker: no reasons, no pools."""
         try:
             scheduler, stalls = rehearse(self.cluster, events, self._ticker(progress, "Rescheduling", events))
             pools = () if explain is None else tuple(room.pool_outcomes(scheduler, self._packed, stalls))

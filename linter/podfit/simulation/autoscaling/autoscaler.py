@@ -1,7 +1,7 @@
 """What the repository says of the cluster autoscaler: its flags, and its priority expander."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from podfit.model.cluster import Cluster
 from podfit.model.labels.values import as_integer
@@ -16,26 +16,23 @@ _CLUSTER_NAME = "alpha.eksctl.io/cluster-name"
 class ClusterAutoscaler:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._priorities: dict[Pool, int | None] = {}
+        self.priority = cache(self._priority)
 
     @cached_property
     def _flags(self) -> dict[str, str]:
         pool = next((pool for pool in self._cluster.inventory.pools if pool.autoscaler_flags), None)
         return {flag.name: flag.value for flag in pool.autoscaler_flags} if pool else {}
 
-    def flag(self, name: str) -> str | None:
-        return self._flags.get(name)
-
     @cached_property
     def cutoff(self) -> int:
         """It adds no node for a pod of lower priority."""
-        stated = as_integer(self.flag("expendable-pods-priority-cutoff") or "")
+        stated = as_integer(self._flags.get("expendable-pods-priority-cutoff", ""))
         return DEFAULT_CUTOFF if stated is None else stated
 
     @cached_property
     def expander(self) -> PriorityExpander | None:
         """Taken to be in use, unless the autoscaler's own flags are in the files and leave it out."""
-        if self._flags and "priority" not in (self.flag("expander") or "").split(","):
+        if self._flags and "priority" not in self._flags.get("expander", "").split(","):
             return None
         return next(iter(self._cluster.all(PriorityExpander)), None)
 
@@ -43,13 +40,10 @@ class ClusterAutoscaler:
     def expander_ref(self) -> Ref:
         return self.expander.meta.ref.child("data", "priorities") if self.expander else NOWHERE
 
-    def priority(self, pool: Pool) -> int | None:
+    def _priority(self, pool: Pool) -> int | None:
         """The highest priority that one of the expander's patterns gives the pool."""
-        if pool not in self._priorities:
-            ids = [name.encode(errors="replace") for name in _group_ids(pool)] if self._patterns else []
-            matching = (rank for rank, search in self._patterns if any(map(search, ids)))
-            self._priorities[pool] = next(matching, None)
-        return self._priorities[pool]
+        ids = [name.encode(errors="replace") for name in _group_ids(pool)] if self._patterns else []
+        return next((rank for rank, search in self._patterns if any(map(search, ids))), None)
 
     @cached_property
     def _patterns(self) -> list[tuple[int, Callable[[bytes], object]]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 
 from podfit.model.labels.keys import BETA_KEYS, SPOT
@@ -53,9 +54,8 @@ def start(cluster: SimulatedCluster) -> None:
         pool, machines = node_set.pool, node_set.shape.machines
         size, offered = pool.size, capacity_types(pool)
         wanted = size.minimum if pool.nodes else max(size.minimum, size.desired or 0)
-        for turn in range(
-            len(pool.nodes), min(wanted, wanted if size.maximum is None else size.maximum) if machines.all else 0
-        ):
+        wanted = wanted if size.maximum is None else min(wanted, size.maximum)
+        for turn in range(len(pool.nodes), wanted if machines.all else 0):
             variant = cluster.factory.nth(node_set, offered[turn % len(offered)], turn)
             index = cheapest(machines, machines.all) if pool.karpenter else 0
             name = own_name(variant)
@@ -66,7 +66,7 @@ def start(cluster: SimulatedCluster) -> None:
 class Growth:
     def __init__(self, cluster: SimulatedCluster, events: Events) -> None:
         self._cluster, self._inputs, self._events = cluster, cluster.inputs, events
-        self._in_stock: dict[NodeSet, int] = {}
+        self._stocked = cache(self._in_stock)
         self._launches = Launches(cluster.inputs.filters)
 
     def launch(self, demand: Demand, *, karpenter_only: bool = False) -> SimulatedNode | None:
@@ -181,8 +181,6 @@ class Growth:
         batch = (item for part in ([(demand.workload, demand.pods)], demand.others(choice)) for item in part)
         return cheapest(variant.node_set.shape.machines, sized_for(self._cluster, variant, mask, batch))
 
-    def _stocked(self, node_set: NodeSet) -> int:
-        if node_set not in self._in_stock:
-            types, gone = node_set.shape.machines.types, self._events.stockouts
-            self._in_stock[node_set] = ~sum(1 << index for index, machine in enumerate(types) if machine.name in gone)
-        return self._in_stock[node_set]
+    def _in_stock(self, node_set: NodeSet) -> int:
+        types, gone = node_set.shape.machines.types, self._events.stockouts
+        return ~sum(1 << index for index, machine in enumerate(types) if machine.name in gone)

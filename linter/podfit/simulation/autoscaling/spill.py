@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -72,7 +73,7 @@ class Spill:
         self._filters, self._autoscaler = filters, autoscaler
         self._by_name = {pool: index for index, pool in enumerate(sorted(pools, key=lambda pool: pool.meta.name))}
         self._orders: dict[Hashable, list[SpillChoice]] = {}
-        self._shapes: dict[tuple[NodeSet, str | None], Pool] = {}
+        self.shape = cache(_bought_as)
 
     def order(self, workload: Workload) -> list[SpillChoice]:
         """With the pools of a fixed size too."""
@@ -85,10 +86,8 @@ class Spill:
             self._orders[key] = [replace(choice, rank=rank) for rank, (_, tied) in ties for _, choice in tied]
         return self._orders[key]
 
-    def shape(self, node_set: NodeSet, capacity_type: str | None) -> Pool:
-        if (node_set, capacity_type) not in self._shapes:
-            self._shapes[node_set, capacity_type] = _bought_as(node_set.shape, capacity_type)
-        return self._shapes[node_set, capacity_type]
+    def growing(self, workload: Workload) -> list[SpillChoice]:
+        return [choice for choice in self.order(workload) if not choice.pool.size.is_fixed]
 
     def _choices(self, pod: Pod, clauses: tuple[Clause, ...], fits: Sequence[Fit]) -> Iterator[_Keyed]:
         offers = [
@@ -144,7 +143,7 @@ def spill_order(graph: Graph, workload: Workload) -> list[SpillChoice]:
         return []
     if graph not in _spills:
         _spills[graph] = Spill(graph.filters, graph.pools, ClusterAutoscaler(graph.cluster))
-    return [choice for choice in _spills[graph].order(workload) if not choice.pool.size.is_fixed]
+    return _spills[graph].growing(workload)
 
 
 def capacity_types(pool: Pool) -> list[str | None]:
@@ -156,8 +155,9 @@ def soft_taints(pod: Pod, shape: Pool) -> int:
     return sum(taint.effect == PREFER_NO_SCHEDULE and tolerates(pod, taint) is NO for taint in shape.taints)
 
 
-def _bought_as(shape: Pool, capacity_type: str | None) -> Pool:
+def _bought_as(node_set: NodeSet, capacity_type: str | None) -> Pool:
     """With the labels that the pool's nodes of this capacity type have."""
+    shape = node_set.shape
     if capacity_type is None or len(shape.capacity_types) < 2:
         return shape
     labels = dict(shape.labels)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from podfit.model.labels.keys import HOSTNAME, NODE_NAME
+from podfit.model.labels.keys import HOSTNAME, NODE_NAME, ZONE
 from podfit.model.labels.values import ValueSet
 from podfit.model.objects import PodDisruptionBudget
 from podfit.model.pools import Label, Pool, Size
@@ -33,6 +33,8 @@ class SimulationInput:
         self.daemons = sorted((item for item in simulated if item.is_daemon), key=_by_priority)
         self.node_sets = _node_sets(graph, self.pools)
         """Each known Node, and for each pool the nodes that it would make, whatever its bounds."""
+        self.unzoned = [each for each in self.node_sets if not each.is_node and not each.shape.label(ZONE).known]
+        """The pools' node sets whose zones no file states."""
         self.filters = Filters(self.node_sets, self.daemons, Overlays(), graph.peers)
         self.autoscaler = ClusterAutoscaler(graph.cluster)
         self.spill = Spill(self.filters, self.pools, self.autoscaler)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice, product
 
 from podfit.model.labels.keys import BETA_KEYS, HOSTNAME, NODE_NAME, REGION, ZONE
@@ -79,9 +80,7 @@ class Factory:
         self.guessed_zones = named if self.stated_zones else [*named, *STAND_IN_ZONES[len(named) :]]
         """For the pools whose zones no file states."""
         self._variants: dict[Hashable, Variant] = {}
-        self._choices: dict[Hashable, list[Variant]] = {}
-        self._node_sets: dict[tuple[Variant, int], NodeSet] = {}
-        self._tainted: dict[tuple[NodeSet, tuple[Taint, ...]], NodeSet] = {}
+        self.variants, self.tainted, self._with_machine = cache(self._meeting), cache(_tainted), cache(_with_machine)
 
     def known(self, node_set: NodeSet) -> SimulatedNode:
         offered = node_set.shape.capacity_types or node_set.pool.capacity_types
@@ -96,30 +95,22 @@ class Factory:
             source, capacity_type, {key: values[turn % len(values)] for key, values in options.items()}
         )
 
-    def variants(
+    def _meeting(
         self, source: NodeSet, capacity_type: str | None, clause: Clause, varied: tuple[str, ...]
     ) -> list[Variant]:
-        """Those that meet the clause: one for each zone, and for each value of the `varied` keys."""
-        key = (source, capacity_type, clause, varied)
-        if key not in self._choices:
-            options = self._options(source, capacity_type, clause)
-            tried = (values if name == ZONE or name in varied else values[:1] for name, values in options.items())
-            self._choices[key] = [
-                self._variant(source, capacity_type, dict(zip(options, values, strict=True)))
-                for values in islice(product(*tried), _MOST_VARIANTS)
-            ]
-        return self._choices[key]
+        """The variants that meet the clause: one for each zone, and for each value of the `varied` keys."""
+        options = self._options(source, capacity_type, clause)
+        tried = (values if name == ZONE or name in varied else values[:1] for name, values in options.items())
+        return [
+            self._variant(source, capacity_type, dict(zip(options, values, strict=True)))
+            for values in islice(product(*tried), _MOST_VARIANTS)
+        ]
 
     def build(self, name: str, variant: Variant, index: int, taints: tuple[Taint, ...] = ()) -> SimulatedNode:
         """An empty node, with the variant's machine of that index."""
         shape = variant.node_set.shape
         machine = shape.machines.types[index]
-        if (variant, index) not in self._node_sets:
-            only = replace(shape, machines=Machines([machine], shape.machines.keys))
-            self._node_sets[variant, index] = (
-                variant.node_set if shape.is_node else replace(variant.node_set, shape=only)
-            )
-        node_set = self.tainted(self._node_sets[variant, index], taints)
+        node_set = self.tainted(self._with_machine(variant, index), taints)
         labels = dict.fromkeys(variant.guessed - {ZONE}, _SOME_VALUE)
         if not shape.is_node:
             labels[HOSTNAME] = name
@@ -135,13 +126,6 @@ class Factory:
             machine=machine,
             zone=variant.zone,
         )
-
-    def tainted(self, node_set: NodeSet, taints: tuple[Taint, ...]) -> NodeSet:
-        if taints and (node_set, taints) not in self._tainted:
-            self._tainted[node_set, taints] = replace(
-                node_set, shape=replace(node_set.shape, taints=node_set.shape.taints + taints)
-            )
-        return self._tainted[node_set, taints] if taints else node_set
 
     def _options(self, source: NodeSet, capacity_type: str | None, clause: Clause) -> dict[str, Sequence[str | None]]:
         """For each label that is still open, the values that it may be given. None leaves it off."""
@@ -171,17 +155,25 @@ class Factory:
         return self._variants[key]
 
 
+def _with_machine(variant: Variant, index: int) -> NodeSet:
+    shape = variant.node_set.shape
+    only = replace(shape, machines=Machines([shape.machines.types[index]], shape.machines.keys))
+    return variant.node_set if shape.is_node else replace(variant.node_set, shape=only)
+
+
+def _tainted(node_set: NodeSet, taints: tuple[Taint, ...]) -> NodeSet:
+    shape = node_set.shape
+    return replace(node_set, shape=replace(shape, taints=shape.taints + taints)) if taints else node_set
+
+
 def _zones_asked_for(inputs: SimulationInput) -> dict[NodeSet, list[str]]:
     """A pool whose zones are unknown is taken to be where the pods that select it need it to be."""
-    unsaid = [
-        node_set for node_set in inputs.node_sets if not node_set.is_node and not node_set.shape.label(ZONE).known
-    ]
-    asked: dict[NodeSet, dict[str, None]] = {node_set: {} for node_set in unsaid}
-    for workload in inputs.queue if unsaid else ():
+    asked: dict[NodeSet, dict[str, None]] = {node_set: {} for node_set in inputs.unzoned}
+    for workload in inputs.queue if asked else ():
         selection = inputs.filters.selection(workload)
         tied = [tie[1] for tie in inputs.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
         for node_set in (
-            filter(selection.matches.__contains__, unsaid) if tied or selects_zones(inputs, workload) else ()
+            filter(selection.matches.__contains__, asked) if tied or selects_zones(inputs, workload) else ()
         ):
             allowed = (clause.allowed(node_set.shape, ZONE) for clause in selection.clauses)
             named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from podfit.model.labels.taints import Taint
 from podfit.model.pools import Pool
@@ -53,7 +54,7 @@ class SimulatedCluster:
         self._serials: Counter[str] = Counter()
         self._taken = {node_set.shape.name for node_set in inputs.node_sets if node_set.is_node}
         self._eligible: dict[Workload, tuple[list[SimulatedNode], int]] = {}
-        self._daemons: dict[NodeSet, list[Workload]] = {}
+        self.daemons_on = cache(self._daemons_on)
 
     def next_name(self, pool: Pool) -> str:
         stem = pool.meta.name
@@ -66,7 +67,7 @@ class SimulatedCluster:
         if len(self.nodes) >= MOST_NODES:
             raise TooLargeError(f"{MOST_NODES:,} nodes", needed_by or node.pool)
         self.snapshot.add_node(node)
-        for daemon in self.daemons_of(node):
+        for daemon in self.daemons_on(node.node_set):
             if self.snapshot.accepts(self.revisions[daemon], node):
                 self.place(daemon, node)
         if needed_by and not self.snapshot.accepts(self.revisions[needed_by], node):
@@ -105,10 +106,8 @@ class SimulatedCluster:
 
     def pods_on(self, node: SimulatedNode) -> list[tuple[Workload, int]]:
         """DaemonSets first, then by falling priority."""
-        return sorted(
-            ((revision.workload, count) for revision, count in node.pods.items()),
-            key=lambda item: self.inputs.turn[item[0]],
-        )
+        pods = ((revision.workload, count) for revision, count in node.pods.items())
+        return sorted(pods, key=lambda item: self.inputs.turn[item[0]])
 
     def eligible_nodes(self, workload: Workload) -> list[SimulatedNode]:
         """The nodes whose labels and taints let it in."""
@@ -121,17 +120,14 @@ class SimulatedCluster:
             self._eligible[representative] = nodes, len(self.nodes)
         return nodes
 
-    def daemons_of(self, node: SimulatedNode) -> list[Workload]:
-        """Those that surely want a pod on it, as for `check`."""
-        node_set = node.node_set
-        if node_set not in self._daemons:
-            self._daemons[node_set] = [
-                daemon
-                for daemon in self.inputs.daemons
-                if tolerates_all(daemon.pod, node_set.barriers) is YES
-                and match_any(self.inputs.filters.selection(daemon).clauses, node_set.shape).sure
-            ]
-        return self._daemons[node_set]
+    def _daemons_on(self, node_set: NodeSet) -> list[Workload]:
+        """Those that surely want a pod on such a node, as for `check`."""
+        return [
+            daemon
+            for daemon in self.inputs.daemons
+            if tolerates_all(daemon.pod, node_set.barriers) is YES
+            and match_any(self.inputs.filters.selection(daemon).clauses, node_set.shape).sure
+        ]
 
     def checkpoint(self) -> Checkpoint:
         nodes = {node: (node.node_set, dict(node.pods)) for node in self.nodes}

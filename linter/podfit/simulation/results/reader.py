@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from podfit.model.labels.keys import SPOT
@@ -35,7 +36,7 @@ class OutcomeReader:
         self._doubts = Doubts(cluster.inputs)
         self._doubts_before = {item: set(self._doubts.of(packer, before, item)) for item in cluster.inputs.turn}
         self._workloads = sorted(cluster.inputs.turn, key=lambda workload: workload.meta.id.sort_key)
-        self._places: dict[tuple[Workload, Variant], Place] = {}
+        self._place = cache(self._place_of)
         self._best: dict[Hashable, int] = {}
         self._shares_before = {item: self._shares(item, before.where[item]) for item in self._workloads}
 
@@ -71,9 +72,7 @@ class OutcomeReader:
             scheduler.displaced[workload],
             dict(scheduler.preempted.get(workload, {})),
             self._landings(scheduler, workload),
-            ()
-            if workload.is_daemon or explain is None
-            else tuple(item for item in self._inputs.spill.order(workload) if not item.pool.size.is_fixed),
+            () if workload.is_daemon or explain is None else tuple(self._inputs.spill.growing(workload)),
             reasons_for(scheduler, workload) if explained else (),
             doubts,
             self._doubts_before[workload].issuperset(doubts),
@@ -92,11 +91,9 @@ class OutcomeReader:
             shares[self._place(workload, node.variant)] += count
         return dict(sorted(shares.items(), key=lambda item: _order(item[0])))
 
-    def _place(self, workload: Workload, variant: Variant) -> Place:
-        if (workload, variant) not in self._places:
-            first = workload.is_daemon or self._is_first_choice(workload, variant)
-            self._places[workload, variant] = Place(variant.node_set.pool, variant.capacity_type, variant.zone, first)
-        return self._places[workload, variant]
+    def _place_of(self, workload: Workload, variant: Variant) -> Place:
+        first = workload.is_daemon or self._is_first_choice(workload, variant)
+        return Place(variant.node_set.pool, variant.capacity_type, variant.zone, first)
 
     def _is_first_choice(self, workload: Workload, variant: Variant) -> bool:
         """Where it prefers to be, or else where its first new node would be."""

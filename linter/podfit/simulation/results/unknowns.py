@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from podfit.model.labels.keys import BETA_KEYS, SPOT, ZONE
 from podfit.model.objects import Quota
@@ -35,9 +36,7 @@ def assumptions(cluster: SimulatedCluster) -> list[str]:
             for node_set in sources
             if not (node_set.pool.karpenter or node_set.pool.spill_steps or node_set.pool.size.is_fixed)
         ],
-        f"no file states the zones of {{}}; they are taken to be {zones}": [
-            node_set.pool.name for node_set in sources if not node_set.shape.label(ZONE).known
-        ],
+        f"no file states the zones of {{}}; they are taken to be {zones}": [each.pool.name for each in inputs.unzoned],
         "the node size of {} is unknown, so room never runs out there": [
             name for name, machine in machines if CPU not in machine.allocatable
         ],
@@ -73,7 +72,7 @@ class Doubts:
 
     def __init__(self, inputs: SimulationInput) -> None:
         self._inputs = inputs
-        self._on_node_set: dict[tuple[Workload, NodeSet], str] = {}
+        self._unsure = cache(self._why_unsure)
 
     def of(self, scheduler: Scheduler, before: Checkpoint, workload: Workload) -> tuple[str, ...]:
         nodes = scheduler.cluster.where[workload]
@@ -119,14 +118,10 @@ class Doubts:
             if grown and len(scheduler.cluster.by_pool[pool]) > max(pool.size.minimum, pool.size.desired or 0):
                 yield f"the maximum size of {pool} is unknown"
 
-    def _unsure(self, workload: Workload, node_set: NodeSet) -> str:
-        if (workload, node_set) not in self._on_node_set:
-            blockers = blockers_on(node_set, workload, self._inputs.filters.reach(workload))
-            why = next(
-                (item.message for item in blockers if item.verdict is UNKNOWN), "its machine is not known to suit"
-            )
-            self._on_node_set[workload, node_set] = f"{node_set} may not take it: {why}"
-        return self._on_node_set[workload, node_set]
+    def _why_unsure(self, workload: Workload, node_set: NodeSet) -> str:
+        blockers = blockers_on(node_set, workload, self._inputs.filters.reach(workload))
+        why = next((item.message for item in blockers if item.verdict is UNKNOWN), "its machine is not known to suit")
+        return f"{node_set} may not take it: {why}"
 
     def _events(self, scheduler: Scheduler, nodes: list[SimulatedNode]) -> Iterator[str]:
         events = scheduler.events

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal
 
 from podfit.model.labels.keys import BETA_KEYS, ZONE
@@ -16,11 +17,12 @@ from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.cluster.state import MOST_PODS, SimulatedCluster, TooLargeError
 from podfit.simulation.events import Events
 from podfit.simulation.scheduling.preemption import Candidate, Preemptor, may_preempt
-from podfit.simulation.scheduling.scoring import NodePicker, NodeScores
+from podfit.simulation.scheduling.scoring import NodePicker, NodeScores, dislike
 
 How = Literal["free-room", "placeholder", "preemption", "new-node"]
 Origins = Counter[SimulatedNode | None]
 """Pending pods by the node that they come from. A new replica comes from None."""
+_Batches = dict[Hashable, list[Workload]]
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Scheduler:
     def picker(self, workload: Workload, nodes: list[SimulatedNode]) -> NodePicker:
         key = (workload.pod.preferences, workload.pod.tolerations)
         if key not in self._scores:
-            self._scores[key] = NodeScores(workload.pod)
+            self._scores[key] = cache(partial(dislike, workload.pod))
         return NodePicker(self.cluster, workload, self._scores[key], nodes)
 
     def nodes_for(self, workload: Workload, tie: VolumeTie) -> list[SimulatedNode]:
@@ -133,16 +135,31 @@ class Scheduler:
             picker.placed(node)
 
     def _grow(self) -> None:
-        batches = _Batches(self)
+        batches = cache(self._batches)
         for workload, tie, origins in self._queue():
             self._use_new_nodes(workload, tie, origins, batches)
 
-    def _use_new_nodes(self, workload: Workload, tie: VolumeTie, origins: Origins, batches: "_Batches") -> None:
+    def _batches(self) -> _Batches:
+        """The Pending pods, by the kind of node that each would ask for first."""
+        batches: _Batches = {}
+        for item in self.inputs.queue:
+            if self.waiting(item) and (choice := self.growth.first_choice(item)):
+                batches.setdefault((choice.node_set, choice.capacity_type), []).append(item)
+        return batches
+
+    def _use_new_nodes(
+        self, workload: Workload, tie: VolumeTie, origins: Origins, batches: Callable[[], _Batches]
+    ) -> None:
         nodes = self.nodes_for(workload, tie)
         picker = self.picker(workload, nodes)
 
+        def later(choice: SpillChoice) -> Iterator[tuple[Workload, int]]:
+            for item in batches().get((choice.node_set, choice.capacity_type), ()):
+                if self.inputs.turn[item] > self.inputs.turn[workload] and (pods := self.waiting(item)):
+                    yield item, pods
+
         def demand(zone_ok: Callable[[str | None], bool]) -> Demand:
-            return Demand(workload, origins.total(), picker.in_zone, zone_ok, batches.after(workload))
+            return Demand(workload, origins.total(), picker.in_zone, zone_ok, later)
 
         if tie is None and spreads_over_zones(workload):
             # Karpenter spreads over every zone that it could use, not only over those that have nodes.
@@ -187,14 +204,13 @@ class Scheduler:
         if not self.inputs.placeholders.issuperset(victims):
             return "preemption"
         # One large placeholder makes room for several pods.
-        freed = (
-            self._freed_by_placeholders.get(node, Counter()) if workload not in self.inputs.placeholders else Counter()
-        )
+        freed = Counter[str]() if workload in self.inputs.placeholders else self._freed_by_placeholders[node]
         uses_freed_room = any(node.free.get(name, amount) < amount for name, amount in freed.items())
         return "placeholder" if victims or uses_freed_room else "free-room"
 
     def _daemons_missing_on(self, node: SimulatedNode) -> list[tuple[Workload, SimulatedNode]]:
-        return [(daemon, node) for daemon in self.cluster.daemons_of(node) if node not in self.cluster.where[daemon]]
+        daemons = self.cluster.daemons_on(node.node_set)
+        return [(daemon, node) for daemon in daemons if node not in self.cluster.where[daemon]]
 
     def _still_missing(self) -> list[tuple[Workload, SimulatedNode]]:
         present = set(self.cluster.nodes) if self._missing_daemons else ()
@@ -223,31 +239,3 @@ def _holds(node: SimulatedNode, tie: tuple[str, str | None]) -> bool:
 
 def spreads_over_zones(workload: Workload) -> bool:
     return any(BETA_KEYS.get(item.topology_key, item.topology_key) == ZONE for item in workload.pod.spreads)
-
-
-class _Batches:
-    """The Pending pods, by the kind of node that each would ask for first."""
-
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
-        self._by_choice: dict[Hashable, list[Workload]] | None = None
-
-    def after(self, workload: Workload) -> Callable[[SpillChoice], Iterator[tuple[Workload, int]]]:
-        def batch(choice: SpillChoice) -> Iterator[tuple[Workload, int]]:
-            turn = self._scheduler.inputs.turn
-            later = (
-                item
-                for item in self._grouped().get((choice.node_set, choice.capacity_type), ())
-                if turn[item] > turn[workload]
-            )
-            return ((item, pods) for item in later if (pods := self._scheduler.waiting(item)))
-
-        return batch
-
-    def _grouped(self) -> dict[Hashable, list[Workload]]:
-        if self._by_choice is None:
-            self._by_choice = {}
-            for item in self._scheduler.inputs.queue:
-                if self._scheduler.waiting(item) and (choice := self._scheduler.growth.first_choice(item)):
-                    self._by_choice.setdefault((choice.node_set, choice.capacity_type), []).append(item)
-        return self._by_choice

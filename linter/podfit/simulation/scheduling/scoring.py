@@ -1,7 +1,7 @@
 """Which of the nodes that accept a pod the scheduler takes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from podfit.model.pods import Pod, Spread
@@ -14,6 +14,7 @@ from podfit.simulation.autoscaling.spill import soft_taints
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.cluster.state import SimulatedCluster
 
+NodeScores = Callable[[NodeSet], tuple[int, int]]
 _Entry = tuple[tuple[int, int], int, float, int, SimulatedNode]
 
 
@@ -23,15 +24,9 @@ def preferred(pod: Pod, shape: Pool) -> int:
     return sum(weight for weight, requirements in terms if requirements and Clause(requirements).match(shape).sure)
 
 
-class NodeScores(dict[NodeSet, tuple[int, int]]):
-    """How little a pod likes each node set: first by PreferNoSchedule taints, then by preferred affinity."""
-
-    def __init__(self, pod: Pod) -> None:
-        self._pod = pod
-
-    def __missing__(self, node_set: NodeSet) -> tuple[int, int]:
-        score = self[node_set] = soft_taints(self._pod, node_set.shape), -preferred(self._pod, node_set.shape)
-        return score
+def dislike(pod: Pod, node_set: NodeSet) -> tuple[int, int]:
+    """How little a pod likes a node set: first by PreferNoSchedule taints, then by preferred affinity."""
+    return soft_taints(pod, node_set.shape), -preferred(pod, node_set.shape)
 
 
 class NodePicker:
@@ -79,7 +74,7 @@ class NodePicker:
         heappush(self._by_zone.setdefault(node.zone, []), self._entry(node))
 
     def _entry(self, node: SimulatedNode) -> _Entry:
-        return self._scores[node.node_set], self._own.get(node, 0), node.load, node.number, node
+        return self._scores(node.node_set), self._own.get(node, 0), node.load, node.number, node
 
     def _rank(self, heap: list[_Entry]) -> tuple[object, ...]:
         score, own, load, number, node = heap[0]
