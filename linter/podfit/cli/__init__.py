@@ -18,10 +18,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command | None = (
-            import_module(f"podfit.cli.{cmd_name}").command if cmd_name in COMMANDS else None
-        )
-        return command
+        return import_module(f"podfit.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever goes wrong must not look like a pass (0) or like findings (1)."""

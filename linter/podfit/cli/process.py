@@ -2,6 +2,7 @@
 
 import io
 import os
+import select
 import signal
 import sys
 from collections.abc import Iterator
@@ -20,18 +21,12 @@ class _Sink(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             while (written := super().write(data)) is None:
-                _wait_for_room(self)
+                # Some CI runners hand over a pipe that does not block.
+                select.select((), (self,), ())
             return written
         except OSError as error:
             self.failure = self.failure if isinstance(error, BrokenPipeError) else error
             return len(data)
-
-
-def _wait_for_room(sink: _Sink) -> None:
-    """Some CI runners hand over a pipe that does not block."""
-    import select
-
-    select.select((), (sink,), ())
 
 
 @contextmanager

@@ -18,6 +18,15 @@ from podfit.engine.policies.values import Table, Variable
 from podfit.model.quantity import UNIT, parse_quantity
 from podfit.model.verdict import Unknown
 
+_KINDS = {
+    type(None): "null",
+    celtypes.BoolType | bool: "a bool",
+    str: "a string",
+    int | float: "a number",
+    list: "a list",
+    dict: "a map",
+}
+
 
 class UndecidedError(Exception):
     """The message says why, as a clause."""
@@ -27,7 +36,7 @@ def evaluate(tree: Tree, variables: Mapping[str, Variable]) -> bool:
     """Raises `UndecidedError`."""
     scope = {name: _Map(name, FIELDS[name], variable.field) for name, variable in variables.items()}
     try:
-        return _truth(_Evaluator(tree, scope).value(tree))
+        return _truth(_Evaluator(tree, scope).visit(tree))
     except UndecidedError:
         raise
     except Exception as error:
@@ -90,16 +99,7 @@ def _truth(value: Any) -> bool:
 
 
 def _kind(value: Any) -> str:
-    kinds = {
-        celtypes.BoolType | bool: "a bool",
-        str: "a string",
-        int | float: "a number",
-        list: "a list",
-        dict: "a map",
-    }
-    return (
-        "null" if value is None else next((name for kind, name in kinds.items() if isinstance(value, kind)), "a value")
-    )
+    return next((name for kind, name in _KINDS.items() if isinstance(value, kind)), "a value")
 
 
 def _plain(value: Any) -> Any:
@@ -177,36 +177,33 @@ class _Evaluator(Evaluator):
         super().__init__(tree, _activation())
         self._scope = scope
 
-    def value(self, tree: Tree) -> Any:
+    def visit(self, tree: Tree) -> Any:
         tree = bare(tree)
         value = getattr(self, tree.data)(tree)
         if isinstance(value, CELEvalError):
             raise UndecidedError(f"it fails: {str(value.args[0]).partition(' applied to')[0][:200]}")
         return value
 
-    def visit(self, tree: Tree) -> Any:
-        return self.value(tree)
-
     def visit_children(self, tree: Tree) -> list[Any]:
-        return [child if isinstance(child, str) else self.value(child) for child in tree.children]
+        return [child if isinstance(child, str) else self.visit(child) for child in tree.children]
 
     def ident_value(self, name: str, root_scope: bool = False) -> Any:
         return self._scope[name] if name in self._scope else base_functions[name]
 
     def expr(self, tree: Tree) -> Any:
         condition, *branches = tree.children
-        return self.value(branches[0] if _truth(self.value(condition)) else branches[1])
+        return self.visit(branches[0] if _truth(self.visit(condition)) else branches[1])
 
     def conditionalor(self, tree: Tree) -> Any:
-        return _settle(True, (partial(self.value, child) for child in tree.children))
+        return _settle(True, (partial(self.visit, child) for child in tree.children))
 
     def conditionaland(self, tree: Tree) -> Any:
-        return _settle(False, (partial(self.value, child) for child in tree.children))
+        return _settle(False, (partial(self.visit, child) for child in tree.children))
 
     def macro_has_eval(self, exprlist: Tree) -> Any:
         selection = selection_of(exprlist.children[0])
         assert selection is not None
-        holder = self.value(selection[0])
+        holder = self.visit(selection[0])
         if not isinstance(holder, dict):
             raise UndecidedError(f"has() needs an object or a map, and has {_kind(holder)}")
         return celtypes.BoolType(selection[1] in holder and holder[selection[1]] is not None)
@@ -215,13 +212,13 @@ class _Evaluator(Evaluator):
         macro = str(tree.children[1])
         if macro not in MACROS:
             return super().member_dot_arg(tree)
-        items = self.value(tree.children[0])
+        items = self.visit(tree.children[0])
         if not isinstance(items, list | dict):
             raise UndecidedError(f"{macro} needs a list or a map, and has {_kind(items)}")
         variable, *bodies = tree.children[2].children
 
         def on(item: Any, body: Tree = bodies[0]) -> Any:
-            return _Evaluator(body, {**self._scope, str(name_of(variable)): item}).value(body)
+            return _Evaluator(body, {**self._scope, str(name_of(variable)): item}).visit(body)
 
         if macro in ("all", "exists"):
             return _settle(macro == "exists", (partial(on, item) for item in items))

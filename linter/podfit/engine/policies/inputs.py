@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from podfit.engine.policies.values import UNRESOLVED, Table, Variable, sorted_list, table
 from podfit.model.labels.keys import ARCH, NODE_NAME, REGION, ZONE
 from podfit.model.labels.selectors import Labels
-from podfit.model.labels.values import ABSENT, ValueSet
+from podfit.model.labels.values import ABSENT
 from podfit.model.machines import Machine
 from podfit.model.pods import Pod
 from podfit.model.pools import Pool
@@ -117,16 +117,12 @@ def _node_labels(pool: Pool) -> Table:
     entries: dict[str, Hashable] = {}
     maybe = list(pool.unknown_keys)
     for key in {*pool.labels, *pool.machines.keys} - {NODE_NAME}:
-        values = _label_values(pool, key)
+        values, _ = remaining(_ANY_NODE, pool, key)
         if not values.absent:
             entries[key] = _or_unknown(values.single)
         elif values != ABSENT:
             maybe.append(key)
     return table(entries, maybe)
-
-
-def _label_values(pool: Pool, key: str) -> ValueSet:
-    return remaining(_ANY_NODE, pool, key)[0]
 
 
 def _offered(pool: Pool, key: str) -> Hashable:

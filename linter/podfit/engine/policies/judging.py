@@ -1,6 +1,7 @@
 """Runs one policy on one cluster."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from podfit.engine.policies.findings import breach, undecided
@@ -12,7 +13,6 @@ from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Undecided
 from podfit.model.verdict import YES
 from podfit.model.workloads import Workload
-from podfit.placement.filters.placements import Placement
 from podfit.placement.graph import Graph
 
 
@@ -43,7 +43,7 @@ def cases_of(policy: Policy, graph: Graph) -> Iterator[Sequence[Case]]:
     if policy.subject == "pool":
         yield from (_cases(policy, {"pool": variable}, None, pool) for pool, variable in pools.items())
         return
-    placements: dict[Placement, Variable] = {}
+    variable_of = cache(placement_variable)
     for workload in graph.workloads:
         own = workload_variable(graph, workload)
         anywhere = {"workload": own, "pool": UNKNOWN_VARIABLE, "placement": UNKNOWN_VARIABLE}
@@ -56,9 +56,7 @@ def cases_of(policy: Policy, graph: Graph) -> Iterator[Sequence[Case]]:
         else:
             group = []
             for placement in graph.placements(workload):
-                if placement not in placements:
-                    placements[placement] = placement_variable(placement)
-                variables = {"workload": own, "pool": pools[placement.pool], "placement": placements[placement]}
+                variables = {"workload": own, "pool": pools[placement.pool], "placement": variable_of(placement)}
                 group += _cases(policy, variables, workload, placement.pool, sure=placement.verdict is YES)
             yield group
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from podfit.engine.policies.evaluation import UndecidedError, evaluate
 from podfit.engine.policies.inputs import FIELDS
-from podfit.engine.policies.syntax import Parsed, parse
+from podfit.engine.policies.syntax import parse
 from podfit.engine.policies.values import Path, Variable
 from podfit.model.location import Ref, Span
 from podfit.model.reporting.findings import Severity
@@ -23,13 +23,10 @@ _VARIABLES = {"workload": ("workload",), "pool": ("pool",), "placement": ("workl
 
 
 class Condition:
-    def __init__(self, text: str, parsed: Parsed, variables: Sequence[str]) -> None:
-        self.text, self.reads, self.problems, self._tree = (
-            " ".join(text.split()),
-            parsed.reads,
-            parsed.problems,
-            parsed.tree,
-        )
+    def __init__(self, text: str, variables: Sequence[str]) -> None:
+        parsed = parse(text, variables)
+        self.text = " ".join(text.split())
+        self.reads, self.problems, self._tree = parsed.reads, parsed.problems, parsed.tree
         self._paths = {name: _paths_below(name, parsed.reads) for name in variables}
         self._answers: dict[Hashable, Answer] = {}
 
@@ -107,7 +104,7 @@ def _read(stated: Stated) -> Policy:
 @lru_cache(maxsize=1024)
 def _condition(text: str, subject: str) -> Condition:
     """Shared, so that clusters and revisions share its answers."""
-    return Condition(text, parse(text, _VARIABLES[subject]), _VARIABLES[subject])
+    return Condition(text, _VARIABLES[subject])
 
 
 def _position(ref: Ref, offset: int) -> Span:

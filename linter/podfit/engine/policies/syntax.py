@@ -23,6 +23,7 @@ _WRAPPERS = frozenset(
     ("expr", "conditionalor", "conditionaland", "relation", "addition", "multiplication", "unary", "member")
 )
 _LONGEST = 10_000
+_parser = cache(CELParser)
 
 
 class Problem(NamedTuple):
@@ -49,11 +50,6 @@ def parse(text: str, variables: Sequence[str]) -> Parsed:
     except RecursionError:
         return Parsed(problems=[Problem(0, "it is nested too deeply")])
     return parsed
-
-
-@cache
-def _parser() -> CELParser:
-    return CELParser()
 
 
 def _syntax_problem(text: str, error: CELParseError) -> Problem:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from podfit.model.verdict import Unknown
 
@@ -38,14 +38,7 @@ class Variable:
     """`workload`, `pool` or `placement`. A field is worked out when a policy first needs it."""
 
     def __init__(self, work_out: Callable[[str], Hashable]) -> None:
-        self._work_out = work_out
-        self._fields: dict[str, Hashable] = {}
-        self._views: dict[tuple[Path, ...], Hashable] = {}
-
-    def field(self, name: str) -> Hashable:
-        if name not in self._fields:
-            self._fields[name] = self._work_out(name)
-        return self._fields[name]
+        self.field, self.view = cache(work_out), cache(self._view)
 
     def at(self, keys: Path) -> Hashable:
         """The value at a field and keys."""
@@ -58,11 +51,9 @@ class Variable:
             value = value.by_key[key]
         return value
 
-    def view(self, paths: tuple[Path, ...]) -> Hashable:
+    def _view(self, paths: tuple[Path, ...]) -> Hashable:
         """All that an expression that reads these paths can tell of it."""
-        if paths not in self._views:
-            self._views[paths] = tuple(map(self.at, paths))
-        return self._views[paths]
+        return tuple(map(self.at, paths))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ class KeptResults:
         cwd = request.cwd.resolve()
         self._cache = Cache(repository_root(cwd) or cwd, enabled=request.use_cache)
         self._request = request
-        self._answers: dict[disk.Question, str | None] = {}
+        self._ask = cache(lambda question: disk.ask_again(question, request.memo))
 
     @property
     def is_on(self) -> bool:
@@ -51,11 +52,6 @@ class KeptResults:
         if self.is_on and disk.is_repeatable(reads) and not _names_credentials(reads):
             rows = [(*question, answer) for question, answer in reads.items()]
             self._cache.put("result", self._key(name), {"value": value, "reads": rows})
-
-    def _ask(self, question: disk.Question) -> str | None:
-        if question not in self._answers:
-            self._answers[question] = disk.ask_again(question, self._request.memo)
-        return self._answers[question]
 
     def _key(self, name: str) -> bytes:
         request, rules = self._request, find_spec(OWN_PACK)

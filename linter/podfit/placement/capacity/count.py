@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from podfit.model.pods import Spread
@@ -45,7 +46,7 @@ class Capacity:
     ) -> None:
         self._filters, self._reach, self._peers, self._node_sets = filters, reach, peers, node_sets
         self._topologies = Topologies(filters)
-        self._likeness: dict[Workload, Hashable] = {}
+        self._like = cache(self._likeness)
         self._answers: dict[Hashable, Any] = {}
 
     def constraints(self, workload: Workload, least: Verdict = YES, *, across_revisions: bool = False) -> Constraints:
@@ -138,22 +139,20 @@ class Capacity:
             self._answers[key] = answer()
         return cast("T", self._answers[key])
 
-    def _like(self, workload: Workload) -> Hashable:
+    def _likeness(self, workload: Workload) -> Hashable:
         """A key that is equal for workloads with the same reach, whose terms have the same effect on their own pods."""
-        if workload not in self._likeness:
-            pod = workload.pod
-            terms = tuple(
-                tuple(self._effect(term, workload) for term in terms)
-                for terms in (pod.anti_affinity, pod.affinity, pod.hard_spreads)
-            )
-            self._likeness[workload] = (
-                self._reach(workload),
-                terms,
-                self._is_open(workload),
-                bool(pod.volume_affinity) and self._filters.selection(workload, volumes=False),
-                any(terms) and self._minds_daemons(workload) and workload,
-            )
-        return self._likeness[workload]
+        pod = workload.pod
+        terms = tuple(
+            tuple(self._effect(term, workload) for term in terms)
+            for terms in (pod.anti_affinity, pod.affinity, pod.hard_spreads)
+        )
+        return (
+            self._reach(workload),
+            terms,
+            self._is_open(workload),
+            bool(pod.volume_affinity) and self._filters.selection(workload, volumes=False),
+            any(terms) and self._minds_daemons(workload) and workload,
+        )
 
     def _effect(self, term: Constraint, workload: Workload) -> Hashable:
         picks = tuple(self._peers.picks(term, workload, workload, same_revision=same) for same in (True, False))

@@ -159,14 +159,8 @@ def can_place_all(snapshot: ClusterSnapshot, wanted: Mapping[PodRevision, int]) 
 def one_outcome(snapshot: ClusterSnapshot, revision: PodRevision, wanted: int) -> int:
     """How many land if each pod takes the emptiest node that accepts it."""
     for placed in range(wanted):
-        node = next(
-            (
-                node
-                for node in sorted(snapshot.nodes, key=lambda node: node.pods[revision])
-                if snapshot.accepts(revision, node)
-            ),
-            None,
-        )
+        emptiest_first = sorted(snapshot.nodes, key=lambda node: node.pods[revision])
+        node = next((node for node in emptiest_first if snapshot.accepts(revision, node)), None)
         if node is None:
             return placed
         snapshot.place(revision, node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import networkx
 
@@ -43,7 +43,7 @@ class Packing:
         self._reached = {reach: found for reach, item in reaches.items() if (found := self._bounded_node_sets(item))}
         self._addressed = {port for item in replicas for port in item.pod.host_ports if port.address != "0.0.0.0"}
         self._empty = self._empty_nodes()
-        self._answers: dict[tuple[PodGroup, ...], Layout | Overflow] = {}
+        self._packed = cache(self._pack)
         self._surges: dict[Hashable, Overflow | None] = {}
         self._contests = list(self._split(self._groups()))
         self._contests_of: dict[Workload, list[tuple[PodGroup, tuple[PodGroup, ...]]]] = {}
@@ -94,13 +94,9 @@ class Packing:
                 self._surges[key] = answer if isinstance(answer, Overflow) else None
         return self._surges[key]
 
-    def _packed(self, groups: tuple[PodGroup, ...]) -> Layout | Overflow:
-        if groups not in self._answers:
-            layouts = attempts(groups, self._empty)
-            self._answers[groups] = (
-                next(layouts) or self._proven(groups) or next(filter(None, layouts), None) or self._overflow(groups)
-            )
-        return self._answers[groups]
+    def _pack(self, groups: tuple[PodGroup, ...]) -> Layout | Overflow:
+        layouts = attempts(groups, self._empty)
+        return next(layouts) or self._proven(groups) or next(filter(None, layouts), None) or self._overflow(groups)
 
     def _proven(self, groups: Sequence[PodGroup]) -> Overflow | None:
         if (found := disprove(groups, self._empty)) is None:
