@@ -33,10 +33,7 @@ def command(folder: Path | None, config: Path | None) -> None:
         failed = [outcome for outcome in outcomes if outcome.problem]
         status = "FAILED" if failed else "ok" if outcomes else "untested"
         lines.append(f"{status:9}{policy.id}: {counted(len(outcomes), 'example') if outcomes else 'no examples'}")
-        lines += (
-            f"  {each.span.file}:{each.span.line}:{each.span.column}: this should {each.expected}, but {each.problem}"
-            for each in failed
-        )
+        lines += (f"  {each.span.position}: this should {each.expected}, but {each.problem}" for each in failed)
         run, wrong, untested = run + len(outcomes), wrong + len(failed), untested + (not outcomes)
     without = f", {counted(untested, 'policy', 'policies')} without examples" if untested else ""
     lines += ["", f"{counted(run, 'example')}, {wrong} failed{without}"]

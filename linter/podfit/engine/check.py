@@ -36,9 +36,7 @@ def rules_for(settings: Settings) -> dict[str, Rule]:
     for rule_id, ref in settings.rule_refs:
         if rule_id not in rules:
             span = ref.span()
-            mistakes.append(
-                f"{span.file}:{span.line}:{span.column}: there is no rule {rule_id}{did_you_mean(rule_id, rules)}"
-            )
+            mistakes.append(f"{span.position}: there is no rule {rule_id}{did_you_mean(rule_id, rules)}")
     if mistakes:
         raise UsageError("\n".join(mistakes))
     return rules

@@ -80,15 +80,11 @@ def rehearse_drill(graphs: Sequence[Graph], name: str, progress: Progress = sile
         try:
             result = run_drill(simulator, drills[graph][name])
         except BadNameError as error:
-            raise UsageError(f"{_position(error.name)}{error}") from None
+            where = "" if error.name.ref is NOWHERE else f"{error.name.ref.span().position}: "
+            raise UsageError(f"{where}{error}") from None
         return Rehearsal(simulator, result.outcome, drill=result)
 
     return Rehearsals(tuple(rehearse(graph) for graph in graphs if name in drills[graph]), {})
-
-
-def _position(name: Name) -> str:
-    span = name.ref.span()
-    return "" if name.ref is NOWHERE else f"{span.file}:{span.line}:{span.column}: "
 
 
 def _places(simulator: Simulator, each: Sequence[Each]) -> Iterator[tuple[Each, str, Pool | str]]:

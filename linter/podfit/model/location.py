@@ -28,6 +28,10 @@ class Span:
     excerpt: Excerpt | None = field(default=None, compare=False, repr=False)
     """Stands in for `text`, in a span from the cache."""
 
+    @property
+    def position(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
 
 class Origin(ABC):
     """The source of one document. Implementations must pickle."""

@@ -51,10 +51,6 @@ def brief(result: Result, lead: Result, coverage: Coverage) -> tuple[str, Span |
     return message, next((span for span in spans if span.file and span != lead.place.span), None)
 
 
-def position(span: Span) -> str:
-    return f"{span.file}:{span.line}:{span.column}"
-
-
 def account(result: Result, coverage: Coverage, rename: Callable[[str], str]) -> list[str]:
     """The whole result, for formats that give it one place and one piece of text."""
     lines = [result.finding.message]

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report
 from podfit.report.check import summary
-from podfit.report.check.details import account, position
+from podfit.report.check.details import account
 from podfit.report.check.paths import from_root
 from podfit.report.escaping import for_terminal
 
@@ -33,7 +33,7 @@ def render(report: Report) -> str:
         lines = account(result, coverage, rooted)
         if span.file:
             element.set("line", str(span.line))
-            lines.insert(1, f"at {position(replace(span, file=rooted(span.file)))}")
+            lines.insert(1, f"at {replace(span, file=rooted(span.file)).position}")
         if result.severity is Severity.NOTE:
             body = SubElement(element, "system-out")
         else:

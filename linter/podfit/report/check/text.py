@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Coverage, Report, Result
 from podfit.report.check import summary
-from podfit.report.check.details import Detail, brief, details, position, summed_up
+from podfit.report.check.details import Detail, brief, details, summed_up
 from podfit.report.check.outline import Block, outline
 from podfit.report.check.text_source import Paint, excerpts, gutter_width, plain
 from podfit.report.escaping import for_terminal
@@ -40,7 +40,7 @@ def _block(block: Block, coverage: Coverage, paint: Paint, *, whole: bool) -> It
     gutter = gutter_width((lead.place, *lead.related))
     yield f"{_tag(lead, paint)}: {paint(for_terminal(lead.finding.message), 'strong')}"
     if block.summed_up:
-        yield f"  {paint('-->', 'frame')} {for_terminal(position(lead.place.span))}"
+        yield f"  {paint('-->', 'frame')} {for_terminal(lead.place.span.position)}"
         yield from (f"  {paint('=', 'frame')} {for_terminal(str(line))}" for line in summed_up((lead, *block.alike)))
         return
     yield from excerpts(lead.place, lead.related, gutter, str(lead.severity), paint)
@@ -63,7 +63,7 @@ def _tag(result: Result, paint: Paint) -> str:
 
 def _briefly(result: Result, lead: Result, coverage: Coverage, paint: Paint) -> str:
     message, span = brief(result, lead, coverage)
-    where = f"\n  {paint('-->', 'frame')} {for_terminal(position(span))}" if span else ""
+    where = f"\n  {paint('-->', 'frame')} {for_terminal(span.position)}" if span else ""
     return f"{_tag(result, paint)}: {for_terminal(message)}{where}"
 
 

@@ -7,7 +7,6 @@ from podfit.model.grouping import grouped
 from podfit.model.location import Span
 from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Place
-from podfit.report.check.details import position
 from podfit.report.escaping import for_terminal
 
 Paint = Callable[[str, str], str]
@@ -33,7 +32,7 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
     by_file = grouped(places, lambda place: (place.span.file, any(excerpt(place.span))))
     for (_, has_text), in_file in by_file.items():
         # rustc marks a further file with `:::`, which a CI runner could take for a command.
-        yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(position(in_file[0].span))}"
+        yield f"{'':{gutter}}{paint('-->', 'frame')} {for_terminal(in_file[0].span.position)}"
         if not has_text:
             # A file of another repository, or one that is pointed at as a whole.
             captions = ((place.span.line, place.message) for place in in_file if place.message)

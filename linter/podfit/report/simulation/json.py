@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from podfit.engine.drills import Loss, Rehearsal, Rehearsals
-from podfit.model.meta import Meta
 from podfit.model.reporting.findings import Related
 from podfit.report.escaping import to_json
 from podfit.report.pools import quantities
@@ -36,17 +35,13 @@ def _cluster(rehearsal: Rehearsal) -> Json:
         "survival": [_loss(loss) for loss in rehearsal.losses],
         "drill": rehearsal.drill and _drill(rehearsal.drill),
         "assumptions": simulator.assumptions,
-        "leftOut": [{**_object(item.meta), "reason": why} for item, why in left_out],
+        "leftOut": [{**item.meta.id._asdict(), "reason": why} for item, why in left_out],
     }
-
-
-def _object(meta: Meta) -> Json:
-    return {"kind": meta.kind, "namespace": meta.namespace, "name": meta.name}
 
 
 def _workload(result: WorkloadOutcome, headroom: int) -> Json:
     return {
-        **_object(result.workload.meta),
+        **result.workload.meta.id._asdict(),
         "status": result.status,
         "placeholder": result.placeholder,
         "floor": result.floor,
@@ -55,7 +50,7 @@ def _workload(result: WorkloadOutcome, headroom: int) -> Json:
         "pending": result.pending,
         "displaced": result.displaced,
         "preempted": sum(result.preempted_by.values()),
-        "preemptedBy": [{**_object(item.meta), "pods": pods} for item, pods in result.preempted_by.items()],
+        "preemptedBy": [{**item.meta.id._asdict(), "pods": pods} for item, pods in result.preempted_by.items()],
         "atOnce": result.landed(*AT_ONCE),
         "waiting": result.landed("new-node"),
         "headroom": headroom,
@@ -110,7 +105,7 @@ def _pool(result: PoolOutcome) -> Json:
         "maximum": result.pool.size.maximum,
         "free": quantities(result.free),
         "fragmented": quantities(result.fragmented),
-        "yardstick": result.yardstick and _object(result.yardstick.meta),
+        "yardstick": result.yardstick and result.yardstick.meta.id._asdict(),
         "nodes": [_node(node) for node in result.nodes],
     }
 
@@ -131,9 +126,9 @@ def _node(node: NodeOutcome) -> Json:
 def _stall(stall: Stall) -> Json:
     return {
         "node": stall.node,
-        "workload": _object(stall.workload.meta),
+        "workload": stall.workload.meta.id._asdict(),
         "pods": stall.pods,
-        "budgets": [_object(budget.meta) for budget in stall.budgets],
+        "budgets": [budget.meta.id._asdict() for budget in stall.budgets],
         "reason": stall.why,
     }
 
@@ -149,7 +144,7 @@ def _loss(loss: Loss) -> Json:
         "waiting": outcome.landed("new-node"),
         "workloads": [
             {
-                **_object(result.workload.meta),
+                **result.workload.meta.id._asdict(),
                 "status": result.status,
                 "running": result.running,
                 "wanted": result.wanted,

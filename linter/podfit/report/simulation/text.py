@@ -9,7 +9,6 @@ from podfit.model.quantity import Resources, format_resources
 from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.wording import counted, listed
 from podfit.model.verdict import NO, UNKNOWN, YES
-from podfit.report.check.details import position
 from podfit.report.simulation import NOTICE, workloads
 from podfit.report.simulation.layout import Line, bullets, folded, heading, table
 from podfit.simulation.drills import DrillResult
@@ -59,7 +58,7 @@ def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
 
 def _stall(stall: Stall) -> Iterator[Line]:
     yield Line("  stalls", f": node {stall.node} keeps {counted(stall.pods, 'pod')} of {stall.workload}", "bad")
-    yield Line(f"      {stall.why} ({listed(position(budget.amount_ref.span()) for budget in stall.budgets)})")
+    yield Line(f"      {stall.why} ({listed(budget.amount_ref.span().position for budget in stall.budgets)})")
 
 
 def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterator[Line]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from podfit.model.grouping import grouped
 from podfit.model.labels.keys import SPOT
 from podfit.model.reporting.wording import counted, listed
-from podfit.report.check.details import position
 from podfit.report.simulation.layout import Line, bullets, folded, heading
 from podfit.simulation.results.outcome import Landing, Outcome, Place, WorkloadOutcome
 
@@ -77,7 +76,7 @@ def _details(result: WorkloadOutcome) -> Iterator[str]:
         yield f"{lacking} {'Pending' if result.pending else 'gone'}:"
         for reason in result.reasons[:_MOST_DETAILS]:
             span = reason.places[0].ref.span() if reason.places else None
-            yield f"  {reason.text}" + (f" ({position(span)})" if span and span.file else "")
+            yield f"  {reason.text}" + (f" ({span.position})" if span and span.file else "")
         if len(result.reasons) > _MOST_DETAILS:
             yield f"  and {len(result.reasons) - _MOST_DETAILS} more, in --format json"
     if len(result.spill) > 1 and (result.pending or result.landed("new-node")):
