@@ -16,11 +16,11 @@ from podfit.sources.remote.allowed import ANYWHERE, Allowed
 from podfit.sources.remote.charts import ChartDownloads
 from podfit.sources.remote.logins import Logins
 from podfit.sources.remote.programs import DownloadError
-from podfit.sources.remote.repositories import download_file, download_revision
-from podfit.sources.remote.store import Store
+from podfit.sources.remote.repositories import download_revision
+from podfit.sources.remote.store import PLAIN_FILE, Store
 from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import is_exact
-from podfit.sources.remote.web import Web
+from podfit.sources.remote.web import Web, body
 
 T = TypeVar("T")
 
@@ -89,7 +89,8 @@ def _download(store: Store, charts: ChartDownloads, allowed: Allowed, address: A
             elif isinstance(address, GitAddress):
                 download_revision(store, address, url, web, draft)
             else:
-                download_file(store, address, url, web, draft)
+                (draft / PLAIN_FILE).write_bytes(body(*web.open(url)))
+                store.add(address, draft, "", web.reached)
     except (DownloadError, OSError, ValueError) as error:
         return _without_secrets(str(error), url)[-_LONGEST_MESSAGE:] or "it failed"
     return "" if store.stored(address) else "the server gave another version"

@@ -1,4 +1,4 @@
-"""Downloads one revision of a Git repository, or one file."""
+"""Downloads one revision of a Git repository."""
 
 import os
 import re
@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from podfit.sources.remote.addresses import FileAddress, GitAddress
+from podfit.sources.remote.addresses import GitAddress
 from podfit.sources.remote.allowed import ANYWHERE
 from podfit.sources.remote.programs import DownloadError, run
-from podfit.sources.remote.store import PLAIN_FILE, Store
+from podfit.sources.remote.store import Store
 from podfit.sources.remote.urls import Url
 from podfit.sources.remote.versions import is_range, newest
-from podfit.sources.remote.web import Web, body
+from podfit.sources.remote.web import Web
 
 _MAX_CHECKOUT_BYTES = 2**30
 _REDIRECTED = re.compile(r"returned error: 30[0-9]")
@@ -73,8 +73,3 @@ def _check_out(store: Store, address: GitAddress, url: Url, web: Web, draft: Pat
         if link.readlink().is_absolute() or not Path(os.path.realpath(link)).is_relative_to(draft):
             link.unlink()
     store.add(address, draft, revision, web.reached)
-
-
-def download_file(store: Store, address: FileAddress, url: Url, web: Web, draft: Path) -> None:
-    (draft / PLAIN_FILE).write_bytes(body(*web.open(url)))
-    store.add(address, draft, "", web.reached)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from podfit.model.location import KeyPath, Origin, Ref, Span, ref_at
 from podfit.model.verdict import Unknown
-from podfit.sources.renderers.shapes import at, mapping_at, text_at
+from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
 from podfit.sources.yaml.positions import YamlOrigin
 
 _SKELETON = frozenset(("spec", "template", "jobTemplate", "metadata", "containers", "initContainers"))
@@ -19,6 +19,10 @@ class Layer(NamedTuple):
     data: Any
     ref: Ref
     prefix: KeyPath = ()
+
+
+def entries(layer: Layer, *path: str) -> list[Layer]:
+    return [Layer(each, layer.ref.child(*path, index)) for index, each in enumerate(list_at(layer.data, *path))]
 
 
 class _Match(NamedTuple):

@@ -15,7 +15,7 @@ from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.helm.values import parse_values, syntax_errors, typed, values_file, with_setting
 from podfit.sources.renderers.jobs import Release
-from podfit.sources.renderers.layers import Layer, inside
+from podfit.sources.renderers.layers import Layer, entries, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 
 _GLOB = re.compile(r"[*?\[]")
@@ -26,8 +26,8 @@ def sources_of(application: Document) -> list[Layer]:
     spec, ref = mapping_at(application.data, "spec"), application.ref.child("spec")
     if dry := mapping_at(spec, "sourceHydrator", "drySource"):
         return [Layer(dry, ref.child("sourceHydrator", "drySource"))]
-    if several := list_at(spec, "sources"):
-        return [Layer(source, ref.child("sources", index)) for index, source in enumerate(several)]
+    if several := entries(Layer(spec, ref), "sources"):
+        return several
     return [Layer(spec["source"], ref.child("source"))] if "source" in spec else []
 
 
@@ -44,14 +44,12 @@ def release_steps(context: Context, application: Document, source: Layer, folder
     elif text := written_at(helm, "values"):
         values.append(parse_values(text, inside(ref.child("values"), text)))
         yield from syntax_errors(text, ref.child("values")) if values[-1] is None else ()
-    for index, parameter in enumerate(list_at(helm, "parameters")):
+    for parameter, where, _ in entries(source, "helm", "parameters"):
         text = placeholders.substitute(written_at(parameter, "value"), build_environment)
         value = typed(text, as_text=at(parameter, "forceString") is True)
-        values = with_setting(values, written_at(parameter, "name"), value, ref.child("parameters", index, "value"))
-    for index, parameter in enumerate(list_at(helm, "fileParameters")):
-        values = with_setting(
-            values, written_at(parameter, "name"), Unknown("$(file)"), ref.child("fileParameters", index)
-        )
+        values = with_setting(values, written_at(parameter, "name"), value, where.child("value"))
+    for parameter, where, _ in entries(source, "helm", "fileParameters"):
+        values = with_setting(values, written_at(parameter, "name"), Unknown("$(file)"), where)
     repository, revision = text_at(source.data, "repoURL"), written_at(source.data, "targetRevision")
     chart, path = written_at(source.data, "chart"), written_at(source.data, "path")
     is_git = not (chart or repository.startswith("oci://"))
@@ -92,7 +90,7 @@ def _value_files(
 ) -> _ValueFiles:
     files, tree = _ValueFiles(), context.tree
     matched: set[str] = set()
-    for index, written in enumerate(list_at(source.data, "helm", "valueFiles")):
+    for written, ref, _ in entries(source, "helm", "valueFiles"):
         entry, owner = placeholders.substitute(str(written), variables), source
         start = chart and (tree.from_top(".") if entry.startswith("/") else chart)
         if entry.startswith("$"):
@@ -118,6 +116,5 @@ def _value_files(
             files.paths.append(None)
             revision = written_at(owner.data, "targetRevision")
             doubt = application.unit.doubt if revision in _CHECKED_OUT else other_values(f"It may exist at {revision}.")
-            ref = source.ref.child("helm", "valueFiles", index)
             files.missing += missing_values(tree, os.path.normpath(os.path.join(start, entry)), ref, doubt)
     return files

@@ -12,7 +12,7 @@ from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.gitops.flux import origin_of
 from podfit.sources.renderers.helm.values import parse_values, syntax_errors, typed, values_file, with_setting
 from podfit.sources.renderers.jobs import Release
-from podfit.sources.renderers.layers import Layer, inside
+from podfit.sources.renderers.layers import Layer, entries, inside
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 
 _REVISIONS = ("commit", "name", "semver", "tag", "branch")
@@ -42,8 +42,9 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
             where = chart_ref.child("valuesFiles", index)
             yield from missing_values(tree, os.path.normpath(f"{tree.root}/{inner}"), where, document.unit.doubt)
     values = [values_file(tree, file) if file else None for file in files]
-    sources = list_at(spec, "valuesFrom")
-    given = [(text_at(each, "targetPath"), _values_from(context, document, each)) for each in sources]
+    given = [
+        (text_at(each, "targetPath"), _values_from(context, document, each)) for each in list_at(spec, "valuesFrom")
+    ]
     values += [text and parse_values(text.data, inside(text.ref, text.data)) for key, text in given if not key]
     values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
     for key, text in given:
@@ -53,10 +54,8 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     if None in values:
         yield from (each for key, text in given if text and not key for each in syntax_errors(text.data, text.ref))
         reason = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
-    post_renderers = (
-        Layer(mapping_at(each, "kustomize"), ref.child("postRenderers", index, "kustomize"))
-        for index, each in enumerate(list_at(spec, "postRenderers"))
-    )
+    renderers = entries(Layer(spec, ref), "postRenderers")
+    post_renderers = (Layer(mapping_at(each.data, "kustomize"), each.ref.child("kustomize")) for each in renderers)
     yield Release(
         name=text_at(spec, "releaseName") or (f"{target}-{name}" if target and local else name),
         ref=document.ref,

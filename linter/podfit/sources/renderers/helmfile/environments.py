@@ -9,8 +9,9 @@ from podfit.model.reporting.wording import listed
 from podfit.sources.cluster_folders import canonical
 from podfit.sources.files import disk
 from podfit.sources.renderers.helmfile import releases
-from podfit.sources.renderers.helmfile.state import DEFAULT, Helmfile, State, entries, is_lenient_handler
+from podfit.sources.renderers.helmfile.state import DEFAULT, Helmfile, State, is_lenient_handler
 from podfit.sources.renderers.jobs import Rendered, out_of_sight
+from podfit.sources.renderers.layers import entries
 from podfit.sources.renderers.shapes import at, list_at, written_at
 from podfit.sources.renderers.tree import RenderError, Tree
 

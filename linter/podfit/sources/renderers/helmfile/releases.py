@@ -16,10 +16,10 @@ from podfit.sources.files import disk
 from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.remote.addresses import Address, FileAddress, GitAddress, chart_address
 from podfit.sources.renderers.helm.values import merged, typed, with_setting
-from podfit.sources.renderers.helmfile.state import Read, State, as_secret, entries, is_lenient_handler
+from podfit.sources.renderers.helmfile.state import Read, State, as_secret, is_lenient_handler
 from podfit.sources.renderers.helmfile.templates import Result, Template
 from podfit.sources.renderers.jobs import Directory, Overlay, Release
-from podfit.sources.renderers.layers import Layer
+from podfit.sources.renderers.layers import Layer, entries
 from podfit.sources.renderers.shapes import at, descendants, list_at, mapping_at, text_at, with_leaves, written_at
 from podfit.sources.renderers.tree import RenderError
 
@@ -86,9 +86,8 @@ def _inherited(state: State, entry: Layer, level: int = 0) -> _Spec:
         parents = [{"template": name} for name in names if all(at(p, "template") != name for p in parents)] + parents
     for parent in parents[:_MOST_LEVELS] if level < _MOST_LEVELS // 2 else ():
         name = text_at(parent, "template")
-        if part := next(
-            (p for p in reversed(state.fields.get("templates", ())) if at(p.data, "templates", name)), None
-        ):
+        defining = (part for part in reversed(state.fields.get("templates", ())) if at(part.data, "templates", name))
+        if part := next(defining, None):
             template = Layer(mapping_at(part.data, "templates", name), part.ref.child("templates", name))
             inherited = _inherited(state, template, level + 1)
             spec.data |= inherited.data

@@ -16,8 +16,8 @@ from podfit.sources.renderers.helm.values import merged
 from podfit.sources.renderers.helmfile import templates
 from podfit.sources.renderers.helmfile.origins import AlignedOrigin
 from podfit.sources.renderers.jobs import Rendered
-from podfit.sources.renderers.layers import Layer
-from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, with_leaves
+from podfit.sources.renderers.layers import Layer, entries
+from podfit.sources.renderers.shapes import at, mapping_at, text_at, with_leaves
 from podfit.sources.renderers.tree import RenderError, Tree
 from podfit.sources.survey import has_helmfile_name
 from podfit.sources.yaml.composer import ParseError, compose
@@ -54,10 +54,6 @@ class Read(NamedTuple):
     doubt: str = ""
     error: RenderError | None = None
     """Why its template could not be run."""
-
-
-def entries(layer: Layer, *path: str) -> list[Layer]:
-    return [Layer(each, layer.ref.child(*path, index)) for index, each in enumerate(list_at(layer.data, *path))]
 
 
 @dataclass

@@ -12,7 +12,7 @@ from podfit.sources.files import disk
 from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.terraform.hcl.json_syntax import parse_json_values
 from podfit.sources.terraform.hcl.parser import parse_file
-from podfit.sources.terraform.hcl.syntax import Entry, HclError, Object, Opaque, string_of
+from podfit.sources.terraform.hcl.syntax import Block, Entry, HclError, Object, Opaque, string_of
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
 from podfit.sources.terraform.scripts import VARIABLE_FILES
 from podfit.sources.terraform.units import TerragruntUnit
@@ -52,8 +52,7 @@ def unit_variables(module: Module, unit: TerragruntUnit, chosen: Sequence[Path])
 
 def _set_by_scripts(module: Module) -> dict[str, Entry]:
     found = {}
-    for block in module.of_type("variable", 1):
-        name = block.labels[0]
+    for name, block in _declared(module).items():
         for script in module.repository.scripts.variables.get(name, ()):
             if _applies(module, script):
                 where = module.repository.workspace.name(script)
@@ -69,20 +68,21 @@ def _set_by_absent_files(module: Module) -> dict[str, Entry]:
     if script is None:
         return {}
     cause = f"a file that {module.repository.workspace.name(script)} uses may set it: give it in varFiles"
-    blocks = module.of_type("variable", 1)
-    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]} ({cause})"), block.place) for block in blocks}
+    return _all_unknown(module, f" ({cause})")
 
 
-def _all_unknown(module: Module) -> dict[str, Entry]:
-    blocks = module.of_type("variable", 1)
-    return {block.labels[0]: Entry(Opaque(f"var.{block.labels[0]}"), block.place) for block in blocks}
+def _declared(module: Module) -> dict[str, Block]:
+    return {block.labels[0]: block for block in module.of_type("variable", 1)}
+
+
+def _all_unknown(module: Module, aside: str = "") -> dict[str, Entry]:
+    return {name: Entry(Opaque(f"var.{name}{aside}"), block.place) for name, block in _declared(module).items()}
 
 
 def _finished(module: Module, files: Sequence[Path], variables: Variables) -> Variables:
     for path in files:
         variables.values |= _read(module, path, variables)
-    for block in module.of_type("variable", 1):
-        name = block.labels[0]
+    for name, block in _declared(module).items():
         entry = variables.values.get(name) or block.body.named.get("default")
         if entry and _TO_FILL_IN.search(string_of(entry.value) or ""):
             variables.values[name] = Entry(Opaque(f"var.{name} (to be filled in)"), entry.place)
@@ -91,8 +91,7 @@ def _finished(module: Module, files: Sequence[Path], variables: Variables) -> Va
 
 def optional_files(module: Module) -> list[Path]:
     """The variable files nearby that Terraform does not load by itself, and that set one of the module's variables."""
-    declared = {block.labels[0] for block in module.of_type("variable", 1)}
-    found = []
+    declared, found = _declared(module).keys(), []
     for path in _others(module):
         variables = Variables()
         if not declared.isdisjoint(_read(module, path, variables)) and not variables.skipped:
@@ -157,8 +156,7 @@ def _read(module: Module, path: Path, variables: Variables) -> dict[str, Entry]:
 
 
 def _weigh(module: Module, files: list[dict[str, Entry]], variables: Variables) -> None:
-    for block in module.of_type("variable", 1):
-        name = block.labels[0]
+    for name, block in _declared(module).items():
         stated = [file[name] for file in files if name in file]
         if not stated:
             continue
