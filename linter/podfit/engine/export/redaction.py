@@ -3,7 +3,6 @@
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from podfit.model.labels.selectors import Labels
 from podfit.model.meta import Meta
 from podfit.model.objects import StorageClass
 from podfit.model.pods import Container, Pod
@@ -38,7 +37,8 @@ def redacted(value: T) -> T:
 def _kept(record: object) -> dict[str, object]:
     match record:
         case Meta() | Pod():
-            return {"annotations": _used(record.annotations)}
+            used = {key: value for key, value in record.annotations.items() if str(key).startswith(_ANNOTATIONS)}
+            return {"annotations": used}
         case Container():
             # Placeholder pods and node agents are known by their image's name, or by the command `sleep`.
             name = record.image.rpartition("/")[2].partition("@")[0].partition(":")[0]
@@ -49,7 +49,3 @@ def _kept(record: object) -> dict[str, object]:
         case StorageClass():
             return {"parameters": tuple(each for each in record.parameters if each[0].lower() in _STORAGE_PARAMETERS)}
     return {}
-
-
-def _used(annotations: Labels) -> Labels:
-    return {key: value for key, value in annotations.items() if str(key).startswith(_ANNOTATIONS)}

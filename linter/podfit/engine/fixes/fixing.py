@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from podfit.engine.fixes.fixed_files import FileChange, Files, write_changes
@@ -119,6 +119,7 @@ class _Round:
         self, check: Check, wider: Check | None, report: Report, files: Files, contents: dict[str, bytes]
     ) -> None:
         self._check, self._wider, self._files, self._before = check, wider, files, contents
+        self._wider_before = cache(lambda: wider(contents) if wider else report)
         self.report, self.contents = report, contents
         self.kept: list[_Offer] = []
         self.declined: dict[str, str] = {}
@@ -142,7 +143,7 @@ class _Round:
         report = self._check(contents)
         new = _new_errors(self.report, report, group)
         if self._wider and not new:
-            new = _new_errors(self._wider_report, self._wider(contents), [*self.kept, *group])
+            new = _new_errors(self._wider_before(), self._wider(contents), [*self.kept, *group])
         left = {result.fingerprint for result in report.results}
         stays = [offer for offer in (*self.kept, *group) if any(r.fingerprint in left for r in offer.results)]
         if not new and not stays:
@@ -159,10 +160,6 @@ class _Round:
                 self.keep_what_works(rest)
                 return
         self._split(group, _reason(new))
-
-    @cached_property
-    def _wider_report(self) -> Report:
-        return self._wider(self._before) if self._wider else self.report
 
     def _split(self, group: list[_Offer], reason: str) -> None:
         if len(group) == 1:

@@ -39,7 +39,8 @@ def breach(
         related.insert(0, Related(_pool_field(pool, own), f"{pool}: {about_pool}"))
         label = f"it can land on {pool}"
     elif workload:
-        message, at = f"{workload} is against policy: {demand}", _workload_field(workload, own)
+        refs = (ref for path in own for ref in _workload_refs(workload, *path[1:]))
+        message, at = f"{workload} is against policy: {demand}", next(refs, workload.meta.name_ref)
     else:
         assert pool is not None
         message, at = f"{_capitalised(pool)} is against policy: {demand}", _pool_field(pool, own)
@@ -108,10 +109,6 @@ def _way_in(workload: Workload, pool: Pool) -> Ref:
     opening = (each.ref for each in pod.tolerations if any(each.tolerates(taint) is YES for taint in pool.taints))
     refs = (*opening, *(requirement.ref for requirement in pod.requirements))
     return next((ref for ref in refs if ref.origin is pod.ref.origin), pod.ref)
-
-
-def _workload_field(workload: Workload, reads: Sequence[Path]) -> Ref:
-    return next((ref for path in reads for ref in _workload_refs(workload, *path[1:])), workload.meta.name_ref)
 
 
 def _workload_refs(workload: Workload, name: str, *keys: str) -> Iterator[Ref]:

@@ -84,9 +84,8 @@ class Factory:
 
     def known(self, node_set: NodeSet) -> SimulatedNode:
         offered = node_set.shape.capacity_types or node_set.pool.capacity_types
-        return self.build(
-            node_set.shape.name, Variant(node_set, node_set, min(offered) if len(offered) == 1 else None), 0
-        )
+        variant = Variant(node_set, node_set, min(offered) if len(offered) == 1 else None)
+        return self.build(node_set.shape.name, variant, 0)
 
     def nth(self, source: NodeSet, capacity_type: str | None, turn: int) -> Variant:
         """For the nodes that a pool starts with, which take its zones and other values in turn."""
@@ -172,9 +171,9 @@ def _zones_asked_for(inputs: SimulationInput) -> dict[NodeSet, list[str]]:
     for workload in inputs.queue if asked else ():
         selection = inputs.filters.selection(workload)
         tied = [tie[1] for tie in inputs.ties.get(workload, {}).values() if tie and tie[0] == ZONE and tie[1]]
-        for node_set in (
-            filter(selection.matches.__contains__, asked) if tied or selects_zones(inputs, workload) else ()
-        ):
+        if not (tied or selects_zones(inputs, workload)):
+            continue
+        for node_set in asked.keys() & selection.matches:
             allowed = (clause.allowed(node_set.shape, ZONE) for clause in selection.clauses)
             named = (zone for zones in allowed if not zones.complement for zone in sorted(zones.values))
             asked[node_set].update(dict.fromkeys((*named, *tied)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from podfit.model.pools import Pool
+from podfit.model.grouping import grouped
 from podfit.model.quantity import CPU, MEMORY, Resources
 from podfit.model.workloads import Workload
 from podfit.simulation.cluster.inputs import priority
@@ -22,22 +22,9 @@ def pool_outcomes(scheduler: Scheduler, before: Checkpoint, stalls: Sequence[Sta
         states[node] = "added" if node in scheduler.added else "running"
         if node.name in scheduler.events.drain_nodes:
             states[node] = "stalled" if any(stall.node == node.name for stall in stalls) else "drained"
-    outcomes: dict[Pool, list[NodeOutcome]] = {pool: [] for pool in cluster.inputs.pools}
-    for node, state in states.items():
-        free = {} if state == "lost" else _free([node])
-        result = NodeOutcome(
-            node.name,
-            state,
-            node.node_set.is_node,
-            node.machine.name,
-            node.capacity_type,
-            node.zone,
-            tuple(cluster.pods_on(node)),
-            free,
-        )
-        outcomes[node.pool].append(result)
+    by_pool = grouped(states, lambda node: node.pool)
     waiting = sorted(filter(scheduler.waiting, cluster.inputs.queue), key=_size)
-    for pool in sorted(outcomes, key=lambda pool: pool.name):
+    for pool in sorted(cluster.inputs.pools, key=lambda pool: pool.name):
         nodes = [node for node in cluster.by_pool[pool] if not any(taint.is_cordon for taint in node.node_set.barriers)]
         node_sets = {node.node_set for node in nodes}
         suited = (item for item in waiting if any(cluster.snapshot.suits(item, node_set) for node_set in node_sets))
@@ -47,7 +34,13 @@ def pool_outcomes(scheduler: Scheduler, before: Checkpoint, stalls: Sequence[Sta
             node for node in nodes if any(node.free.get(name, amount) < amount for name, amount in requests.items())
         ]
         free = _free(nodes)
-        yield PoolOutcome(pool, tuple(outcomes[pool]), free, {name: _free(cramped)[name] for name in free}, yardstick)
+        outcomes = tuple(_node_outcome(cluster, node, states[node]) for node in by_pool.get(pool, ()))
+        yield PoolOutcome(pool, outcomes, free, {name: _free(cramped)[name] for name in free}, yardstick)
+
+
+def _node_outcome(cluster: SimulatedCluster, node: SimulatedNode, state: NodeState) -> NodeOutcome:
+    known, pods, free = node.node_set.is_node, tuple(cluster.pods_on(node)), {} if state == "lost" else _free([node])
+    return NodeOutcome(node.name, state, known, node.machine.name, node.capacity_type, node.zone, pods, free)
 
 
 def _free(nodes: Sequence[SimulatedNode]) -> Resources:

@@ -1,7 +1,8 @@
 """The scheduler's DefaultPreemption: on which node a pod makes room, and who leaves."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from podfit.model.objects import PodDisruptionBudget
@@ -13,6 +14,9 @@ from podfit.simulation.cluster.state import SimulatedCluster
 
 _ENOUGH_CANDIDATES = 16
 """The scheduler too stops at a sample, once one in it breaks no budget."""
+
+_Pods = list[tuple[Workload, int]]
+_Allows = Callable[[PodDisruptionBudget], int]
 
 
 class Candidate(NamedTuple):
@@ -48,7 +52,7 @@ class Preemptor:
     def choose(self) -> Candidate | None:
         best: Candidate | None = None
         hopeless, seen = [], 0
-        allowed: dict[PodDisruptionBudget, int] = {}
+        allows = cache(self._budgets.allows)
         for node, lowest in self._nodes.items():
             if best and not best.cost[0] and (seen >= _ENOUGH_CANDIDATES or _is_unbeatable(best, lowest, 1)):
                 break
@@ -62,14 +66,14 @@ class Preemptor:
                 hopeless.append(node)
             elif best and _is_unbeatable(best, lowest, self._fewest_victims(node, lower)):
                 seen += 1
-            elif candidate := self._dry_run(node, lower, spare, allowed):
+            elif candidate := self._dry_run(node, lower, spare, allows):
                 best = best if best and best.cost <= candidate.cost else candidate
                 seen += 1
         for node in hopeless:
             del self._nodes[node]
         return best
 
-    def _fewest_victims(self, node: SimulatedNode, lower: list[tuple[Workload, int]]) -> int:
+    def _fewest_victims(self, node: SimulatedNode, lower: _Pods) -> int:
         """At least this many must go, were each as large as the largest."""
         lacking = ((name, amount - node.free.get(name, amount)) for name, amount in self._requests.items())
         needed = (
@@ -77,13 +81,7 @@ class Preemptor:
         )
         return max(needed, default=1)
 
-    def _dry_run(
-        self,
-        node: SimulatedNode,
-        lower: list[tuple[Workload, int]],
-        spare: dict[str, int],
-        allowed: dict[PodDisruptionBudget, int],
-    ) -> Candidate | None:
+    def _dry_run(self, node: SimulatedNode, lower: _Pods, spare: dict[str, int], allows: _Allows) -> Candidate | None:
         """Takes all pods of lower priority off, then gives back as many as it can, the protected ones first."""
         snapshot, revisions = self._cluster.snapshot, self._cluster.revisions
         interacting = {
@@ -98,7 +96,7 @@ class Preemptor:
                 snapshot.place(revisions[item], node, count)
             return None
         victims, broken = [], 0
-        for protected, item in self._in_order_of_reprieve(lower, allowed):
+        for protected, item in self._in_order_of_reprieve(lower, allows):
             requests = item.pod.requests
             stays = all(requests.get(name, 0) <= left for name, left in spare.items())
             if stays and item in interacting:
@@ -122,18 +120,14 @@ class Preemptor:
     def _has_conflict(self, node: SimulatedNode) -> bool:
         return self._constrained and next(self._cluster.snapshot.conflicts(self._revision, node), None) is not None
 
-    def _in_order_of_reprieve(
-        self, lower: list[tuple[Workload, int]], allowed: dict[PodDisruptionBudget, int]
-    ) -> list[tuple[bool, Workload]]:
+    def _in_order_of_reprieve(self, lower: _Pods, allows: _Allows) -> list[tuple[bool, Workload]]:
         """Each pod, with whether its going would break a budget."""
         used: Counter[PodDisruptionBudget] = Counter()
         pods = []
         for item, count in sorted(lower, key=lambda entry: -priority(entry[0])):
             unprotected = count
             for budget in self._budgets.of(item):
-                if budget not in allowed:
-                    allowed[budget] = self._budgets.allows(budget)
-                unprotected = max(0, min(unprotected, allowed[budget] - used[budget]))
+                unprotected = max(0, min(unprotected, allows(budget) - used[budget]))
                 used[budget] += count
             pods += [(False, item)] * unprotected + [(True, item)] * (count - unprotected)
         return sorted(pods, key=lambda pod: not pod[0])
