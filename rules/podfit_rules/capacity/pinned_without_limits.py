@@ -60,11 +60,8 @@ def check(graph: Graph) -> Iterator[Finding]:
         for container, resource in unlimited:
             if container.name not in reported and not may_get_default(graph, item, "limits", resource):
                 reported.add(container.name)
-                amount = (
-                    format_quantity(resource, container.requests[resource])
-                    if container.requests.get(resource)
-                    else None
-                )
+                requested = container.requests.get(resource)
+                amount = format_quantity(resource, requested) if requested else None
                 yield Finding(
                     f"Container {container.name} of {item} has no {resource} limit, and is pinned {where}",
                     container.resources_ref,

@@ -128,12 +128,9 @@ def _finding(
     if status.open_ended and not _forbids_all(item):
         doubts += _more_pods(graph, status, healthy)
     doubts += values_doubts(status.members)
-    replaceable = item.max_unavailable is not None or item.min_available is None
-    edit = (
-        Edit("set", item.meta.ref.child("spec", "maxUnavailable"), 1)
-        if replaceable
-        else Edit("set", item.amount_ref, healthy - 1)
-    )
+    edit = Edit("set", item.meta.ref.child("spec", "maxUnavailable"), 1)
+    if item.max_unavailable is None and item.min_available is not None:
+        edit = Edit("set", item.amount_ref, healthy - 1)
     return Finding(
         f"{item.meta} allows no eviction, so drains hang: {reason}",
         item.amount_ref,

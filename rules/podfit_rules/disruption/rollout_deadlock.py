@@ -101,16 +101,12 @@ def _surging_daemon(graph: Graph, item: Workload, update: RollingUpdate) -> Iter
     doubts: tuple[Doubt, ...] = ()
     if item.pod.host_ports:
         port = item.pod.host_ports[0]
-        reason, other = (
-            f"the old pod still holds host port {port}",
-            Related(port.ref, "only one pod on a node can hold this port"),
-        )
+        reason = f"the old pod still holds host port {port}"
+        other = Related(port.ref, "only one pod on a node can hold this port")
     elif graph.is_judged(item) and (tight := _too_small_for_two(graph, item)):
         node_set, estimated = tight
-        reason, other = (
-            f"{node_set} cannot hold a new pod beside the old one",
-            Related(node_set.shape.ref, f"{node_set} holds one such pod"),
-        )
+        reason = f"{node_set} cannot hold a new pod beside the old one"
+        other = Related(node_set.shape.ref, f"{node_set} holds one such pod")
         doubts = mixing_doubts(graph, (item.meta, node_set.pool.meta)) + (ESTIMATE,) * estimated
     else:
         return

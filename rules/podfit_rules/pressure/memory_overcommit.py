@@ -27,14 +27,12 @@ def check(graph: Graph) -> Iterator[Finding]:
             continue
         sharing = _must_share(graph, item)
         if not any(_holds(fit, limit * sharing) for fit in graph.reach(item)):
-            machines = (
-                (fit.node_set, machine)
+            sizes = (
+                (fit.node_set, machine.offers(MEMORY) or 0)
                 for fit in graph.fits(item)
                 for machine in fit.node_set.shape.machines.pick(fit.possible)
             )
-            node_set, largest = max(
-                ((node_set, machine.offers(MEMORY) or 0) for node_set, machine in machines), key=lambda pair: pair[1]
-            )
+            node_set, largest = max(sizes, key=lambda pair: pair[1])
             whose = f"{sharing} replicas of {item} must share a node and" if sharing > 1 else f"A pod of {item}"
             container = max(item.pod.containers, key=lambda container: container.limits.get(MEMORY, 0), default=None)
             yield Finding(

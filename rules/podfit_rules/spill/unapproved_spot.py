@@ -66,11 +66,8 @@ def check(graph: Graph) -> Iterator[Finding | Undecided]:
         if graph.pools and not candidates:
             continue
         fragile = item.meta.kind == "StatefulSet" or bool(item.pod.claims) or (item.floor == 1 and not item.fragment)
-        if forbidden is None and (
-            wishes or not fragile or item.is_batch or item.is_daemon or item.floor == 0 or asks_for_spot(item)
-        ):
-            continue
-        if forbidden is None and not any_spot:
+        exempt = wishes or not fragile or item.is_batch or item.is_daemon or item.floor == 0
+        if forbidden is None and (exempt or not any_spot or asks_for_spot(item)):
             continue
         placements = [placement for placement in graph.placements(item) if placement.pool in candidates]
         if on_spot := [placement for placement in placements if keys.SPOT in (placement.capacity_types or ())]:

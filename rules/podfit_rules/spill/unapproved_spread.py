@@ -63,11 +63,8 @@ def _judge(graph: Graph, item: Workload, scope: str, ref: Ref) -> Finding | Unde
     if any(term.topology_key in (key, keys.ZONE, keys.HOSTNAME) for term in graph.capacity.constraints(item).together):
         return None
     tied = [term for term in item.pod.affinity if term.topology_key in (key, keys.ZONE, keys.HOSTNAME)]
-    hosts = (
-        [affinity_groups.domains_of(graph, host, key) for host in affinity_groups.affinity_targets(graph, item)]
-        if tied
-        else []
-    )
+    targets = affinity_groups.affinity_targets(graph, item) if tied else {}
+    hosts = [affinity_groups.domains_of(graph, host, key) for host in targets]
     if hosts and all(hosts) and len(frozenset[str]().union(*filter(None, hosts))) == 1:
         return None
     reached = {placement: placement.values(key) or None for placement in graph.placements(item)}
