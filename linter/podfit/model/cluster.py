@@ -40,6 +40,10 @@ class Inventory:
         return not self.doubts
 
     @property
+    def completeness(self) -> str:
+        return "complete" if self.complete else "partial"
+
+    @property
     def gaps(self) -> tuple[str, ...]:
         """Why there may be more pools, in words."""
         return tuple(dict.fromkeys(clauses(self.doubts).values()))

@@ -88,11 +88,7 @@ def _table(head: list[str], rows: _Rows, align: str = "---") -> Iterator[str]:
 def _headline(cluster: Cluster) -> str:
     inventory = cluster.inventory
     platform = f", platform {inventory.platform}" if inventory.platform else ""
-    return f"{counted(len(inventory.pools), 'pool')}{platform}, inventory {_completeness(cluster)}"
-
-
-def _completeness(cluster: Cluster) -> str:
-    return "complete" if cluster.inventory.complete else "partial"
+    return f"{counted(len(inventory.pools), 'pool')}{platform}, inventory {inventory.completeness}"
 
 
 def _notes(cluster: Cluster) -> Iterator[str]:
@@ -214,7 +210,7 @@ def _cluster_data(cluster: Cluster) -> dict[str, object]:
     return {
         "name": cluster.name,
         "platform": cluster.inventory.platform,
-        "inventory": _completeness(cluster),
+        "inventory": cluster.inventory.completeness,
         "gaps": cluster.inventory.gaps,
         "severalClusters": cluster.inventory.several_clusters,
         "pools": [_pool_data(pool) for pool in cluster.inventory.pools],

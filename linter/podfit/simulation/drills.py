@@ -22,6 +22,7 @@ from podfit.simulation.simulator import Simulator
 
 _MOST_FINDINGS = 10
 _MOST_UNKNOWNS = 5
+_Unknown = tuple[ObjectId | None, str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class DrillResult:
     drill: Drill
     outcome: Outcome
     findings: tuple[Finding, ...]
-    unknowns: tuple[tuple[ObjectId | None, str], ...]
+    unknowns: tuple[_Unknown, ...]
     """Why it is undecided, for a workload or as a whole."""
 
     @property
@@ -97,9 +98,7 @@ def run_drill(simulator: Simulator, drill: Drill) -> DrillResult:
     failed = {finding.subject for finding in findings}
     unsure = [(result.workload, why) for result in results for why in expected.unknowns(result)[:1]]
     unsure += [(item, why) for item in named or simulator.inputs.left_out if (why := why_absent(simulator, item))]
-    unknowns: list[tuple[ObjectId | None, str]] = [
-        (item.meta.id, why) for item, why in unsure if item.meta not in failed
-    ]
+    unknowns: list[_Unknown] = [(item.meta.id, why) for item, why in unsure if item.meta not in failed]
     if not named and (unread := _unread(simulator.graph)):
         unknowns.append((None, f"it covers every workload, and {unread} could not be read"))
     return DrillResult(drill, outcome, tuple(findings), tuple(unknowns))

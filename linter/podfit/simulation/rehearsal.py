@@ -32,12 +32,12 @@ def rehearse(cluster: SimulatedCluster, events: Events, tick: Callable[[], None]
     drained = {node.name: node for node in cluster.nodes if node.name in events.drain_nodes}
     for node in list(cluster.nodes):
         if _is_lost(node, events):
-            _evict(scheduler, node, lambda _: True)
+            _evict(scheduler, node)
             cluster.remove(node)
             drained.pop(node.name, None)
         elif taints := events.taints_on(node.pool):
             cluster.taint(node, taints)
-            _evict(scheduler, node, _intolerant_of(taints))
+            _evict(scheduler, node, taints)
     scheduler.settle()
     for node in drained.values():
         cluster.taint(node, _CORDON)
@@ -66,19 +66,18 @@ def _is_lost(node: SimulatedNode, events: Events) -> bool:
     return reclaimed or node.pool in events.lose_pools or node.zone in events.lose_zones
 
 
-def _intolerant_of(taints: tuple[Taint, ...]) -> Callable[[Workload], bool]:
-    def must_go(workload: Workload, taint: Taint) -> bool:
-        """With `tolerationSeconds` it only goes later."""
-        first = next((item for item in workload.pod.tolerations if item.tolerates(taint) is not NO), None)
-        return tolerates(workload.pod, taint) is NO or (first is not None and first.seconds is not None)
-
-    return lambda workload: any(must_go(workload, taint) for taint in taints if taint.effect == NO_EXECUTE)
+def _must_go(workload: Workload, taint: Taint) -> bool:
+    """With `tolerationSeconds` it only goes later."""
+    first = next((item for item in workload.pod.tolerations if item.tolerates(taint) is not NO), None)
+    return tolerates(workload.pod, taint) is NO or (first is not None and first.seconds is not None)
 
 
-def _evict(scheduler: Scheduler, node: SimulatedNode, chosen: Callable[[Workload], bool]) -> None:
+def _evict(scheduler: Scheduler, node: SimulatedNode, taints: tuple[Taint, ...] | None = None) -> None:
+    """Every pod, or those that these taints drive out."""
     for workload, count in scheduler.cluster.pods_on(node):
-        for _ in range(count if chosen(workload) else 0):
-            scheduler.evict(workload, node)
+        if taints is None or any(_must_go(workload, taint) for taint in taints if taint.effect == NO_EXECUTE):
+            for _ in range(count):
+                scheduler.evict(workload, node)
 
 
 def _drain(scheduler: Scheduler, node: SimulatedNode) -> list[Stall]:

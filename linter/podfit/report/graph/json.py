@@ -25,7 +25,7 @@ def render(project: Project) -> str:
 def _cluster(graph: Graph, workloads: list[Workload]) -> dict[str, object]:
     return {
         "name": graph.name,
-        "inventory": "complete" if graph.cluster.inventory.complete else "partial",
+        "inventory": graph.cluster.inventory.completeness,
         "pools": [{"name": pool.name, "kind": pool.meta.kind} for pool in graph.pools],
         "workloads": [_workload(graph, workload) for workload in workloads],
     }

@@ -92,9 +92,8 @@ class _Family:
                     for row in cells.values():
                         row[index] = cell
                 continue
-            by_verdict: dict[Verdict, list[Workload]] = {}
-            for member, pools in reached.items():
-                by_verdict.setdefault(pools.get(pool, Verdict.NO), []).append(member)
+            verdicts = {member: pools.get(pool, Verdict.NO) for member, pools in reached.items()}
+            by_verdict = grouped(verdicts, verdicts.__getitem__)
             by_verdict.pop(YES, None)
             for verdict, members in by_verdict.items():
                 for alike, reasons in self._explain(tuple(members), pool):

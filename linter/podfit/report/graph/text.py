@@ -23,9 +23,8 @@ def render(project: Project) -> str:
 
 
 def _cluster(graph: Graph) -> Iterator[str]:
-    inventory = "complete" if graph.cluster.inventory.complete else "partial"
     sizes = f"{counted(len(graph.workloads), 'workload')}, {counted(len(graph.pools), 'pool')}"
-    yield f"cluster {graph.name}: {sizes}, inventory {inventory}"
+    yield f"cluster {graph.name}: {sizes}, inventory {graph.cluster.inventory.completeness}"
     for workload in sorted(graph.workloads, key=lambda workload: workload.meta.id.sort_key):
         yield from _workload(graph, workload)
     yield ""

@@ -21,10 +21,8 @@ class Line(NamedTuple):
             return for_terminal(self.lead + self.rest).rstrip()
         import click
 
-        return (
-            click.style(for_terminal(self.lead), fg=_COLOURS.get(self.style), bold=True)
-            + for_terminal(self.rest).rstrip()
-        )
+        lead = click.style(for_terminal(self.lead), fg=_COLOURS.get(self.style), bold=True)
+        return lead + for_terminal(self.rest).rstrip()
 
 
 def heading(text: str) -> list[Line]:

@@ -104,11 +104,10 @@ def _some_nodes(nodes: list[SimulatedNode]) -> str:
 
 
 def _some_node_sets(node_sets: list[NodeSet]) -> str:
-    if len(node_sets) == 1 or len({node_set.is_node for node_set in node_sets}) > 1:
+    nouns = {"nodes" if node_set.is_node else "pools" for node_set in node_sets}
+    if len(node_sets) == 1 or len(nouns) > 1:
         return listed(node_sets, 3)
-    return (
-        f"{'nodes' if node_sets[0].is_node else 'pools'} {listed((node_set.shape.name for node_set in node_sets), 3)}"
-    )
+    return f"{nouns.pop()} {listed((node_set.shape.name for node_set in node_sets), 3)}"
 
 
 def _conflict(workload: Workload, objection: HostPort | Constraint) -> str:
@@ -156,11 +155,8 @@ def _no_use(scheduler: Scheduler, workload: Workload, choice: SpillChoice, mask:
     if not zones and scheduler.events.lose_zones:
         return Closed("it has no other zone that the pod may use", choice.pool.label(ZONE).ref)
     pod = workload.pod
-    terms = [
-        term
-        for term in (*pod.keyed_terms, *pod.anti_affinity)
-        if term.topology_key != HOSTNAME or term not in pod.anti_affinity
-    ]
+    stated = (*pod.keyed_terms, *pod.anti_affinity)
+    terms = [term for term in stated if term.topology_key != HOSTNAME or term not in pod.anti_affinity]
     if zones and terms:
         return Closed(f"there too, {_conflict(workload, terms[0])}", terms[0].ref)
     return Closed("a new node would not take the pod either")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from podfit.sources.files import disk
 from podfit.sources.renderers.tree import RenderError, Tree
@@ -34,7 +35,7 @@ def imports_of(tree: Tree, entry: str, libraries: Sequence[str] = ()) -> Imports
         with suppress(RenderError):
             text = imports.texts[file] = tree.text(file)
             folder = os.path.dirname(file)
-            for reference, kind in _written(tree, file, text) if is_code else ():
+            for reference, kind in tree.once(("imports", file), partial(_written, text)) if is_code else ():
                 paths = (tree.resolve(each, reference) for each in (folder, *search_path))
                 if path := next((each for each in paths if each and disk.isfile(each)), None):
                     imports.found[folder, reference] = path
@@ -42,12 +43,9 @@ def imports_of(tree: Tree, entry: str, libraries: Sequence[str] = ()) -> Imports
     return imports
 
 
-def _written(tree: Tree, file: str, text: str) -> list[tuple[str, str]]:
-    def scan() -> list[tuple[str, str]]:
-        tokens = _TOKEN.findall(text) if "import" in text else ()
-        return [(single or double, kind) for kind, single, double in tokens if single or double]
-
-    return tree.once(("imports", file), scan)
+def _written(text: str) -> list[tuple[str, str]]:
+    tokens = _TOKEN.findall(text) if "import" in text else ()
+    return [(single or double, kind) for kind, single, double in tokens if single or double]
 
 
 def _search_path(tree: Tree, entry: str) -> list[str]:
