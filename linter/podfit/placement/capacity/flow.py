@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import TypeVar
 
 import networkx
 
-from podfit.model.grouping import grouped
 from podfit.model.quantity import CPU, MEMORY
 from podfit.model.workloads import Workload
 from podfit.placement.filters.reach import Reach
@@ -65,21 +63,25 @@ class _Network:
         self._supplies: dict[NodeSet, int | None] = {}
 
     def cuts(self, demands: Mapping[Workload, int]) -> Iterator[Cut]:
-        groups = grouped(demands, self._graph.reach).values()
-        needs = {members[0]: sum(demands[item] for item in members) for members in groups}
+        groups: dict[Reach, dict[Workload, int]] = {}
+        for workload, amount in demands.items():
+            groups.setdefault(self._graph.reach(workload), {})[workload] = amount
+        needs = {next(iter(members)): sum(members.values()) for members in groups.values()}
         if self._fit_in_turn(needs):
             return
-        alike: dict[tuple[NodeSet, ...], list[Workload]] = {}
-        for members in groups:
-            node_sets = tuple(self._node_sets(members[0]))
+        alike: dict[tuple[NodeSet, ...], dict[Workload, int]] = {}
+        for members in groups.values():
+            node_sets = tuple(self._node_sets(next(iter(members))))
             if all(self._supplies[node_set] is not None for node_set in node_sets):
-                alike.setdefault(node_sets, []).extend(members)
+                alike.setdefault(node_sets, {}).update(members)
         supplies = {node_set: supply or 0 for node_set, supply in self._supplies.items()}
-        totals = {node_sets: sum(demands[item] for item in members) for node_sets, members in alike.items()}
+        totals = {node_sets: sum(members.values()) for node_sets, members in alike.items()}
         for short in minimum_cuts(totals, {node_sets: node_sets for node_sets in alike}, supplies):
-            reached = sorted(set(chain(*short)), key=lambda node_set: node_set.index)
-            theirs = {workload: demands[workload] for node_sets in short for workload in alike[node_sets]}
-            yield Cut(self._resource, theirs, {node_set: supplies[node_set] for node_set in reached})
+            reached = sorted(
+                {node_set for node_sets in short for node_set in node_sets}, key=lambda node_set: node_set.index
+            )
+            members = {workload: amount for node_sets in short for workload, amount in alike[node_sets].items()}
+            yield Cut(self._resource, members, {node_set: supplies[node_set] for node_set in reached})
 
     def _node_sets(self, workload: Workload) -> Iterator[NodeSet]:
         for fit in self._graph.fits(workload, at_best=self._at_best):
