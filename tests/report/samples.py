@@ -5,7 +5,9 @@ from podfit.model.location import NOWHERE, Span
 from podfit.model.meta import Meta, ObjectId, Unit
 from podfit.model.reporting.findings import Finding, Fix, Severity
 from podfit.model.reporting.results import Coverage, Place, ReachChange, Report, Result, RuleText, Undecided
+from podfit_rules import RULES
 
+TEXTS = {rule.id: rule.text for rule in RULES}
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
 SELECTOR = Place(Span("apps/api.yaml", 18, 7, 19, "      nodeSelector:"), "selects pool pay")
 TAINT = Place(Span("pools/pay.yaml", 112, 5, 13, "  - key: pci"), "this taint")
@@ -19,7 +21,8 @@ def result(name="api", severity=ERROR, *, rule="missing-toleration", place=SELEC
 
 
 def report(*results, **fields):
-    return Report(results, **{"coverage": Coverage(1, 2, 3), **fields})
+    rules = {each.rule: TEXTS[each.rule] for each in results if each.rule in TEXTS}
+    return Report(results, **{"coverage": Coverage(1, 2, 3), "rules": rules, **fields})
 
 
 def full_report():

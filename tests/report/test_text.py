@@ -134,7 +134,7 @@ def test_all_that_one_changed_line_strands_is_named_under_it(format):
 def test_many_findings_fold_under_a_partial_inventory():
     doubted = {"doubts": (Doubt("inventory", "There may be more pools."),)}
     lowered = [result(f"w{number}", WARNING, lowered=True, finding=doubted) for number in range(14)]
-    note = result("inventory", NOTE, rule="incomplete-inventory")
+    note = result("inventory", NOTE, rule="incomplete-inventory", finding={"explains": "inventory"})
     output = text(note, result("proven"), *lowered)
     assert [line.partition(":")[0] for line in headings(output)] == [
         "note[incomplete-inventory]",
@@ -183,7 +183,11 @@ def test_a_repetitive_rule_takes_a_few_lines(format):
 def test_warnings_folded_under_a_note_stand_with_the_warnings():
     doubted = {"doubts": (Doubt("inventory", "There may be more pools."),)}
     lowered = [result(f"w{number}", WARNING, lowered=True, finding=doubted) for number in range(9)]
-    output = text(result("a", WARNING), result("inventory", NOTE, rule="incomplete-inventory"), *lowered)
+    output = text(
+        result("a", WARNING),
+        result("inventory", NOTE, rule="incomplete-inventory", finding={"explains": "inventory"}),
+        *lowered,
+    )
     assert headings(output)[-1].startswith("note[incomplete-inventory]")
 
 

@@ -171,7 +171,7 @@ def test_no_shape_of_argument_raises(tmp_path):
         },
         "module": {
             f"{kind}{index}": {**any_arguments(chance, KEYS), "source": SOURCES[kind]}
-            for kind in catalog.MODULES
+            for kind in SOURCES
             for index in range(10)
         },
     }

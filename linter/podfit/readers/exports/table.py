@@ -311,6 +311,7 @@ RECORDS = {
         Unit,
         name=str,
         rendered=OFF,
+        installedBy=opt(str),
         provisional=Converted(opt(str), "doubt", lambda doubt: doubt.reason if doubt else "", other_values),
     ),
     "UnknownResource": Record(objects.UnknownResource, meta="Meta"),

@@ -6,7 +6,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
 
 TERRAFORM_API = "podfit/terraform"
-"""The `apiVersion` of a resource or module call. Its `kind` is one of `RESOURCES` or `MODULES`."""
+"""The `apiVersion` of a resource or module call. Its `kind` is one of `RESOURCES`, or from `module_kind`."""
 KARPENTER = "karpenter"
 """The `kind` of what installs Karpenter itself, which defines no pool but calls for some."""
 KNOWN_AFTER_APPLY = Unknown("(known after apply)")
@@ -36,14 +36,6 @@ POOL_RESOURCES = (
     *("azurerm_kubernetes_cluster", "azurerm_kubernetes_cluster_node_pool"),
 )
 RESOURCES = (*POOL_RESOURCES, "aws_launch_template", "aws_autoscaling_group_tag")
-MODULES = (
-    "eks",
-    "eks-managed-node-group",
-    "self-managed-node-group",
-    "fargate-profile",
-    "kubernetes-engine",
-    "autopilot",
-)
 META_ARGUMENTS = ("count", "for_each", "depends_on", "provider", "providers", "lifecycle", "provisioner", "connection")
 ADDON_MAPS = ("addons", "cluster_addons", "eks_addons")
 """The arguments in which modules take EKS add-ons."""
@@ -121,7 +113,7 @@ def declares_pools(text: str) -> bool:
 
 
 def may_shape_nodes(argument: str) -> bool:
-    """Whether an argument of one of `RESOURCES` or `MODULES` is evaluated, and shown to the pool readers."""
+    """Whether an argument of a pool resource or module is evaluated, and shown to the pool readers."""
     if argument in (*META_ARGUMENTS, *ADDON_MAPS, "source"):
         return False
     return argument == "pod_subnet_id" or not _NO_BEARING.search(argument)
@@ -156,7 +148,7 @@ def is_official(source: str) -> bool:
 
 
 def module_kind(source: str, arguments: set[str]) -> str | None:
-    """Which of `MODULES` a call of a module that is not at hand has the arguments of."""
+    """Which known module a call of a module that is not at hand has the arguments of."""
     part = submodule(source)
     if part in ("eks-managed-node-group", "self-managed-node-group", "fargate-profile"):
         return part
@@ -168,7 +160,7 @@ def module_kind(source: str, arguments: set[str]) -> str | None:
 
 
 def may_define_pools(source: str, name: str, arguments: set[str]) -> bool:
-    """For a module that is not at hand and is none of `MODULES`."""
+    """For a module that is not at hand and has no `module_kind`."""
     if any(map(POOL_ARGUMENT.fullmatch, arguments)):
         return True
     path = _path_of(source)

@@ -15,7 +15,7 @@ from podfit.sources.terraform.origins import JoinedOrigin
 @dataclass(frozen=True)
 class Resource:
     kind: str
-    """One of `catalog.RESOURCES` or `catalog.MODULES`."""
+    """One of `catalog.RESOURCES`, or from `catalog.module_kind`."""
     address: str
     module: str
     """The address of the module instance that it is in."""
