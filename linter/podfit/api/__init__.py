@@ -3,6 +3,7 @@
 # `Name as Name` is how a typed package exports what it imports. The sorter would give each name a statement.
 # ruff: noqa: I001
 
+from podfit.api.diff import ChangedLine as ChangedLine, Diff as Diff, Reached as Reached
 from podfit.api.rule import Review as Review, Rule as Rule, WaiverUse as WaiverUse, describe as describe
 from podfit.model.cluster import (
     EXTENDED_RESOURCE_TOLERATION as EXTENDED_RESOURCE_TOLERATION,
@@ -13,11 +14,12 @@ from podfit.model.cluster import (
 )
 from podfit.model.doubts import Doubt as Doubt, likely as likely
 from podfit.model.grouping import grouped as grouped
+from podfit.model.kinds import Role as Role, kind_of as kind_of
 from podfit.model.labels import keys as keys
 from podfit.model.labels.selectors import Requirement as Requirement
 from podfit.model.labels.taints import Taint as Taint, Toleration as Toleration
 from podfit.model.labels.values import ValueSet as ValueSet
-from podfit.model.location import NOWHERE as NOWHERE, Ref as Ref
+from podfit.model.location import NOWHERE as NOWHERE, Ref as Ref, ref_at as ref_at
 from podfit.model.meta import Meta as Meta
 from podfit.model.objects import (
     Autoscaler as Autoscaler,
@@ -35,7 +37,7 @@ from podfit.model.objects import (
     VolumeClaim as VolumeClaim,
 )
 from podfit.model.pods import HostPort as HostPort, Pod as Pod, PodTerm as PodTerm, Spread as Spread
-from podfit.model.pools import Pool as Pool
+from podfit.model.pools import Label as Label, Pool as Pool
 from podfit.model.quantity import (
     CPU as CPU,
     MEMORY as MEMORY,
@@ -123,5 +125,9 @@ from podfit.placement.pairing import objects_of as objects_of
 from podfit.simulation import failed_drills as failed_drills
 from podfit.simulation.autoscaling.autoscaler import ClusterAutoscaler as ClusterAutoscaler
 from podfit.simulation.autoscaling.spill import spill_order as spill_order
+from podfit.sources.text.labels import Selection as Selection, names_in as names_in, selection_in as selection_in
+from podfit.sources.text.spellings import Aspect as Aspect
+from podfit.sources.text.statements import Statement as Statement
+from podfit.readers.platforms.tables import nearest_type as nearest_type
 
 ERROR, WARNING, NOTE, OFF = Severity.ERROR, Severity.WARNING, Severity.NOTE, Severity.OFF

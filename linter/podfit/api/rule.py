@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from textwrap import dedent
 
+from podfit.api.diff import Diff
 from podfit.model.doubts import Doubt
 from podfit.model.meta import Meta
 from podfit.model.reporting.coverage import ClusterSummary
@@ -55,6 +56,8 @@ class Rule:
     """Runs once, after every `check`. Each finding comes with its cluster's name."""
     compare: Callable[[Change], Iterable[Finding]] | None = None
     """Under `--base`, runs once for each cluster, for harm that takes both revisions to see."""
+    account: Callable[[Diff], Iterable[tuple[str, Finding]]] | None = None
+    """Under `--base`, runs once, on the changed lines. What it finds is never already known."""
     reword: Callable[[Change, Finding], Finding] | None = None
     """Under `--base`, may say more of each of its new findings."""
     fold: Callable[[Sequence[Result]], tuple[Finding, Sequence[Result]] | None] | None = None

@@ -128,6 +128,7 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
         _pool(),
     ),
     ("cluster.x-k8s.io", "MachineDeployment MachineSet MachinePool Cluster", _pool()),
+    ("cluster.k8s.io", "MachineDeployment", _pool()),
     ("bootstrap.cluster.x-k8s.io controlplane.cluster.x-k8s.io", "*", _pool()),
     ("infrastructure.cluster.x-k8s.io", "*", _pool()),
     ("apiextensions.crossplane.io", "Composition", _pool()),

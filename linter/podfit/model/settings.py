@@ -1,9 +1,11 @@
 """`.podfit.yaml`, once read and validated."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from podfit.model.doubts import Doubt
 from podfit.model.frozen import FrozenFields
@@ -91,6 +93,18 @@ class ClusterSettings(FrozenFields):
     """Those that the configuration lists, but that are gone or lie outside the repository."""
     in_part: bool = False
     """This run reads only some of the cluster's paths, so a name that it lacks may be in the others."""
+    neighbours: frozenset[str] = frozenset()
+    """The names of the other configured clusters."""
+    pool_kinds: tuple[Mapping[str, Any], ...] = ()
+    """Rows in the format of `sources/pool_kinds.yaml`."""
+
+    def names_another(self, file: str) -> bool:
+        """Whether a path, such as `values-staging.yaml`, has the name of another cluster and not of this one."""
+
+        def has(name: str) -> bool:
+            return re.search(rf"(?<![a-z0-9]){re.escape(name.lower())}(?![a-z0-9])", file.lower()) is not None
+
+        return not has(self.name) and any(map(has, self.neighbours))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from podfit.sources.files.walk import MANIFESTS, TERRAFORM, walk
 from podfit.sources.files.workspace import STDIN, Workspace
 from podfit.sources.plain_files import PlainFiles
 from podfit.sources.survey import Survey, is_deployer, survey
-from podfit.sources.unrendered import is_generated, with_remedy
+from podfit.sources.unrendered import UNINSTALLED, UNREAD_POOLS, is_generated, with_remedy
 
 
 def load(
@@ -56,6 +56,8 @@ def load_with_links(
         for path in found.files:
             loaded.add(plain.load(path))
     loaded.add(terraform)
+    by_words = (each for each in loaded.skipped if each.reason in (UNINSTALLED, UNREAD_POOLS))
+    loaded.skipped = [*{*loaded.skipped} - {each for each in by_words if each.file in terraform.reached}]
     loaded.skipped += _unused_fixtures(plain, listing.fixtures, loaded.reached)
     _prefer_commands_output(loaded)
     loaded.skipped = list(map(with_remedy, loaded.skipped))

@@ -25,7 +25,6 @@ _BULKY_FROM = {
 }
 SHORTEST_BULK = min(_BULKY_FROM.values())
 
-_STEERING = re.compile(r"^[ \t]*(?:nodeSelector|affinity|tolerations):[ \t]*(?:$|\{ *[^ }]|\[ *[^ \]])", re.MULTILINE)
 _CONTROL_COMMENT = re.compile(
     r"^[ \t]*#[ \t]*(?:\{\{-?|\{%-?)[ \t]*(?:if|range|with|for)\b|^[ \t]*#@(?:\w| \w)", re.MULTILINE
 )
@@ -78,11 +77,6 @@ def _mentions(text: str, rows: Iterable[tuple[str, str, Kind]]) -> bool:
         for group, name, kind in rows
         if "." in group or name in named
     )
-
-
-def steers_pods(text: str) -> bool:
-    """It has a selector, an affinity or tolerations, as a chart's values may."""
-    return ("nodeSelector:" in text or "affinity:" in text or "tolerations:" in text) and bool(_STEERING.search(text))
 
 
 def has_control_comment(text: str) -> bool:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podfit.model.kinds import Role
-from podfit.sources.documents import Document
+from podfit.sources.documents import Document, Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.walk import KUSTOMIZATIONS, TERRAFORM, top_of
 from podfit.sources.plain_files import PlainFiles
-from podfit.sources.unrendered import HELMFILE, is_partial
+from podfit.sources.unrendered import HELMFILE, UNINSTALLED, is_partial
 
 _HELMFILE_NAME = re.compile(r"[/\\]helmfile(?:\.d[/\\][^/\\]+)?\.ya?ml(?:\.gotmpl)?$")
 _FLUX_OBJECT = re.compile(r"^apiVersion: *\S*kustomize\.toolkit\.fluxcd\.io", re.MULTILINE)
@@ -76,6 +76,11 @@ def survey(plain: PlainFiles, paths: Sequence[Path], files: Sequence[str]) -> Su
     found.above = list(filter(disk.isfile, beside))
     tools = (found.kustomizations, found.charts, found.helmfiles, found.jsonnet, found.above)
     found.needs_rendering = any((*tools, plain.cluster.helm_values, plain.cluster.render)) or any(
-        is_deployer(document) or is_partial(document) for path in found.files for document in plain.load(path).documents
+        _needs_more(plain.load(path)) for path in found.files
     )
     return found
+
+
+def _needs_more(file: Loaded) -> bool:
+    has_values = any(each.reason == UNINSTALLED for each in file.skipped)
+    return has_values or any(is_deployer(each) or is_partial(each) for each in file.documents)

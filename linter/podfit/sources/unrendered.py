@@ -9,6 +9,9 @@ from podfit.model.kinds import kind_of
 from podfit.sources import sniffing
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import PROGRAMS, TEMPLATES
+from podfit.sources.text.deployable import is_prose_or_data
+from podfit.sources.text.spellings import CUE
+from podfit.sources.text.statements import statements_in
 from podfit.sources.yaml.manifests import TEMPLATE, unread
 
 NOT_YAML = (*TEMPLATES, *PROGRAMS)
@@ -19,17 +22,9 @@ _GENERATED = Remedy(
     "Give the cluster a `render` command in .podfit.yaml and pass --allow-exec, or add them to `exclude`.",
 )
 
-_CUES = (
-    "apiVersion",
-    "AWS::",
-    "releases:",
-    "helmfiles:",
-    "machine:",
-    "clusterName:",
-    "nodeSelector:",
-    "affinity:",
-    "tolerations:",
-)
+UNINSTALLED = "values or a patch that nothing here uses"
+UNREAD_POOLS = "settings of node pools that nothing here reads"
+_CUES = ("apiVersion", "AWS::", "releases:", "helmfiles:", "machine:", "clusterName:")
 _COMMENT = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
 _HELMFILE = re.compile(r"^(?:releases|helmfiles):", re.MULTILINE)
 _PROGRAM_WORKLOADS = re.compile(r"apiVersion|k8s\.io|(?:deployment|statefulSet|daemonSet)\.new|k\.libsonnet")
@@ -47,7 +42,7 @@ def hidden_in(name: str, text: str) -> list[Doubt]:
         reason = f"podfit does not evaluate {suffix} files"
         return [unread_input(name, reason, pools, workloads)] if pools or workloads else []
     if not any(word in text for word in _CUES):
-        return []
+        return _by_spellings(name, text)
     text = _COMMENT.sub("", text)
     if "AWS::" in text and (sniffing.mentions_pools(text) or _NODE_STACK.search(text)):
         return [unread_input(name, "a CloudFormation stack that may define nodes", pools=True)]
@@ -60,9 +55,16 @@ def hidden_in(name: str, text: str) -> list[Doubt]:
         return []
     if "apiVersion" in text and (sniffing.mentions_workloads(text) or sniffing.mentions_pools(text)):
         return [unread(name, "it holds Kubernetes objects inside something else", text)]
-    if sniffing.steers_pods(text) and not name.endswith((".podfit.yaml", ".podfit.yml")):
-        return [unread_input(name, "values or a patch that nothing here uses", objects=True)]
-    return []
+    return _by_spellings(name, text)
+
+
+def _by_spellings(name: str, text: str) -> list[Doubt]:
+    if name.endswith(".json") or is_prose_or_data(name) or not CUE.search(text):
+        return []
+    aspects = {each.aspect for each in statements_in(name, text.split("\n")) if each.aspect}
+    if all(each.is_of_nodes for each in aspects):
+        return [unread_input(name, UNREAD_POOLS)] if aspects else []
+    return [unread_input(name, UNINSTALLED, objects=True)]
 
 
 def is_generated(skipped: Doubt) -> bool:

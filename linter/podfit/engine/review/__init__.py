@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
+from podfit.api.diff import Diff
 from podfit.api.rule import Rule
 from podfit.engine.check import contained, in_order, rules_for
 from podfit.engine.grading import Grader, Past, regraded
 from podfit.engine.project import Project
+from podfit.engine.review.accounting import diff_of
 from podfit.engine.review.base import Base, Checkout, read_base
 from podfit.engine.review.blame import Blame
 from podfit.engine.review.matching import Introduced, introduced
@@ -41,6 +43,7 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     causes = {each.remedy.key for each in unseen if each.remedy} - {item.result.finding.key for item in found}
     found += [Introduced(result, None) for result in report.results if result.finding.key in causes]
     results = _without_idle_notes(list(_judged(base, project, clusters, found)))
+    results += _accounted(diff_of(base.changes, project, clusters, report.coverage.skipped), project, results)
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,
@@ -70,6 +73,19 @@ def _judged(base: Base, project: Project, clusters: Sequence[Change], found: Seq
         own = _merged([item for item in found if item.result.cluster == cluster], lost)
         revised = (_revised(item, change, old_doubts, rules[item.result.rule], project.settings) for item in own)
         yield from blame.assign_all(change, list(revised))
+
+
+def _accounted(diff: Diff, project: Project, judged: Sequence[Result]) -> list[Result]:
+    """The rules about coverage come last, to speak of what no other has."""
+    grader, waivers = Grader(project.settings.levels), Waivers(project, date.today(), project.graphs)
+    rules, results = rules_for(project.settings), list[Result]()
+    judged = [each for each in judged if rules[each.rule].text.about != "coverage"]
+    for rule in sorted(rules.values(), key=lambda rule: rule.text.about == "coverage"):
+        if rule.account and grader.is_on(rule.text):
+            found = contained(rule, rule.account, replace(diff, results=(*judged, *results)))
+            kept = (each for each in found if not waivers.covers(rule.id, *each))
+            results += filter(None, (grader.result(rule.text, *each) for each in kept))
+    return results
 
 
 def _merged(found: Sequence[Introduced], lost: Sequence[Introduced]) -> list[Introduced]:

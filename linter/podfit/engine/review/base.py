@@ -69,9 +69,9 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
         copy, scratch = folder / "base" / root.name, folder / "scratch"
         copy.mkdir(parents=True)
         scratch.mkdir()
-        names = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
+        exported = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
         copy_ignored_exports(repository, copy, named)
-        changes = Changes(now.workspace, copy, names, scratch)
+        changes = Changes(now.workspace, copy, exported, scratch)
         yield Checkout(changes, (*_hints(now, root, clones), *_not_compared(ref, now, changes)))
 
 

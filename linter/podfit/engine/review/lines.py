@@ -101,6 +101,16 @@ def _gap(diff: FileDiff, removed: int, words: Collection[str]) -> Place | None:
     return Place(_whole_line(diff, max(hunk.added.start - 1, 1)), f"`{quote}` is removed {side} this line")
 
 
+def beside_gap(diff: FileDiff, line: int) -> Span:
+    """Today's place for a line of the base, which may still be there under another key."""
+    if not diff.new:
+        return Span(diff.name)
+    if place := _gap(diff, line, ()):
+        return place.span
+    shift = sum(len(hunk.added) - len(hunk.removed) for hunk in diff.hunks if hunk.removed.stop <= line)
+    return _whole_line(diff, line + shift)
+
+
 def _replacement(diff: FileDiff, hunk: Hunk, removed: int, words: Collection[str]) -> int:
     opposite = hunk.added[min(removed - hunk.removed.start, len(hunk.added) - 1)]
     return _likeliest([opposite, *hunk.added], diff.new, words) or opposite

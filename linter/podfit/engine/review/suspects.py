@@ -30,7 +30,7 @@ class Suspect:
 
 def suspects_of(then: Graph, now: Graph, comparer: Comparer, lines: Lines) -> list[Suspect]:
     by_line: dict[Hashable, Suspect] = {}
-    for old, new, difference in _differences(then, now, comparer):
+    for old, new, difference in differences_between(then, now, comparer):
         if old is None or new is None:
             place = lines.added(difference.now) or lines.removed(difference.then)
         else:
@@ -40,7 +40,7 @@ def suspects_of(then: Graph, now: Graph, comparer: Comparer, lines: Lines) -> li
     return list(by_line.values())
 
 
-def _differences(then: Graph, now: Graph, comparer: Comparer) -> Iterator[tuple[Any, Any, Difference]]:
+def differences_between(then: Graph, now: Graph, comparer: Comparer) -> Iterator[tuple[Any, Any, Difference]]:
     olds, news = objects_of(then), objects_of(now)
     pairs = pair_objects(olds, news)
     for index, new in enumerate(news):

@@ -16,7 +16,8 @@ _OWN = ("name", "paths", "guessed", "globbed")
 def read_clusters(top: Field, reading: Reading) -> tuple[ClusterSettings, ...]:
     defaults = _own_settings(DEFAULT_CLUSTER, top, reading)
     named = (_own_settings(name, cluster, reading) for name, cluster in entries(top["clusters"]))
-    return tuple(_merged(defaults, cluster) for cluster in named) or (defaults,)
+    names = frozenset(name for name, _ in entries(top["clusters"]))
+    return tuple(replace(_merged(defaults, each), neighbours=names - {each.name}) for each in named) or (defaults,)
 
 
 def _merged(defaults: ClusterSettings, own: ClusterSettings) -> ClusterSettings:
@@ -53,6 +54,7 @@ def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSetting
         chart_folders=listed.existing(section["chartFolders"]),
         helmfile_environment=section["helmfileEnvironment"].value,
         render=_render(section["render"], reading) if section["render"] else None,
+        pool_kinds=tuple(row.value for row in section["poolKinds"]),
         guessed=bool(section["guessed"].value),
         globbed=frozenset(listed.globbed),
         unread_paths=tuple(listed.unread),

@@ -21,6 +21,8 @@ from podfit.readers.validation import is_rejected, validate_scheduling
 from podfit.readers.workloads.controllers import GENERATED, NO_CONTAINERS, read_claim_templates, read_owners
 from podfit.readers.workloads.pods import read_pod
 from podfit.sources.documents import Document
+from podfit.sources.renderers.helm.values import parse_values
+from podfit.sources.renderers.layers import inside
 from podfit.sources.yaml.composer import compose
 
 
@@ -49,6 +51,8 @@ def read_operator(document: Document, rows: Sequence[Row], others: Sequence[Docu
         top = Place(root, root, Field(Unknown(), *root.ref))
         if "parent" in row:
             top = replace(top, parent=_parent(meta, row["parent"]["kind"], top.find(row["parent"]["name"]), others))
+        elif "defaults" in row:
+            top = replace(top, parent=_defaults(document, row["defaults"], others))
         for path in _listed(row.get("each", ".")):
             for place in top.each(path):
                 if place.meets(row):
@@ -65,6 +69,18 @@ def _parent(child: Meta, kind: str, name: Field, others: Sequence[Document]) -> 
     found = [other for other in others if other.kind == kind and read_meta(other).id == wanted]
     found = [other for other in found if other.unit.name == child.unit.name] or found
     return Field.of(found[0]) if len(found) == 1 else Field(Unknown(f"the {kind} {name.text()}"), *name.ref)
+
+
+def _defaults(document: Document, key: str, others: Sequence[Document]) -> Field:
+    """The YAML under this key of the controller's ConfigMap, or of its `config`. Unset unless there is just one."""
+    found = []
+    for data in (Field.of(each)["data"] for each in others if each.kind == "ConfigMap"):
+        for name, path in ((key, ()), ("config", (key,))):
+            text = data[name].value
+            if isinstance(text, str) and (name == key or key in text):
+                layer = parse_values(text, inside(data[name].ref, text))
+                found.append(Field(layer.data, *layer.ref).at(*path) if layer else Field(Unknown(), *data.ref))
+    return found[0] if found and all(each.value == found[0].value for each in found) else Field(None, *document.ref)
 
 
 def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterator[object]:

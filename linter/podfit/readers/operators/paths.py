@@ -28,7 +28,7 @@ class Place:
         for choice in map(str.strip, str(path).split("|")):
             if _CONSTANT.fullmatch(choice):
                 return Field(json.loads(choice), *(self.here if first is None else first).ref)
-            field = next(self._matches(choice), self.here[_ANY])
+            field = next(self.matches(choice), self.here[_ANY])
             if field.value not in (None, "", [], {}):
                 return field
             first = field if first is None else first
@@ -36,7 +36,7 @@ class Place:
 
     def each(self, path: str) -> Iterator["Place"]:
         """The mappings at a path, in which `*` stands for every item of a list or value of a mapping."""
-        return (replace(self, here=field) for field in self._matches(path) if type(field.value) is dict)
+        return (replace(self, here=field) for field in self.matches(path) if type(field.value) is dict)
 
     def fill(self, text: str) -> Text:
         """Replaces each `{path}` with its value."""
@@ -54,7 +54,7 @@ class Place:
 
         return all(results("when")) and not any(results("unless"))
 
-    def _matches(self, path: str) -> Iterator[Field]:
+    def matches(self, path: str) -> Iterator[Field]:
         fields = [self.here]
         for quoted, step in _STEP.findall(path):
             if step in ("$", "$parent"):

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from podfit.model.reporting.wording import nearest
+
 AWS, GCP, AZURE = "aws", "gcp", "azure"
 CLOUDS = (AWS, GCP, AZURE)
 FOLDER = Path(__file__).parent / "machines"
@@ -58,3 +60,8 @@ def _custom_gce_type(name: str) -> MachineType | None:
     if not (custom and size.isascii() and len(size) < 16 and vcpu.isdigit() and memory.isdigit()):
         return None
     return MachineType(name, int(vcpu), int(memory), "arm64" if name.startswith("n4a-") else "amd64")
+
+
+def nearest_type(name: str) -> str | None:
+    """What a type that no table has may be a slip for."""
+    return nearest(name, (each.name for each in table(cloud_of(name)).values()), 0.8)

@@ -42,6 +42,8 @@ def format_of(api_version: str) -> Format:
             from podfit.readers.pools.azure.aks_resources import read
         case group if group.endswith("cluster.x-k8s.io"):
             from podfit.readers.pools.cluster_api.machines import read
+        case "cluster.k8s.io":
+            from podfit.readers.pools.table import read
         case "apiextensions.crossplane.io" | "kro.run":
             from podfit.readers.pools.compositions import read
         case "kops.k8s.io":

@@ -10,8 +10,9 @@ from pathlib import Path
 from podfit.sources.files import disk
 from podfit.sources.files.walk import MANIFESTS, TEMPLATES, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
-from podfit.sources.git.export import NEVER_READ
-from podfit.sources.git.repository import Hunk, hunks_between
+from podfit.sources.git.export import NEVER_READ, Exported
+from podfit.sources.git.repository import Hunk, Repository, hunks_between
+from podfit.sources.text.deployable import is_prose_or_data
 
 _INPUTS = (*MANIFESTS, *TERRAFORM, *TEMPLATES, ".tfvars", ".env", "kustomization")
 _MOST_COMPARED = 250_000
@@ -32,10 +33,10 @@ class FileDiff:
 
 
 class Changes:
-    def __init__(self, workspace: Workspace, copy: Path, exported: Sequence[str], scratch: Path) -> None:
+    def __init__(self, workspace: Workspace, copy: Path, exported: Exported, scratch: Path) -> None:
         self.workspace, self._copy, self._scratch = workspace, copy, scratch
-        self._exported = [name for name in exported if name.lower().endswith(_INPUTS)]
-        self._all_exported = exported
+        self._written, self._unedited = exported
+        self._exported = [name for name in self._written if name.lower().endswith(_INPUTS)]
         self._diffs: dict[str, FileDiff] = {}
         self._answers: dict[disk.Question, str | None] = {}
 
@@ -64,11 +65,9 @@ class Changes:
     @property
     def are_none(self) -> bool:
         """Whether all that podfit could read is the same on both sides."""
-        paths = (self.workspace.root / name for name in self._all_exported)
-        return (
-            all(disk.isfile(path) and filecmp.cmp(path, self.at_base(path), shallow=False) for path in paths)
-            and not self.new
-        )
+        paths = (self.workspace.root / name for name in self._written if name not in self._unedited)
+        is_same = all(disk.isfile(path) and filecmp.cmp(path, self.at_base(path), shallow=False) for path in paths)
+        return is_same and not self.new and not self.texts
 
     def path(self, name: str) -> Path:
         return Path(os.path.normpath(self.workspace.cwd / name))
@@ -121,6 +120,25 @@ class Changes:
         values = (file for file in files if not self.at_base(file).exists())
         names = {*self._added, *(self.workspace.name(str(file)) for file in values)}
         return [self.diff(name) for name in sorted(names - self.renames.keys())]
+
+    @cached_property
+    def text_files(self) -> list[str]:
+        """Today's files in any format, tracked or not, that are neither prose nor data."""
+        return [self._name(name) for name in self._listed if not is_prose_or_data(name)]
+
+    @cached_property
+    def texts(self) -> list[FileDiff]:
+        """Those of them that differ, and those that are deleted."""
+        changed = sorted({*self._written, *self._listed} - self._unedited)
+        names = (self._name(name) for name in changed if not is_prose_or_data(name))
+        files = (name for name in names if name not in self._new_names and not disk.islink(self.path(name)))
+        return [diff for diff in map(self.diff, files) if diff.hunks]
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        root = self.workspace.root
+        status, tracked = disk.git_status(self.workspace.memo, root), Repository(root).read("ls-files", "-z")
+        return sorted({*tracked.split("\0")[:-1], *status.untracked, *self._written})
 
     @cached_property
     def _new_names(self) -> dict[str, str]:

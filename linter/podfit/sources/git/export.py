@@ -14,6 +14,7 @@ from podfit.sources.exports import is_export
 from podfit.sources.files import disk
 from podfit.sources.git.repository import SUBMODULE, Repository
 from podfit.sources.git.status import Status, status_of
+from podfit.sources.text.deployable import is_prose_or_data
 
 _EXECUTABLE, _LINK = "100755", "120000"
 _PLACEHOLDER_ID = "1" * 40
@@ -35,10 +36,19 @@ class _Entry(NamedTuple):
     name: str
 
 
+class Exported(NamedTuple):
+    """Names start at the top of the repository."""
+
+    written: list[str]
+    """The regular files."""
+    unedited: set[str]
+    """Those that the work tree surely has as the commit does, written or not."""
+
+
 def export(
     repository: Repository, commit: str, target: Path, clones: Sequence[str] = (), *, runs_commands: bool = False
-) -> list[str]:
-    """Returns the names of the regular files, from `target`. `clones` are copied as they are. Raises `UsageError`.
+) -> Exported:
+    """`clones` are copied as they are. Raises `UsageError`.
 
     A `render` command may need any file, and the scripts among them must be executable.
     """
@@ -52,10 +62,12 @@ def export(
     entries = [entry for entry in entries if entry.name not in sparse]
     for folder in {os.path.dirname(entry.name) for entry in entries}:
         (target / folder).mkdir(parents=True, exist_ok=True)
-    entries = entries if runs_commands else _worth_writing(entries)
+    same = set() if repository.git_folder else repository.unedited()
+    unedited = {entry.name for entry in entries if (entry.id, entry.name) in same}
+    entries = entries if runs_commands else _worth_writing(entries, unedited)
     names, links = [], []
     # Git holds only a pointer or a cipher text for these (LFS, git-crypt), and the work tree has what that stands for.
-    filtered = set() if repository.git_folder else repository.unedited_behind_filters()
+    filtered = set() if repository.git_folder else repository.unedited(":(exclude,attr:!filter)")
     for entry, content in _contents(repository, [entry for entry in entries if entry.mode != SUBMODULE]):
         if entry.mode == _LINK:
             links.append((entry.name, os.fsdecode(content)))
@@ -83,7 +95,7 @@ def export(
             destination = str(target / real.relative_to(repository.root))
         with suppress(OSError, ValueError):
             os.symlink(destination, target / name)
-    return names
+    return Exported(names, unedited)
 
 
 def _entries(repository: Repository, commit: str) -> Iterator[_Entry]:
@@ -106,13 +118,16 @@ def _write_index(repository: Repository, target: Path, entries: Sequence[_Entry]
     _copy(repository.git_path("info/exclude"), target / ".git/info/exclude", target)
 
 
-def _worth_writing(entries: Sequence[_Entry]) -> list[_Entry]:
-    """A chart, an overlay or a Terraform module may read any file below it. Elsewhere, code and media are left out."""
+def _worth_writing(entries: Sequence[_Entry], unedited: set[str]) -> list[_Entry]:
+    """A chart, an overlay or a module may read any file below it. Elsewhere, media and unedited code are left out."""
     rendered = tuple({os.path.join(os.path.dirname(each.name), "") for each in entries if _RENDERS.search(each.name)})
     return [
         entry
         for entry in entries
-        if entry.mode in (_LINK, SUBMODULE) or not entry.name.endswith(NEVER_READ) or entry.name.startswith(rendered)
+        if entry.mode in (_LINK, SUBMODULE)
+        or not entry.name.endswith(NEVER_READ)
+        or entry.name.startswith(rendered)
+        or not (entry.name in unedited or is_prose_or_data(entry.name))
     ]
 
 
@@ -141,7 +156,7 @@ def _submodule(parent: Repository, status: Status, entry: _Entry, target: Path) 
         folders = [*parent.submodule_folders(), *(parent.root / name / ".git" for name in status.submodules)]
         removed = (replace(parent, root=target, git_folder=folder) for folder in folders)
         holder = next((each for each in removed if each.commit(entry.id)), None)
-        return export(holder, entry.id, target) if holder else []
+        return export(holder, entry.id, target).written if holder else []
     if f"{entry.name}/" in status.empty_submodules:
         return []
     repository = replace(parent, root=parent.root / entry.name)
@@ -155,7 +170,7 @@ def _submodule(parent: Repository, status: Status, entry: _Entry, target: Path) 
             f"--base: the change moves the submodule {entry.name} to {pinned[:12]}, but another commit is checked out; "
             f"run `git submodule update {entry.name}`, or `git add {entry.name}` to keep that one"
         )
-    return export(repository, entry.id, target)
+    return export(repository, entry.id, target).written
 
 
 def clones_inside(status: Status, asked: Sequence[Path]) -> list[str]:

@@ -88,10 +88,10 @@ class Repository:
             raise UsageError(f"--base: this shallow clone does not reach the merge base with {ref}; {_UNSHALLOW}")
         raise UsageError(f"--base: {ref} and HEAD share no history; name the branch that this one merges into")
 
-    def unedited_behind_filters(self) -> set[tuple[str, str]]:
-        """The object and name of each file that a filter stores, if its time and size are still the index's."""
+    def unedited(self, *pathspecs: str) -> set[tuple[str, str]]:
+        """The object and name of each file whose time and size are still the index's."""
         unedited = set()
-        listing = self.read("ls-files", "-z", "--stage", "--debug", "--", ":(exclude,attr:!filter)")
+        listing = self.read("ls-files", "-z", "--stage", "--debug", "--", *pathspecs)
         for object_id, name, seconds, nanoseconds, size in _INDEX_ENTRY.findall(listing):
             with suppress(OSError):
                 now = os.lstat(self.root / name)

@@ -18,6 +18,7 @@ _FLUX = "toolkit.fluxcd.io/"
 _FREE_TEXT = ("env", "command", "httpHeaders")
 _READ_TEXT = re.compile(r"(?:/bin/)?sleep(?= |$)|\$\{\w+\}$")
 """Placeholder pods are known by `sleep`, and Flux may fill a variable with what is no text."""
+_SETTINGS = re.compile(r"timeSlicing|workflowDefaults")
 _AUTOSCALERS = re.compile(r"cluster-autoscaler|karpenter")
 
 
@@ -100,9 +101,10 @@ def _has_flux(objects: Iterable[dict[Any, Any]]) -> bool:
 
 
 def _is_read(data: dict[Any, Any], with_flux: bool) -> bool:
-    """Flux takes variables and values from ConfigMaps. The autoscaler's priorities and GPU sharing are in one too."""
+    """Flux takes variables and values from ConfigMaps. A few others hold settings that bear on pods."""
     if data.get("kind") == "ConfigMap":
-        return with_flux or "priority-expander" in text_at(data, "metadata", "name") or "timeSlicing" in str(data)
+        is_expander = "priority-expander" in text_at(data, "metadata", "name")
+        return with_flux or is_expander or _SETTINGS.search(str(data)) is not None
     return data.get("kind") not in ("Secret", "CustomResourceDefinition")
 
 

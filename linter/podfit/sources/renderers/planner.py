@@ -17,6 +17,7 @@ from podfit.sources.renderers.gitops.context import Context
 from podfit.sources.renderers.gitops.deployers import steps_of
 from podfit.sources.renderers.helm.charts import claims_of
 from podfit.sources.renderers.helm.local import guessed_releases, release_of
+from podfit.sources.renderers.helm.uninstalled import are_values, read_uninstalled
 from podfit.sources.renderers.helmfile.state import Helmfile
 from podfit.sources.renderers.jobs import Directory, Overlay, Release
 from podfit.sources.renderers.jsonnet.programs import Jsonnet, entry_files
@@ -26,6 +27,7 @@ from podfit.sources.renderers.queue import RenderQueue
 from podfit.sources.renderers.tree import Tree
 from podfit.sources.renderers.unused import UnusedFiles, undeployed
 from podfit.sources.survey import Survey, has_helmfile_name, is_deployer
+from podfit.sources.unrendered import UNINSTALLED
 
 _ENTRY_POINT = re.compile(r"^apiVersion: *(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/", re.MULTILINE)
 _INCLUDES = re.compile(r"^(?:helmfiles|bases):", re.MULTILINE)
@@ -62,14 +64,27 @@ class _Planner:
         left = (file for file in layout.loose if file not in self.claimed and not self.unused.set_aside(file))
         queue.run(documents=self._documents(left))
         self._run_charts(layout.charts)
-        for file in layout.files:
-            self.loaded.add(self.unused.account_for(file))
+        self._account_for_files(terraform.reached)
         self.loaded.reached.update(map(self.tree.name, self.claimed))
         self.loaded.jobs.clear()
         self.found.links += queue.links
         if len(destinations := sorted(queue.destinations)) > 1 and not self.tree.cluster.paths:
             self.loaded.several_clusters.append(f"the entry points deploy to {listed(destinations, 3)}")
         return self.loaded
+
+    def _account_for_files(self, read_by_terraform: set[str]) -> None:
+        values = []
+        for file in self.layout.files:
+            name, left = self.tree.name(file), self.unused.account_for(file)
+            if (
+                any(e.reason == UNINSTALLED for e in left.skipped)
+                and are_values(name)
+                and name not in read_by_terraform
+            ):
+                values.append(file)
+            else:
+                self.loaded.add(left)
+        self.loaded.add(read_uninstalled(self.tree, values))
 
     def _documents(self, files: Iterable[str]) -> list[Document]:
         return [document for file in files for document in self.plain.load(file).documents]

@@ -4,6 +4,7 @@ import re
 
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
+from podfit.sources.pool_kinds import built_in_pool_kinds
 
 TERRAFORM_API = "podfit/terraform"
 """The `apiVersion` of a resource or module call. Its `kind` is one of `RESOURCES`, or from `module_kind`."""
@@ -12,7 +13,7 @@ KARPENTER = "karpenter"
 KNOWN_AFTER_APPLY = Unknown("(known after apply)")
 
 POOL_WORDS = re.compile(
-    r"node_?(?:group|pool)|worker_(?:groups|pool)|fargate.profile|karpenter|kubernetes\.io/cluster/|agents_size"
+    r"node_?(?:group|pool)|k8s_pool|worker_(?:groups|pool)|fargate.profile|karpenter|kubernetes\.io/cluster/|agents_size"
     r"|_(?:eks|container|kubernetes|k8s|lke|sks|kube|containerengine|rosa_hcp)_cluster\"|_ocean_|kops_|kind_cluster"
     r"|talos_machine|rancher2_cluster|rke_cluster|vultr_kubernetes|cloud_project_kube|_cs_\w{0,20}kubernetes"
     r"|\bsource\"?\s*[=:]\s*\"[^\"\n]{0,300}(?:eks|gke|aks|k8s|k3s|rke|kube|talos|openshift|cluster)"
@@ -34,6 +35,7 @@ POOL_RESOURCES = (
     *("aws_eks_cluster", "aws_eks_node_group", "aws_eks_fargate_profile"),
     *("google_container_cluster", "google_container_node_pool"),
     *("azurerm_kubernetes_cluster", "azurerm_kubernetes_cluster_node_pool"),
+    *(row["resource"] for row in built_in_pool_kinds() if "resource" in row),
 )
 RESOURCES = (*POOL_RESOURCES, "aws_launch_template", "aws_autoscaling_group_tag")
 META_ARGUMENTS = ("count", "for_each", "depends_on", "provider", "providers", "lifecycle", "provisioner", "connection")
@@ -52,6 +54,7 @@ CLUSTERS = (
     "eks",
     "kubernetes-engine",
     "autopilot",
+    *(row["resource"] for row in built_in_pool_kinds() if "resource" in row and row.get("cluster")),
 )
 LINKS = {
     "aws_eks_node_group": ("aws_launch_template", "launch_template"),
@@ -67,7 +70,7 @@ _OTHER_POOLS = re.compile(
     r"(?!aws_|kubernetes_|postgresql_|databricks_)\w*(?:node_?(?:group|pool)s?|worker_pool)(?:_v\d)?"
     r"|\w+_(?:kubernetes|k8s|lke|sks|kube|containerengine|rosa_hcp)_cluster|spotinst_ocean_\w+|kops_instance_group"
     r"|kind_cluster|talos_machine_configuration_apply|rancher2_cluster(?:_v2)?|rke_cluster|vultr_kubernetes"
-    r"|ovh_cloud_project_kube|alicloud_cs_\w*kubernetes"
+    r"|alicloud_cs_\w*kubernetes"
 )
 _NOT_POOLS = re.compile(r"google_(?:cloudbuild|cloud_run|compute|dataproc)_\w+")
 SCALING_GROUPS = ("aws_autoscaling_group", "aws_cloudformation_stack")

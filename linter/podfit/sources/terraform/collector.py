@@ -8,6 +8,7 @@ from podfit.model.location import Ref, ref_at
 from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
+from podfit.sources.pool_kinds import MODULE, for_terraform
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.copies import Copy, address_of
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
@@ -99,8 +100,9 @@ class _Collector:
 
     def _resource(self, block: Block, instance: Instance, doubt: str) -> None:
         kind = block.labels[0]
-        if kind in catalog.RESOURCES:
-            copies = self._each(block, instance, pools=kind in catalog.POOL_RESOURCES)
+        is_described = bool(for_terraform(instance.module.repository.pool_kinds, kind))
+        if is_described or kind in catalog.RESOURCES:
+            copies = self._each(block, instance, pools=is_described or kind in catalog.POOL_RESOURCES)
             self._wanted += (_Wanted(kind, block, copy) for copy in copies)
         elif catalog.deploys_objects(kind):
             self._objects.add_resource(block, instance, doubt)
@@ -116,12 +118,15 @@ class _Collector:
             self._resources.append(Resource(catalog.KARPENTER, copy.address, instance.prefix, {}, ref))
 
     def call(self, block: Block, instance: Instance, doubt: str = "") -> None:
+        source, arguments = with_bare_urls(source_of(block)), set(block.body.named)
+        if for_terraform(instance.module.repository.pool_kinds, MODULE, source):
+            self._wanted += (_Wanted(MODULE, block, copy, source) for copy in self._each(block, instance, pools=True))
+            return
         callee = instance.module.callee(block)
         if callee is not None:
             if any(module.matters for module in callee.family):
                 self._descend(block, instance, callee, doubt)
             return
-        source, arguments = with_bare_urls(source_of(block)), set(block.body.named)
         switch = block.body.named.get("enable_karpenter")
         switched_on = switch is not None and self.evaluation.value(Scope(instance).term(switch)) is not False
         if switched_on or catalog.submodule(source) == "karpenter":

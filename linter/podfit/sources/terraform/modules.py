@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from podfit.sources.documents import Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.walk import real_path_within
 from podfit.sources.files.workspace import UnreadableError, Workspace
+from podfit.sources.pool_kinds import PoolKind
 from podfit.sources.remote.addresses import GitAddress
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.hcl.json_syntax import parse_json_blocks
@@ -27,10 +28,12 @@ _MEND = Remedy("terraform-unreadable", "a Terraform file cannot be read", "Mend 
 
 
 class Repository:
-    def __init__(self, workspace: Workspace, also: tuple[Path, ...] = ()) -> None:
+    def __init__(self, workspace: Workspace, also: tuple[Path, ...] = (), pool_kinds: Sequence[PoolKind] = ()) -> None:
         """`also` names folders outside the root that the user asked to have checked."""
         self.workspace, self.top = workspace, workspace.root
         self._bounds = tuple({disk.realpath(folder) for folder in (workspace.root, *also)})
+        self.pool_kinds = pool_kinds
+        """The configuration's own rows."""
         self._modules: dict[str, Module] = {}
         self._fetched_for: Place | None = None
         self.scripts = Scripts(workspace)
@@ -139,7 +142,10 @@ class Module:
     @cached_property
     def matters(self) -> bool:
         """Whether its own text could hold a pool or a manifest."""
-        return self.mentions(catalog.POOL_WORDS) or self.mentions(catalog.OBJECT_WORDS)
+        described = (row.get("resource") or row.get("module", "") for row in self.repository.pool_kinds)
+        words = [max(re.split(r"[*?]", name), key=len) for name in described if name]
+        is_described = any(word in source.text for word in words for source in self.sources)
+        return is_described or self.mentions(catalog.POOL_WORDS) or self.mentions(catalog.OBJECT_WORDS)
 
     def _code_files(self) -> list[str]:
         names = [name for name in self.repository.names_in(self.folder) if name.endswith(CODE_SUFFIXES)]

@@ -58,7 +58,7 @@ def _owner(resource: Resource, by_kind: dict[str, list[Resource]]) -> str:
         return resource.address
     if resource.kind != "aws_eks_node_group" and (linked := _linked(resource, by_kind)):
         return linked.address
-    name = resource.values.get("cluster_name") or resource.values.get("cluster")
+    name = next(filter(None, map(resource.values.get, ("cluster_name", "cluster", "cluster_id", "kube_id"))), None)
     clusters = (each for kind in catalog.CLUSTERS for each in by_kind.get(kind, ()))
     found = [each for each in clusters if _is_called(each, name) or _is_output_of(each, name)]
     return found[0].address if len(found) == 1 else ""

@@ -12,6 +12,7 @@ from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.inputs import with_inputs, with_named_files
+from podfit.sources.pool_kinds import PoolKind
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, collect_call, not_evaluated
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
@@ -36,7 +37,7 @@ class Root(NamedTuple):
 
 def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: ClusterSettings) -> Loaded:
     """`files` are absolute. Each stands for its whole folder, as Terraform reads it."""
-    repository, loaded = _repository(workspace, files), Loaded()
+    repository, loaded = _repository(workspace, files, cluster.pool_kinds), Loaded()
     with closing(Evaluator(workspace)) as evaluator:
         units = _units(repository, files, evaluator, loaded)
         roots = _roots(repository, files, units)
@@ -88,10 +89,10 @@ def find_roots(workspace: Workspace, files: Sequence[Path]) -> list[Root]:
     return sorted(found)
 
 
-def _repository(workspace: Workspace, files: Sequence[Path]) -> Repository:
+def _repository(workspace: Workspace, files: Sequence[Path], pool_kinds: Sequence[PoolKind] = ()) -> Repository:
     """Files named from outside the repository bring their own folders within reach."""
     outside = {path.parent for path in files if not path.is_relative_to(workspace.root)}
-    return Repository(workspace, tuple(outside))
+    return Repository(workspace, tuple(outside), pool_kinds)
 
 
 def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, loaded: Loaded) -> list[TerragruntUnit]:

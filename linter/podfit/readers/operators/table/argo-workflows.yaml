@@ -5,11 +5,15 @@
   when: {container | script | containerSet: "*"}
   name: "{$.metadata.name | $.metadata.generateName}:{name}"
   runsAs: Job
+  defaults: workflowDefaults
   metadata: metadata
   fields:
-    nodeSelector: nodeSelector | $.spec.templateDefaults.nodeSelector | $.spec.nodeSelector
-    affinity: affinity | $.spec.templateDefaults.affinity | $.spec.affinity
-    tolerations: tolerations | $.spec.templateDefaults.tolerations | $.spec.tolerations
+    nodeSelector: >-
+      nodeSelector | $.spec.templateDefaults.nodeSelector | $.spec.nodeSelector | $parent.spec.nodeSelector
+    affinity: >-
+      affinity | $.spec.templateDefaults.affinity | $.spec.affinity | $parent.spec.affinity
+    tolerations: >-
+      tolerations | $.spec.templateDefaults.tolerations | $.spec.tolerations | $parent.spec.tolerations
     priorityClassName: priorityClassName | $.spec.podPriorityClassName
     schedulerName: schedulerName | $.spec.schedulerName
     containers: sidecars
@@ -19,19 +23,25 @@
   doubts:
     - when: {podSpecPatch | $.spec.podSpecPatch: "*"}
       reason: &patched Its podSpecPatch, which podfit does not apply, may change the pod.
-    - unless: {tolerations | $.spec.tolerations: "*"}
+    - unless: {tolerations | $.spec.tolerations | $parent.spec.tolerations: "*"}
       reason: &inherited The workflow that calls it, or the controller's workflowDefaults, may change the pod.
+    - when: {$.spec.tolerations: "*", $parent.spec.tolerations: "*"}
+      reason: &merged The controller's workflowDefaults add to its tolerations.
 
 - <<: *step
   kind: CronWorkflow
   each: spec.workflowSpec.templates.*
   fields:
-    nodeSelector: nodeSelector | $.spec.workflowSpec.templateDefaults.nodeSelector | $.spec.workflowSpec.nodeSelector
-    affinity: affinity | $.spec.workflowSpec.templateDefaults.affinity | $.spec.workflowSpec.affinity
-    tolerations: tolerations | $.spec.workflowSpec.templateDefaults.tolerations | $.spec.workflowSpec.tolerations
+    nodeSelector: >-
+      nodeSelector | $.spec.workflowSpec.templateDefaults.nodeSelector | $.spec.workflowSpec.nodeSelector | $parent.spec.nodeSelector
+    affinity: >-
+      affinity | $.spec.workflowSpec.templateDefaults.affinity | $.spec.workflowSpec.affinity | $parent.spec.affinity
+    tolerations: >-
+      tolerations | $.spec.workflowSpec.templateDefaults.tolerations | $.spec.workflowSpec.tolerations | $parent.spec.tolerations
     priorityClassName: priorityClassName | $.spec.workflowSpec.podPriorityClassName
     schedulerName: schedulerName | $.spec.workflowSpec.schedulerName
     containers: sidecars
   doubts:
     - {when: {podSpecPatch | $.spec.workflowSpec.podSpecPatch: "*"}, reason: *patched}
-    - {unless: {tolerations | $.spec.workflowSpec.tolerations: "*"}, reason: *inherited}
+    - {unless: {tolerations | $.spec.workflowSpec.tolerations | $parent.spec.tolerations: "*"}, reason: *inherited}
+    - {when: {$.spec.workflowSpec.tolerations: "*", $parent.spec.tolerations: "*"}, reason: *merged}

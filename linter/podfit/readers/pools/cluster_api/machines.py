@@ -12,6 +12,7 @@ from podfit.readers.platforms.generic import CONTROL_PLANE, generic_pool
 from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.taints import KUBERNETES_EFFECTS, read_taint
 from podfit.readers.platforms.unread import known_fields, unread_fields
+from podfit.readers.pools import table
 from podfit.readers.pools.checks import keep
 from podfit.readers.pools.cluster_api import managed_pools
 from podfit.readers.pools.distributions.kubeadm import Registration, read_flags, read_registration, unseen_registration
@@ -43,15 +44,11 @@ _INFRASTRUCTURE_FIELDS = known_fields(
 def read(documents: Sequence[Document]) -> Found:
     found, siblings = Found(), Siblings(documents)
     for document in documents:
-        root, file = Field.of(document), document.ref.origin.file
+        root = Field.of(document)
         owners = {owner["kind"].text() for owner in root.at("metadata", "ownerReferences")}
         if document.kind == "Cluster":
             found.claim("Cluster API cluster", root.at("metadata", "name").text(), document)
-            if root.at("spec", "topology"):
-                found.gap(
-                    f"the Cluster in {file} takes its pools from a ClusterClass (list them under `pools:`)",
-                    "unread-format",
-                )
+            found.add(table.read([document]))
         elif document.kind == "KubeadmControlPlane":
             _read_control_plane(document, siblings, found)
         elif document.kind in _WORKERS and "MachineDeployment" not in owners:

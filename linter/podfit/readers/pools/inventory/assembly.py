@@ -11,6 +11,7 @@ from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
 from podfit.readers.pools.amendments import amended
+from podfit.readers.pools.found import Found
 from podfit.readers.pools.inventory.autoscalers import with_autoscaler_settings
 from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
 from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
@@ -25,7 +26,7 @@ PURPOSE = "podfit/purpose"
 def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory, list[Finding]]:
     """The findings are about what a pool's own tool would reject. What is set aside is added to `loaded.skipped`."""
     documents, mixed = _of_this_cluster(loaded, cluster)
-    found = read_formats(documents)
+    found = _read_pools(documents, cluster)
     fixtures = set_aside_fixtures(found, has_other_pools=any("name" in entry.data for entry in cluster.pools))
     loaded.skipped += (
         unread_input(file, "a local cluster for tests, so its nodes are not counted") for file in fixtures
@@ -53,6 +54,17 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     gaps = inventory_gaps(loaded, found, pools, cluster.inventory)
     several = mixed if cluster.paths else [*loaded.several_clusters, *signs_of_several(found, pools)]
     return Inventory(tuple(pools), gaps, platform, tuple(dict.fromkeys(several))), findings
+
+
+def _read_pools(documents: Sequence[Document], cluster: ClusterSettings) -> Found:
+    """A row under `poolKinds:` takes the place of podfit's own reading."""
+    if not cluster.pool_kinds:
+        return read_formats(documents)
+    from podfit.readers.pools import table
+
+    found = table.read(documents, cluster.pool_kinds)
+    found.add(read_formats(each for each in documents if not table.rows_of(each, cluster.pool_kinds)))
+    return found
 
 
 def stated_version(documents: Sequence[Document], cluster: ClusterSettings) -> Version | None:

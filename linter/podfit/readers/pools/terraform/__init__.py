@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from podfit.readers.pools import table
 from podfit.readers.pools.found import ClusterClaim, Found
 from podfit.readers.pools.terraform import aks, eks, eks_module, gke, gke_module
 from podfit.readers.pools.terraform.reading import Reading
@@ -26,7 +27,7 @@ _READERS: dict[str, tuple[str, Callable[[Reading], None]]] = {
 
 
 def read(documents: Sequence[Document]) -> Found:
-    found = Found()
+    found = table.read(documents)
     readings = []
     for document in documents:
         if document.kind == KARPENTER:

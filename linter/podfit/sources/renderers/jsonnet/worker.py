@@ -8,6 +8,7 @@ from typing import Any
 
 import _gojsonnet
 
+_MISSING = "it is not in the repository"
 _UNBOUND = re.compile(r"Undefined external variable: (\S+)|Missing argument: (\w+)\s+Top-level function")
 _MOST_VARIABLES = 100
 
@@ -44,7 +45,7 @@ def evaluate(request: dict[str, Any]) -> dict[str, Any]:
             return reference, _NATIVE.encode()
         name = request["imports"].get(f"{os.path.normpath(folder)}\n{reference}")
         if name is None:
-            raise RuntimeError("it is not in the repository")
+            raise RuntimeError(_MISSING)
         return name, source(name).encode()
 
     options = request["options"]
@@ -58,7 +59,8 @@ def evaluate(request: dict[str, Any]) -> dict[str, Any]:
             return {"output": json.loads(output), "unknown": unknown}
         except RuntimeError as error:
             if not (unbound := _UNBOUND.search(str(error))):
-                return {"error": str(error), "unknown": unknown}
+                # The library reads on past the end of a callback's message, into other memory.
+                return {"error": re.sub(f"{_MISSING}.*", _MISSING, str(error)), "unknown": unknown}
             name = unbound[1] or unbound[2]
             unknown += [] if name in request["variables"] else [name]
             options["ext_vars" if unbound[1] else "tla_vars"][name] = request["variables"].get(name, f"$({name})")

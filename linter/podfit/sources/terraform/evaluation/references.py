@@ -7,7 +7,7 @@ from collections.abc import Callable
 from podfit.model.verdict import Unknown
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.copies import Copies, Copy, Evaluate
-from podfit.sources.terraform.evaluation.files import FILE_FUNCTIONS, call_file_function
+from podfit.sources.terraform.evaluation.files import FILE_FUNCTIONS, call_file_function, kubectl_documents
 from podfit.sources.terraform.evaluation.scopes import Instance, Scope, Term, Typed
 from podfit.sources.terraform.evaluation.stand_ins import UNKNOWN_MARK, encode_partly_known
 from podfit.sources.terraform.evaluation.terragrunt import call_terragrunt_function, exposed_includes
@@ -69,6 +69,8 @@ class References:
         name = string_of(keys[0]) if keys else None
         if name is not None and head in ("var", "local", "path"):
             return None if keys[1:] else self._once((instance, head, name), lambda: self._named(head, name, instance))
+        if (head, name) == ("data", "kubectl_path_documents") and (found := self._documents(keys[1:], instance)):
+            return None if keys[3:] else found
         block = instance.module.blocks.get((head, name or "") if head == "module" else ("resource", head, name or ""))
         unknown = Opaque(".".join((head, *filter(None, map(string_of, keys)))))
         if block is None or (head == "module" and instance.module.callee(block) is None):
@@ -94,6 +96,18 @@ class References:
             return call if text is None else Literal(text)
 
         return call if scope.in_loop or len(call.arguments) != 1 else self._once((call, scope, "encoded"), resolved)
+
+    def _documents(self, keys: list[Node], instance: Instance) -> Node | None:
+        """`manifests` has the same documents as a map, whose keys here are only their positions."""
+        label, name = (*map(string_of, keys), None, None)[:2]
+        block = instance.module.blocks.get(("data", "kubectl_path_documents", label or ""))
+        if block is None or name not in ("documents", "manifests") or {"count", "for_each"} & block.body.named.keys():
+            return None
+        scope = Scope(instance)
+        found = self._once((instance, block.body), lambda: kubectl_documents(block, scope, self.root, self.evaluate))
+        if name == "manifests" and isinstance(found, Tuple):
+            return Object([each._replace(key=Literal(str(index))) for index, each in enumerate(found.entries)])
+        return found
 
     def _once(self, key: tuple[object, ...], make: Callable[[], Node]) -> Node:
         if key not in self._known:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from podfit.model.location import NOWHERE, FixedOrigin, Ref, Span, ref_at
 from podfit.model.meta import Unit
@@ -21,6 +21,7 @@ from podfit.sources.terraform.hcl.syntax import (
     Call,
     Conditional,
     Entry,
+    For,
     Get,
     Literal,
     Name,
@@ -29,6 +30,7 @@ from podfit.sources.terraform.hcl.syntax import (
     Place,
     Template,
     Tuple,
+    key_and_value,
     string_of,
 )
 from podfit.sources.terraform.origins import EmbeddedOrigin, TracedOrigin
@@ -60,7 +62,29 @@ def embedded_objects(evaluation: Evaluation, entry: Entry, scope: Scope, unit: U
         if (text := encoded_text(value)) is None:
             return as_object(value, Ref(TracedOrigin(places)), unit)
         written = _joined([(text, places[()])])
+    if _DIRECTIVE in written.text and (both := _either_way(evaluation, site, unit)):
+        return both
     return from_text(*written, unit) if written.lines else Loaded()
+
+
+def _either_way(evaluation: Evaluation, site: _Site, unit: Unit) -> Loaded | None:
+    """With each open directive taken, and with none. What differs between the two is unknown, and the rest stands."""
+    texts = [_text_of(evaluation, site, taken=taken) for taken in (True, False)]
+    one, other = (
+        from_text(*text, unit) if text and text.lines and _DIRECTIVE not in text.text else None for text in texts
+    )
+    if not (one and other) or [each.kind for each in one.documents] != [each.kind for each in other.documents]:
+        return None
+    pairs = zip(one.documents, other.documents, strict=True)
+    return replace(one, documents=[replace(each, data=_common(each.data, second.data)) for each, second in pairs])
+
+
+def _common(one: Any, other: Any) -> Any:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return {key: _common(one.get(key), other.get(key)) for key in {**one, **other}}
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return list(map(_common, one, other))
+    return one if one == other else Unknown(_DIRECTIVE)
 
 
 def as_object(value: object, ref: Ref, unit: Unit) -> Loaded | None:
@@ -152,15 +176,21 @@ def _written_out(evaluation: Evaluation, site: _Site) -> _Site:
                 if not isinstance(outer.node, Object) or key not in outer.node.named:
                     break
                 site = _Site(outer.node.named[key].value, outer.scope, outer.node.named[key].place)
+            case Get(target, key) | Call("element", [target, key]):
+                outer = _written_out(evaluation, site._replace(node=target))
+                index = evaluation.value(Term(key, site.scope)) if isinstance(outer.node, Tuple) else None
+                if not (isinstance(outer.node, Tuple) and type(index) is int and 0 <= index < len(outer.node.entries)):
+                    break
+                site = _Site(outer.node.entries[index].value, outer.scope, outer.node.entries[index].place)
             case _:
                 break
     return site
 
 
-def _text_of(evaluation: Evaluation, site: _Site) -> _Text | None:
-    """For a template or a whole file."""
+def _text_of(evaluation: Evaluation, site: _Site, *, taken: bool | None = None) -> _Text | None:
+    """For a template or a whole file. `taken` settles the directives that do not resolve."""
     if isinstance(site.node, Template):
-        return _joined(_rendered(evaluation, site.node, site))
+        return _joined(_rendered(evaluation, site.node, site, taken))
     source = site.place.source
     if string_of(site.node) != source.text:
         return None
@@ -168,8 +198,10 @@ def _text_of(evaluation: Evaluation, site: _Site) -> _Text | None:
     return _joined((line.text, line) for line in lines)
 
 
-def _rendered(evaluation: Evaluation, template: Template, site: _Site) -> Iterator[tuple[str, Place]]:
-    parts = list(_branches_taken(evaluation, template, site.scope))
+def _rendered(
+    evaluation: Evaluation, template: Template, site: _Site, taken: bool | None
+) -> Iterator[tuple[str, Place]]:
+    parts = list(_branches_taken(evaluation, template, site.scope, taken))
     computed = [part for part in parts if not isinstance(part.value, Literal)]
     values = evaluation.traced(Tuple(computed), site.scope, site.place).value if computed else []
     results = iter(values if isinstance(values, list) else ())
@@ -179,19 +211,46 @@ def _rendered(evaluation: Evaluation, template: Template, site: _Site) -> Iterat
             yield (str(value).lower() if isinstance(value, bool) else str(value)), part.place
         elif encoded := encoded_text(value):
             yield encoded, part.place
+        elif (loop := _loop_of(part.value)) and isinstance(body := loop.result.value, Template):
+            yield from _loop_text(evaluation, loop, body, site._replace(place=part.place), taken)
         else:
             yield _DIRECTIVE if part.place.text.startswith("%{") else stand_in(value), part.place
 
 
-def _branches_taken(evaluation: Evaluation, template: Template, scope: Scope) -> Iterator[Entry]:
+def _loop_of(node: Node) -> For | None:
+    match node:
+        case Call("join", [Literal(""), For() as loop]):
+            return loop
+    return None
+
+
+def _loop_text(
+    evaluation: Evaluation, loop: For, body: Template, site: _Site, taken: bool | None
+) -> Iterator[tuple[str, Place]]:
+    """A `%{ for }` with an unknown part, a turn at a time. Over an unknown collection it takes one turn, or none."""
+    pairs = For("key", "value", loop.collection, Entry(key_and_value(site.place), site.place))
+    turns = Term(pairs, site.scope)
+    known = evaluation.value(turns)
+    if not isinstance(known, list) and taken is None:
+        yield _DIRECTIVE, site.place
+    for index in range(len(known) if isinstance(known, list) else bool(taken)):
+        key, value = (Term(Get(Get(turns, Literal(index)), Literal(each)), site.scope) for each in ("key", "value"))
+        scope = site.scope.binding({loop.key_name or "": key, loop.value_name: value})
+        yield from _rendered(evaluation, body, site._replace(scope=scope), taken)
+
+
+def _branches_taken(evaluation: Evaluation, template: Template, scope: Scope, taken: bool | None) -> Iterator[Entry]:
     """The template's parts, with each `%{ if }` that resolves replaced by the parts of its branch."""
     for part in template.parts:
-        node = part.value
+        node, inner = part.value, taken
         if isinstance(node, Conditional) and isinstance(node.then, Template):
             holds = evaluation.value(Term(node.condition, scope))
+            if not isinstance(holds, bool):
+                # Two renderings cannot show each way through an open directive inside another.
+                holds, inner = taken, None
             node = node.then if holds is True else node.otherwise if holds is False else node
         if isinstance(node, Template):
-            yield from _branches_taken(evaluation, node, scope)
+            yield from _branches_taken(evaluation, node, scope, inner)
         else:
             yield part._replace(value=node)
 

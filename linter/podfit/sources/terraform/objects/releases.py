@@ -23,6 +23,7 @@ _SETTINGS = ("set", "set_list", "set_sensitive", "set_wo")
 """In the order in which the provider applies them, after `values`."""
 ARGUMENTS = ("name", "namespace", "repository", "chart", "version", "postrender", "disable_webhooks", *_SETTINGS)
 """All that is read but `values`."""
+_PLAIN_STAND_IN = re.compile(r"""[^"'\\]*\$\{[^"'\\]*""")
 _SETS_MORE_KEYS = re.compile(r"(?!\{).*(?<!\\),.*=")
 """As with `--set`, a comma starts another setting."""
 _ONLY_COPIED = re.compile(
@@ -89,8 +90,8 @@ def _typed(value: object, as_text: bool) -> object:
 
 
 def _as_stand_in(unknown: Unknown) -> Unknown:
-    """So that it is still unknown after helm has written it out."""
-    return unknown if "${" in unknown.text else Unknown(stand_in(unknown))
+    """So that it is still unknown after helm has written it out, between quotes or not."""
+    return unknown if _PLAIN_STAND_IN.fullmatch(unknown.text) else Unknown(stand_in(unknown))
 
 
 def _doubt(arguments: dict[str, Any], layers: list[Layer | None], address: str) -> str:

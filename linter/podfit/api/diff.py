@@ -1,0 +1,71 @@
+"""A whole change, line by line: what a rule sees that answers for the text, not only for what was built from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from podfit.model.doubts import Doubt
+from podfit.model.location import Span
+from podfit.model.meta import Meta
+from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.results import Result
+from podfit.placement.change import Change
+from podfit.sources.text.edits import FileEdit
+from podfit.sources.text.labels import LabelSearch
+from podfit.sources.text.spellings import Aspect
+from podfit.sources.text.statements import Statement
+
+
+class Reached(NamedTuple):
+    """An object that a changed line alters. It is new if `old` is None, and gone if `new` is."""
+
+    change: Change
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True)
+class ChangedLine:
+    """A value that bears on scheduling, and that the change adds, edits or removes."""
+
+    aspect: Aspect
+    statement: Statement
+    span: Span
+    """For one that is removed, the line beside the gap."""
+    is_removed: bool
+    is_read: bool
+    skipped: Sequence[Doubt]
+    """What podfit could not read in its file, or in its Terraform module."""
+    reaches: Sequence[Reached]
+
+
+@dataclass(frozen=True)
+class Diff:
+    clusters: Sequence[Change]
+    edits: Sequence[FileEdit]
+    lines: Sequence[ChangedLine]
+    labels_then: LabelSearch
+    labels_now: LabelSearch
+    cluster_of: Callable[[str], str]
+    """For a file, a cluster that reads it, or else the first."""
+    results: Sequence[Result] = ()
+    """What the other rules say of the change."""
+
+    @cached_property
+    def reported_lines(self) -> set[tuple[str, int]]:
+        """The files and lines that those point at."""
+        return {(place.span.file, place.span.line) for each in self._faults for place in (each.place, *each.related)}
+
+    def is_reported(self, line: ChangedLine) -> bool:
+        """Whether one of those is about the line, or about an object that it alters."""
+        is_named = any(each.new and each.new.meta in self._subjects for each in line.reaches)
+        return is_named or (line.span.file, line.span.line) in self.reported_lines
+
+    @cached_property
+    def _subjects(self) -> set[Meta | None]:
+        return {meta for each in self._faults for meta in (each.finding.subject, *each.finding.harms)}
+
+    @cached_property
+    def _faults(self) -> list[Result]:
+        return [each for each in self.results if each.severity > Severity.NOTE]

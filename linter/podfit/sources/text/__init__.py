@@ -1,0 +1,1 @@
+"""What any file says about scheduling, going by its words alone."""
