@@ -55,17 +55,15 @@ class Diff:
     @cached_property
     def reported_lines(self) -> set[tuple[str, int]]:
         """The files and lines that those point at."""
-        return {(place.span.file, place.span.line) for each in self._faults for place in (each.place, *each.related)}
+        faults = (each for each in self.results if each.severity > Severity.NOTE)
+        return {(place.span.file, place.span.line) for each in faults for place in (each.place, *each.related)}
 
     def is_reported(self, line: ChangedLine) -> bool:
-        """Whether one of those is about the line, or about an object that it alters."""
+        """Whether one of those is about the line, or says that an object which it alters is broken."""
         is_named = any(each.new and each.new.meta in self._subjects for each in line.reaches)
         return is_named or (line.span.file, line.span.line) in self.reported_lines
 
     @cached_property
     def _subjects(self) -> set[Meta | None]:
-        return {meta for each in self._faults for meta in (each.finding.subject, *each.finding.harms)}
-
-    @cached_property
-    def _faults(self) -> list[Result]:
-        return [each for each in self.results if each.severity > Severity.NOTE]
+        grave = (each.finding for each in self.results if each.lowered or each.severity is Severity.ERROR)
+        return {meta for each in grave for meta in (each.subject, *each.harms)}

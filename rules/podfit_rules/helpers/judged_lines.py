@@ -27,6 +27,7 @@ class Cause(NamedTuple):
 
 
 _DESCRIBE_POOLS = "Add the pools' definitions to the cluster's paths, or list them under `pools:` in .podfit.yaml."
+_NAME_THE_CHART = "Run `podfit fetch`, or name the chart and its values under `helmValues` in .podfit.yaml."
 _GIVE_VALUES = "Give the missing value under `variables` or `varFiles` in .podfit.yaml."
 _RENDER = "Give the cluster a `render` command in .podfit.yaml, or add the file to `exclude` if nothing deploys it."
 _ADD_WORKLOADS = (
@@ -37,14 +38,14 @@ _ADD_WORKLOADS = (
 
 def why_unjudged(line: ChangedLine) -> Cause | None:
     """It is enough that one of the objects that it reaches was judged."""
-    causes = [_of_object(line.aspect, each) for each in line.reaches]
+    causes = [_of_object(line, each) for each in line.reaches]
     if not causes:
         return _of_file(line)
     return causes[0] if all(causes) else None
 
 
-def _of_object(aspect: Aspect, reached: Reached) -> Cause | None:
-    change, old, new = reached
+def _of_object(line: ChangedLine, reached: Reached) -> Cause | None:
+    aspect, (change, old, new) = line.aspect, reached
     if isinstance(new or old, Pool):
         if not change.now.workloads:
             return Cause("no-workloads", "its cluster has no workload to compare it with", _ADD_WORKLOADS)
@@ -54,10 +55,20 @@ def _of_object(aspect: Aspect, reached: Reached) -> Cause | None:
         if new.resolved and any(each.floor is not None for each in members):
             return None
         return Cause("no-pods", f"podfit cannot count the pods of {new.meta}", _add_pods(change.now))
+    if new is None and isinstance(old, Workload) and old.fragment:
+        return _only_values(line, old)
     workload = change.workload(new.meta) if isinstance(new, Workload) else None
-    if workload is None or workload.is_switched_off or aspect in (Aspect.STRATEGY, Aspect.BUDGET):
+    if workload is None or workload.is_switched_off or aspect is Aspect.BUDGET:
         return None
-    return _unplaced(aspect, change.now, workload)
+    if aspect is Aspect.STRATEGY and workload.update is None:
+        # No pod surges, unless an unseen chart's default takes the setting's place.
+        return _only_values(line, workload) if workload.fragment and line.is_removed else None
+    return _unplaced(line, change.now, workload)
+
+
+def _only_values(line: ChangedLine, workload: Workload) -> Cause:
+    advice = next((each.remedy.advice for each in line.skipped if each.remedy), _NAME_THE_CHART)
+    return Cause("only-values", f"{workload} is known only by its values, and its chart may add to them", advice)
 
 
 def _add_pods(graph: Graph) -> str:
@@ -65,27 +76,30 @@ def _add_pods(graph: Graph) -> str:
     return next(remedies, _ADD_WORKLOADS)
 
 
-def _unplaced(aspect: Aspect, graph: Graph, workload: Workload) -> Cause | None:
+def _unplaced(line: ChangedLine, graph: Graph, workload: Workload) -> Cause | None:
     if not graph.pools_seen_by(workload):
         return Cause("no-pools", "its cluster has no node pool to compare it with", _DESCRIBE_POOLS)
     if graph.verdict(workload) is YES:
         return None
     if workload in graph.stranded:
         return Cause("no-known-pool", f"no pool that podfit knows took {workload} before either", _DESCRIBE_POOLS)
+    # A selector is judged even where the sizes are unknown.
+    of_size = {each.reason for each in workload.pod.gaps if each.aspect == "resources"}
     open_questions = [
-        [each for each in graph.blockers(workload, node_set) if _bears(aspect, each.kind)]
+        [
+            each
+            for each in graph.blockers(workload, node_set)
+            if line.aspect is Aspect.REQUEST or not (each.kind == "room" or each.message in of_size)
+        ]
         for node_set in ([fit.node_set for fit in graph.fits(workload)] or graph.node_sets[:1])
     ]
     if not all(open_questions):
         return None
     blocker = open_questions[0][0]
+    if blocker.kind == "gap" and workload.fragment:
+        return _only_values(line, workload)
     advice = _GIVE_VALUES if blocker.kind == "gap" else "Add a Node list, or `amends:` under `pools:` in .podfit.yaml."
     return Cause("undecided", f"it is not known where {workload} lands: {blocker.message}", advice)
-
-
-def _bears(aspect: Aspect, blocker: str) -> bool:
-    """A selector is judged even where the machine's size is unknown, but a request is not."""
-    return aspect is Aspect.REQUEST or blocker != "room"
 
 
 def _unknown_fact(aspect: Aspect, old: Pool | None, pool: Pool) -> Cause | None:

@@ -208,3 +208,19 @@ def test_no_shape_of_resource_raises(odd):
     originals = parse_manifests("a.yaml", "---\n".join(texts), Unit("."), {}).documents
     changed = [replace(each, data=data) for each in originals for data in with_each_value_replaced(each.data, odd)]
     assert len(read_cluster(Loaded(changed), ClusterSettings()).all(Workload)) > len(originals)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "workflowDefaults: 'spec: {tolerations: [{key: a}]}'",
+        "config: 'workflowDefaults: {spec: {tolerations: [{key: a}]}}'",
+    ],
+)
+def test_a_workflow_takes_the_controllers_defaults(data):
+    (step,) = graph_of(
+        f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\ndata:\n  {data}\n---\n"
+        "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {name: w}\n"
+        "spec: {templates: [{name: a, container: {image: a}}]}\n"
+    ).workloads
+    assert (step.pod.tolerations[0].key, step.meta.unit.doubt) == ("a", None)

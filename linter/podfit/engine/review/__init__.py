@@ -79,7 +79,7 @@ def _accounted(diff: Diff, project: Project, judged: Sequence[Result]) -> list[R
     """The rules about coverage come last, to speak of what no other has."""
     grader, waivers = Grader(project.settings.levels), Waivers(project, date.today(), project.graphs)
     rules, results = rules_for(project.settings), list[Result]()
-    judged = [each for each in judged if rules[each.rule].text.about != "coverage"]
+    judged = [each for each in judged if (text := rules[each.rule].text).about != "coverage" and not text.repetitive]
     for rule in sorted(rules.values(), key=lambda rule: rule.text.about == "coverage"):
         if rule.account and grader.is_on(rule.text):
             found = contained(rule, rule.account, replace(diff, results=(*judged, *results)))

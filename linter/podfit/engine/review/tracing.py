@@ -19,6 +19,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.change import Change
 from podfit.placement.graph import Graph
 from podfit.placement.pairing import objects_of
+from podfit.sources.text.spellings import Aspect
 from podfit.sources.text.statements import Statement
 
 _PLAIN = (".yaml", ".yml", ".json")
@@ -38,7 +39,9 @@ class Tracer:
     def reached(self, statement: Statement, file: str, *, is_removed: bool, is_input: bool) -> list[Reached]:
         """`file` is its name on the side that has it."""
         assert statement.aspect
-        suspects = [each for each in self._altered if each.is_pool == statement.aspect.is_of_nodes]
+        is_budget = statement.aspect is Aspect.BUDGET
+        holder = Pool if statement.aspect.is_of_nodes else PodDisruptionBudget if is_budget else Workload
+        suspects = [each for each in self._altered if isinstance(each.reached.new or each.reached.old, holder)]
         setting = range(statement.setting.line, statement.setting.last_line + 1)
         found = [each for each in suspects if not each.lines(file, is_removed).isdisjoint(setting)]
         found = found or [each for each in suspects if is_input and each.may_come_from(statement, file)]
@@ -54,7 +57,6 @@ class Tracer:
 class _Altered:
     def __init__(self, reached: Reached, differences: Sequence[Difference]) -> None:
         self.reached, self._differences = reached, differences
-        self.is_pool = isinstance(reached.new or reached.old, Pool)
 
     def lines(self, file: str, at_base: bool) -> set[int]:
         """Where the file sets its fields."""

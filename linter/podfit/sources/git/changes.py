@@ -75,9 +75,11 @@ class Changes:
     @cached_property
     def renames(self) -> dict[str, str]:
         """From today's name to the old one. Git would not see a file that is moved but not yet added."""
-        tracked = map(self._name, self._exported)
+        tracked = (self._name(name) for name in self._written if self._may_differ(name))
         gone = {name: self._filled(self.at_base(self.path(name))) for name in tracked if self._is_gone(name)}
-        added = {name: self._filled(self.path(name)) for name in (self._added if gone else ())}
+        texts = (self._name(name) for name in self._listed if self._may_differ(name))
+        new_names = {*self._added, *(e for e in texts if not self.at_base(self.path(e)).exists())} if gone else ()
+        added = {name: self._filled(self.path(name)) for name in new_names}
         few = len(gone) * len(added) <= _MOST_COMPARED
         alike: dict[object, list[str]] = {}
         for name, lines in gone.items():
@@ -129,8 +131,7 @@ class Changes:
     @cached_property
     def texts(self) -> list[FileDiff]:
         """Those of them that differ, and those that are deleted."""
-        changed = sorted({*self._written, *self._listed} - self._unedited)
-        names = (self._name(name) for name in changed if not is_prose_or_data(name))
+        names = map(self._name, filter(self._may_differ, self._listed))
         files = (name for name in names if name not in self._new_names and not disk.islink(self.path(name)))
         return [diff for diff in map(self.diff, files) if diff.hunks]
 
@@ -148,6 +149,9 @@ class Changes:
     def _added(self) -> list[str]:
         files = walk(self.workspace, [self.workspace.root]).files
         return [self.workspace.name(file) for file in files if not self.at_base(Path(file)).exists()]
+
+    def _may_differ(self, from_root: str) -> bool:
+        return from_root not in self._unedited and not is_prose_or_data(from_root)
 
     def _name(self, from_root: str) -> str:
         return self.workspace.name(os.path.join(self.workspace.root, from_root))

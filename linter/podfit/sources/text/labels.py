@@ -50,6 +50,8 @@ def _label_in(statement: Statement) -> tuple[str, tuple[str, ...]]:
             return "", ()
         return expression.text("key"), tuple(expression.text("values", "value").replace(",", " ").split())
     key = statement.keys[-1] if statement.keys else ""
+    if key in ("name", "path") and _HOLDER.search(statement.value.text):
+        return "", ()
     if held := _HOLDER.search(key):
         # A slash belongs to a label's own key, unless the whole is a JSON pointer.
         key = key if "/" in key[: held.start() + 1] and key[0] != "/" and not held["label"] else held["label"] or ""

@@ -11,7 +11,7 @@ from functools import cached_property
 _EXPRESSION = r"\$?\{\{.{0,400}?\}\}|\{%.{0,400}?%\}|[$%]\{[^{}]{0,400}\}|\$\([^()]{0,400}\)|<%.{0,400}?%>"
 _TOKEN = re.compile(
     rf"""(?P<comment>(?<!\S)(?:\#|//).*)
-    |(?P<quote>\\*["'`])?(?P<word>(?:{_EXPRESSION}|\\[.,]|[^\s,:=;{{}}\[\]()"'`\\]|[:=,](?![\s"'`\\{{\[(=]|$))++)
+    |(?P<quote>\\*["'`])?(?P<word>(?:{_EXPRESSION}|\\+[.,]|[^\s,:=;{{}}\[\]()"'`\\]|[:=,](?![\s"'`\\{{\[(=]|$))++)
      (?P<key>(?:\\*["'`]\]?)?[ \t]*(?:\+?:{{1,3}}=?|=>?)(?!=))?
     |(?P<open>[{{\[(])|(?P<close>[}}\])])|(?P<comma>[,;])""",
     re.VERBOSE,
@@ -23,7 +23,7 @@ _ONLY_EXPRESSIONS = re.compile(rf"(?:(?:{_EXPRESSION})\s*)+")
 _TABLE = re.compile(r"""\[\[?([A-Za-z_][\w"'/-]*(?:\.[\w"'/-]+)+)\]\]?""")
 _DASH = re.compile(r"-(?: +|$)")
 _FLAG = re.compile(r"--[a-z]")
-_INTRODUCES_A_BLOCK = re.compile(r"[|>][-+0-9]*|<<[-~]?\w*|[&!]\S+")
+_INTRODUCES_A_BLOCK = re.compile(r"[|>][-+0-9]*|<<[-~]?\w*|!\S+")
 _LONGEST_LINE = 5000
 _DEEPEST = 100
 
@@ -44,11 +44,15 @@ class Entry:
     parent: "Entry | None" = field(default=None, repr=False)
     is_heading: bool = False
     """The words before a block, a call's arguments or a command's flags."""
+    depth: int = 0
+    anchor: str = ""
     children: list["Entry"] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
 
     def add(self, key: str, line: int, *, is_heading: bool = False) -> "Entry":
-        self.children.append(Entry(key, line, self, is_heading))
+        if self.depth >= _DEEPEST:
+            return self
+        self.children.append(Entry(key, line, self, is_heading, self.depth + 1))
         return self.children[-1]
 
     def child(self, *keys: str) -> "Entry | None":
@@ -100,7 +104,7 @@ def outline(lines: Sequence[str]) -> list[Entry]:
             rest, column = rest[dash.end() :], column + dash.end()
         if table := _TABLE.fullmatch(rest):
             above.append((column - 0.5, _holder(above, column - 0.5, documents[-1]).add(table[1], number)))
-        elif (opened := _Line(_holder(above, column, documents[-1]), number).read(rest)) and len(above) < _DEEPEST:
+        elif opened := _Line(_holder(above, column, documents[-1]), number).read(rest):
             above.append((column, opened))
     return documents
 
@@ -124,7 +128,7 @@ class _Line:
         for token in _TOKEN.finditer(text):
             if token["word"]:
                 self._word(token["word"], bool(token["quote"]), bool(token["key"]))
-            elif token["open"] and len(self._brackets) < _DEEPEST:
+            elif token["open"]:
                 self._brackets.append((self._holder, self._current))
                 self._holder = self._current = self._under_heading().add("", self._number)
             elif token["close"] or token["comma"]:
@@ -152,6 +156,8 @@ class _Line:
         elif is_key:
             self._flush()
             self._current = self._current.add(word, self._number)
+        elif word.startswith("&"):
+            self._current.anchor = word[1:]
         elif not _INTRODUCES_A_BLOCK.fullmatch(word):
             self._words.append(Value(word, self._number, is_quoted))
 

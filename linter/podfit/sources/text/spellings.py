@@ -37,7 +37,7 @@ class Spelling(NamedTuple):
 
 
 _POOL = (
-    r"(?:node ?(?:group|pool)|node config|agent pool|worker (?:group|pool)|machine (?:deployment|pool|set)"
+    r"(?:node ?(?:group|pool)|node config|agent pool|machine (?:deployment|pool|set)"
     r"|instance group|compute class|/provisioner/spec|/node(?=/metadata)"
     r"|(?:eks|gke|aks|lke|container|kubernetes|managed|k8s|kube) cluster(?! role| issuer))"
 )
@@ -53,8 +53,8 @@ _COUNT = r"(?:min|max|minimum|maximum|desired|initial)"
 # The first row that matches counts. The last column must be found in the path too.
 _ROWS: tuple[tuple[Aspect, str, re.Pattern[str]], ...] = (
     (Aspect.TOLERATION, r"tolerations?(?: \w+)?[/=]", _ANYWHERE),
-    (Aspect.SPREAD, r"topology spread", _ANYWHERE),
-    (Aspect.AFFINITY, r"(?:/|node |pod |anti )affinity(?: preset)?[/=]", _ANYWHERE),
+    (Aspect.SPREAD, r"topology spread|/max skew=|/when unsatisfiable=", _ANYWHERE),
+    (Aspect.AFFINITY, r"(?<!session )(?<!ip )affinity(?: preset)?[/=]|required during scheduling", _ANYWHERE),
     (Aspect.SELECTOR, r"node selectors?(?: terms)?[/=]", _ANYWHERE),
     (Aspect.TAINT, r"taints?[/=]|kubectl taint", _ANYWHERE),
     (Aspect.LABEL, r"(?:node|k8s|kubernetes) labels?[/=]|(?:kubectl|oc) label (?:\w+ )?nodes?\b", _ANYWHERE),
@@ -66,7 +66,7 @@ _ROWS: tuple[tuple[Aspect, str, re.Pattern[str]], ...] = (
         _IN_POOL,
     ),
     (Aspect.SIZE, rf"(?:{_COUNT} (?:node )?(?:size|count|capacity|nodes)|node count|num nodes)=", _NEAR_NODES),
-    (Aspect.SIZE, rf"/(?:{_COUNT}|count|replicas|quantity|size)=\d|/limits/", _IN_POOL),
+    (Aspect.SIZE, rf"/(?:{_COUNT}|count|replicas|quantity|size)=\d|(?<!resources)/limits/", _IN_POOL),
     (Aspect.STRATEGY, r"/rolling update/|strategy(?:/type)?=(?:recreate|rolling update|on delete)$", _ANYWHERE),
     (Aspect.BUDGET, r"disruption budgets?[/=]|/pdb/|/min available=|/max unavailable=", _ANYWHERE),
     (Aspect.REQUEST, r"requests?/(?:cpu|memory|ephemeral storage)=|(?:requests|limits)/[^=]*gpu=", _ANYWHERE),
@@ -80,7 +80,7 @@ _NO_SETTING = re.compile(
     r"|/api version=|/kind="
 )
 CUE = re.compile(
-    r"(?i)node.?(?:selector|label|group|pool|count|config)|tolerat|taint|affinity|topology.?spread|rolling.?update"
+    r"(?i)node.?(?:selector|label|group|pool|count|config)|tolerat|taint|affinity|topology.?spread|skew|rolling.?update"
     r"|recreate|disruption|pdb|(?:min|max)\w{0,3}.?(?:\w+.)?(?:available|size|count|capacity|nodes)|request|guarantee"
     r"|memory|gpu|(?:machine|instance|node|server|vm|agent).?(?:type|size|pool|deployment|set|group)"
     r"|label nodes?|num.nodes"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from podfit.model.location import Span
 from podfit.sources.text.outline import Entry, Value, outline
@@ -13,6 +13,7 @@ _QUOTES_ITS_TEXT = re.compile(r"\.(?:bicep|bicepparam|jsonnet|libsonnet|cue|k|pk
 _TERRAFORM = re.compile(r"\.(?:tf|tofu|tfvars|hcl)$")
 _DESCRIBES_INFRASTRUCTURE = re.compile(r"pulumi|cdk8s|cdktf|aws.cdk|awscdk", re.IGNORECASE)
 _COMPUTED = re.compile(r"[$*<]|\{[{%]|%\{")
+_MOST_ALIASES = 200
 _REFERENCE = re.compile(r"(?:var|local|each|module|data|count)\.")
 
 
@@ -56,6 +57,8 @@ def statements_in(name: str, lines: Sequence[str]) -> list[Statement]:
 class _Reader:
     def __init__(self, name: str, lines: Sequence[str]) -> None:
         self._name, self._file = name, words_of(name)
+        self._anchors: dict[str, Entry] = {}
+        self._aliases_left = _MOST_ALIASES
         # In an application or an operator, `pod.NodeSelector = wanted` sets nothing by itself.
         self._is_application = bool(_PROGRAM.search(name)) and not any(map(_DESCRIBES_INFRASTRUCTURE.search, lines))
 
@@ -78,8 +81,19 @@ class _Reader:
             setting = entries[_step_at(steps, found.start)] if found else entry
             aspect = found.aspect if found else None
             yield Statement(self._name, path, value, is_literal, entries, keys, aspect, setting, kind)
+            if (
+                aspect
+                and value.text[:1] == "*"
+                and value.text[1:] in self._anchors
+                and self._aliases_left
+                and len(entries) < 50
+            ):
+                self._aliases_left -= 1
+                yield from self.read((*entries, replace(self._anchors[value.text[1:]], key="")), steps, keys, kind)
         for child in entry.children if key != "openAPIV3Schema" else ():
             yield from self.read((*entries, child), steps, keys, kind)
+        if entry.anchor and entry.key:
+            self._anchors[entry.anchor] = entry
 
     def _is_literal(self, value: Value) -> bool:
         if _COMPUTED.search(value.text):
@@ -93,6 +107,8 @@ class _Reader:
 
 def _key_of(entry: Entry) -> str:
     """A parameter of Helm's, a variable and a JSON patch say beside their `value` what it is for."""
+    if entry.key == "<<":
+        return ""
     return (entry.parent and entry.key.lower() == "value" and entry.parent.text("name", "path")) or entry.key
 
 

@@ -21,7 +21,7 @@ _DOUBT = Doubt(
     "Nothing here installs these values, so their chart, their cluster and further values are not known. "
     "Name the chart and the file under `helmValues` in .podfit.yaml.",
 )
-_VALUES = re.compile(r"(?:values|overrides?|helm|charts?|releases?)\b.*ya?ml$", re.IGNORECASE)
+_VALUES = re.compile(r"(?:values|(?:^|/)(?:overrides?|helm|charts?)/).*\.ya?ml$", re.IGNORECASE)
 _SHARED = re.compile(r"(?:values|(?:values[-._])?(?:common|base|shared|defaults?)(?:[-._]values)?)\.ya?ml")
 
 
