@@ -11,15 +11,16 @@ from podfit.api import BUILT_IN_PRIORITIES
 from podfit.model.reporting.findings import Severity
 from podfit.sources.yaml.composer import compose
 from podfit_rules import RULES
-from podfit_rules.helpers.examples import documents, node, workload
+from podfit_rules.helpers.examples import LIMITS, documents, node, workload
 from tests.conformance.client import ApiError
 from tests.conformance.control_plane import PROGRAMS
 from tests.conformance.manifests import key, of_kind
 from tests.conformance.observers.cluster import running_cluster
-from tests.rules.support import MOUNTS, RECREATE, autoscaler, claim, manifest, quota
+from tests.rules.support import MOUNTS, RECREATE, ZONE, autoscaler, claim, manifest, quota, required, spread, term
 from tests.support.analysis import example_files, results_of
 from tests.support.tools import require
 
+TIER, IN_ZONE = term("tier", values="b"), term(ZONE, values="a")
 TEXTS = {rule.id: rule.text for rule in RULES}
 
 
@@ -110,11 +111,18 @@ def crossing_zones(cluster, objects):
     return f"it can land on {sorted(reached)}" if len(reached) > 1 else ""
 
 
+def keeping_apart(cluster, objects):
+    deploy_whole(cluster, objects)
+    (reached,) = cluster.probe(of_kind(objects, "Deployment")).values()
+    return "a second pod joins the first" if reached else ""
+
+
 TRIALS = {
     "admission-rejects-pod": (deploying, "exceeded quota"),
     "daemonset-misses-pool": (covering_every_node, "no pod on node-2"),
     "drain-has-no-room": (draining_twice, "web: refused"),
     "drill-failed": (losing_a_zone, "untolerated taint"),
+    "ignored-setting": (keeping_apart, "joins the first"),
     "invalid-object": (deploying, "cannot unmarshal bool"),
     "missing-toleration": (deploying, "untolerated taint"),
     "noop-node-selector-annotation": (heeding_the_annotation, "it runs on node-1"),
@@ -183,6 +191,26 @@ def test_a_surge_pod_cannot_share_a_single_pod_claim(cluster):
     example = documents(*shared, workload("db", MOUNTS))
     assert [result.severity for result in results_of(example, "volume-conflict")] == [Severity.ERROR]
     assert "ReadWriteOncePod" in updating(cluster, objects_of(example))
+
+
+@pytest.mark.parametrize(("terms", "reached"), [((TIER, IN_ZONE), 2), ((f"{TIER}, {IN_ZONE}",), 1)])
+def test_node_selector_terms_are_alternatives(cluster, terms, reached):
+    example = documents(
+        node("node-1", f"{ZONE}: a"), node("node-2", f"{ZONE}: a, tier: b"), workload("web", required(*terms))
+    )
+    objects = objects_of(example)
+    cluster.prepare(objects)
+    assert [len(each) for each in cluster.probe(of_kind(objects, "Deployment")).values()] == [reached]
+    assert warns(example, "ignored-setting") == (reached == 2)
+
+
+@pytest.mark.parametrize(("app", "running"), [("wbe", 3), ("web", 1)])
+def test_a_spread_over_no_pod_spreads_nothing(cluster, app, running):
+    """The second node is too small for any pod, so a spread that works leaves two Pending."""
+    pod = spread(app, "kubernetes.io/hostname")
+    example = documents(node("node-1"), node("node-2", cpu="100m"), workload("web", pod, LIMITS, "replicas: 3"))
+    (fate,) = cluster.apply(objects_of(example)).values()
+    assert (len(fate.running), warns(example, "ignored-setting")) == (running, running == 3)
 
 
 def warns(example, rule):

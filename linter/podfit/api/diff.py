@@ -61,7 +61,9 @@ class Diff:
     def is_reported(self, line: ChangedLine) -> bool:
         """Whether one of those is about the line, or says that an object which it alters is broken."""
         is_named = any(each.new and each.new.meta in self._subjects for each in line.reaches)
-        return is_named or (line.span.file, line.span.line) in self.reported_lines
+        setting = line.statement.setting
+        extent = () if line.is_removed else range(setting.line, setting.last_line + 1)
+        return is_named or any((line.span.file, each) in self.reported_lines for each in (line.span.line, *extent))
 
     @cached_property
     def _subjects(self) -> set[Meta | None]:

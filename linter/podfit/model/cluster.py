@@ -58,6 +58,8 @@ class Cluster:
     invalid: tuple[Finding, ...] = ()
     unreadable: tuple[Finding, ...] = ()
     skipped: tuple[Doubt, ...] = ()
+    ignored: tuple[Finding, ...] = ()
+    """Helm values that reach no pod."""
     reached: frozenset[str] = frozenset()
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     hints: tuple[str, ...] = ()

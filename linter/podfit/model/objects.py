@@ -171,6 +171,8 @@ class Volume:
     access_modes: tuple[str, ...] = ()
     size: int | None = None
     volume_mode: Text = "Filesystem"
+    driver: str = ""
+    """Its CSI driver, or a built-in source that needs no attaching, such as `nfs`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,7 +74,7 @@ class HostPort:
 
 @dataclass(frozen=True)
 class PodTerm:
-    """One required term of pod affinity or anti-affinity."""
+    """One term of pod affinity or anti-affinity."""
 
     topology_key: str
     selector: LabelSelector | None
@@ -149,6 +149,7 @@ class Pod(FrozenFields):
     host_network: bool = False
     affinity: tuple[PodTerm, ...] = ()
     anti_affinity: tuple[PodTerm, ...] = ()
+    preferred_anti_affinity: tuple[PodTerm, ...] = ()
     spreads: tuple[Spread, ...] = ()
     priority_class: Text = ""
     priority: int | None = 0

@@ -44,8 +44,16 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row]
         (*invalid, *(item for item in found if isinstance(item, Finding))),
         tuple(loaded.unreadable),
         (*loaded.skipped, *(item for item in found if isinstance(item, Doubt))),
+        ignored=_unused_by_all(loaded),
         reached=frozenset(loaded.reached),
     )
+
+
+def _unused_by_all(loaded: Loaded) -> tuple[Finding, ...]:
+    """One finding to a place, however many releases get the same values."""
+    by_place = {each.at.span(): each for each in reversed(loaded.ignored)}
+    used = {ref.span() for ref in loaded.used_blocks} if by_place else ()
+    return tuple(finding for span, finding in reversed(by_place.items()) if span not in used)
 
 
 def read_document(document: Document) -> list[object]:

@@ -93,6 +93,10 @@ class Loaded:
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     jobs: list[Job] = field(default_factory=list)
     """What it leads to, for the render queue."""
+    ignored: list[Finding] = field(default_factory=list)
+    """Blocks of Helm values that reach no pod."""
+    used_blocks: list[Ref] = field(default_factory=list)
+    """The places of those that some release does use, or may."""
 
     def add(self, other: "Loaded") -> None:
         self.documents += other.documents
@@ -101,3 +105,5 @@ class Loaded:
         self.several_clusters += other.several_clusters
         self.reached |= other.reached
         self.jobs += other.jobs
+        self.ignored += other.ignored
+        self.used_blocks += other.used_blocks

@@ -98,7 +98,9 @@ def _unplaced(line: ChangedLine, graph: Graph, workload: Workload) -> Cause | No
     blocker = open_questions[0][0]
     if blocker.kind == "gap" and workload.fragment:
         return _only_values(line, workload)
-    advice = _GIVE_VALUES if blocker.kind == "gap" else "Add a Node list, or `amends:` under `pools:` in .podfit.yaml."
+    advice = "Add a Node list, or `amends:` under `pools:` in .podfit.yaml."
+    if blocker.kind == "gap":
+        advice = _GIVE_VALUES if "resolve" in blocker.message else "Until that changes, review the line by hand."
     return Cause("undecided", f"it is not known where {workload} lands: {blocker.message}", advice)
 
 

@@ -34,7 +34,7 @@ TEXT = describe(
     It is a note where the term may well be meant for pools that are out of sight: under a partial inventory with no
     label like it, in a chart's defaults, or on a DaemonSet, whose terms are often written to suit every platform. A
     plain typo stays a warning. A preference for pools that the pod cannot land on, as for want of a toleration, is a
-    note too.
+    note too, unless a change brings that about.
     """,
     documents(
         node("node-1", "tier: batch"),
@@ -113,6 +113,7 @@ def _out_of_reach(graph: Graph, item: Workload, requirements: tuple[Requirement,
         evidence=refusal_lines(refused),
         advice="Let the pod land there, or remove the term.",
         level=NOTE,
+        level_if_caused=WARNING,
         key=" and ".join(map(str, requirements)),
     )
 

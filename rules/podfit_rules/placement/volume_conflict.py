@@ -20,9 +20,9 @@ from podfit.api import (
     refusals,
     values_doubts,
 )
-from podfit_rules.helpers.confinement import stays_on_one_node
 from podfit_rules.helpers.examples import documents, node, workload
 from podfit_rules.helpers.storage.disks import unattachable_disk, unshareable_disk
+from podfit_rules.helpers.storage.single_attach import contended, shared_between, unless_unsafe_before
 from podfit_rules.helpers.storage.static_volumes import unbound_claims
 
 TEXT = describe(
@@ -38,6 +38,8 @@ TEXT = describe(
     These are warnings:
 
     - A second replica, or an update's surge pod, hangs on another node, where a `ReadWriteOnce` volume cannot follow.
+      Under `--base`, a change that brings that hang to the updates of a workload which was safe is an error.
+    - Two workloads mount one `ReadWriteOnce` claim, and nothing keeps them on one node.
     - A zonal class that binds immediately picks its zone before the scheduler has seen the pod's zone constraints.
     - The volumes that were made by hand are too few or too small for their claims, or of another mode or class.
     - The pod can land on a machine that does not take the disk's type, such as `pd-balanced` on N4, or an Azure premium
@@ -76,19 +78,6 @@ _ZONAL_DRIVERS = (
     *("pd.csi.storage.gke.io", "kubernetes.io/gce-pd", "disk.csi.azure.com", "kubernetes.io/azure-disk"),
     *("cinder.csi.openstack.org", "diskplugin.csi.alibabacloud.com"),
 )
-# A local volume draws every pod to its node, and a file share attaches to any number of nodes.
-_NEVER_CONTENDED = (
-    "local",
-    "hostpath",
-    "no-provisioner",
-    "topolvm",
-    "nfs",
-    "efs.csi",
-    "file.csi",
-    "filestore",
-    "cephfs",
-)
-_SHAREABLE = {"ReadWriteMany", "ReadOnlyMany"}
 
 
 def check(graph: Graph) -> Iterator[Finding]:
@@ -120,8 +109,8 @@ def check(graph: Graph) -> Iterator[Finding]:
         for volume in volumes:
             yield from unshareable_disk(graph, item.meta, volume.claim)
             yield from unattachable_disk(graph, item, volume)
-            if finding := _not_shareable(graph, item, volume) or _bound_too_early(item, volume):
-                yield finding
+        yield from filter(None, (contended(graph, item), *(_bound_too_early(item, volume) for volume in volumes)))
+    yield from shared_between(graph, users)
 
 
 def _out_of_reach(graph: Graph, item: Workload, volumes: list[Attachment]) -> Finding:
@@ -154,62 +143,6 @@ def _out_of_reach(graph: Graph, item: Workload, volumes: list[Attachment]) -> Fi
             *values_doubts(volume.volume or volume.storage_class or volume.claim for volume in volumes),
         ),
     )
-
-
-def _not_shareable(graph: Graph, item: Workload, volume: Attachment) -> Finding | None:
-    modes, floor = set(volume.claim.access_modes), item.floor or 1
-    if not volume.shared or not modes or modes & _SHAREABLE:
-        return None
-    claim = volume.claim.meta
-    mode = "ReadWriteOncePod" if "ReadWriteOncePod" in modes else "ReadWriteOnce"
-    related = (Related(claim.ref.child("spec", "accessModes"), f"{claim} is {mode}"),)
-    if mode == "ReadWriteOncePod" and floor > 1:
-        message = f"Only 1 of {floor} replicas of {item} can use {claim}, which is {mode}"
-        return Finding(
-            message,
-            item.floor_ref,
-            item.meta,
-            related=related,
-            advice="Run one replica, or give each its own claim.",
-            key=claim.name,
-        )
-    update = item.update if item.update and not item.is_daemon and not item.update.resolve(floor)[1] else None
-    if (update is None and (floor == 1 or item.is_batch)) or (
-        mode == "ReadWriteOnce" and _is_uncontended(graph, item, volume)
-    ):
-        return None
-    if update is None:
-        return Finding(
-            f"The {floor} replicas of {item} can land on different nodes, but only one node can attach {claim}",
-            item.floor_ref,
-            item.meta,
-            label="they share one claim",
-            related=related,
-            advice="Run one replica, give each its own claim, or use a ReadWriteMany volume.",
-            level=WARNING,
-            key=claim.name,
-        )
-    certain = mode == "ReadWriteOncePod"
-    return Finding(
-        f"An update of {item} {'hangs' if certain else 'can hang'}: the new pod must start first, "
-        f"while the old one holds {claim}, which is {mode}",
-        update.ref if update.stated else volume.ref,
-        item.meta,
-        label="maxUnavailable comes to 0"
-        if update.stated
-        else f"one {'pod' if certain else 'node'} at a time can use this",
-        related=related,
-        advice="Stop the old pod first, with this in place of any rollingUpdate:\nstrategy:\n  type: Recreate"
-        if item.meta.kind == "Deployment"
-        else "Stop the old pod first, with maxSurge: 0 and maxUnavailable: 1.",
-        level=None if certain else WARNING,
-        key=claim.name,
-    )
-
-
-def _is_uncontended(graph: Graph, item: Workload, volume: Attachment) -> bool:
-    kind = str(volume.storage_class.provisioner if volume.storage_class else volume.claim.storage_class)
-    return any(word in kind for word in _NEVER_CONTENDED) or stays_on_one_node(graph, item, across_revisions=True)
 
 
 def _bound_too_early(item: Workload, volume: Attachment) -> Finding | None:
@@ -253,4 +186,4 @@ def _accepts_all(item: Workload, zones: set[str]) -> bool:
     )
 
 
-RULE = Rule(TEXT, check)
+RULE = Rule(TEXT, check, reword=unless_unsafe_before)

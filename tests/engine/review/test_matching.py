@@ -46,7 +46,7 @@ def test_mending_one_overlay_does_not_excuse_breaking_another(repo):
 def test_an_invalid_field_that_moves_down_its_list(repo):
     repo.start({"a.yaml": workload("a", "tolerations:\n  - {key: x, effect: Nope}")})
     repo.edit("a.yaml", "        - {key: x", "        - {key: fine}\n        - {key: x")
-    assert repo.blamed() == []
+    assert [each[0] for each in repo.blamed()] == ["unchecked-change"]
 
 
 @pytest.mark.parametrize(

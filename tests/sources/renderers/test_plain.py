@@ -81,7 +81,7 @@ def test_only_a_manifest_is_unreadable(tmp_path):
         ("main.jsonnet", "import 'k.libsonnet'", False, True),
         ("main.cue", 'apiVersion: "apps/v1"', False, True),
         ("stack.yaml", "Resources:\n  Group:\n    Type: AWS::EKS::Nodegroup\n    Name: !Ref X\n", True, False),
-        ("values.yaml", "nodeSelector:\n  pool: a\n", False, True),
+        ("settings.yaml", "nodeSelector:\n  pool: a\n", False, True),
         ("patches/web.yaml", patch(), False, False),
     ],
 )

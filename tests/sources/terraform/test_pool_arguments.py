@@ -101,9 +101,9 @@ def test_each_gap_says_what_it_could_supply(tmp_path):
     remote_network_config   = { remote_node_networks = { cidrs = ["10.0.0.0/16"] } }
     eks_managed_node_groups = { web = { max_size = var.unset } }
     """
-    gaps = {gap.cause: gap for gap in inventory(tmp_path, eks_module(body)).causes}
+    gaps = {gap.cause: gap for gap in inventory(tmp_path, eks_module(body)).doubts}
     assert [(each.namespace, each.labels) for each in gaps["fargate"].selectors] == [("jobs", {"a": "b"})]
-    assert (gaps["known-pool"].subject, "hybrid" in gaps["anything"].reason) == ("web", True)
+    assert (gaps["known-pool"].subject, "hybrid" in gaps["hybrid-nodes"].reason) == ("web", True)
 
 
 @pytest.mark.parametrize(("name", "complete"), [("", True), ("ours", False)])

@@ -217,7 +217,7 @@ def test_aks(tmp_path):
     [
         ('resource "aws_eks_fargate_profile" "x" {}', False),
         ('resource "google_container_cluster" "x" { enable_autopilot = true }', False),
-        ('resource "digitalocean_kubernetes_node_pool" "x" {}', False),
+        ('resource "vultr_kubernetes_node_pools" "x" {}', False),
         ('resource "aws_autoscaling_group" "x" {\ntag { key = "kubernetes.io/cluster/a" }\n}', False),
         ('resource "helm_release" "x" { chart = "karpenter" }', False),
         ('module "x" { source = "acme/eks-cluster/aws" }', False),

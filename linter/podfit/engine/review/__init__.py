@@ -18,11 +18,13 @@ from podfit.engine.review.old_doubts import OldDoubts, doubts_the_pools
 from podfit.engine.review.reach import reach_changes
 from podfit.engine.review.unanswered import unanswered
 from podfit.engine.waivers import Waivers
+from podfit.model.cluster import Cluster
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
 from podfit.model.reporting.wording import listed
 from podfit.model.settings import Settings
 from podfit.placement.change import Change
+from podfit.placement.graph import Graph
 
 _NO_WORKLOADS = (
     "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
@@ -43,7 +45,10 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     causes = {each.remedy.key for each in unseen if each.remedy} - {item.result.finding.key for item in found}
     found += [Introduced(result, None) for result in report.results if result.finding.key in causes]
     results = _without_idle_notes(list(_judged(base, project, clusters, found)))
-    results += _accounted(diff_of(base.changes, project, clusters, report.coverage.skipped), project, results)
+    wholly_new = [Change(Graph(Cluster()), now, frozenset()) for now in project.graphs if now.name not in before]
+    results += _accounted(
+        diff_of(base.changes, project, clusters + wholly_new, report.coverage.skipped), project, results
+    )
     hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
     return replace(
         report,

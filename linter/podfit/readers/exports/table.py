@@ -188,6 +188,7 @@ RECORDS = {
         hostNetwork=OFF,
         affinity=many("PodTerm"),
         antiAffinity=many("PodTerm"),
+        preferredAntiAffinity=many("PodTerm"),
         spreads=many("Spread"),
         priorityClass=opt(TEXT),
         priority=opt(or_null(int), 0),
@@ -329,6 +330,7 @@ RECORDS = {
         accessModes=many(str),
         size=maybe(int),
         volumeMode=opt(TEXT, "Filesystem"),
+        driver=opt(str),
     ),
     "VolumeClaim": Record(
         objects.VolumeClaim,

@@ -8,6 +8,7 @@ from podfit.readers.fields import Field
 from podfit.readers.selectors import read_selector, read_terms
 
 # The older spellings, which Kubernetes still honours.
+_UNATTACHED = ("nfs", "local", "hostPath", "cephfs")
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _DEFAULT_ANNOTATIONS = (StorageClass.DEFAULT_ANNOTATION, "storageclass.beta.kubernetes.io/is-default-class")
 
@@ -36,6 +37,7 @@ def read_volume(meta: Meta, root: Field) -> Volume:
         spec["accessModes"].strings(),
         spec["capacity"]["storage"].quantity(),
         spec["volumeMode"].text("Filesystem"),
+        str(spec["csi"]["driver"].text()) or next((key for key in _UNATTACHED if spec[key]), ""),
     )
 
 

@@ -16,6 +16,7 @@ from podfit.model.verdict import Text, Unknown
 from podfit.model.workloads import Workload
 from podfit.readers.fields import Field, read_meta
 from podfit.readers.operators.paths import Place
+from podfit.readers.operators.strays import stray_fields
 from podfit.readers.operators.template import Row, assemble
 from podfit.readers.validation import is_rejected, validate_scheduling
 from podfit.readers.workloads.controllers import GENERATED, NO_CONTAINERS, read_claim_templates, read_owners
@@ -92,6 +93,8 @@ def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterat
     template = assemble(row, place)
     faults = validate_scheduling(document, meta, template)
     yield from faults
+    # A user's row may leave out fields that the operator does read.
+    yield from stray_fields(meta, row, place) if any(row is each for each in built_in_rows(document)) else ()
     gaps = []
     if is_rejected(faults):
         gaps.append(Gap("placement", "the API server would reject its pods", meta.name_ref))

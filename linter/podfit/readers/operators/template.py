@@ -13,7 +13,7 @@ Row = Mapping[str, Any]
 """As `kind` in schemas/config.json describes it."""
 
 # Operators use `resources` for their main container, not for the pod.
-_POD_FIELDS = (
+POD_FIELDS = (
     *("nodeName", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "hostNetwork"),
     *("priorityClassName", "runtimeClassName", "schedulerName", "containers", "initContainers", "volumes"),
 )
@@ -26,7 +26,7 @@ def assemble(row: Row, place: Place) -> Field:
     if "template" in row:
         template.take((), place.find(row["template"]))
     if "podSpec" in row:
-        for name in _POD_FIELDS:
+        for name in POD_FIELDS:
             template.take(("spec", name), place.find(row["podSpec"])[name])
     for name, path in row.get("fields", {}).items():
         template.take(("spec", *name.split(".")), place.find(path))

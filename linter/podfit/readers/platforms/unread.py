@@ -5,8 +5,10 @@ Each format lists the fields that it reads or knows to be harmless. Any other is
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from podfit.model.pools import Fact, Unread
+from podfit.model.reporting.wording import one_edit_apart
 from podfit.readers.fields import Field
 
 KnownFields = Mapping[str, "Fact | KnownFields"]
@@ -32,6 +34,11 @@ _FACTS_OF_WORD = {word: facts for facts, words in _WORDS.items() for word in wor
 _WORD = re.compile(r"[Uu]ser_?[Dd]ata|[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+")
 
 
+@dataclass(frozen=True)
+class Misspelt(Unread):
+    meant: str = ""
+
+
 def known_fields(names: str = "", /, **others: "Fact | KnownFields") -> KnownFields:
     """`names`, parted by spaces, are read or harmless, with all that is inside them."""
     return {**dict.fromkeys(names.split(), HARMLESS), **others}
@@ -51,7 +58,12 @@ def _unread(stated: Field, known: KnownFields) -> Iterator[Unread]:
             if not isinstance(entry, Fact):
                 yield from _unread(field, entry)
             elif entry:
-                yield Unread(name, entry, field.ref)
+                meant = None if name in known else next((each for each in known if _is_slip(name, each)), None)
+                yield Misspelt(name, entry, field.ref, meant) if meant else Unread(name, entry, field.ref)
+
+
+def _is_slip(name: str, known: str) -> bool:
+    return len(known) > 4 and one_edit_apart(name, known)
 
 
 def _judged_by_name(name: str) -> Fact:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 
 from podfit.model.location import Ref, dotted
 from podfit.model.pools import Pool
-from podfit.model.reporting.findings import Finding
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.wording import listed
 from podfit.readers.platforms.taints import BadEffect
+from podfit.readers.platforms.unread import Misspelt
 from podfit.readers.pools.found import Found
 from podfit.readers.validation.formats import FORMATS
 
@@ -17,6 +18,12 @@ def keep(found: Found, pool: Pool, judge: str, kubelet_keys: Collection[object] 
     for at, subject, problem in _faults(pool, kubelet_keys):
         message = f"{pool.meta} would be rejected by {judge}: {subject} {problem}"
         found.findings.append(Finding(message, at, pool.meta, key=f"{dotted(at.path)} {subject}"))
+    for slip in (each for each in pool.unread if isinstance(each, Misspelt)):
+        message = f"{pool.meta} has a field that is ignored or rejected: {slip.name}; did you mean {slip.meant}?"
+        advice = f"Write {slip.meant}."
+        found.findings.append(
+            Finding(message, slip.ref, pool.meta, advice=advice, level=Severity.WARNING, key=slip.name)
+        )
 
 
 def _faults(pool: Pool, kubelet_keys: Collection[object] | bool) -> Iterator[tuple[Ref, str, str]]:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from podfit.model.doubts import Doubt
-from podfit.model.kinds import CHART_VALUES, kind_of
+from podfit.model.kinds import CHART_VALUES, Role, kind_of
 from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
 from podfit.model.reporting.findings import Edit, Finding, Fix, Severity
 from podfit.model.verdict import Unknown
 from podfit.model.versions import Version
 from podfit.readers.fields import Field, read_meta
+from podfit.readers.validation.deployers import deployer_faults
 from podfit.readers.validation.faults import Data, Fault, mapping
 from podfit.readers.validation.identity import identity_faults, removal_fault
 from podfit.readers.validation.structure import KEY_FAULTS, checker
@@ -31,7 +32,7 @@ def validate(document: Document) -> tuple[Finding, ...]:
     kind = kind_of(document.api_version, document.kind)
     schema, _, name = kind.schema.partition(":")
     definition = f"{schema}.json#/$defs/{name or document.kind}"
-    faults = list(identity_faults(document))
+    faults = [*identity_faults(document), *(deployer_faults(document) if kind.role is Role.DEPLOYER else ())]
     if document.api_version == CHART_VALUES:
         # What a chart makes of its values' resources is not known, but `256m` of memory is wrong whatever it is.
         found = checker(definition)(_as_pod(document.data))
@@ -64,7 +65,12 @@ def _if_dropped(fault: Fault, document: Document, definition: str) -> Fault:
 
 def validate_scheduling(document: Document, meta: Meta, template: Field) -> tuple[Finding, ...]:
     """For the pod template that an operator makes from a document."""
-    faults = (_if_dropped(fault, document, _POD) for fault in checker(_POD)(_as_pod(mapping(template.value))))
+    data = mapping(template.value)
+    faults = [_if_dropped(fault, document, _POD) for fault in checker(_POD)(_as_pod(data))]
+    whole = {name: mapping(data.get("spec")).get(name) for name in ("affinity", "topologySpreadConstraints")}
+    # An operator may fill in what is missing, but it drops a key that it does not know.
+    strays = (fault for fault in checker(_POD)({"spec": {**whole, "containers": []}}) if fault.keyword in KEY_FAULTS)
+    faults += (fault._replace(warning="has a field that its operator drops or rejects") for fault in strays)
     return _findings(faults, meta, template.ref, _API_SERVER, _POD)
 
 

@@ -1,6 +1,6 @@
 """Reads a pod template."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from podfit.model.labels.keys import NODE_NAME
@@ -27,6 +27,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
     host_network = stated.get("hostNetwork") is True
     affinity, node_name, resources = spec["affinity"], spec["nodeName"], spec["resources"]
     account = spec["serviceAccountName"] or spec["serviceAccount"]
+    apart = [each["podAffinityTerm"] for each in affinity["podAntiAffinity"][_PREFERRED]] if affinity else ()
     gaps += _gaps(spec)
     pod = Pod(
         spec.ref,
@@ -47,6 +48,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
         host_network=host_network,
         affinity=tuple(_pod_terms(affinity["podAffinity"][_REQUIRED], gaps)) if affinity else (),
         anti_affinity=tuple(_pod_terms(affinity["podAntiAffinity"][_REQUIRED], gaps)) if affinity else (),
+        preferred_anti_affinity=tuple(_pod_terms(apart, [])),
         spreads=tuple(_spreads(spec["topologySpreadConstraints"], gaps)),
         priority_class=spec["priorityClassName"].text(),
         runtime_class=spec["runtimeClassName"].text(),
@@ -142,7 +144,7 @@ def _preferences(preferred: Field) -> Iterator[Preference]:
         yield Preference(item["weight"].integer() or 1, read_term(item["preference"]))
 
 
-def _pod_terms(terms: Field, gaps: list[Gap]) -> Iterator[PodTerm]:
+def _pod_terms(terms: Iterable[Field], gaps: list[Gap]) -> Iterator[PodTerm]:
     for term in terms:
         key = term["topologyKey"].text()
         lists = [term[name].texts() for name in ("namespaces", "matchLabelKeys", "mismatchLabelKeys")]

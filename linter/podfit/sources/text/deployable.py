@@ -5,7 +5,7 @@ import re
 _PROSE_OR_DATA = re.compile(
     r"\.(?:md|mdx|rst|txt|adoc|html?|ipynb|csv|tsv|log|lock|sum|snap|golden|patch|diff|rego|xml|css|scss|map|min\.js"
     r"|svg|png|jpe?g|gif|webp|ico|pdf|mp4|mov|woff2?|ttf|zip|t?gz|jar|so|exe|parquet|drawio|excalidraw|tfstate"
-    r"|schema\.json|example|sample|c|h|cc|cpp)$|(?:^|/)(?:[^/]*-lock\.\w+|\.podfit\.ya?ml|readme|changelog|license)$",
+    r"|schema\.(?:json|ya?ml)|example|sample|c|h|cc|cpp)$|(?:^|/)(?:[^/]*-lock\.\w+|\.podfit\.ya?ml|readme|changelog|license)$",
     re.IGNORECASE,
 )
 _FIXTURE = re.compile(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.doubts import Doubt, Remedy, other_values, unread_input
-from podfit.model.location import Ref
+from podfit.model.location import KeyPath, Ref
 from podfit.model.meta import Unit
 from podfit.model.verdict import Unknown
 from podfit.sources import sniffing
@@ -18,10 +18,12 @@ from podfit.sources.renderers import outputs
 from podfit.sources.renderers.faults import unparsable
 from podfit.sources.renderers.helm import capabilities
 from podfit.sources.renderers.helm.assembly import Chart, assemble, own_files
+from podfit.sources.renderers.helm.blocks import blocks_in, misplaced
 from podfit.sources.renderers.helm.chart_files import ChartFiles, read_chart
 from podfit.sources.renderers.helm.failures import finding_for, has_unknown_values
 from podfit.sources.renderers.helm.finding_charts import chart_name, release_chart
 from podfit.sources.renderers.helm.guessing.from_values import FromValues, is_placed_by_patches
+from podfit.sources.renderers.helm.ignored import ValuesAudit, without_blocks
 from podfit.sources.renderers.helm.post_rendering import post_render
 from podfit.sources.renderers.helm.templates import TemplateOrigin
 from podfit.sources.renderers.helm.values import derived, merged, merged_data, parse_values
@@ -67,6 +69,8 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
             what = f"release {release.name}: chart {release.source or release.chart_name or release.name}"
             rendered.skipped.append(_not_at_hand(tree, release, unit, what, release.source, pools=pools))
             rendered.documents += FromValues(release, unit, release.values).guessed(name)
+            rendered.ignored += misplaced(merged(release.values), release.name) if release.values else ()
+            rendered.used_blocks += _blocks_of(release, [each.at.path for each in rendered.ignored])
     except RenderError as error:
         file = tree.name(os.path.join(release.path, "Chart.yaml")) if disk.isdir(release.path) else ""
         pools = pools or bool(chart and chart.mentions_pools)
@@ -74,6 +78,7 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
             error = RenderError(f"release {release.name}: {error}", remedy=error.remedy, finding=error.finding)
         rendered.fail(file or release.ref.origin.file, error, pools=pools, namespace=release.namespace)
         rendered.documents += FromValues(release, unit, [*defaults, *release.values]).guessed(name)
+        rendered.used_blocks += _blocks_of(release)
     rendered.add(FromValues(release, unit, [*defaults, *release.values]).spawned())
     return rendered
 
@@ -141,13 +146,20 @@ def _render_chart(
     for each in missing:
         what = f"release {release.name}: dependency {each.address or each.name}"
         rendered.skipped.append(_not_at_hand(tree, release, unit, what, each.address))
-    output = _output(tree, release, unit, chart, rendered, is_whole=not missing)
-    documents = list(_documents(tree, release, unit, chart, merged(layers or [Layer({}, release.ref)]), output))
+    output, left_out = _output(tree, release, unit, chart, rendered, is_whole=not missing)
+    values = merged(layers or [Layer({}, release.ref)])
+    documents = list(_documents(tree, release, unit, chart, values, output))
+    audit = ValuesAudit(tree, release, chart, values, documents, lambda each: _command(tree, each, chart, left_out))
+    # A template that is left out may be the one that reads a block.
+    ignored = [] if left_out else audit.ignored
+    rendered.ignored += () if left_out else audit.findings()
+    rendered.used_blocks += _blocks_of(release, ignored)
     if release.post_renderers:
         documents = post_render(tree, release.post_renderers, documents, unit)
     rendered.documents += (in_namespace(each, release.namespace) for each in documents)
-    from_values = FromValues(release, unit, layers)
+    from_values = FromValues(release, unit, [without_blocks(values, ignored)])
     for each in missing:
+        rendered.ignored += misplaced(values, release.name, each.scope)
         rendered.documents += from_values.guessed(each.name, each.scope)
     foreign = [(each.name, each.scope) for each in chart.foreign if each.is_on(switches)]
     for name, scope in foreign if chart.top.paths else [(text_at(chart.top.metadata, "name"), ())] * (not missing):
@@ -156,7 +168,7 @@ def _render_chart(
 
 def _output(
     tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool
-) -> list[outputs.Output]:
+) -> tuple[list[outputs.Output], list[str]]:
     """A template that fails for want of something out of sight, such as a password, is left out and listed."""
     may_lack_values = bool(unit.doubt) and not release.has_all_values
     checks_schema = not (release.skips_schema or may_lack_values or chart.missing or has_unknown_values(release))
@@ -193,7 +205,13 @@ def _output(
             rendered.fail(file, RenderError(reason), pools=pools, namespace=release.namespace)
         else:
             rendered.skipped.append(unread_input(file, reason))
-    return output
+    return output, list(failed)
+
+
+def _blocks_of(release: Release, ignored: Sequence[KeyPath] = ()) -> Iterator[Ref]:
+    """Another release may share the file, and have no use for them."""
+    for layer in release.values:
+        yield from (layer.ref.child(*path) for path in blocks_in(layer.data) if (*layer.prefix, *path) not in ignored)
 
 
 def _template_to_leave_out(chart: Chart, message: str) -> str | None:
@@ -205,7 +223,9 @@ def _template_to_leave_out(chart: Chart, message: str) -> str | None:
     return named[-1] if named and not is_better_guessed else None
 
 
-def _command(tree: Tree, release: Release, chart: Chart, left_out: Iterable[str], *, checks_schema: bool) -> Command:
+def _command(
+    tree: Tree, release: Release, chart: Chart, left_out: Iterable[str], *, checks_schema: bool = False
+) -> Command:
     # Emptied, not removed: another template may include it for a checksum.
     emptied = {chart.templates[name]: b"" for name in left_out}
     given = chart.files | emptied | (chart.schema_files if checks_schema else {})

@@ -9,6 +9,7 @@ from podfit.model.doubts import Doubt, unread_input
 from podfit.model.grouping import grouped
 from podfit.model.meta import Unit
 from podfit.sources.documents import Loaded
+from podfit.sources.renderers.helm.blocks import misplaced
 from podfit.sources.renderers.helm.guessing.from_values import FromValues
 from podfit.sources.renderers.helm.values import values_file
 from podfit.sources.renderers.jobs import Release
@@ -46,6 +47,7 @@ def read_uninstalled(tree: Tree, files: Sequence[str]) -> Loaded:
             loaded.add(_release(tree, file, [layers[each] for each in (*lower, file)]))
         loaded.skipped += (unread_input(tree.name(file), _REASON, objects=True) for file in beside)
         loaded.reached.update(map(tree.name, layers))
+        loaded.ignored += (each for file in layers for each in misplaced(layers[file], tree.name(file)))
     return loaded
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from podfit.model.location import KeyPath
+from podfit.sources.renderers.helm.blocks import SWITCHES
 from podfit.sources.renderers.helm.values import below
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, mapping_at, members
 
 PLACEMENT = ("nodeSelector", "affinity", "tolerations")
 
-_SWITCHES = ("enabled", "install", "deploy")
+CLAIM_NAMES = ("existingClaim", "existingClaimName", "existingVolumeClaim", "claimName")
 _SHARED = ("global", "defaultPodOptions")
 """Mappings whose pod fields apply to every pod beside and below them that does not set its own."""
 _INHERITED = (*PLACEMENT, "topologySpreadConstraints", "antiAffinity", "hostNetwork")
@@ -51,6 +52,11 @@ def _is_count(value: Any) -> bool:
     return not isinstance(value, bool | dict | list) and re.fullmatch(r"[0-9]{1,6}", str(value)) is not None
 
 
+def names_a_disk(value: Any) -> bool:
+    stated = mapping_at(value)
+    return not is_off(stated) and any(map(stated.get, (*CLAIM_NAMES, "accessMode")))
+
+
 def _is_mapping(value: Any) -> bool:
     return bool(mapping_at(value))
 
@@ -71,6 +77,8 @@ _FIELDS: tuple[tuple[str, str, Callable[[Any], bool]], ...] = (
     ("autoscaling", "autoscaling hpa horizontalPodAutoscaler keda", _is_mapping),
     ("budget", "podDisruptionBudget pdb disruptionBudget", _is_mapping),
     ("persistence", "persistence", lambda value: at(value, "enabled") is True),
+    ("disks", "persistence storage", lambda value: any(map(names_a_disk, (value, *mapping_at(value).values())))),
+    ("volumes", "extraVolumes volumes", lambda value: "persistentVolumeClaim" in str(value)),
     ("strategy", "deploymentStrategy strategy updateStrategy", lambda value: bool(value)),
     ("kind", "kind type mode controllerType", lambda value: str(value).lower() in _WORKLOAD_KINDS),
     ("labels", "podLabels", _is_selector),
@@ -98,7 +106,7 @@ class Component:
 
 
 def is_off(data: Any) -> bool:
-    return any(at(data, switch) is False for switch in _SWITCHES)
+    return any(at(data, switch) is False for switch in SWITCHES)
 
 
 def components_in(
@@ -111,6 +119,9 @@ def components_in(
     inherited = dict(inherited or {})
     for shared in (_fields_of(below(here, key)) for key in _SHARED):
         inherited |= {name: value for name, value in shared.items() if name in _INHERITED}
+    if path[-1:] == ("controllers",):
+        # The common library's controllers share the disks that stand beside them.
+        inherited |= {key: each for key, each in _fields_of(below(values, *path[:-1])).items() if key == "disks"}
     component = Component(path, inherited=inherited, is_shared=bool(path) and path[-1] in _SHARED)
     rest = _absorb(component, values, path)
     if component.placed_at is not None or (_describes_a_pod(component) and not component.is_shared):
@@ -124,7 +135,8 @@ def _describes_a_pod(component: Component) -> bool:
     # The items of a list have `replicas` for many reasons: topics, indexes, storage pools.
     if signs == {"replicas"} and any(isinstance(step, int) for step in component.path):
         return False
-    return bool(signs or component.containers or "persistence" in component.fields)
+    mounts = "strategy" in component.fields and (component.get("disks") or component.get("volumes"))
+    return bool(signs or component.containers or mounts or "persistence" in component.fields)
 
 
 def _absorb(component: Component, values: Layer, path: KeyPath) -> list[KeyPath]:
@@ -134,7 +146,7 @@ def _absorb(component: Component, values: Layer, path: KeyPath) -> list[KeyPath]
     component.fields |= own
     if component.placed_at is None and not own.keys().isdisjoint(PLACEMENT):
         component.placed_at = path
-    taken = {value.ref.path[-1] for name, value in own.items() if name != "persistence"}
+    taken = {value.ref.path[-1] for name, value in own.items() if name not in ("persistence", "disks")}
     for key, value in members(here.data):
         if key in taken or not isinstance(key, str | int) or is_off(value):
             continue

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from podfit.model.doubts import Doubt, other_values
 from podfit.model.kinds import Role
 from podfit.model.location import KeyPath
 from podfit.model.meta import Unit
 from podfit.sources.documents import Document, Loaded
+from podfit.sources.renderers.helm.blocks import is_switched_off, leaves
 from podfit.sources.renderers.helm.guessing import gitlab_runner, jupyterhub
-from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, components_in, is_off
+from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, components_in
 from podfit.sources.renderers.helm.guessing.drafts import Drafter
 from podfit.sources.renderers.helm.guessing.guesses import Guess
 from podfit.sources.renderers.helm.values import below, merged, merged_data
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer
-from podfit.sources.renderers.shapes import as_yaml, at, descendants, written_at
+from podfit.sources.renderers.shapes import as_yaml, at, descendants
 
 # What a post-renderer may say, and the fields of the values that then no longer hold.
 _PATCHED = {
@@ -54,10 +54,10 @@ class FromValues:
     ) -> list[Document]:
         """The pods whose values reach no workload in the output. An operator may make them, from any other kind."""
         workloads = (each for each in output if each.role is Role.WORKLOAD)
-        shown = {leaf for each in workloads for leaf in _leaves(each.data)}
+        shown = {leaf for each in workloads for leaf in leaves(each.data)}
         hidden = [each for each in self._components(scope) if not _own_leaves(each) <= shown]
         values = merged_data([*defaults(), self._values]) if hidden else {}
-        running = (each for each in hidden if not _is_switched_off(values, each.path))
+        running = (each for each in hidden if not is_switched_off(values, each.path))
         return [document for each in running for document in self._guess(each, chart, scope)[:1]]
 
     def spawned(self) -> Loaded:
@@ -70,7 +70,7 @@ class FromValues:
                 found = gitlab_runner.job_pods(drafter, path, below(self._values, *path))
             elif jupyterhub.is_singleuser(path, value):
                 found = jupyterhub.user_pods(drafter, path, below(self._values, *path[:-1]))
-            for each in found if found and not _is_switched_off(self._values.data, path) else ():
+            for each in found if found and not is_switched_off(self._values.data, path) else ():
                 loaded.skipped.append(each) if isinstance(each, Doubt) else loaded.documents.append(each)
         return loaded
 
@@ -97,17 +97,6 @@ class FromValues:
         return list(Guess(drafter, component, chart, scope, at(self._values.data, *scope)).documents())
 
 
-def _is_switched_off(values: Any, path: KeyPath) -> bool:
-    return any(is_off(at(values, *path[:depth])) for depth in range(len(path) + 1))
-
-
 def _own_leaves(component: Component) -> set[tuple[str, str]]:
     stated = [component.fields[name] for name in (*PLACEMENT, "resources") if name in component.fields]
-    return {leaf for each in stated for leaf in _leaves(each.data)}
-
-
-def _leaves(data: Any) -> Iterator[tuple[str, str]]:
-    """Each known scalar, with its key."""
-    for path, value in descendants(data):
-        if isinstance(value, str | int | float):
-            yield str(path[-1]) if isinstance(path[-1], str) else "", written_at(value)
+    return {leaf for each in stated for leaf in leaves(each.data)}

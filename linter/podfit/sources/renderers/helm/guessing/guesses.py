@@ -10,12 +10,12 @@ from typing import Any
 from podfit.model.labels.keys import HOSTNAME
 from podfit.model.location import KeyPath
 from podfit.sources.documents import Document
-from podfit.sources.renderers.helm.guessing.components import PLACEMENT, Component, is_off
+from podfit.sources.renderers.helm.guessing.components import CLAIM_NAMES, PLACEMENT, Component, is_off, names_a_disk
 from podfit.sources.renderers.helm.guessing.drafts import REQUIRED, Drafter, put
 from podfit.sources.renderers.helm.guessing.known_charts import known_pod
 from podfit.sources.renderers.helm.values import below, derived
 from podfit.sources.renderers.layers import Layer
-from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at
+from podfit.sources.renderers.shapes import at, list_at, mapping_at, members, text_at
 
 _OWN_LABEL = "podfit/values"
 """Ties a guessed budget or anti-affinity to its pods, whose real labels are not known."""
@@ -44,17 +44,18 @@ class Guess:
             return
         runs_as, replicas = self._runs_as(), self._replicas()
         # Many charts switch to a StatefulSet for persistence, whatever their strategy says.
-        is_sure = self._known.runs_as or component.get("kind")
+        is_sure = self._known.runs_as or component.get("kind") or self._is_controller
         claim = self._claim() if is_sure and runs_as == "Deployment" else None
-        if not (spec or replicas or claim or "budget" in component.fields):
+        rolls = runs_as == "Deployment" and (self._known.runs_as or component.get("strategy"))
+        names = [*self._existing_claims()] if rolls else []
+        names += [derived(self._drafter.name(self._path), claim.ref)] if claim else []
+        if not (spec or replicas or names or "budget" in component.fields):
             return
         spec += [Layer(runs_as, self._anchor, ("runsAs",))] if runs_as else []
         if runs_as == "Deployment" and (strategy := component.get("strategy")):
             is_word = not isinstance(strategy.data, dict)
             spec.append(put(strategy, "strategy", "type") if is_word else put(strategy, "strategy"))
-        if claim:
-            volume = {"persistentVolumeClaim": {"claimName": self._drafter.name(self._path)}}
-            spec.append(put(derived([volume], claim.ref), "volumes"))
+        spec += (put(name, "volumes", index, "persistentVolumeClaim", "claimName") for index, name in enumerate(names))
         # With no count of replicas, any sum over these pods would be a guess too, so no selector may pick them.
         labels = self._labels() if replicas else {}
         spec += [put(replicas, "replicas")] if replicas else []
@@ -108,7 +109,27 @@ class Guess:
             return {"daemonset": "DaemonSet", "deployment": "Deployment"}.get(kind.data.lower(), "")
         if self._known.runs_as:
             return self._known.runs_as
-        return "Deployment" if strategy and at(strategy.data, "rollingUpdate", "maxSurge") is not None else ""
+        surges = strategy and (self._is_controller or at(strategy.data, "rollingUpdate", "maxSurge") is not None)
+        return "Deployment" if surges else ""
+
+    @property
+    def _is_controller(self) -> bool:
+        """Of bjw-s's common library, where it is a Deployment that is recreated unless the values say otherwise."""
+        return self._inside[-2:-1] == ("controllers",)
+
+    def _disks(self) -> list[Layer]:
+        """One that is mounted for some controllers only names them."""
+        holder = self._component.get("disks")
+        found = [holder, *(below(holder, key) for key in holder.data)] if holder else []
+        named = ((each, mapping_at(each.data, "advancedMounts")) for each in found if names_a_disk(each.data))
+        return [e for e, only in named if not only or self._component.path[-1] in only or "globalMounts" in e.data]
+
+    def _existing_claims(self) -> Iterator[Layer]:
+        yield from (below(disk, key) for disk in self._disks() for key in CLAIM_NAMES if text_at(disk.data, key))
+        volumes = self._component.get("volumes")
+        for key, _ in members(volumes.data) if volumes else ():
+            if volumes and text_at((name := below(volumes, key, "persistentVolumeClaim", "claimName")).data):
+                yield name
 
     def _autoscaling(self) -> Layer | None:
         autoscaling = self._component.get("autoscaling")
@@ -154,7 +175,9 @@ class Guess:
 
     def _claim(self) -> Document | None:
         persistence = self._component.get("persistence")
-        if not persistence or at(persistence.data, "existingClaim"):
+        if self._is_controller and self._component.get("strategy"):
+            persistence = next((each for each in self._disks() if "accessMode" in each.data), None)
+        if not persistence or any(at(persistence.data, key) for key in CLAIM_NAMES):
             return None
         if text_at(persistence.data, "type").lower() in ("sts", "statefulset"):
             return None
