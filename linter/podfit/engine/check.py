@@ -76,6 +76,8 @@ class Judge:
                     undecided.append(item)
                 else:
                     results += self._graded(rule, graph.name, item, waivers)
+            for finding in _in_every_cluster(rule, graph):
+                results += self._graded(rule, graph.name, finding, waivers)
         return Outcome(
             summary_of(graph),
             tuple(map(self._grader.with_cause, results)),
@@ -103,6 +105,16 @@ class Judge:
         """Nothing for a finding that is waived or repeated."""
         result = None if waivers.covers(rule.id, cluster, finding) else self._grader.result(rule.text, cluster, finding)
         return [result] if result else []
+
+
+def _in_every_cluster(rule: Rule, graph: Graph) -> list[Finding]:
+    """About the unassigned workloads that no cluster has a pool for."""
+    every = graph.borrowed
+    if not (every and every.stranded_metas and rule.check):
+        return []
+    found = (each for each in contained(rule, rule.check, every) if isinstance(each, Finding))
+    own = {(each.subject, each.key) for each in contained(rule, rule.check, graph) if isinstance(each, Finding)}
+    return [each for each in found if each.subject in every.stranded_metas and (each.subject, each.key) not in own]
 
 
 def in_order(results: Iterable[Result]) -> tuple[Result, ...]:

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from podfit.engine.outcomes import Outcome, summary_of
+from podfit.engine.progress import show_progress
 from podfit.engine.request import Request
-from podfit.model.cluster import Cluster
+from podfit.model.cluster import Cluster, Inventory
 from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.export import EXPORT
 from podfit.model.reporting.coverage import ClusterSummary
@@ -149,12 +150,29 @@ def plan_project(request: Request, settings: Settings) -> Project:
 
 
 def read_graph(project: Project, cluster: ClusterPaths) -> Graph:
+    show_progress(f"reading {cluster.settings.name}")
     with project.request.store.noting_choices() as chosen:
         loaded = load(project.workspace, cluster.paths, cluster.settings, project.request.stdin)
     loaded.skipped += cluster.unread
     hints = sorted(f"{each} was checked at {version}, the newest that is fetched." for each, version in chosen.items())
     read = _read_cluster(loaded, cluster.settings, project.settings)
-    return Graph(replace(read, hints=(*hints, *_hints_from_git(project, read))))
+    is_open = cluster.settings.neighbours and (cluster.settings.guessed or cluster.settings.is_unassigned)
+    elsewhere = partial(_other_inventories, project, cluster.settings) if is_open else None
+    return Graph(replace(read, hints=(*hints, *_hints_from_git(project, read)), elsewhere=elsewhere))
+
+
+def _other_inventories(project: Project, own: ClusterSettings) -> dict[str, Inventory]:
+    """Each is read once in a run, however many clusters ask."""
+    request = replace(project.request, paths=(project.settings.root,), cluster=None, stdin=None)
+    every = plan_project(request, project.settings)
+
+    def inventory(cluster: ClusterPaths) -> Inventory:
+        loaded = load(every.workspace, cluster.paths, cluster.settings)
+        return _read_cluster(loaded, cluster.settings, every.settings).inventory
+
+    others = (each for each in every.clusters if each.settings.name != own.name and not each.settings.is_unassigned)
+    key = "inventory", str(every.workspace.root), *request.overrides.items()
+    return {each.settings.name: request.memo.once((*key, repr(each)), partial(inventory, each)) for each in others}
 
 
 def _hints_from_git(project: Project, cluster: Cluster) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Everything read for one cluster."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
@@ -64,6 +65,8 @@ class Cluster:
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     hints: tuple[str, ...] = ()
     """Whole sentences on how it was read."""
+    elsewhere: Callable[[], Mapping[str, Inventory]] | None = None
+    """Where its workloads are guessed or unassigned, reads the pools of the other clusters."""
 
     @property
     def name(self) -> str:

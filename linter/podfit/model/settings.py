@@ -16,6 +16,7 @@ from podfit.model.quantity import Resources
 from podfit.model.reporting.findings import Severity
 
 DEFAULT_CLUSTER = "default"
+UNASSIGNED = "unassigned"
 
 
 class UsageError(Exception):
@@ -83,6 +84,10 @@ class ClusterSettings(FrozenFields):
     chart_folders: tuple[Path, ...] = ()
     """Folders of pulled charts, packed or not."""
     helmfile_environment: str | None = None
+    workspace: str | None = None
+    """What `terraform.workspace` is."""
+    terraform_cluster: str | None = None
+    """Which of a root module's clusters it is, if its own name does not say."""
     render: Stated | None = None
     """Its `command` is a list of arguments, and its `folder` is where that runs. It prints manifests."""
     guessed: bool = False
@@ -98,13 +103,18 @@ class ClusterSettings(FrozenFields):
     pool_kinds: tuple[Mapping[str, Any], ...] = ()
     """Rows in the format of `sources/pool_kinds.yaml`."""
 
+    @property
+    def is_unassigned(self) -> bool:
+        """It holds what may belong to any of the other clusters."""
+        return self.name.startswith(UNASSIGNED) and bool(self.neighbours)
+
     def names_another(self, file: str) -> bool:
         """Whether a path, such as `values-staging.yaml`, has the name of another cluster and not of this one."""
 
         def has(name: str) -> bool:
             return re.search(rf"(?<![a-z0-9]){re.escape(name.lower())}(?![a-z0-9])", file.lower()) is not None
 
-        return not has(self.name) and any(map(has, self.neighbours))
+        return not (has(self.name) or self.is_unassigned) and any(map(has, self.neighbours))
 
 
 @dataclass(frozen=True)

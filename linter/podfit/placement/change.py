@@ -16,8 +16,10 @@ from podfit.placement.pairing import objects_of, pair_objects
 
 
 class Change:
-    def __init__(self, then: Graph, now: Graph, new_doubts: frozenset[Doubt]) -> None:
+    def __init__(self, then: Graph, now: Graph, new_doubts: frozenset[Doubt], *, is_borrowed: bool = False) -> None:
         self.then, self.now = then, now
+        self.is_borrowed = is_borrowed
+        """The workloads are unassigned, and the pools those of every cluster. Only findings with a `guess` count."""
         self.new_doubts = new_doubts
         """Those of today's inventory that the change itself brings."""
 

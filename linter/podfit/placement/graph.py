@@ -8,6 +8,7 @@ from typing import cast
 from podfit.model.cluster import Cluster
 from podfit.model.frozen import FrozenDict, SetOnce
 from podfit.model.grouping import grouped
+from podfit.model.meta import Meta
 from podfit.model.objects import Autoscaler, Namespace, PodDisruptionBudget, PriorityClass
 from podfit.model.pools import Pool
 from podfit.model.verdict import NO, UNKNOWN, YES, Verdict
@@ -15,6 +16,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.admission.mutation import Admission
 from podfit.placement.admission.rejection import Rejection
 from podfit.placement.admission.rejections import rejections
+from podfit.placement.candidates import with_every_pool
 from podfit.placement.capacity.count import Capacity, Count
 from podfit.placement.capacity.ordinals import count_ordinals, node_sets_for
 from podfit.placement.disruption.budgets import BudgetStatus
@@ -108,6 +110,22 @@ class Graph(SetOnce):
     @property
     def name(self) -> str:
         return self.cluster.name
+
+    @cached_property
+    def anywhere(self) -> "Graph | None":
+        """Where the pairing is a guess, the same workloads on the pools of every cluster."""
+        every = with_every_pool(self.cluster)
+        return Graph(every) if every else None
+
+    @property
+    def borrowed(self) -> "Graph | None":
+        """That graph, where the workloads are unassigned and have no pools of their own."""
+        is_open = self.cluster.settings.is_unassigned and self.workloads and not self.pools
+        return self.anywhere if is_open else None
+
+    @cached_property
+    def stranded_metas(self) -> frozenset[Meta | None]:
+        return frozenset(workload.meta for workload in self.stranded if workload not in self.rejections)
 
     @cached_property
     def judged(self) -> tuple[Workload, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from podfit.api import YES, Change, Doubt, Finding, Pool, Workload, known_pools, listed, names_a_pool
+from podfit.api import YES, Change, Doubt, Finding, Pool, Workload, cluster_of, known_pools, listed, names_a_pool
 
 _ELSEWHERE = Doubt("inventory", "If the pools moved, add their new place to the paths, or pass a Node list.")
 _LOOSE = Doubt("inventory", "Its file is still there, and something else may apply it.")
@@ -14,6 +14,19 @@ def lost_pools(change: Change) -> Iterator[Finding]:
         if not workload.is_switched_off:
             yield from _lost_pools(change, workload, unlisted)
             yield from _left_with_unknown_labels(change, workload)
+            yield from _lost_in_some_clusters(change, workload) if change.is_borrowed else ()
+
+
+def _lost_in_some_clusters(change: Change, workload: Workload) -> Iterator[Finding]:
+    """A selector that is edited to another cluster's label says which cluster is meant."""
+    left = {cluster_of(pool) for pool in change.now.pools_of(workload)}
+    lost = [pool for pool in change.former_pools(workload) if cluster_of(pool) not in left]
+    is_moved = workload.pod.requirements != change.predecessors[workload].pod.requirements
+    if left and lost and not (is_moved and any(map(names_a_pool, workload.pod.requirements))):
+        names = listed(dict.fromkeys(map(cluster_of, lost)), 3, "or")
+        doubt = Doubt("guess", "It is unassigned. Move its path to its cluster in .podfit.yaml.")
+        removed = next((pool for pool in lost if pool not in change.successors), None)
+        yield _loss(workload, f"can no longer land if it is deployed to {names}", (doubt,), removed)
 
 
 def _lost_pools(change: Change, workload: Workload, unlisted: dict[Pool, Pool]) -> Iterator[Finding]:

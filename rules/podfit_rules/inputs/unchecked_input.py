@@ -27,9 +27,13 @@ TEXT = describe(
 
 def review(run: Review) -> Iterator[tuple[str, Finding]]:
     yield from _skipped_files(run)
+    # Unassigned workloads are judged against the pools of every cluster.
+    unassigned = any(each.is_unassigned and each.workloads for each in run.clusters)
+    has_pools = any(each.pools for each in run.clusters)
     for cluster in run.clusters:
         where = f" in cluster {cluster.name}" if len(run.clusters) > 1 else ""
-        if not cluster.in_part:
+        is_matched = has_pools if cluster.is_unassigned else unassigned and cluster.pools
+        if not (cluster.in_part or is_matched):
             yield from ((cluster.name, finding) for finding in _missing_side(cluster, where))
 
 

@@ -61,7 +61,8 @@ def test_two_workloads_on_one_claim(more, pod, count):
         ("{controllers: {a: {strategy: RollingUpdate}}, persistence: {b: {accessMode: ReadWriteOnce}}}", 1),
         ("{controllers: {a: {type: deployment, replicas: 1}}, persistence: {b: {existingClaim: a}}}", 0),
         (
-            "{controllers: {a: {strategy: RollingUpdate}}, persistence: {b: {existingClaim: a, advancedMounts: {c: 1}}}}",
+            "{controllers: {a: {strategy: RollingUpdate}}, "
+            "persistence: {b: {existingClaim: a, advancedMounts: {c: 1}}}}",
             0,
         ),
         ("{kind: Deployment, strategy: RollingUpdate, extraVolumes: [{persistentVolumeClaim: {claimName: a}}]}", 1),

@@ -25,6 +25,7 @@ from podfit.model.reporting.wording import listed
 from podfit.model.settings import Settings
 from podfit.placement.change import Change
 from podfit.placement.graph import Graph
+from podfit.sources.git.changes import Changes
 
 _NO_WORKLOADS = (
     "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
@@ -39,12 +40,13 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     before = {graph.name: graph for graph in base.project.graphs}
     pairs = ((before[now.name], now) for now in project.graphs if now.name in before)
     clusters = [Change(then, now, new_doubts(then, now, base.changes)) for then, now in pairs]
-    found = introduced(base, clusters, project, report.results)
+    against_all = [_against_all(each, base.changes) for each in clusters]
+    found = introduced(base, against_all, project, report.results)
     unseen = unanswered(base, project)
     # The finding about a failed program is old news only while the change keeps clear of its input.
     causes = {each.remedy.key for each in unseen if each.remedy} - {item.result.finding.key for item in found}
     found += [Introduced(result, None) for result in report.results if result.finding.key in causes]
-    results = _without_idle_notes(list(_judged(base, project, clusters, found)))
+    results = _without_idle_notes(list(_judged(base, project, against_all, found)))
     wholly_new = [Change(Graph(Cluster()), now, frozenset()) for now in project.graphs if now.name not in before]
     results += _accounted(
         diff_of(base.changes, project, clusters + wholly_new, report.coverage.skipped), project, results
@@ -60,6 +62,12 @@ def since(checkout: Checkout, project: Project, report: Report) -> Report:
     )
 
 
+def _against_all(change: Change, changes: Changes) -> Change:
+    """Unassigned workloads are judged on the pools of every cluster."""
+    then, now = change.then.borrowed, change.now.borrowed
+    return Change(then, now, new_doubts(then, now, changes), is_borrowed=True) if then and now else change
+
+
 def _judged(base: Base, project: Project, clusters: Sequence[Change], found: Sequence[Introduced]) -> Iterator[Result]:
     """The new findings, with those of the rules that compare, each at its level and at the line that causes it."""
     blame, compared = Blame(base, project), {change.now.name for change in clusters}
@@ -73,6 +81,7 @@ def _judged(base: Base, project: Project, clusters: Sequence[Change], found: Seq
             for rule in rules.values()
             if rule.compare and grader.is_on(rule.text)
             for finding in contained(rule, rule.compare, change)
+            if not change.is_borrowed or any(doubt.kind == "guess" for doubt in finding.doubts)
             if not waivers.covers(rule.id, cluster, finding) and (result := grader.result(rule.text, cluster, finding))
         ]
         own = _merged([item for item in found if item.result.cluster == cluster], lost)

@@ -26,6 +26,8 @@ class OldDoubts:
     def cover(self, finding: Finding, at_base: Result | None) -> bool:
         """`at_base` is the same finding there, if the change only worsens it."""
         was_as_bad = at_base is not None and at_base.lowered and may_be_old(at_base.finding)
+        if self._change.is_borrowed and finding.subject not in self._change.now.stranded_metas:
+            return False
         if not finding.doubts or not may_be_old(finding) or was_as_bad:
             return False
         return any(self._is_no_excuse(finding, workload) for workload in self._harmed(finding))
@@ -80,7 +82,9 @@ class OldDoubts:
             # That a workload which asked for nothing fitted some pool does not confirm whose workload it is.
             old, new = was.pod, workload.pod
             asks_the_same = old.requirements == new.requirements and old.requests == new.requests
-            return asks_the_same or then.known_labels.selects_known_pool(old)
+            if asks_the_same or then.known_labels.selects_known_pool(old):
+                return True
+            return now.anywhere is not None and workload.meta in now.anywhere.stranded_metas
         return True
 
     def _joins_unseen_pool(self, workload: Workload) -> bool:

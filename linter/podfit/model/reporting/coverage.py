@@ -24,3 +24,4 @@ class ClusterSummary:
     in_part: bool
     """The run reads only some of the paths that are configured for it."""
     is_empty: bool
+    is_unassigned: bool = False

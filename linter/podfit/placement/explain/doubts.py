@@ -44,12 +44,20 @@ def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
         settle = "so these may be another cluster's pools. If they are the right ones, set `inventory: complete`"
         doubts.append(Doubt("mismatch", f"{share}, {settle}."))
     pairing = _pairing_doubts(graph)
+    if _GUESSED in pairing and len(workloads) == 1 and _fails_in_every_cluster(graph, workloads[0]):
+        pairing = tuple(each for each in pairing if each is not _GUESSED)
     if pairing and (unpinned or not all(_brings_its_pools(graph, workload) for workload in workloads)):
         doubts += pairing
     doubts += (doubt for workload in unpinned for doubt in _overlay_doubts(graph, workload))
     if workloads and all(workload.is_switched_off for workload in workloads):
         doubts.append(_SWITCHED_OFF)
     return tuple(doubts)
+
+
+def _fails_in_every_cluster(graph: Graph, workload: Workload) -> bool:
+    every = graph.anywhere if workload in graph.stranded else None
+    same = next((each for each in every.stranded if each.meta is workload.meta), None) if every else None
+    return every is not None and same is not None and not pool_doubts(every, same)
 
 
 def _overlay_doubts(graph: Graph, workload: Workload) -> tuple[Doubt, ...]:

@@ -53,6 +53,8 @@ def _own_settings(name: str, section: Field, reading: Reading) -> ClusterSetting
         kubernetes_version=as_written(section["kubernetesVersion"]) if section["kubernetesVersion"] else None,
         chart_folders=listed.existing(section["chartFolders"]),
         helmfile_environment=section["helmfileEnvironment"].value,
+        workspace=section["workspace"].value,
+        terraform_cluster=section["terraformCluster"].value,
         render=_render(section["render"], reading) if section["render"] else None,
         pool_kinds=tuple(row.value for row in section["poolKinds"]),
         guessed=bool(section["guessed"].value),

@@ -10,6 +10,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources.documents import Loaded
 from podfit.sources.pool_kinds import MODULE, for_terraform
 from podfit.sources.terraform import catalog
+from podfit.sources.terraform.choice import chosen_address, clusters_by_root
 from podfit.sources.terraform.evaluation.copies import Copy, address_of
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
 from podfit.sources.terraform.evaluation.root_module import Evaluation
@@ -84,7 +85,9 @@ class _Collector:
         try:
             walk()
             self._evaluate_wanted()
-            self._objects.finish(sum(each.kind in catalog.CLUSTERS for each in self._wanted))
+            clusters = clusters_by_root(as_documents(self._resources, self._name)).get(self._name, [])
+            chosen = chosen_address(clusters, self.evaluation.root.repository.cluster)
+            self._objects.finish([each.data["cluster"] for each in clusters], chosen)
         except (EvaluationError, RecursionError) as error:
             self.loaded.skipped.append(not_evaluated(self.evaluation.root, error))
         self.loaded.documents += as_documents(self._resources, self._name)
@@ -100,7 +103,7 @@ class _Collector:
 
     def _resource(self, block: Block, instance: Instance, doubt: str) -> None:
         kind = block.labels[0]
-        is_described = bool(for_terraform(instance.module.repository.pool_kinds, kind))
+        is_described = bool(for_terraform(instance.module.repository.cluster.pool_kinds, kind))
         if is_described or kind in catalog.RESOURCES:
             copies = self._each(block, instance, pools=is_described or kind in catalog.POOL_RESOURCES)
             self._wanted += (_Wanted(kind, block, copy) for copy in copies)
@@ -119,7 +122,7 @@ class _Collector:
 
     def call(self, block: Block, instance: Instance, doubt: str = "") -> None:
         source, arguments = with_bare_urls(source_of(block)), set(block.body.named)
-        if for_terraform(instance.module.repository.pool_kinds, MODULE, source):
+        if for_terraform(instance.module.repository.cluster.pool_kinds, MODULE, source):
             self._wanted += (_Wanted(MODULE, block, copy, source) for copy in self._each(block, instance, pools=True))
             return
         callee = instance.module.callee(block)
@@ -152,7 +155,8 @@ class _Collector:
                 self.skip(block, copy.address, "it calls itself", hidden.hides_nodes, hidden.hides_objects)
                 continue
             wanted, documents = len(self._wanted), len(self.loaded.documents)
-            self.walk(called, doubt or self._objects.doubt_of(block, copy))
+            self._objects.providers.pass_on(block, instance, called)
+            self.walk(called, doubt or self._objects.doubt_of(copy))
             objects = self.loaded.documents[documents:]
             if copy.doubt and (self._wanted[wanted:] or objects):
                 pools = bool(self._wanted[wanted:]) or holds_pools(objects)

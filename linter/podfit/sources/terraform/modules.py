@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from podfit.model.doubts import Remedy, unread_input
 from podfit.model.location import Span, ref_at
+from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files import disk
 from podfit.sources.files.walk import real_path_within
 from podfit.sources.files.workspace import UnreadableError, Workspace
-from podfit.sources.pool_kinds import PoolKind
 from podfit.sources.remote.addresses import GitAddress
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.hcl.json_syntax import parse_json_blocks
@@ -28,12 +28,13 @@ _MEND = Remedy("terraform-unreadable", "a Terraform file cannot be read", "Mend 
 
 
 class Repository:
-    def __init__(self, workspace: Workspace, also: tuple[Path, ...] = (), pool_kinds: Sequence[PoolKind] = ()) -> None:
+    def __init__(
+        self, workspace: Workspace, also: tuple[Path, ...] = (), cluster: ClusterSettings | None = None
+    ) -> None:
         """`also` names folders outside the root that the user asked to have checked."""
         self.workspace, self.top = workspace, workspace.root
         self._bounds = tuple({disk.realpath(folder) for folder in (workspace.root, *also)})
-        self.pool_kinds = pool_kinds
-        """The configuration's own rows."""
+        self.cluster = cluster or ClusterSettings()
         self._modules: dict[str, Module] = {}
         self._fetched_for: Place | None = None
         self.scripts = Scripts(workspace)
@@ -142,7 +143,7 @@ class Module:
     @cached_property
     def matters(self) -> bool:
         """Whether its own text could hold a pool or a manifest."""
-        described = (row.get("resource") or row.get("module", "") for row in self.repository.pool_kinds)
+        described = (row.get("resource") or row.get("module", "") for row in self.repository.cluster.pool_kinds)
         words = [max(re.split(r"[*?]", name), key=len) for name in described if name]
         is_described = any(word in source.text for word in words for source in self.sources)
         return is_described or self.mentions(catalog.POOL_WORDS) or self.mentions(catalog.OBJECT_WORDS)

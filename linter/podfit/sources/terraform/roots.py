@@ -12,16 +12,19 @@ from podfit.model.settings import ClusterSettings
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.inputs import with_inputs, with_named_files
-from podfit.sources.pool_kinds import PoolKind
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.collector import collect, collect_call, not_evaluated
 from podfit.sources.terraform.evaluation.evaluator import EvaluationError, Evaluator
 from podfit.sources.terraform.evaluation.terragrunt import UNIT_FILE
 from podfit.sources.terraform.evaluation.variables import Variables, optional_files, root_variables, unit_variables
-from podfit.sources.terraform.hcl.syntax import Block
+from podfit.sources.terraform.hcl.syntax import Block, Object
 from podfit.sources.terraform.modules import CODE_SUFFIXES, Module, Repository, source_of
+from podfit.sources.terraform.providers import provider_texts
 from podfit.sources.terraform.units import TerragruntUnit, read_unit
 
+_WORKSPACE_TEST = re.compile(r'terraform\.workspace *[!=]= *"([\w-]+)"|"([\w-]+)" *[!=]= *terraform\.workspace')
+_BY_WORKSPACE = re.compile(r"local\.(\w+)(?:\[|, *)terraform\.workspace")
+_BACKEND = re.compile(r'\bbackend +"\w+" *\{[^}]*')
 _RESOURCE_OR_CALL = re.compile(r'^\s*(?:resource|module) +"', re.MULTILINE)
 
 
@@ -33,11 +36,17 @@ class Root(NamedTuple):
     """Those that it may be applied with, and that Terraform does not load by itself. A unit has none."""
     defines_pools: bool
     """Or a cluster. Otherwise it only deploys to one."""
+    workspaces: tuple[str, ...] = ()
+    """Those that its code names."""
+    state: frozenset[str] = frozenset()
+    """The texts in its backend's settings."""
+    provider_text: str = ""
+    """Its Kubernetes providers, with the data sources and locals that they use."""
 
 
 def load_terraform(workspace: Workspace, files: Sequence[Path], cluster: ClusterSettings) -> Loaded:
     """`files` are absolute. Each stands for its whole folder, as Terraform reads it."""
-    repository, loaded = _repository(workspace, files, cluster.pool_kinds), Loaded()
+    repository, loaded = _repository(workspace, files, cluster), Loaded()
     with closing(Evaluator(workspace)) as evaluator:
         units = _units(repository, files, evaluator, loaded)
         roots = _roots(repository, files, units)
@@ -80,7 +89,7 @@ def find_roots(workspace: Workspace, files: Sequence[Path]) -> list[Root]:
     with closing(Evaluator(workspace)) as evaluator:
         units = _units(repository, files, evaluator, Loaded())
     modules = [root for root in _roots(repository, files, units) if _matters(root) and not _is_library(root)]
-    found = [Root(root.folder, optional_files(root), _defines_pools(root)) for root in modules if _deploys(root)]
+    found = [_described(root) for root in modules if _deploys(root)]
     for unit in (unit for unit in units if not unit.is_skipped):
         if unit.module and _deploys(unit.module):
             found.append(Root(unit.file.folder, [], _defines_pools(unit.module)))
@@ -89,10 +98,20 @@ def find_roots(workspace: Workspace, files: Sequence[Path]) -> list[Root]:
     return sorted(found)
 
 
-def _repository(workspace: Workspace, files: Sequence[Path], pool_kinds: Sequence[PoolKind] = ()) -> Repository:
+def _described(root: Module) -> Root:
+    text = "\n".join(source.text for source in root.sources)
+    compared = [one or other for one, other in _WORKSPACE_TEST.findall(text)]
+    tables = (root.locals[name].value for name in _BY_WORKSPACE.findall(text) if name in root.locals)
+    workspaces = sorted({*compared, *(key for table in tables if isinstance(table, Object) for key in table.named)})
+    state = frozenset(each for block in _BACKEND.findall(text) for each in re.findall(r'= *"([^"]+)"', block))
+    providers = "\n".join(provider_texts(root).values())
+    return Root(root.folder, optional_files(root), _defines_pools(root), tuple(workspaces), state, providers)
+
+
+def _repository(workspace: Workspace, files: Sequence[Path], cluster: ClusterSettings | None = None) -> Repository:
     """Files named from outside the repository bring their own folders within reach."""
     outside = {path.parent for path in files if not path.is_relative_to(workspace.root)}
-    return Repository(workspace, tuple(outside), pool_kinds)
+    return Repository(workspace, tuple(outside), cluster)
 
 
 def _units(repository: Repository, files: Sequence[Path], evaluator: Evaluator, loaded: Loaded) -> list[TerragruntUnit]:

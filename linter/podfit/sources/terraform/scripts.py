@@ -26,9 +26,21 @@ _WRITES_VARIABLES = re.compile(r"""> *["']?[^\s"']*(?:terraform|\.auto)\.tfvars"
 _EXPANSION = re.compile(r"\$?\{\{.*?\}\}|\$?\{[^}]*\}|\$\([^)]*\)|\$[\w@*]+")
 
 
+def holds_code(names: list[str]) -> bool:
+    return any(name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl")) for name in names)
+
+
 class Scripts:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._owners: dict[Path, str] = {}
+
+    def owner_of(self, file: Path) -> str:
+        """The nearest folder above it that holds Terraform code, with a final separator. Empty if there is none."""
+        if file not in self._owners:
+            inside = (each for each in file.parents if each.is_relative_to(self._workspace.root))
+            self._owners[file] = next((os.path.join(each, "") for each in inside if holds_code(disk.listdir(each))), "")
+        return self._owners[file]
 
     @cached_property
     def variables(self) -> dict[str, list[Path]]:
@@ -45,13 +57,16 @@ class Scripts:
 
         None stands for a file that is not in the repository, or that the script writes.
         """
-        files = [path for path in self._files if path.name.endswith(VARIABLE_FILES)]
+        files = {path.as_posix(): path for path in self._files if path.name.endswith(VARIABLE_FILES)}
         found: list[tuple[Path, Path | None]] = []
         for script, text in self._texts.items():
             for written in dict.fromkeys(_VARIABLE_FILE.findall(text)):
                 parts = _EXPANSION.split(written.rpartition("../")[2].removeprefix("./"))[-4:]
                 ending = re.compile("/" * bool(parts[0]) + ".*".join(map(re.escape, parts)) + "$")
-                found += [(script, path) for path in files if ending.search(path.as_posix())] or [(script, None)]
+                # A script in a root module means that module's own file, if it has one of this name.
+                named = [path for name, path in files.items() if name.endswith(parts[-1]) and ending.search(name)]
+                own = [path for path in named if (owner := self.owner_of(script)) and self.owner_of(path) == owner]
+                found += [(script, path) for path in own or named] or [(script, None)]
             found += [(script, None)] * bool(_WRITES_VARIABLES.search(text))
         return found
 

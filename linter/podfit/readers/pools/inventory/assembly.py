@@ -79,9 +79,9 @@ def _of_this_cluster(loaded: Loaded, cluster: ClusterSettings) -> tuple[list[Doc
     """The documents, and signs that a configured cluster's paths still hold several."""
     if not cluster.paths or not any(each.api_version == "podfit/terraform" for each in loaded.documents):
         return loaded.documents, []
-    from podfit.readers.pools.terraform.choice import of_chosen_cluster, signs_of_mixing
+    from podfit.sources.terraform.choice import of_chosen_cluster, signs_of_mixing
 
-    documents = of_chosen_cluster(loaded.documents, cluster.name)
+    documents = of_chosen_cluster(loaded.documents, cluster)
     return documents, [] if cluster.inventory == "complete" else list(signs_of_mixing(documents))
 
 

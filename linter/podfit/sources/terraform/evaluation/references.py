@@ -69,6 +69,8 @@ class References:
         name = string_of(keys[0]) if keys else None
         if name is not None and head in ("var", "local", "path"):
             return None if keys[1:] else self._once((instance, head, name), lambda: self._named(head, name, instance))
+        if (head, name) == ("terraform", "workspace") and self.root.repository.cluster.workspace:
+            return Literal(self.root.repository.cluster.workspace)
         if (head, name) == ("data", "kubectl_path_documents") and (found := self._documents(keys[1:], instance)):
             return None if keys[3:] else found
         block = instance.module.blocks.get((head, name or "") if head == "module" else ("resource", head, name or ""))

@@ -1,5 +1,6 @@
 """The values of a root module's variables: from variable files, scripts and Terragrunt."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +14,8 @@ from podfit.sources.files.workspace import UnreadableError
 from podfit.sources.terraform.hcl.json_syntax import parse_json_values
 from podfit.sources.terraform.hcl.parser import parse_file
 from podfit.sources.terraform.hcl.syntax import Block, Entry, HclError, Object, Opaque, string_of
-from podfit.sources.terraform.modules import CODE_SUFFIXES, Module
-from podfit.sources.terraform.scripts import VARIABLE_FILES
+from podfit.sources.terraform.modules import Module
+from podfit.sources.terraform.scripts import VARIABLE_FILES, holds_code
 from podfit.sources.terraform.units import TerragruntUnit
 
 _SAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template)s?(?![a-z])", re.IGNORECASE)
@@ -119,19 +120,13 @@ def _others(module: Module) -> list[Path]:
 
 def _applies(module: Module, path: Path) -> bool:
     """A file in or below another root module's folder is for that one."""
-    apart = (folder for folder in path.parents if not module.folder.is_relative_to(folder))
-    return path.is_relative_to(module.folder) or not any(
-        _holds_code(module.repository.names_in(each)) for each in apart
-    )
-
-
-def _holds_code(names: list[str]) -> bool:
-    return any(name.endswith((*CODE_SUFFIXES, "terragrunt.hcl")) for name in names)
+    owner, folder = module.repository.scripts.owner_of(path), os.path.join(module.folder, "")
+    return folder.startswith(owner) or str(path).startswith(folder)
 
 
 def _nearby(module: Module, folder: Path, depth: int) -> Iterator[Path]:
     names = module.repository.names_in(folder)
-    if folder != module.folder and _holds_code(names):
+    if folder != module.folder and holds_code(names):
         return
     for name in names:
         if name.startswith(".") or _SAMPLE.search(name):

@@ -1,8 +1,8 @@
 """Evaluates the resources that deploy something to a cluster: manifests, typed resources, releases and add-ons."""
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -25,9 +25,9 @@ from podfit.sources.terraform.objects.addons import addon_workloads
 from podfit.sources.terraform.objects.embedded import embedded_objects, embedded_values
 from podfit.sources.terraform.objects.typed import typed_object
 from podfit.sources.terraform.origins import TracedOrigin
+from podfit.sources.terraform.providers import Providers
 
 _APPLIES_IN_PART = ("server_side_apply", "field_manager")
-_PROVIDER = re.compile(r'^provider\s+"?(kubernetes|helm|kubectl)\b', re.MULTILINE)
 _ARGUMENTS = {catalog.RELEASE: releases.ARGUMENTS, catalog.ADDON: ("addon_name", "addon_version")}
 
 
@@ -43,22 +43,28 @@ class DeployedObjects:
     def __init__(self, evaluation: Evaluation, root_name: str, loaded: Loaded) -> None:
         self._evaluation, self._name, self._loaded = evaluation, root_name, loaded
         self._waiting: list[_Waiting] = []
-        providers = [name for source in evaluation.root.sources for name in _PROVIDER.findall(source.text)]
-        self._has_several_providers = len(providers) > len(set(providers))
+        self.providers = Providers(evaluation.root)
+        self._makers: dict[int, tuple[str, str]] = {}
+        """By the id of each document and job, its provider and its address."""
 
-    def doubt_of(self, block: Block, copy: Copy) -> str:
-        """Why what a resource or module call deploys may not be in this cluster."""
-        if copy.doubt:
-            return f"{copy.address} may not be deployed: {copy.doubt}. Add varFiles, or check the plan."
-        if self._has_several_providers and not {"provider", "providers"}.isdisjoint(block.body.named):
-            return f"{copy.address} uses one of several providers, which may be for another cluster."
-        return ""
+    @staticmethod
+    def doubt_of(copy: Copy) -> str:
+        """Why what a resource or module call deploys may not be there."""
+        return copy.doubt and f"{copy.address} may not be deployed: {copy.doubt}. Add varFiles, or check the plan."
+
+    @contextmanager
+    def _made_by(self, block: Block, copy: Copy) -> Iterator[None]:
+        documents, jobs = len(self._loaded.documents), len(self._loaded.jobs)
+        yield
+        maker = self.providers.name(block, copy.scope.instance), copy.address
+        self._makers |= dict.fromkeys(map(id, (*self._loaded.documents[documents:], *self._loaded.jobs[jobs:])), maker)
 
     def add_resource(self, block: Block, instance: Instance, doubt: str) -> None:
         for copy in self._evaluation.references.copies.of(block, instance):
-            waiting = _Waiting(block, copy, doubt or self.doubt_of(block, copy))
+            waiting = _Waiting(block, copy, doubt or self.doubt_of(copy))
             if block.labels[0] in catalog.MANIFESTS:
-                self._add_manifest(*waiting)
+                with self._made_by(block, copy):
+                    self._add_manifest(*waiting)
             else:
                 self._waiting.append(waiting)
                 if copy.doubt:
@@ -73,26 +79,45 @@ class DeployedObjects:
             if switch and self._evaluation.value(copy.scope.term(switch)) is False:
                 continue
             addons, places, _ = self._evaluation.traced(entry.value, copy.scope, entry.place)
-            unit = self._unit(doubt or self.doubt_of(block, copy))
+            unit = self._unit(doubt or self.doubt_of(copy))
             for key, addon in mapping_at(addons).items():
                 if isinstance(key, str) and addon is not None:
                     stated = Get(Get(Term(entry.value, copy.scope), Literal(key)), Literal("configuration_values"))
                     is_stated = not isinstance(addon, dict) or addon.get("configuration_values")
                     values = self._values(Entry(stated, places.get((key,), entry.place)) if is_stated else None, copy)
                     name, ref = text_at(addon, "name") or key, Ref(TracedOrigin(places), (key,))
-                    self._loaded.documents += addon_workloads(name, at(addon, "addon_version"), values, ref, unit)
+                    with self._made_by(block, copy):
+                        self._loaded.documents += addon_workloads(name, at(addon, "addon_version"), values, ref, unit)
 
-    def finish(self, clusters: int) -> None:
-        """Evaluates what is waiting in one go. `clusters` is how many the root creates."""
+    def finish(self, clusters: Sequence[str], chosen: str) -> None:
+        """Evaluates what is waiting in one go. `clusters` are the addresses of the root's, and `chosen` is this one."""
         terms = [(_arguments(each.block), each.copy.scope, each.block.place) for each in self._waiting]
         for each, (arguments, places, _) in zip(self._waiting, self._evaluation.traced_together(terms), strict=True):
-            self._add(each, mapping_at(arguments), Ref(TracedOrigin(places)))
-        if clusters > 1:
-            doubt = f"{self._name} creates {clusters} clusters, and podfit cannot tell which one this is deployed to."
-            self._loaded.documents = [replace(each, unit=self._unit(doubt)) for each in self._loaded.documents]
-            self._loaded.jobs = [replace(job, doubt=other_values(doubt)) for job in self._loaded.jobs]
-        else:
-            self._loaded.jobs = [replace(job, installed_by=self._name) for job in self._loaded.jobs]
+            with self._made_by(each.block, each.copy):
+                self._add(each, mapping_at(arguments), Ref(TracedOrigin(places)))
+        chosen = clusters[0] if len(clusters) == 1 else chosen
+        documents = ((each, self._why_unsure(each, clusters, chosen)) for each in self._loaded.documents)
+        jobs = ((each, self._why_unsure(each, clusters, chosen)) for each in self._loaded.jobs)
+        self._loaded.documents = [
+            replace(each, unit=self._unit(why)) if why else each for each, why in documents if why is not None
+        ]
+        self._loaded.jobs = [
+            replace(each, doubt=other_values(why)) if why else replace(each, installed_by=self._name)
+            for each, why in jobs
+            if why is not None
+        ]
+
+    def _why_unsure(self, item: object, clusters: Sequence[str], chosen: str) -> str | None:
+        """Empty if it goes to this cluster, and None if it goes to another."""
+        provider, address = self._makers.get(id(item), ("", ""))
+        if chosen and (target := self.providers.cluster_of(provider, address, clusters)):
+            return "" if target == chosen else None
+        if len(clusters) > 1:
+            return (
+                f"{self._name} creates {len(clusters)} clusters, and podfit cannot tell which one this is deployed to."
+            )
+        is_open = self.providers.is_one_of_several(provider)
+        return f"{address} uses one of several providers, which may be for another cluster." * is_open
 
     def _add(self, waiting: _Waiting, arguments: dict[str, Any], ref: Ref) -> None:
         block, copy, doubt = waiting
