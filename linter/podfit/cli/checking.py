@@ -26,7 +26,11 @@ def answer(request: Request, options: Options) -> Answer:
         return _fixed(project, report, options.output, unsafe=options.unsafe_fixes, preview=options.diff)
 
     writes = options.fix or options.new_baseline is not None
-    project, report = run_check(request, options.base, revise if options.fix else None, needs_graphs=writes)
+    # A baseline's entries go by the cluster's name, which must not change with the layout.
+    may_pair = not (options.baseline or options.new_baseline)
+    project, report = run_check(
+        request, options.base, revise if options.fix else None, needs_graphs=writes, may_pair=may_pair
+    )
     # Only now has each finding the level that `--base` gives it.
     if baseline := options.new_baseline or options.baseline or project.settings.baseline:
         report = _without_baseline(project, report, baseline, write=options.new_baseline is not None)

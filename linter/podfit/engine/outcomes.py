@@ -46,6 +46,7 @@ def summary_of(graph: Graph) -> ClusterSummary:
         hints=(*_mixing_hints(graph), *cluster.hints),
         in_part=cluster.settings.in_part and bool(cluster.settings.paths),
         is_empty=not (cluster.skipped or cluster.invalid or graph.pools or has_objects),
+        mixes_several=bool(cluster.inventory.several_clusters),
         is_unassigned=cluster.settings.is_unassigned,
     )
 

@@ -16,11 +16,20 @@ from podfit.sources.files import disk
 if TYPE_CHECKING:
     from podfit.engine.review.base import Checkout
 
+_PAIRED = (
+    "There is no .podfit.yaml, so the clusters were worked out from the files. `podfit init` shows how, and keeps it."
+)
+
 Revision = Callable[[Project, Report], Report]
 
 
 def run_check(
-    request: Request, base: str | None = None, revise: Revision | None = None, *, needs_graphs: bool = False
+    request: Request,
+    base: str | None = None,
+    revise: Revision | None = None,
+    *,
+    needs_graphs: bool = False,
+    may_pair: bool = False,
 ) -> tuple[Project, Report]:
     """`revise` may edit the files before they are compared with `base`, and gives their report. Raises `UsageError`."""
     with disk.recording() as configuration:
@@ -36,7 +45,11 @@ def run_check(
             project = with_graphs(project)
         else:
             project = with_outcomes(project, configuration, checkout.changes.leave_alone if checkout else None)
+        paired = _paired(project) if may_pair else None
+        project = paired or project
         report = check(unless_empty(project))
+        if paired:
+            report = replace(report, coverage=replace(report.coverage, hints=(_PAIRED, *report.coverage.hints)))
         revised = revise(project, report) if revise else report
         if checkout is None:
             return project, revised
@@ -45,3 +58,15 @@ def run_check(
             project = read_project(replace(project.request, memo=disk.Memo()), project.settings)
             report = check(project)
         return project, replace(since(checkout, project, report), without_base=report.results)
+
+
+def _paired(project: Project) -> Project | None:
+    """A whole repository of several clusters, with no configuration, is checked as `podfit init` would lay it out."""
+    request, settings = project.request, project.settings
+    is_whole = project.paths == (project.workspace.root,) and request.stdin is None and request.cluster is None
+    if settings.file or not is_whole or not project.summaries[0].mixes_several:
+        return None
+    from podfit.engine.discovery.proposal import propose, settings_for
+
+    clusters = propose(project.workspace).clusters
+    return read_project(request, settings_for(project.workspace.root, clusters)) if len(clusters) > 1 else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, dropwhile, pairwise, takewhile
 from pathlib import PurePosixPath
 
@@ -24,7 +25,13 @@ _GENERIC = re.compile(
     r"eks|gke|aks|k8s|kubernetes|cluster|terraform|tofu|opentofu|tf|eksctl|infra|nodes|(?:node[-_]?)?(?:pools|groups)"
 )
 ENVIRONMENTS = frozenset(("envs", "env", "environments", "stages", "regions", "accounts", "live"))
-_CLUSTER_FILES = (("eksctl.io", "ClusterConfig"), ("kops.k8s.io", "Cluster"), ("kind.x-k8s.io", "Cluster"))
+_CLUSTER_FILES = (
+    ("eksctl.io", "ClusterConfig"),
+    ("kops.k8s.io", "Cluster"),
+    ("kind.x-k8s.io", "Cluster"),
+    ("container.cnrm.cloud.google.com", "ContainerCluster"),
+)
+_EXTENSION = re.compile(r"\.(?:ya?ml|jsonnet)$")
 
 
 @dataclass(frozen=True, order=True)
@@ -35,18 +42,22 @@ class ClusterFolder:
     label: str = ""
     """The cluster's name, where the path does not give it."""
 
-    @property
+    @cached_property
     def parts(self) -> list[str]:
-        return [canonical(part) for part in re.sub(r"\.ya?ml$", "", self.folder).split("/")]
+        return [canonical(part) for part in _EXTENSION.sub("", self.folder).split("/")]
 
     @property
     def title(self) -> str:
-        path = re.sub(r"\.ya?ml$", "", self.folder)
+        path = _EXTENSION.sub("", self.folder)
         return self.label or (without_generic_end(path) or path).rpartition("/")[2]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return canonical(self.title)
+
+    @cached_property
+    def qualifiers(self) -> list[set[str]]:
+        return [set(filter(pattern.fullmatch, self.parts)) for pattern in _QUALIFIERS.values()]
 
 
 def canonical(part: str) -> str:
@@ -70,7 +81,8 @@ def folder_of(document: Document) -> str:
 
 
 def defines_cluster(document: Document) -> bool:
-    return (document.group, document.kind) in _CLUSTER_FILES and not document.unit.rendered
+    is_own_file = not document.unit.rendered or document.ref.origin.file.endswith(".jsonnet")
+    return (document.group, document.kind) in _CLUSTER_FILES and is_own_file
 
 
 def bears_on_nodes(document: Document) -> bool:
@@ -120,7 +132,7 @@ def _cluster_folder_of(folder: str, *, has_pools: bool = False) -> str | None:
         is_environment = has_pools and parent in ENVIRONMENTS and not _GENERIC.fullmatch(part)
         if (parent == "clusters" or is_environment) and not SHARED.fullmatch(part):
             # In clusters/prod/eu-west-1, the region is part of the cluster's identity.
-            return "/".join([*parts[: index + 1], *takewhile(_is_qualifier, parts[index + 1 :])])
+            return "/".join([*parts[: index + 1], *takewhile(is_qualifier, parts[index + 1 :])])
     trimmed = without_generic_end(folder)
     words = canonical(trimmed.rpartition("/")[2]).split("-")
     return trimmed if has_pools and any(map(_QUALIFIERS["stage"].fullmatch, words)) else None
@@ -131,7 +143,7 @@ def is_stage(part: str) -> bool:
     return part != "test" and _QUALIFIERS["stage"].fullmatch(canonical(part)) is not None
 
 
-def _is_qualifier(part: str) -> bool:
+def is_qualifier(part: str) -> bool:
     return any(pattern.fullmatch(canonical(part)) for pattern in _QUALIFIERS.values())
 
 
@@ -142,16 +154,14 @@ def without_generic_end(folder: str) -> str:
 
 def conflict(left: ClusterFolder, right: ClusterFolder) -> bool:
     """Their paths name different accounts, regions, stages or clouds."""
-    for pattern in _QUALIFIERS.values():
-        ours, theirs = ({part for part in each.parts if pattern.fullmatch(part)} for each in (left, right))
-        if ours and theirs and ours.isdisjoint(theirs):
-            return True
-    return False
+    pairs = zip(left.qualifiers, right.qualifiers, strict=True)
+    return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
 
 
 def likeness(left: ClusterFolder, right: ClusterFolder) -> int:
     """How many parts the paths share; 0 if they cannot be the same cluster."""
-    return len(set(left.parts) & set(right.parts)) if left.name == right.name and not conflict(left, right) else 0
+    is_namesake = left.name == right.name and not conflict(left, right)
+    return len({left.name, *left.parts} & {right.name, *right.parts}) if is_namesake else 0
 
 
 def group(candidates: Sequence[ClusterFolder]) -> list[list[ClusterFolder]]:

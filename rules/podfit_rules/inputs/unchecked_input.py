@@ -1,6 +1,7 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-from podfit.api import NOWHERE, WARNING, ClusterSummary, Doubt, Finding, Review, Rule, counted, describe, listed
+from podfit.api import NOTE, NOWHERE, WARNING, ClusterSummary, Doubt, Finding, Review, Rule, counted, describe, listed
 from podfit_rules.helpers.examples import LIMITS, documents, workload
 
 TEXT = describe(
@@ -10,7 +11,8 @@ TEXT = describe(
     """
     A run that saw too little must not look like a pass. There is one finding to a cause, with its remedy:
 
-    - a cluster has workloads but no node pool in sight, or no workload at all;
+    - a cluster has workloads but no node pool in sight, or no workload at all (a note, if it has pools and another
+      cluster has workloads);
     - a renderer is not installed, a build or a download failed, or a chart is not downloaded yet;
     - a path in `.podfit.yaml` is gone or lies outside the repository;
     - files with workloads or pools are in no cluster's `paths`.
@@ -28,13 +30,15 @@ TEXT = describe(
 def review(run: Review) -> Iterator[tuple[str, Finding]]:
     yield from _skipped_files(run)
     # Unassigned workloads are judged against the pools of every cluster.
-    unassigned = any(each.is_unassigned and each.workloads for each in run.clusters)
-    has_pools = any(each.pools for each in run.clusters)
+    has_pools, has_workloads = any(each.pools for each in run.clusters), any(each.workloads for each in run.clusters)
     for cluster in run.clusters:
         where = f" in cluster {cluster.name}" if len(run.clusters) > 1 else ""
-        is_matched = has_pools if cluster.is_unassigned else unassigned and cluster.pools
-        if not (cluster.in_part or is_matched):
-            yield from ((cluster.name, finding) for finding in _missing_side(cluster, where))
+        for finding in (
+            () if cluster.in_part or (cluster.is_unassigned and has_pools) else _missing_side(cluster, where)
+        ):
+            # A workload that the paths leave out has a warning of its own, so this cluster's are kept elsewhere.
+            is_idle = cluster.pools and has_workloads
+            yield cluster.name, replace(finding, level=NOTE) if is_idle else finding
 
 
 def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:

@@ -7,7 +7,7 @@ from podfit.cli.init import command
 from podfit.engine.discovery.proposal import propose
 from podfit.readers.config import read_settings
 from podfit.sources.files.workspace import Workspace
-from podfit_rules.helpers.examples import node, node_pool, workload
+from podfit_rules.helpers.examples import LIMITS, node, node_pool, workload
 from tests.sources.renderers.support import NODE_POOL, chart, deployment
 from tests.sources.renderers.test_argo import application
 from tests.support.repository import podfit, write
@@ -17,7 +17,8 @@ EKSCTL = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: 
 
 
 def proposed(folder, files):
-    clusters = {each.name: list(each.paths) for each in propose(Workspace(write(folder, files), folder)).clusters}
+    proposal = propose(Workspace(write(folder, files), folder))
+    clusters = {each.name: list(proposal.paths_of(each)) for each in proposal.clusters}
     return clusters, clusters.pop("unassigned", [])
 
 
@@ -146,7 +147,7 @@ def test_giving_a_folder_to_every_cluster_is_a_guess_unless_its_name_says_so(tmp
     files = {f"infra/envs/{name}/main.tf": cluster + GROUP for name in ("prod", "dev")}
     said, report = adopt(tmp_path, {**files, f"{folder}/web.yaml": workload("web", "nodeSelector: {tier: gpu}")})
     assert [cluster.guessed for cluster in read_settings(tmp_path, None).clusters] == [guessed, guessed]
-    assert ("remove `guessed: true`" in said, report["summary"]["errors"]) == (guessed, 0 if guessed else 2)
+    assert ("remove `guessed: true`" in said, report["summary"]["errors"]) == (guessed, 2)
 
 
 @pytest.mark.parametrize(
@@ -201,3 +202,100 @@ def test_a_folder_joins_the_one_cluster_whose_name_has_its_words(tmp_path):
     clusters, unassigned = proposed(tmp_path, files)
     assert clusters["acme-shop-east"] == ["infra/clusters/acme-shop-east", "k8s/shop-east"]
     assert unassigned == ["k8s/lab"]
+
+
+def eks(name, label='lane = "general"', module="eks"):
+    return (
+        f'module "{module}" {{\n  source = "terraform-aws-modules/eks/aws"\n  cluster_name = "{name}"\n'
+        f"  eks_managed_node_groups = {{ main = {{ labels = {{ {label} }} }} }}\n}}\n"
+    )
+
+
+TWO = {"infra/one/main.tf": eks("ash-1", 'lane = "ash"'), "infra/two/main.tf": eks("elm-2", 'lane = "elm"')}
+RELEASE = 'resource "helm_release" "a" {\n  name = "a"\n  chart = "a"\n  repository = "https://example.invalid"\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "comment"),
+    [
+        ({"x/w.yaml": workload("w", "nodeSelector: {lane: elm}")}, "x # selects its label lane=elm?"),
+        ({"x/w.yaml": workload("w") + "\n# --cluster-name=elm-2"}, "x # x/w.yaml names elm-2"),
+        (
+            {"x/w.yaml": workload("w"), "go.sh": "aws eks update-kubeconfig --name elm-2\nkubectl apply -f x/"},
+            "x # go.sh names it and elm-2?",
+        ),
+        (
+            {
+                "x/main.tf": 'data "aws_eks_cluster" "c" {\n  name = "elm-2"\n}\n'
+                'provider "helm" {\n  kubernetes {\n    host = data.aws_eks_cluster.c.endpoint\n  }\n}\n' + RELEASE
+            },
+            "x # its provider names elm-2",
+        ),
+        (
+            {
+                "infra/two/state.tf": 'terraform {\n  backend "s3" {\n    key = "k2"\n  }\n}\n',
+                "x/main.tf": 'data "terraform_remote_state" "c" {\n  config = { key = "k2" }\n}\n'
+                'provider "helm" {\n  host = data.terraform_remote_state.c.outputs.host\n}\n' + RELEASE,
+            },
+            "x # its provider reads the state of infra/two",
+        ),
+        ({"acme-one/w.yaml": workload("w"), "acme-two/w.yaml": workload("w")}, "acme-two # named after it"),
+    ],
+)
+def test_each_path_is_placed_by_evidence_that_a_comment_gives(tmp_path, files, comment):
+    proposal = podfit(write(tmp_path, TWO | files), "init").stdout
+    assert f"      - {comment}\n" in proposal.partition("  two:")[2]
+
+
+def test_a_name_outranks_a_label_that_may_be_the_mistake(tmp_path):
+    _, report = adopt(tmp_path, TWO | {"apps/one/w.yaml": workload("w", "nodeSelector: {lane: elm}")})
+    assert [(each["cluster"], each["severity"]) for each in report["findings"]][:1] == [("one", "error")]
+
+
+@pytest.mark.parametrize(("lane", "errors"), [("nowhere", 1), ("elm", 0)])
+def test_what_is_unassigned_fails_only_if_no_cluster_has_room_for_it(tmp_path, lane, errors):
+    config = "clusters: {one: {paths: [infra/one]}, two: {paths: [infra/two]}, unassigned: {paths: [x], guessed: true}}"
+    write(
+        tmp_path, TWO | {"x/w.yaml": workload("w", f"nodeSelector: {{lane: {lane}}}", LIMITS), ".podfit.yaml": config}
+    )
+    report = json.loads(podfit(tmp_path, "check", "--format=json").stdout)
+    assert (report["summary"]["errors"], report["summary"]["warnings"]) == (errors, 0)
+
+
+def test_one_root_with_two_clusters_gives_each_its_own_providers_workloads(tmp_path):
+    text = eks("ash", module="a") + eks("elm", module="b")
+    for name in "ab":
+        text += f'provider "kubernetes" {{\n  alias = "{name}"\n  host = module.{name}.cluster_endpoint\n}}\n'
+        text += (
+            f'resource "kubernetes_pod" "{name}" {{\n  provider = kubernetes.{name}\n'
+            f'  metadata {{\n    name = "{name}"\n  }}\n'
+            f'  spec {{\n    container {{\n      name = "c"\n    }}\n  }}\n}}\n'
+        )
+    said, _ = adopt(tmp_path, {"infra/main.tf": text})
+    assert "ash: 1 pool, 1 workload\n  elm: 1 pool, 1 workload\n" in said
+
+
+def test_each_workspace_is_a_cluster_with_its_own_pools(tmp_path):
+    groups = (
+        GROUP.replace('"main"', f'"{name}"').replace("{", f'{{\n  count = terraform.workspace == "{name}" ? 1 : 0')
+        for name in ("red", "blue")
+    )
+    said, _ = adopt(tmp_path, {"infra/main.tf": "".join(groups), "apps/w.yaml": workload("w")})
+    assert [each.workspace for each in read_settings(tmp_path, None).clusters] == ["blue", "red"]
+    assert "blue: 1 pool, 1 workload\n" in said
+
+
+def test_init_leaves_nothing_to_warn_of(tmp_path):
+    leftovers = {
+        "apps/one/w.yaml": workload("w"),
+        "modules/unused/main.tf": RELEASE,
+        "tools/class.yaml": "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: a}, value: 1}",
+    }
+    said, report = adopt(tmp_path, TWO | leftovers)
+    assert "unassigned" not in said and report["summary"]["warnings"] == 0
+
+
+def test_a_check_with_no_configuration_pairs_as_init_does(tmp_path):
+    write(tmp_path, TWO | {"apps/one/w.yaml": workload("w", "nodeSelector: {lane: elm}")})
+    first = json.loads(podfit(tmp_path, "check", "--format=json").stdout)
+    assert first["summary"]["errors"] == 1 and first["findings"] == adopt(tmp_path, {})[1]["findings"]

@@ -1,14 +1,17 @@
 """What a repository holds, as a run with no configuration sees it. Paths are relative to its root."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from podfit.engine.discovery.environments import find_environments
 from podfit.model.kinds import Role
 from podfit.model.settings import ClusterSettings
+from podfit.model.workloads import Workload
+from podfit.readers.cluster import read_cluster
 from podfit.sources.cluster_folders import folder_of, is_below
 from podfit.sources.documents import Document
 from podfit.sources.files.walk import TERRAFORM, walk
-from podfit.sources.files.workspace import Workspace
+from podfit.sources.files.workspace import UnreadableError, Workspace
 from podfit.sources.load import load_with_links
 from podfit.sources.terraform.roots import Root, find_roots
 
@@ -24,7 +27,8 @@ class Contents:
         self.links = found.links
         self.files = [workspace.name(file) for file in found.files]
         roots = _terraform_roots(workspace)
-        self.pool_roots = {workspace.name(root.folder) for root in roots if root.defines_pools}
+        self.roots = {workspace.name(root.folder): root for root in roots}
+        self.pool_roots = {name for name, root in self.roots.items() if root.defines_pools}
         """The Terraform root modules that define pools or a cluster."""
         self.environments = find_environments(workspace, found, roots, self.loaded)
         self.pool_documents, self.workload_documents = self._with_role(Role.POOL), self._with_role(Role.WORKLOAD)
@@ -32,6 +36,7 @@ class Contents:
         self.pool_files = {each.ref.origin.file for each in self.pool_documents}
         deployers = self._with_role(Role.DEPLOYER)
         self.workload_folders = set(map(folder_of, (*self.workload_documents, *deployers)))
+        self.workload_folders |= self.roots.keys() - self.pool_roots
         self.relevant_files = {
             *(each.ref.origin.file for each in (*self.pool_documents, *self.workload_documents, *deployers)),
             *(each.file for each in self.loaded.skipped),
@@ -44,6 +49,17 @@ class Contents:
     def undeployed_folders(self) -> set[str]:
         """The folders with pools or workloads that no entry point brings along."""
         return (self.pool_roots | self.pool_folders | self.workload_folders) - self.deployed
+
+    @cached_property
+    def workloads(self) -> tuple[Workload, ...]:
+        return read_cluster(self.loaded, ClusterSettings()).all(Workload)
+
+    def text(self, name: str) -> str:
+        """Empty for what cannot be read. A check reports that."""
+        try:
+            return self.workspace.text(str(self.workspace.root / name))
+        except UnreadableError:
+            return ""
 
     def _with_role(self, role: Role) -> list[Document]:
         return [each for each in self.loaded.documents if each.role is role]

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from podfit.model.settings import ClusterSettings
+from podfit.sources.cluster_folders import canonical, is_stage
 from podfit.sources.documents import Loaded
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.plain_files import PlainFiles
@@ -14,8 +16,9 @@ from podfit.sources.renderers.tree import Tree
 from podfit.sources.survey import Survey
 from podfit.sources.terraform.roots import Root
 
+_VARIABLE = re.compile(r'^(?: {0,4}")?([\w-]+)"? *[=:]', re.MULTILINE)
 FOR_ALL = frozenset(("shared", "common", "global"))
-_PLAIN_VAR_FILES = frozenset(("terraform", "main", "variables", "vars", "values", "inputs", "secret", "secrets"))
+PLAIN_VAR_FILES = frozenset(("terraform", "main", "variables", "vars", "values", "inputs", "secret", "secrets"))
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Environment:
     var_files: tuple[str, ...] = ()
     helm_values: tuple[str, ...] = ()
     is_helmfile: bool = False
+    workspace: str | None = None
 
     @property
     def folder(self) -> str:
@@ -36,7 +40,7 @@ class Environment:
 
 def find_environments(workspace: Workspace, found: Survey, roots: Sequence[Root], loaded: Loaded) -> list[Environment]:
     name = workspace.name
-    environments = [each for root in roots for each in _of_terraform(name(root.folder), [*map(name, root.var_files)])]
+    environments = [each for root in roots for each in _of_terraform(workspace, root)]
     for helmfile, names in found.helmfiles.items():
         folder = name(os.path.dirname(helmfile))
         environments += (
@@ -53,16 +57,25 @@ def find_environments(workspace: Workspace, found: Survey, roots: Sequence[Root]
     return environments
 
 
-def _of_terraform(root: str, files: list[str]) -> Iterator[Environment]:
-    """Each of several variable files makes a cluster. Those that name no environment apply to all."""
-    own = [file for file in files if _name_of(file) not in FOR_ALL | _PLAIN_VAR_FILES]
-    shared = [file for file in files if file not in own]
-    for file in own if len(own) > 1 else ():
-        yield Environment(_name_of(file), root, file, var_files=(*shared, file))
+def _of_terraform(workspace: Workspace, root: Root) -> Iterator[Environment]:
+    """Each of several workspaces or variable files makes a cluster. A file that stands in for no other is for all."""
+    folder = workspace.name(root.folder)
+    sets = {workspace.name(file): set(_VARIABLE.findall(workspace.text(str(file)))) for file in root.var_files}
+    named = {file: names for file, names in sets.items() if _name_of(file) not in FOR_ALL | PLAIN_VAR_FILES}
+    times_set = Counter(name for names in named.values() for name in names)
+    own = [file for file in named if is_stage(_name_of(file)) or any(times_set[name] > 1 for name in named[file])]
+    shared = [file for file in sets if file not in own]
+    workspaces = {canonical(each): each for each in root.workspaces}
+    found = [
+        Environment(name, folder, file, (*shared, file), workspace=workspaces.pop(canonical(name), None))
+        for file, name in zip(own, map(_name_of, own), strict=True)
+    ]
+    found += (Environment(name, folder, folder, tuple(shared), workspace=name) for name in workspaces.values())
+    yield from found if len(found) > 1 else ()
 
 
 def _name_of(file: str) -> str:
     """`prod` for `prod.tfvars` and for `prod/terraform.tfvars`."""
     folder, _, name = file.rpartition("/")
     stem = re.sub(r"(?:\.auto)?\.tfvars(?:\.json)?$", "", name)
-    return folder.rpartition("/")[2] if folder and stem in _PLAIN_VAR_FILES else stem
+    return folder.rpartition("/")[2] if folder and stem in PLAIN_VAR_FILES else stem

@@ -1,156 +1,169 @@
-"""Sorts a repository's folders, environments and entry points into clusters."""
+"""Solves the graph of evidence: which clusters each folder, environment and entry point belongs to."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import networkx as nx
 
 from podfit.engine.discovery.contents import Contents, covers
-from podfit.sources import cluster_folders
-from podfit.sources.cluster_folders import ClusterFolder, canonical
-from podfit.sources.documents import Document
-from podfit.sources.renderers.jobs import IN_CLUSTER, destination_of
-from podfit.sources.renderers.shapes import text_at
-from podfit.sources.survey import is_deployer
+from podfit.engine.discovery.environments import FOR_ALL
+from podfit.engine.discovery.evidence import NAMED_AFTER_IT, Evidence, Kind, Tie
+from podfit.engine.discovery.founding import Candidate, Founding, plain_environments
+from podfit.model.grouping import grouped
+from podfit.sources.cluster_folders import ClusterFolder, canonical, conflict, is_below, is_stage
 
-_VARIANTS = cluster_folders.ENVIRONMENTS | {"overlays"}
-_WHOLE_CLUSTER = re.compile(r"eks|aks|kubernetes-engine|\w+_(?:eks|container|kubernetes)_cluster")
-_PART_OF_THE_NAME = 1
+
+class Placed(NamedTuple):
+    path: str
+    """A folder, an entry point's file, or an environment's made-up folder."""
+    reason: str
+    is_certain: bool = True
+    anchor: str = ""
 
 
 class Pairing:
     def __init__(self, contents: Contents) -> None:
-        self._contents = contents
-        self.environments = {each.folder: each for each in contents.environments}
-        self.groups = cluster_folders.group(self._cluster_folders())
-        """The members of each cluster."""
-        self.guesses: set[ClusterFolder] = set()
-        """The members that joined a cluster whose name is only like their own."""
-        self._add_variants()
-        self._add_entry_points()
+        self._contents, self.founding = contents, Founding(contents)
+        self.clusters = self.founding.declared()
+        self.placed: dict[Candidate, list[Placed]] = {}
+        """What joins each cluster's members."""
+        self._deploys: nx.DiGraph[str] = nx.DiGraph()
+        for link in contents.links:
+            self._deploys.add_edge(link.file, link.folder)
+            self._deploys.add_edge(link.file.rpartition("/")[0] or ".", link.file)
+        self._join_halves()
+        self._add_destinations()
+        left = self._place(self._open_paths(), only_certain=True)
+        self._add_environments(left)
+        self.left = self._inherit(self._place(left - self._founders()))
+        """What nothing ties to a cluster."""
 
-    def paths_of(self, members: Iterable[ClusterFolder]) -> list[str]:
-        folders = (member.folder for member in members)
-        return [self.environments[folder].path if folder in self.environments else folder for folder in folders]
+    def _founders(self) -> set[str]:
+        return {each.path for each in chain(*self.placed.values())}
 
-    def names(self) -> list[str]:
-        """Where a name is reused, the parts of the path that differ tell the clusters apart."""
-        firsts = [members[0] for members in self.groups]
-        names: list[str] = []
-        seen: Counter[str] = Counter()
-        for member, members in zip(firsts, self.groups, strict=True):
-            rivals = [other.parts for other in firsts if other.name == member.name and other is not member]
-            differing = [part for part in member.parts if any(part not in parts for parts in rivals)]
-            common = [part for part in differing if all(part in each.parts for each in members)]
-            name = "-".join((member.title, *(common or differing)))
-            seen[name] += 1
-            names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
-        return names
+    def _owned(self) -> list[str]:
+        return [self.founding.path_of(each) for cluster in self.clusters for each in cluster.members]
 
-    def _cluster_folders(self) -> list[ClusterFolder]:
-        contents = self._contents
-        with_pools = [each for each in self.environments.values() if each.path in contents.pool_roots]
-        roots = {each.path for each in with_pools}
-        found = cluster_folders.find_cluster_folders(contents.loaded, contents.links, contents.pool_roots)
-        found = [each for each in found if each.folder not in roots]
-        found += (ClusterFolder(each.folder, is_terraform=True) for each in with_pools)
-        taken = self.paths_of(found)
-        whole = {each for document in contents.loaded.documents for each in _whole_cluster(document)}
-        # Several definitions of a whole cluster are several clusters, whatever their folders are called.
-        loose = sorted(each for each in whole if each.folder != "." and not covers(taken, each.folder))
-        return found + (loose if roots or len(cluster_folders.group(loose)) > 1 else [])
+    def _join_halves(self) -> None:
+        """A cluster's folder of workloads and its definition may go by different names."""
+        bare = [each for each in self.clusters if each.is_defined and len(each.members) == 1]
+        halves = [each for each in self.clusters if not each.is_defined]
+        evidence = Evidence(self._contents, bare, [each.members[0].folder for each in halves])
+        for half in halves if bare else ():
+            match list(self._solve(half.members[0].folder, evidence.kinds, bare, only_certain=True)):
+                case [(defined, _)] if len(defined.members) == 1:
+                    defined.members += half.members
+                    defined.title = half.title
+                    self.clusters.remove(half)
 
-    def _add_variants(self) -> None:
-        """Overlays and environments join the clusters that they are named after, or else found their own."""
-        declared = [(members, list(members)) for members in self.groups]
-        owned = [folder for folder in self.paths_of(chain(*self.groups)) if folder != "."]
-        names = {
-            member.name
-            for members in self.groups
-            for member in members
-            if cluster_folders.without_generic_end(member.name)
-        }
-        folders = self._contents.undeployed_folders
-        unmatched: list[ClusterFolder] = []
-        variants = {each for folder in folders if not covers(owned, folder) for each in _variant(folder, names)}
-        for variant in sorted({*variants, *self._named_environments(names)}):
-            scores = [max(_affinity(variant, member) for member in first) for _, first in declared]
-            if best := max(scores, default=0):
-                for score, (members, _) in zip(scores, declared, strict=True):
-                    members.extend([variant] * (score == best))
-                if best == _PART_OF_THE_NAME:
-                    self.guesses.add(variant)
-            else:
-                unmatched.append(variant)
-        for name in sorted({variant.name for variant in unmatched}):
-            self.groups.append([variant for variant in unmatched if variant.name == name])
+    def _add_destinations(self) -> None:
+        owned = self._owned()
+        for name, files in self.founding.destinations(owned).items():
+            for file in (each for each in files if not self._homes(each)):
+                self._found(name, ClusterFolder(file, label=name), Placed(file, f"deploys to {name}"))
 
-    def _named_environments(self, names: set[str]) -> Iterator[ClusterFolder]:
-        """A chart's values files are environments if one is named like a stage or a cluster. Others are examples."""
-        own = [each for each in self.environments.values() if each.path not in self._contents.pool_roots]
-        named = {each.path for each in own if not each.helm_values or _is_stage_or_cluster(each.name, names)}
-        return (ClusterFolder(each.folder, label=each.name) for each in own if each.path in named)
-
-    def _add_entry_points(self) -> None:
-        """One that is kept apart belongs to its destination, or to the cluster whose folder it deploys."""
-        owned = [member.folder for members in self.groups for member in members]
-        destinations: dict[str, set[str]] = {}
-        for document in self._contents.loaded.documents:
-            if document.kind != "ApplicationSet" and is_deployer(document) and not document.unit.rendered:
-                destinations.setdefault(document.ref.origin.file, set()).add(destination_of(document) or IN_CLUSTER)
-        is_hub = len({each for stated in destinations.values() for each in stated}) > 1
-        by_name = {members[0].name: members for members in self.groups}
-        for file in sorted({*destinations, *(link.file for link in self._contents.links)}):
-            if covers(owned, file) or (covers(self._contents.deployed, file) and not is_hub):
+    def _add_environments(self, left: Collection[str]) -> None:
+        """An environment's name that ties to no cluster is one of its own."""
+        environments = self.founding.environments
+        evidence = Evidence(self._contents, self.clusters, left)
+        by_name = [Kind(evidence.by_words, is_certain=False)]
+        named = [ClusterFolder(path, label=environments[path].name) for path in sorted(left) if path in environments]
+        members = [*plain_environments(path for path in left if path not in environments), *named]
+        for member in [each for each in members if not any(self._solve(each.folder, by_name, self.clusters))]:
+            environment = environments.get(member.folder)
+            if environment and environment.helm_values and not self._has_stage(environment.path):
                 continue
-            targets = [link.folder for link in self._contents.links if link.file == file]
-            homes = [each for each in self.groups if any(covers((one.folder for one in each), to) for to in targets)]
-            stated = destinations.get(file, set())
-            if not homes and len(stated) == 1 and is_hub:
-                name = canonical(re.split("[:/]", min(stated).rpartition("://")[2])[0])
-                if name not in by_name:
-                    self.groups.append(by_name.setdefault(name, []))
-                by_name[name].append(ClusterFolder(file, label=name))
-            elif not homes:
-                homes = [by_name[name] for to in targets for name in ClusterFolder(to).parts[-1:] if name in by_name]
-            if len({id(home) for home in homes}) == 1:
-                homes[0].append(ClusterFolder(file, label=homes[0][0].name))
-            else:
-                for members in homes:
-                    members += [ClusterFolder(to) for to in targets if ClusterFolder(to).name == members[0].name]
+            inside = (path for path in sorted(left) if is_below(path, member.folder))
+            self._found(
+                member.title, member, *(Placed(path, "an environment", anchor=member.folder) for path in inside)
+            )
 
+    def _has_stage(self, chart: str) -> bool:
+        """A chart's values files are environments if one is named like a stage or a cluster. Others are examples."""
+        own = [each for each in self.founding.environments.values() if each.path == chart]
+        placed = self._founders()
+        return any(each.folder in placed or any(map(is_stage, canonical(each.name).split("-"))) for each in own)
 
-def _whole_cluster(document: Document) -> Iterator[ClusterFolder]:
-    if cluster_folders.is_terraform(document) and _WHOLE_CLUSTER.fullmatch(document.kind):
-        yield ClusterFolder(document.unit.name, is_terraform=True)
-    elif cluster_folders.defines_cluster(document):
-        name = text_at(document.data, "metadata", "name") or text_at(document.data, "name")
-        yield from [ClusterFolder(document.ref.origin.file, label=name)] if name else ()
+    def _found(self, title: str, member: ClusterFolder, *placed: Placed) -> None:
+        same = (each for each in self.clusters if canonical(title) in (canonical(each.title), *each.names))
+        cluster = next((each for each in same if not any(conflict(member, one) for one in each.members)), None)
+        if cluster is None:
+            self.clusters.append(cluster := Candidate([], title))
+        self.placed.setdefault(cluster, []).extend(placed)
 
+    def _open_paths(self) -> set[str]:
+        contents = self._contents
+        environments = [each for each in self.founding.environments.values() if each.path not in contents.pool_roots]
+        entry_points = {link.file for link in contents.links if not covers(contents.deployed, link.file)}
+        folders = contents.undeployed_folders - {each.path for each in environments}
+        folders -= {file.rpartition("/")[0] or "." for file in (*entry_points, *self._founders())}
+        owned = [each for each in self._owned() if each != "."]
+        # Where some of a folder's files define clusters, the folder belongs to none.
+        folders -= {each.rpartition("/")[0] or "." for each in owned if each in contents.files}
+        paths = {path for path in folders | entry_points if not covers(owned, path)}
+        paths |= {each.folder for each in environments if not covers(owned, each.path)}
+        return paths - self._founders() - set(self._owned())
 
-def _is_stage_or_cluster(name: str, clusters: set[str]) -> bool:
-    return canonical(name) in clusters or any(map(cluster_folders.is_stage, canonical(name).split("-")))
+    def _homes(self, file: str) -> list[Candidate]:
+        """The clusters whose own folders an entry point deploys."""
+        targets = list(self._deploys.successors(file)) if file in self._deploys else []
+        return [
+            each for each in self.clusters if any(covers((one.folder for one in each.members), to) for to in targets)
+        ]
 
+    def _place(self, paths: Collection[str], *, only_certain: bool = False) -> set[str]:
+        """Returns the paths that it could not place."""
+        kinds = (Kind(self._deployed_ties, is_certain=True), *Evidence(self._contents, self.clusters, paths).kinds)
+        left = set(paths)
+        for path in sorted(paths):
+            for cluster, placed in self._solve(path, kinds, self.clusters, only_certain=only_certain or path == "."):
+                self.placed.setdefault(cluster, []).append(placed)
+                left.discard(path)
+        return left
 
-def _variant(folder: str, names: set[str]) -> Iterator[ClusterFolder]:
-    parts = folder.split("/")
-    for index, part in enumerate(parts):
-        is_listed = index > 0 and parts[index - 1] in _VARIANTS and not cluster_folders.SHARED.fullmatch(part)
-        if is_listed or _names_a_cluster(canonical(part), names) or (index > 0 and cluster_folders.is_stage(part)):
-            yield ClusterFolder("/".join(parts[: index + 1]))
-            return
+    def _inherit(self, paths: Collection[str]) -> set[str]:
+        """A folder goes where the nearest one above it went. Returns the rest."""
+        homes = grouped(
+            ((each.path, cluster) for cluster, own in self.placed.items() for each in own), lambda each: each[0]
+        )
+        left = set(paths)
+        for path in sorted(paths):
+            above = next((str(each) for each in PurePosixPath(path).parents[:-1] if str(each) in homes), "")
+            for _, cluster in homes.get(above, ()):
+                self.placed[cluster].append(Placed(path, f"inside {above}", is_certain=False))
+                left.discard(path)
+        return left
 
+    def _deployed_ties(self, file: str) -> Iterator[Tie]:
+        targets = self._deploys.successors(file) if file in self._deploys and file in self._contents.files else ()
+        names = {ClusterFolder(to).parts[-1] for to in targets}
+        homes = self._homes(file) or [each for each in self.clusters if names and names & each.names] if names else []
+        yield from (Tie(each, "deploys its folder") for each in homes)
 
-def _names_a_cluster(part: str, names: set[str]) -> bool:
-    """In full, or by several of the words of just one, as `shop-eu` does `acme-shop-eu`."""
-    words = set(part.split("-"))
-    return part in names or (len(words) > 1 and sum(words <= set(name.split("-")) for name in names) == 1)
-
-
-def _affinity(variant: ClusterFolder, member: ClusterFolder) -> int:
-    """The same name counts for more than a part of it, as `private` is of `private-eu`."""
-    if variant.name == member.name:
-        return 2 * cluster_folders.likeness(variant, member)
-    words = {word for part in member.parts for word in part.split("-")}
-    is_part = words.issuperset(variant.name.split("-")) and not cluster_folders.conflict(variant, member)
-    return _PART_OF_THE_NAME if is_part else 0
+    def _solve(
+        self, path: str, kinds: Iterable[Kind], clusters: Sequence[Candidate], *, only_certain: bool = False
+    ) -> Iterator[tuple[Candidate, Placed]]:
+        """Each kind of evidence narrows what the stronger kinds left. Several remain only on certain evidence."""
+        own, reached = ClusterFolder(path), nx.descendants(self._deploys, path) if path in self._deploys else set()
+        remaining: dict[Candidate, Placed] = {}
+        for kind in kinds:
+            if not kind.is_certain and (only_certain or not FOR_ALL.isdisjoint(path.split("/"))):
+                break
+            if kind.only_narrows and not remaining:
+                continue
+            ties = [tie for each in (path, *sorted(reached if kind.is_inherited else ())) for tie in kind.find(each)]
+            ties = [tie for tie in ties if tie.cluster in remaining or not remaining]
+            ties = [tie for tie in ties if not any(conflict(own, each) for each in tie.cluster.members)]
+            strongest = max((tie.strength for tie in ties), default=0)
+            best = grouped((tie for tie in ties if tie.strength == strongest), lambda tie: tie.cluster)
+            if best and len(best) != len(remaining):
+                remaining = {
+                    cluster: Placed(path, tie.reason or remaining[cluster].reason, kind.is_certain, tie.anchor)
+                    for cluster, (tie, *_) in best.items()
+                }
+            if len(remaining) == 1:
+                break
+        if len(remaining) == 1 or all(each.reason == NAMED_AFTER_IT for each in remaining.values()):
+            yield from remaining.items()

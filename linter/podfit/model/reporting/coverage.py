@@ -25,3 +25,4 @@ class ClusterSummary:
     """The run reads only some of the paths that are configured for it."""
     is_empty: bool
     is_unassigned: bool = False
+    mixes_several: bool = False
