@@ -16,7 +16,9 @@ inputs:
     description: Check only this cluster of the configuration.
     default: ""
   base:
-    description: Report only what is new since the merge base with this git ref. The checkout needs its history.
+    description: >-
+      Report only what is new since the merge base with this git ref. With auto, the event says which: the target of a
+      pull request or a merge queue, or the commit before a push. The checkout needs its history.
     default: ""
   baseline:
     description: A file of accepted findings, from podfit check --write-baseline.
@@ -69,11 +71,13 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       # -I keeps Python from importing a venv.py or pip.py out of the repository under review.
       run: |
+        # An earlier step of the job may have run this action, and the renderers cannot be installed twice.
+        if [ -d "$RUNNER_TEMP/podfit-renderers" ]; then echo "has-renderers=true" >> "$GITHUB_OUTPUT"; fi
         "$PYTHON" -I -m venv "$RUNNER_TEMP/podfit"
         "$RUNNER_TEMP/podfit/bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
     - id: renderers
-      if: inputs.renderers != ''
+      if: inputs.renderers != '' && steps.install.outputs.has-renderers != 'true'
       uses: mamba-org/setup-micromamba@v2
       with:
         environment-name: podfit-renderers
@@ -110,10 +114,22 @@ runs:
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_SUMMARY: ${{ inputs.summary }}
-        RENDERERS: ${{ steps.renderers.outputs.environment-path }}
       run: |
         podfit="$RUNNER_TEMP/podfit/bin/podfit"
-        if [ -n "$RENDERERS" ]; then PATH="$PATH:$RENDERERS/bin"; fi
+        PATH="$PATH:$RUNNER_TEMP/podfit-renderers/envs/podfit-renderers/bin"
+
+        if [ "$INPUT_BASE" = auto ]; then
+          INPUT_BASE=$("$RUNNER_TEMP/podfit/bin/python" -I -c '
+        import json, os
+        event = json.load(open(os.environ["GITHUB_EVENT_PATH"], "rb"))
+        if "pull_request" in event:
+            print("origin/" + event["pull_request"]["base"]["ref"])
+        elif "merge_group" in event:
+            print(event["merge_group"]["base_sha"])
+        # A new branch has no commit before it, and a forced push may have dropped it.
+        elif event.get("before", "").strip("0") and not event.get("forced"):
+            print(event["before"])')
+        fi
 
         inputs=()
         if [ -n "$INPUT_CONFIG" ]; then inputs+=("--config=$INPUT_CONFIG"); fi

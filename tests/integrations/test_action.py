@@ -29,7 +29,9 @@ def run_step(name, workspace, runner, inputs=None, **environment):
     (step,) = (step for step in ACTION["runs"]["steps"] if step["id"] == name)
     context = {f"inputs.{key}": (inputs or {}).get(key, spec["default"]) for key, spec in ACTION["inputs"].items()}
     context["steps.python.outputs.python-path"] = sys.executable
-    context["steps.renderers.outputs.environment-path"] = environment.pop("installed", "")
+    if installed := environment.pop("installed", ""):
+        (runner / "podfit-renderers/envs").mkdir(parents=True, exist_ok=True)
+        (runner / "podfit-renderers/envs/podfit-renderers").symlink_to(installed)
 
     def expand(text):
         return re.sub(r"\$\{\{ (.*?) }}", lambda match: context[match[1]], text)
@@ -181,3 +183,13 @@ def test_the_gitlab_recipe_writes_the_reports_that_it_declares(shop):
     quality, junit = ((shop / job["artifacts"]["reports"][kind]).read_text() for kind in ("codequality", "junit"))
     assert json.loads(quality)[0]["location"] == {"path": "pools/payments.yaml", "lines": {"begin": 9}}
     assert "<failure" in junit
+
+
+@pytest.mark.parametrize(("event", "status"), [("merge_group", 0), ("push", 0), ("schedule", 1)])
+def test_the_base_is_worked_out_from_the_event(shop, runner, event, status):
+    taint_the_pool(shop)
+    commit(shop)
+    payload = {"merge_group": {"merge_group": {"base_sha": "HEAD"}}, "push": {"before": "HEAD"}}.get(event, {})
+    (runner / "event").write_text(json.dumps(payload))
+    done = run_step("check", shop, runner, {"base": "auto"}, GITHUB_EVENT_PATH=runner / "event")
+    assert done.returncode == status, done.stderr

@@ -77,6 +77,8 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("*.k8s.elastic.co", "Logstash Agent Beat", _operator("eck")),
     ("kafka.strimzi.io", "Kafka KafkaNodePool KafkaConnect KafkaMirrorMaker2 KafkaBridge", _operator("strimzi")),
     ("apps.foundationdb.org", "FoundationDBCluster", _operator("foundationdb")),
+    ("operator.openshift.io", "IngressController", _operator("openshift")),
+    ("imageregistry.operator.openshift.io", "Config", _operator("openshift")),
     ("keda.sh", "ScaledJob", _operator("keda")),
     ("serving.knative.dev", "Service Configuration", _operator("knative")),
     ("apps.kruise.io", "CloneSet StatefulSet DaemonSet UnitedDeployment", _operator("openkruise")),
@@ -105,6 +107,7 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     ("kustomize.toolkit.fluxcd.io", "Kustomization", Kind(Role.DEPLOYER)),
     ("helm.toolkit.fluxcd.io", "HelmRelease", Kind(Role.DEPLOYER)),
     ("argoproj.io", "Application ApplicationSet", Kind(Role.DEPLOYER)),
+    ("resource.k8s.io", "DeviceClass", Kind(Role.SETTING, namespaced=False)),
     # Pools
     ("v1", "Node", _pool("kubernetes")),
     ("karpenter.sh/v1", "NodePool", _pool("karpenter", "template")),
@@ -143,8 +146,9 @@ _ROWS: tuple[tuple[str, str, Kind], ...] = (
     (EXPORT, "Pools", _pool()),
     ("podfit/talos", "*", _pool()),
     ("podfit/terraform", "*", _pool()),
-    # Inert kinds. One ConfigMap, the cluster autoscaler's priority expander, is read all the same.
-    ("v1", "ConfigMap ServiceAccount", Kind(Role.INERT, is_read=True)),
+    # Inert kinds. Two ConfigMaps are read all the same: the priority expander's, and OpenShift's for monitoring.
+    ("v1", "ConfigMap", Kind(Role.INERT, is_read=True, operator="openshift")),
+    ("v1", "ServiceAccount", Kind(Role.INERT, is_read=True)),
     ("kyverno.io policies.kyverno.io", "ClusterPolicy Policy MutatingPolicy", _MUTATOR),
     ("mutations.gatekeeper.sh", "Assign ModifySet", _MUTATOR),
     ("admissionregistration.k8s.io", "MutatingAdmissionPolicy", _MUTATOR),

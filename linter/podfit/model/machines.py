@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from podfit.model.frozen import FrozenDict, FrozenFields
 from podfit.model.labels.values import ValueSet
-from podfit.model.quantity import STANDARD_RESOURCES, Resources
+from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources
 
 FRACTIONAL_GPU_TYPES = ("g6f.", "gr6f.")
 """Each has a slice of a GPU, which EC2 reports as none."""
@@ -34,6 +34,8 @@ class Machine(FrozenFields):
     """Allocatable is a fact, not an estimate, and a device or huge-page size that it does not list is absent."""
     described: bool = True
     """False for a type that no table has: any of `Machines.keys` that is not in `labels` is unknown."""
+    by_drivers: frozenset[str] = frozenset()
+    """Extended resources that a DeviceClass serves. No node lists them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,9 +44,14 @@ class Machine(FrozenFields):
     def offers(self, resource: str, at_best: bool = False) -> int | None:
         """Allocatable, or None if unknown. `at_best` supposes that an estimate is as wrong as it can be."""
         amount = self.allocatable.get(resource)
+        if not amount and (resource in self.by_drivers or resource.startswith("deviceclass.resource.kubernetes.io/")):
+            return None
         if amount is None:
             return 0 if self.measured and resource not in STANDARD_RESOURCES else None
-        return max(amount, self.capacity.get(resource, 0)) if at_best and not self.measured else amount
+        if not at_best or self.measured:
+            return amount
+        # However little a platform reserves of CPU or memory, it is more than nothing.
+        return max(amount, self.capacity.get(resource, 0) - (resource in (CPU, MEMORY)))
 
 
 class Machines:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from podfit.api import (
     NO,
@@ -48,9 +48,10 @@ def check(graph: Graph) -> Iterator[Finding]:
     if not empty:
         return
     unseen, lookalikes = UnseenPods(graph), _Lookalikes(graph)
+    keys = {key for each in graph.workloads for key in each.pod.labels}
     for item in empty:
         meta, at = item.meta, item.meta.ref.child("spec", "selector")
-        if unseen.beside(meta):
+        if unseen.beside(meta) or (item.selector and _is_a_controllers(item.selector.requirements, keys)):
             if item.selector and (meant := lookalikes.near_miss(meta, item.selector.requirements)):
                 yield _off_by_a_label(item, meant, _failing(item.selector.requirements, meant))
             continue
@@ -75,6 +76,12 @@ def check(graph: Graph) -> Iterator[Finding]:
         else:
             lack = f"none has {listed(requirements)}" if requirements else "its namespace has none"
             yield Finding(f"{meta} selects no pod: {lack}", at, meta, advice="Mend the selector, or remove the budget.")
+
+
+def _is_a_controllers(requirements: tuple[Requirement, ...], keys: Container[object]) -> bool:
+    """It needs a label in some project's domain that no pod in sight has, as a gateway's or a database's pods get."""
+    foreign = (str(part.key) for part in requirements if part.key not in keys)
+    return any("/" in key and not key.startswith("app.kubernetes.io/") for key in foreign)
 
 
 def _failing(requirements: tuple[Requirement, ...], candidate: Workload) -> list[Requirement]:

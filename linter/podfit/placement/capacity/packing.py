@@ -135,16 +135,17 @@ class Packing:
         resources = {name for workload in self._replicas for name in workload.pod.requests}
         ports = peak(map(self._ports, self._replicas))
         rooms: dict[NodeSet, dict[int, Sequence[Room]]] = {}
+        counts = {node_set: _most_nodes(node_set) for node_set in set().union(*self._reached.values())}
         for reach, node_sets in self._reached.items():
             for node_set in node_sets:
-                found = reach.rooms(node_set) if node_set.maximum else ()
+                found = reach.rooms(node_set) if counts[node_set] else ()
                 rooms.setdefault(node_set, {})[id(found)] = found
         empty = {}
         for node_set, views in rooms.items():
             free = [amounts for view in views.values() for room in view for amounts in self._free(room, resources)]
             most = {name: amount for name, amount in peak(free).items() if all(name in each for each in free)}
             by_limits = Nodes(1, node_set.limits, pooled=True)
-            empty[node_set] = Nodes(node_set.maximum, most | ports) if node_set.maximum else by_limits
+            empty[node_set] = Nodes(counts[node_set], most | ports) if counts[node_set] else by_limits
         return empty
 
     def _free(self, room: Room, resources: set[str]) -> Iterator[dict[str, int]]:
@@ -170,6 +171,15 @@ class Packing:
                 contest = sorted(contest, key=lambda pods: -share_of_a_node(pods, self._empty))[:_MOST_GROUPS]
             if len(contest) > 1 or len(contest[0].replicas) > 1:
                 yield tuple(contest)
+
+
+def _most_nodes(node_set: NodeSet) -> int:
+    """0 if only limits bound it, and its machines differ in what they take of those."""
+    bounds = [node_set.maximum] if node_set.maximum else []
+    for resource, limit in node_set.limits.items():
+        sizes = {machine.capacity.get(resource) for machine in node_set.shape.machines.types}
+        bounds += [limit // size for size in sizes if size and len(sizes) == 1]
+    return min(filter(None, bounds), default=0)
 
 
 def _has_room(layout: Layout, pods: PodGroup, count: int) -> bool:

@@ -31,7 +31,7 @@ class Nodes(NamedTuple):
     free: Resources
     """On each. A resource that is not listed does not bind."""
     pooled: bool = False
-    """Stands for all the nodes of a pool that only Karpenter's limits bound, as if they were one."""
+    """Stands for all the nodes of a pool of mixed machines that only Karpenter's limits bound."""
     holding: frozenset[PodGroup] = frozenset()
 
     def each_takes(self, pods: PodGroup, most: int) -> int:

@@ -10,7 +10,7 @@ from podfit.model.workloads import Workload
 from podfit.placement.capacity.count import Count
 from podfit.placement.capacity.supply import Assumption
 from podfit.placement.explain.mismatch import mismatch
-from podfit.placement.explain.unseen_nodes import helpful_gaps
+from podfit.placement.explain.unseen_nodes import helpful_gaps, separates
 from podfit.placement.graph import Graph
 from podfit.placement.overlays import HasMeta
 
@@ -36,7 +36,9 @@ def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
     """For a finding that says the known pools cannot do something for these workloads."""
     unpinned = [workload for workload in workloads if not graph.known_labels.selects_known_pool(workload.pod)]
     doubts = []
-    helpful = (gap for workload in unpinned for gap in helpful_gaps(graph, workload))
+    classes = [pool for pool in graph.pools if pool.meta.kind == "ComputeClass"]
+    separated = [each for each in workloads if any(separates(pool, each.pod) for pool in classes)]
+    helpful = (gap for workload in (*unpinned, *separated) for gap in helpful_gaps(graph, workload))
     if reasons := dict.fromkeys(clauses(helpful).values()):
         doubts.append(Doubt("inventory", f"There may be more pools: {listed(reasons, 2)}."))
     if unpinned and (counts := mismatch(graph)):

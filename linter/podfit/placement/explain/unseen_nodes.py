@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from itertools import starmap
 
 from podfit.model.doubts import Cause, Doubt, FargateSelector
 from podfit.model.labels.keys import ARCH, BETA_KEYS, KARPENTER_CAPACITY_TYPE, OS, POOL_NAME_KEYS, is_custom
 from podfit.model.labels.values import ABSENT, ANYTHING, ValueSet
 from podfit.model.pods import Pod
+from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, UNIT
 from podfit.model.verdict import Text, Unknown
 from podfit.model.workloads import Workload
@@ -32,12 +34,22 @@ def may_take(graph: Graph, gap: Doubt, workload: Workload) -> bool:
     if gap.cause == "known-pool":
         clauses = clauses_of(workload.pod, volumes=False)
         pools = [pool for pool in graph.pools if gap.subject in (pool.name, pool.meta.name)]
-        return not pools or any(match_any(clauses, pool).possible for pool in pools)
+        return not pools or any(match_any(clauses, pool).possible or separates(pool, workload.pod) for pool in pools)
     label = _LABELS.get(gap.cause)
     return label is None or any(
         all(label(BETA_KEYS.get(key, key), workload.pod).overlaps(wanted) for key, wanted in clause.by_key.items())
         for clause in clauses_of(workload.pod, volumes=False)
     )
+
+
+def separates(pool: Pool, pod: Pod) -> bool:
+    """Under a compute class too, GKE makes a pool with a custom label for a pod that selects and tolerates it."""
+
+    def is_met(key: str, wanted: ValueSet) -> bool:
+        return pool.label(key).values.overlaps(wanted) or (is_custom(key) and _on_provisioned_gke(key, pod) == ANYTHING)
+
+    clauses = clauses_of(pod, volumes=False) if pool.meta.kind == "ComputeClass" else ()
+    return any(any(map(is_custom, each.by_key)) and all(starmap(is_met, each.by_key.items())) for each in clauses)
 
 
 def is_meant_for(gap: Doubt, workload: Workload) -> bool:

@@ -14,11 +14,12 @@ from podfit.model.objects import UnknownResource
 from podfit.model.pods import Gap
 from podfit.model.verdict import Text, Unknown
 from podfit.model.workloads import Workload
-from podfit.readers.fields import Field, read_meta
+from podfit.readers.fields import UNSTATED, Field, read_meta
 from podfit.readers.operators.paths import Place
 from podfit.readers.operators.strays import stray_fields
-from podfit.readers.operators.template import Row, assemble
+from podfit.readers.operators.template import POD_FIELDS, Row, assemble
 from podfit.readers.validation import is_rejected, validate_scheduling
+from podfit.readers.workloads.assembled import AssembledOrigin
 from podfit.readers.workloads.controllers import GENERATED, NO_CONTAINERS, read_claim_templates, read_owners
 from podfit.readers.workloads.pods import read_pod
 from podfit.sources.documents import Document
@@ -54,10 +55,36 @@ def read_operator(document: Document, rows: Sequence[Row], others: Sequence[Docu
             top = replace(top, parent=_parent(meta, row["parent"]["kind"], top.find(row["parent"]["name"]), others))
         elif "defaults" in row:
             top = replace(top, parent=_defaults(document, row["defaults"], others))
+        if row.get("replacedBy") and _has_child(meta, row["replacedBy"], others):
+            continue
+        if "embedded" in row:
+            top = replace(top, here=_embedded(top.find(row["embedded"])) if top.meets(row) else UNSTATED)
         for path in _listed(row.get("each", ".")):
-            for place in top.each(path):
-                if place.meets(row):
-                    yield from _workload(document, meta, row, place)
+            for place in filter(lambda each: each.meets(row), top.each(path)):
+                for number, called in enumerate(_with_callers(place, row.get("callers", ()))):
+                    suffix = f"@{called.caller['name'].text()}" if number else ""
+                    yield from _workload(document, meta, row, called, suffix)
+
+
+def _with_callers(place: Place, paths: Sequence[str]) -> list[Place]:
+    """One for each neighbour that names it at one of `paths`, of those that differ in their scheduling fields."""
+    name, distinct = place.here["name"].value, dict[str, Place]()
+    for sibling in place.root.at(*map(str, place.here.path[len(place.root.path) : -1])) if paths else ():
+        if any(field.value == name for path in paths for field in replace(place, here=sibling).matches(path)):
+            distinct.setdefault(repr([sibling[key].value for key in POD_FIELDS]), replace(place, caller=sibling))
+    return list(distinct.values()) or [place]
+
+
+def _has_child(parent: Meta, child: Row, others: Sequence[Document]) -> bool:
+    same_kind = (
+        each for each in others if each.kind == child["kind"] and read_meta(each).namespace == parent.namespace
+    )
+    return any(Place(root, root, root).find(child["name"]).value == parent.name for root in map(Field.of, same_kind))
+
+
+def _embedded(text: Field) -> Field:
+    layer = parse_values(text.value, inside(text.ref, text.value)) if isinstance(text.value, str) else None
+    return Field(layer.data, *layer.ref) if layer else Field(Unknown(), *text.ref)
 
 
 def _listed(value: str | list[str]) -> list[str]:
@@ -79,14 +106,13 @@ def _defaults(document: Document, key: str, others: Sequence[Document]) -> Field
         for name, path in ((key, ()), ("config", (key,))):
             text = data[name].value
             if isinstance(text, str) and (name == key or key in text):
-                layer = parse_values(text, inside(data[name].ref, text))
-                found.append(Field(layer.data, *layer.ref).at(*path) if layer else Field(Unknown(), *data.ref))
+                found.append(_embedded(data[name]).at(*path))
     return found[0] if found and all(each.value == found[0].value for each in found) else Field(None, *document.ref)
 
 
-def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterator[object]:
+def _workload(document: Document, owner: Meta, row: Row, place: Place, suffix: str) -> Iterator[object]:
     doubt = next((each["reason"] for each in row.get("doubts", ()) if place.meets(each)), "")
-    name = str(place.fill(row["name"])) if "name" in row else owner.name
+    name = f"{place.fill(row['name'])}{suffix}" if "name" in row else owner.name
     meta = replace(
         owner, id=owner.id._replace(name=name), unit=owner.unit._replace(doubt=owner.unit.doubt or other_values(doubt))
     )
@@ -94,7 +120,8 @@ def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterat
     faults = validate_scheduling(document, meta, template)
     yield from faults
     # A user's row may leave out fields that the operator does read.
-    yield from stray_fields(meta, row, place) if any(row is each for each in built_in_rows(document)) else ()
+    is_complete = "embedded" not in row and any(row is each for each in built_in_rows(document))
+    yield from stray_fields(meta, row, place) if is_complete else ()
     gaps = []
     if is_rejected(faults):
         gaps.append(Gap("placement", "the API server would reject its pods", meta.name_ref))
@@ -105,16 +132,32 @@ def _workload(document: Document, owner: Meta, row: Row, place: Place) -> Iterat
     }
     runs_as = row.get("runsAs", "")
     replicas = place.find(row.get("replicas", 1))
+    pod = read_pod(template, labels, gaps)
+    # Shards that keep apart only within themselves are judged one at a time.
+    keyed = [term.match_label_keys for term in pod.anti_affinity] + [term.match_label_keys for term in pod.spreads]
+    by_shard = any(row.get("timesLabel") in keys for keys in keyed)
     yield Workload(
         meta,
-        read_pod(template, labels, gaps),
-        replicas=None if runs_as == "DaemonSet" else _count(replicas, row, place),
+        pod,
+        replicas=None if runs_as == "DaemonSet" else _count(replicas, {**row, "times": 1} if by_shard else row, place),
         replicas_ref=replicas.ref if "replicas" in row else meta.name_ref,
-        claim_templates=read_claim_templates(meta, place.find(row.get("claims", "spec.volumeClaimTemplates"))),
+        claim_templates=read_claim_templates(meta, _claims(row, place)),
         owners=read_owners(place.root),
         runs_as=runs_as,
         custom_resource=owner.id,
     )
+
+
+def _claims(row: Row, place: Place) -> Iterator[Field]:
+    stated = place.find(row.get("claims", "spec.volumeClaimTemplates"))
+    yield from [stated] if type(stated.value) is dict else stated
+    for disk in row.get("disks", ()):
+        for each in (each for each in place.each(disk["each"]) if each.meets(disk)):
+            storage_class = each.find(disk["class"])
+            spec = {"accessModes": ["ReadWriteOnce"], "storageClassName": storage_class.value}
+            yield Field(
+                {"metadata": {"name": disk["name"]}, "spec": spec}, AssembledOrigin((storage_class or each.here).ref)
+            )
 
 
 def _count(replicas: Field, row: Row, place: Place) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from podfit.model.verdict import Text, Unknown
-from podfit.readers.fields import Field
+from podfit.readers.fields import UNSTATED, Field
 
 _STEP = re.compile(r'\["([^"]+)"\]|([^.\[]+)')
 _CONSTANT = re.compile(r'[0-9]{1,9}|true|false|"[^"\\]*"')
@@ -21,6 +21,8 @@ class Place:
     here: Field
     root: Field
     parent: Field
+    caller: Field = UNSTATED
+    """What `$caller` stands for: the part of the object that runs this one."""
 
     def find(self, path: object) -> Field:
         """`a.b | c | 1` is the first of these that is set. If none is, it is where the first would be."""
@@ -57,8 +59,10 @@ class Place:
     def matches(self, path: str) -> Iterator[Field]:
         fields = [self.here]
         for quoted, step in _STEP.findall(path):
-            if step in ("$", "$parent"):
-                fields = [self.root if step == "$" else self.parent]
+            if step in ("$", "$parent", "$caller"):
+                fields = [self.root if step == "$" else self.parent if step == "$parent" else self.caller]
+            elif step == "$key":
+                fields = [Field(field.path[-1], *field.ref) for field in fields if field.path]
             elif step == _ANY:
                 fields = [member for field in fields for member in _members(field)]
             else:

@@ -1,4 +1,4 @@
-"""The resources that Spark works out for a driver's or an executor's container."""
+"""The resources and the selector that Spark works out for a driver or an executor."""
 
 import re
 from collections.abc import Iterator
@@ -36,6 +36,14 @@ def spark_resources(pod: Field, application: Field) -> Iterator[tuple[KeyPath, F
         yield (section, "memory"), Field(memory, *heap.ref)
     if isinstance(device := pod["gpu"]["name"].value, str):
         yield ("limits", device), pod["gpu"]["quantity"]
+
+
+def spark_selectors(pod: Field, application: Field) -> Iterator[tuple[str, Field]]:
+    """The node selector in `sparkConf`, the pod's own first."""
+    for prefix in (f"spark.kubernetes.{pod.path[-1]}.node.selector.", "spark.kubernetes.node.selector."):
+        for key, value in application["sparkConf"].items():
+            if isinstance(key, str) and key.startswith(prefix):
+                yield key.removeprefix(prefix), value
 
 
 def _mebibytes(size: Field) -> int:

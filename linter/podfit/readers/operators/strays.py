@@ -8,7 +8,7 @@ from podfit.model.meta import Meta
 from podfit.model.reporting.findings import Finding, Severity
 from podfit.readers.fields import UNSTATED, Field
 from podfit.readers.operators.paths import Place
-from podfit.readers.operators.template import POD_FIELDS, Row
+from podfit.readers.operators.template import Row, fields_of
 from podfit.readers.validation.vocabulary import is_typo
 
 _AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
@@ -38,11 +38,16 @@ def stray_fields(meta: Meta, row: Row, place: Place) -> Iterator[Finding]:
 def _read_paths(row: Row, place: Place) -> Iterator[KeyPath]:
     def own(paths: str) -> Iterator[Field]:
         choices = (each.strip() for each in paths.split("|"))
-        return (field for each in choices if "$parent" not in each for field in place.matches(each))
+        return (
+            field
+            for each in choices
+            if "$parent" not in each and "$caller" not in each
+            for field in place.matches(each)
+        )
 
     specs = [each["spec"] for each in own(row["template"])] if "template" in row else []
     specs += own(row["podSpec"]) if "podSpec" in row else ()
-    yield from ((*spec.path, name) for spec in specs for name in POD_FIELDS)
+    yield from ((*spec.path, name) for spec in specs for name in fields_of(row))
     yield from (field.path for paths in row.get("fields", {}).values() for field in own(paths))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from podfit.model.location import KeyPath, Ref
 from podfit.readers.fields import Field
 from podfit.readers.operators.paths import Place
-from podfit.readers.operators.spark import spark_resources
+from podfit.readers.operators.spark import spark_resources, spark_selectors
 from podfit.readers.workloads.assembled import AssembledOrigin
 
 Row = Mapping[str, Any]
@@ -20,13 +20,17 @@ POD_FIELDS = (
 _ANTI_AFFINITY = ("spec", "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 
 
+def fields_of(row: Row) -> list[str]:
+    return [name for name in POD_FIELDS if name not in row.get("ignores", ())]
+
+
 def assemble(row: Row, place: Place) -> Field:
     """Each field of the result leads back to the one that it was taken from."""
     template = _Template(place.here.ref)
     if "template" in row:
         template.take((), place.find(row["template"]))
     if "podSpec" in row:
-        for name in POD_FIELDS:
+        for name in fields_of(row):
             template.take(("spec", name), place.find(row["podSpec"])[name])
     for name, path in row.get("fields", {}).items():
         template.take(("spec", *name.split(".")), place.find(path))
@@ -50,11 +54,22 @@ def _add_container(template: "_Template", name: str, row: Row, place: Place) -> 
     named = (item.path for item in template.at(("spec", "containers")) if item["name"].value == name)
     container = next(named, None) or template.append(("spec", "containers"), {"name": name}, place.here.ref)
     path = (*container, "resources")
-    if "resources" in row:
+    if row.get("patchWins") and template.at(path):
+        for section, amounts in place.find(row["resources"]).items():
+            for resource, amount in amounts.items():
+                if not template.at((*path, str(section), str(resource))):
+                    template.take((*path, str(section), str(resource)), amount)
+    elif "resources" in row:
         template.take(path, place.find(row["resources"]))
     if "sparkApplication" in row:
         for inner, field in spark_resources(place.here, place.find(row["sparkApplication"])):
             template.generate((*path, *inner), field.value, field.ref)
+        for key, value in spark_selectors(place.here, place.find(row["sparkApplication"])):
+            if not template.at(("spec", "nodeSelector", key)):
+                template.generate(("spec", "nodeSelector", key), value.value, value.ref)
+    for resource, default in row.get("missingRequests", {}).items():
+        if not template.at((*path, "requests", resource)):
+            template.generate((*path, "requests", resource), default, template.at(path).ref)
     stated = template.at(path)
     if "defaultResources" in row and not (stated["requests"] or stated["limits"]):
         template.generate(path, row["defaultResources"], place.here.ref)

@@ -11,7 +11,7 @@ from podfit.model.pools import Pool, Size
 from podfit.model.quantity import CPU, GI, MEMORY, MI, STORAGE
 from podfit.model.verdict import Unknown
 from podfit.readers.fields import UNSTATED, Field, equals, one_or_many, or_default
-from podfit.readers.platforms.allocatable import Defaults, Sizing, cpu_tiers, memory_tiers
+from podfit.readers.platforms.allocatable import DEFAULT_PODS, Defaults, Sizing, cpu_tiers, memory_tiers
 from podfit.readers.platforms.draft import MAYBE, Draft, TypeLabels
 from podfit.readers.platforms.group import Group, spot_if
 from podfit.readers.platforms.tables import GCP, MachineType
@@ -41,6 +41,7 @@ UNMODELLED = (
 )
 
 _SHARED_CORE = ("e2-micro", "e2-small", "e2-medium")
+_CPU_FOR_MANY_PODS = 400
 _LOCAL_SSD_GIB = 375
 _HAS_LOCAL_SSDS = re.compile(r"lssd|^(?:a2-ultragpu|a3|a4|a4x|z3)-")
 """Types that come with Local SSDs, which GKE uses for ephemeral storage unasked."""
@@ -178,6 +179,8 @@ def gke_rules(kind: MachineType, sizing: Sizing) -> Defaults:
         CPU: 1060 if kind.name in _SHARED_CORE else cpu_tiers(kind.vcpu),
         MEMORY: 255 * MI if kind.memory_mib < 1024 else memory_tiers(kind.memory_mib),
     }
+    if (sizing.kubelet.max_pods or 0) > DEFAULT_PODS:
+        reserved[CPU] += _CPU_FOR_MANY_PODS
     if sizing.disk and sizing.local_disks:
         reserved[STORAGE] = min(25 + 25 * sizing.disk // (_LOCAL_SSD_GIB * GI), 100) * GI
     elif sizing.disk:

@@ -30,6 +30,12 @@ _WORDS = {
     Fact.PODS: "pod",
     Fact.LABELS | Fact.TAINTS | _ANY_FEATURE: "kubelet bootstrap userdata script",
 }
+_ADDS_LABELS = re.compile(
+    r"placement_?policy|policy_name|proximity|host_?group|reservation_?group|ultra_?ssd|tpu_topology|custom_ca_trust"
+    r"|workloadRuntime|minCpuPlatform|hostMaintenance|^gpu_?driver$|gpuProfile|secondary_?boot|encryptionAtHost",
+    re.IGNORECASE,
+)
+"""AKS and GKE label, or may label, the nodes of a pool that uses one of these features."""
 _FACTS_OF_WORD = {word: facts for facts, words in _WORDS.items() for word in words.split()}
 _WORD = re.compile(r"[Uu]ser_?[Dd]ata|[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+")
 
@@ -41,7 +47,10 @@ class Misspelt(Unread):
 
 def known_fields(names: str = "", /, **others: "Fact | KnownFields") -> KnownFields:
     """`names`, parted by spaces, are read or harmless, with all that is inside them."""
-    return {**dict.fromkeys(names.split(), HARMLESS), **others}
+    return {
+        **{name: Fact.PLATFORM_LABELS if _ADDS_LABELS.search(name) else HARMLESS for name in names.split()},
+        **others,
+    }
 
 
 def unread_fields(stated: Field, known: KnownFields) -> tuple[Unread, ...]:

@@ -165,7 +165,8 @@ def _stray_key(fault: Fault, reference: str) -> Fault:
     if "requests" in fields and parse_quantity(fault.value[key]) is not None:
         return Fault(fault.path, "is not a field: amounts belong under requests or limits", "Move it under either.")
     if fault.keyword == "x-other-fields":
-        return Fault(fault.path, "is not a field here", "Remove it, or check its spelling and indentation.")
+        advice = "Check its spelling and indentation, unless your Kubernetes is newer than podfit."
+        return Fault(fault.path, "is not a field here", advice, warning="may be rejected by the API server")
     if reference.startswith("kubernetes.json") and re.fullmatch(r"[a-z]+(?:[A-Z][a-z]*)+", key):
         advice = f"Remove it, unless your Kubernetes is newer than podfit. The fields here are {listed(fields, 9)}."
         return Fault(

@@ -1,7 +1,7 @@
 """Reads the kinds that run pods."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from podfit.model.labels.selectors import Labels
@@ -81,7 +81,7 @@ def read_owners(root: Field) -> tuple[tuple[str, str], ...]:
     return tuple((str(owner["kind"].text()), str(owner["name"].text())) for owner in owners)
 
 
-def read_claim_templates(owner: Meta, templates: Field) -> tuple[VolumeClaim, ...]:
+def read_claim_templates(owner: Meta, templates: Iterable[Field]) -> tuple[VolumeClaim, ...]:
     return tuple(read_claim(_template_meta(owner, item), item["spec"]) for item in templates)
 
 

@@ -25,6 +25,8 @@ class ChartAddress:
     """Of the OCI manifest. It outranks `version`."""
     insecure: bool = False
     """The registry speaks plain HTTP."""
+    tag_pattern: str = ""
+    """A range is met only by the tags that match it."""
 
     @cached_property
     def url(self) -> Url | None:
@@ -45,8 +47,10 @@ class GitAddress:
 
     repository: str = field(repr=False)
     revision: str = ""
-    """A branch, tag, commit or semver range of tags. Empty is the default branch."""
+    """A branch, tag, commit or range of tags. Empty is the default branch."""
     path: str = ""
+    is_range: bool = False
+    """Only the deployer can say: a branch may be called `1.x`."""
 
     @cached_property
     def url(self) -> Url | None:
@@ -104,8 +108,20 @@ def chart_address(
     return ChartAddress(f"oci://{folder}", name, version or tag, digest or (pinned and f"sha256:{pinned}"), insecure)
 
 
-def base_address(entry: str) -> GitAddress | FileAddress:
-    """A remote entry of a kustomization, split as kustomize splits it."""
+def base_addresses(entry: str) -> tuple[GitAddress | FileAddress, ...]:
+    """What a remote entry of a kustomization may be. Kustomize asks for a file first, and else clones."""
+    url = entry.partition("?")[0]
+    is_file = url.endswith((".yaml", ".yml", ".json")) or "/releases/" in url
+    if not url.startswith(("http://", "https://")) or re.search(r"[^:]//|\.git(?:/|$)|_git/", url):
+        return (repository_address(entry),)
+    if is_file and "ref=" not in entry:
+        return (FileAddress(entry),)
+    is_clone = _GIT_HOSTS.match(url) and not (is_file or "/api/" in url or "/raw" in url)
+    return (repository_address(entry),) if is_clone else (FileAddress(entry), repository_address(entry))
+
+
+def repository_address(entry: str) -> GitAddress | FileAddress:
+    """Split as kustomize splits it."""
     if "://" in entry and "@" in entry and parse_url(entry.removeprefix("git::")) is None:
         # Cut into parts, a password could not be told from the rest.
         return FileAddress(entry)
@@ -114,12 +130,6 @@ def base_address(entry: str) -> GitAddress | FileAddress:
     revision = next(iter(options.get("ref") or options.get("version") or ()), "")
     host = match[0] if (match := _HOST.match(url)) else ""
     rest = url.removeprefix(host)
-    is_marked = "//" in rest or re.search(r"\.git(?:/|$)|_git/", rest) or revision or entry.startswith("git::")
-    if url.startswith(("http://", "https://")) and not is_marked:
-        # Kustomize asks the server first. Without doing so, the name has to tell.
-        is_file = rest.endswith((".yaml", ".yml", ".json")) or "/releases/" in rest
-        if is_file or not _GIT_HOSTS.match(url):
-            return FileAddress(entry)
     parts = re.fullmatch(r"(.*?_git/[^/]+)/*(.*)|(.*?)//(.*)|(.*?\.git)(?:/(.*))?|([^/]+/[^/]+)/?(.*)|(.*)", rest)
     repository, path, *_ = (*(each for each in (parts.groups() if parts else ()) if each is not None), "", "")
     if "://" not in host and "@" not in host:

@@ -40,7 +40,8 @@ class ChartDownloads:
         if "/" in address.name:
             raise DownloadError("that is not the name of a chart")
         if url.scheme == "oci":
-            pulled = Registry(url, web, self._logins, insecure=address.insecure).pull(address.version, address.digest)
+            registry = Registry(url, web, self._logins, insecure=address.insecure)
+            pulled = registry.pull(address.version, address.digest, address.tag_pattern)
             (draft / CHART_FILE).write_bytes(pulled.archive)
             self._store.add(address, draft, pulled.version, web.reached, pulled.digest)
         else:
@@ -68,7 +69,7 @@ class ChartDownloads:
         url = link_from(repository.child("index.yaml"), link)
         if url.scheme == "oci":
             path, _, tag = url.path.partition(":")
-            return Registry(replace(url, path=path), web, self._logins, insecure=False).pull(tag, "").archive
+            return Registry(replace(url, path=path), web, self._logins, insecure=False).pull(tag).archive
         is_own = url.origin == repository.origin
         # As in helm, the repository's query goes with a relative link. It may be a token.
         url = replace(url, query=url.query or repository.query) if is_own and "://" not in link else url

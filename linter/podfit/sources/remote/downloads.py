@@ -89,7 +89,9 @@ def _download(store: Store, charts: ChartDownloads, allowed: Allowed, address: A
             elif isinstance(address, GitAddress):
                 download_revision(store, address, url, web, draft)
             else:
-                (draft / PLAIN_FILE).write_bytes(body(*web.open(url)))
+                if (content := body(*web.open(url))).lstrip().startswith(b"<"):
+                    raise DownloadError("it is a web page")
+                (draft / PLAIN_FILE).write_bytes(content)
                 store.add(address, draft, "", web.reached)
     except (DownloadError, OSError, ValueError) as error:
         return _without_secrets(str(error), url)[-_LONGEST_MESSAGE:] or "it failed"

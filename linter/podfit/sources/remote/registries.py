@@ -13,7 +13,7 @@ from podfit.sources.remote.allowed import host_of
 from podfit.sources.remote.logins import DOCKER_HUB, IDENTITY_TOKEN, Logins
 from podfit.sources.remote.programs import DownloadError
 from podfit.sources.remote.urls import Url
-from podfit.sources.remote.versions import is_exact, newest
+from podfit.sources.remote.versions import is_range, newest
 from podfit.sources.remote.web import UnreachableError, Web, basic_login, body, link_from
 from podfit.sources.renderers.shapes import list_at, text_at
 
@@ -49,8 +49,11 @@ class Registry:
         self._may_lack_tls = insecure or chart.is_loopback
         self._headers = {"Accept": f"{_MANIFEST}, */*"}
 
-    def pull(self, version: str, digest: str) -> Pulled:
-        version = "" if digest else version if is_exact(version) else newest(self._tags(), version) or ""
+    def pull(self, version: str, digest: str = "", pattern: str = "") -> Pulled:
+        if digest:
+            version = ""
+        elif not version or is_range(version) or re.fullmatch(r"v?[0-9]+(?:\.[0-9]+)?", version):
+            version = newest(self._tags(), version, pattern) or ""
         if not (_DIGEST.fullmatch(digest) or _TAG.fullmatch(version)):
             raise DownloadError("the registry has no such version")
         # A tag cannot hold a plus sign, so helm writes an underscore for it.

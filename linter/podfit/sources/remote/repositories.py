@@ -11,12 +11,13 @@ from podfit.sources.remote.allowed import ANYWHERE
 from podfit.sources.remote.programs import DownloadError, run
 from podfit.sources.remote.store import Store
 from podfit.sources.remote.urls import Url
-from podfit.sources.remote.versions import is_range, newest
+from podfit.sources.remote.versions import newest
 from podfit.sources.remote.web import Web
 
 _MAX_CHECKOUT_BYTES = 2**30
 _REDIRECTED = re.compile(r"returned error: 30[0-9]")
 _REFS = "info/refs"
+_NAME = re.compile(r"(?:\w[\w./+@-]*)?")
 _TAG = re.compile(r"\trefs/tags/(\S+)")
 
 
@@ -46,13 +47,15 @@ def _check_out(store: Store, address: GitAddress, url: Url, web: Web, draft: Pat
     git = partial(run, "git", *options, folder=draft)
     revision = address.revision
     git("init", "--quiet", "--bare")
-    if is_range(revision):
+    if address.is_range:
         tags = _TAG.findall(git("ls-remote", "--tags", "--refs", "--", remote))
-        if not (revision := newest(tags, revision) or ""):
+        revision = newest(tags, revision) or revision
+        # Argo CD then looks for a branch of that name.
+        if not _NAME.fullmatch(revision):
             raise DownloadError("no tag is in that range")
         if (stored := store.stored(address)) and stored.version == revision:
             return
-    if not re.fullmatch(r"(?:\w[\w./+@-]*)?", revision):
+    if not _NAME.fullmatch(revision):
         raise DownloadError("that is not the name of a branch, tag or commit")
     fetch, commit = partial(git, "fetch", "--quiet", "--no-tags"), "FETCH_HEAD"
     try:

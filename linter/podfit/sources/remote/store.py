@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -17,7 +17,7 @@ from podfit.sources.files.locations import store_folder
 from podfit.sources.limits import MAX_FILE_BYTES
 from podfit.sources.remote.addresses import Address, ChartAddress, FileAddress, GitAddress
 from podfit.sources.remote.urls import Url
-from podfit.sources.remote.versions import is_exact, is_range, newest
+from podfit.sources.remote.versions import is_exact, newest
 
 CHART_FILE, PLAIN_FILE = "chart.tgz", "file.yaml"
 _RECORD, _CONTENT = "entry.json", "content"
@@ -63,9 +63,17 @@ class Store:
         self.wanted[address] = None
         fetched = self.stored(address)
         asked = _version_of(address)
-        if fetched and (is_range(asked) or (isinstance(address, ChartAddress) and not is_exact(asked))):
+        if fetched and _takes_newest(address) and not is_exact(asked):
             self.chosen |= {address: fetched.version} if fetched.version not in ("", asked) else {}
         return fetched
+
+    def first_of(self, addresses: Sequence[Address]) -> Address:
+        """The one that is stored, or else the first that has not failed. Those before it are no longer wanted."""
+        untried = (each for each in addresses if not self.attempts.get(each))
+        chosen = next(filter(self.stored, addresses), None) or next(untried, addresses[-1])
+        for other in addresses[: addresses.index(chosen)]:
+            self.wanted.pop(other, None)
+        return chosen
 
     @contextmanager
     def noting_choices(self) -> Iterator[dict[Address, str]]:
@@ -156,10 +164,14 @@ def _best(address: Address, entries: dict[Path, _Record]) -> Path | None:
     if isinstance(address, ChartAddress) and address.digest:
         return next((entry for entry, record in entries.items() if record.digest == address.digest), None)
     by_version, wanted = {record.version: entry for entry, record in entries.items()}, _version_of(address)
-    if isinstance(address, ChartAddress) or is_range(wanted):
-        version = newest(by_version, wanted)
+    if _takes_newest(address):
+        version = newest(by_version, wanted, address.tag_pattern if isinstance(address, ChartAddress) else "")
         return None if version is None else by_version[version]
     return by_version.get(wanted)
+
+
+def _takes_newest(address: Address) -> bool:
+    return address.is_range if isinstance(address, GitAddress) else isinstance(address, ChartAddress)
 
 
 def _version_of(address: Address) -> str:

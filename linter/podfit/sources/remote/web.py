@@ -17,6 +17,9 @@ from podfit.sources.remote.programs import DOWNLOAD_SECONDS, DownloadError
 from podfit.sources.remote.urls import Url, parse_url
 
 _MOST_REDIRECTS = 10
+_BUSY = (429, 500, 502, 503, 504)
+_PAUSES, _LONGEST_PAUSE = (0.5, 2), 30
+"""In seconds."""
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -47,7 +50,7 @@ class Web:
         """The last answer, whatever its status, and who gave it. Credentials go only to the first server."""
         sent = {"User-Agent": f"podfit/{__version__}", **basic_login(url.user, url.password), **(headers or {})}
         for _ in range(_MOST_REDIRECTS):
-            response = self._ask(url, sent, form)
+            response = self._ask_patiently(url, sent, form)
             if response.status not in _REDIRECTS:
                 return url, response
             response.close()
@@ -56,6 +59,17 @@ class Web:
                 sent.pop("Authorization", None)
             url = following
         raise DownloadError("the server redirects without end")
+
+    def _ask_patiently(self, url: Url, headers: Mapping[str, str], form: bytes | None) -> HTTPResponse:
+        for usual in _PAUSES:
+            response = self._ask(url, headers, form)
+            asked = response.headers.get("Retry-After", "")
+            pause = int(asked) if asked.isdecimal() else usual
+            if response.status not in _BUSY or pause > _LONGEST_PAUSE:
+                return response
+            response.close()
+            time.sleep(pause)
+        return self._ask(url, headers, form)
 
     def _ask(self, url: Url, headers: Mapping[str, str], form: bytes | None) -> HTTPResponse:
         if url.scheme not in ("http", "https"):

@@ -80,7 +80,9 @@ class Release(Job):
     """The chart's own values.yaml is not used, as with Flux's `valuesFiles`."""
     post_renderers: tuple[Layer, ...] = ()
     """The fields of each kustomization that is applied to what helm writes."""
+    patches_hooks: bool = True
     no_hooks: bool = False
+    runs_tests: bool = False
     skips_schema: bool = False
     has_all_values: bool = False
     """Its `doubt` is only about what becomes of helm's output, or for which cluster gets it."""

@@ -18,7 +18,7 @@ _FLUX = "toolkit.fluxcd.io/"
 _FREE_TEXT = ("env", "command", "httpHeaders")
 _READ_TEXT = re.compile(r"(?:/bin/)?sleep(?= |$)|\$\{\w+\}$")
 """Placeholder pods are known by `sleep`, and Flux may fill a variable with what is no text."""
-_SETTINGS = re.compile(r"timeSlicing|workflowDefaults")
+_SETTINGS = re.compile(r"timeSlicing|workflowDefaults|(?:cluster|workload)-monitoring-config")
 _AUTOSCALERS = re.compile(r"cluster-autoscaler|karpenter")
 
 

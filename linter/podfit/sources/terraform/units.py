@@ -8,7 +8,7 @@ from pathlib import Path
 
 from podfit.model.verdict import Unknown
 from podfit.sources.files import disk
-from podfit.sources.remote.addresses import GitAddress, base_address
+from podfit.sources.remote.addresses import GitAddress, repository_address
 from podfit.sources.terraform import catalog
 from podfit.sources.terraform.evaluation.evaluator import Evaluator
 from podfit.sources.terraform.evaluation.root_module import Evaluation
@@ -172,5 +172,5 @@ def _address(source: str) -> GitAddress | None:
         # The public registry serves each module from a GitHub repository of this name. A range finds `v1.2.3` too.
         owner, name, provider, path, version = listed.groups("")
         return GitAddress(f"https://github.com/{owner}/terraform-{provider}-{name}", f"={version}", path)
-    address = base_address(source) if _GIT.match(source) else None
+    address = repository_address(source) if _GIT.match(source) else None
     return address if isinstance(address, GitAddress) else None

@@ -14,10 +14,14 @@
     schedulerName: spec.schedulerName
   containers:
     postgres: {resources: spec.resources}
+  disks:
+    - {name: pgdata, each: spec.storage, class: &class storageClass | pvcTemplate.storageClassName}
+    - {name: pg-wal, each: spec.walStorage, class: *class}
   labels:
     cnpg.io/cluster: "{metadata.name}"
     cnpg.io/podRole: instance
     cnpg.io/instanceRole: null
+    cnpg.io/instanceName: null
   antiAffinity:
     when: {spec.affinity.podAntiAffinityType: required}
     unless: {spec.affinity.enablePodAntiAffinity: false}

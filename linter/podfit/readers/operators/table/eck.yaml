@@ -5,6 +5,8 @@
   template: podTemplate
   replicas: count | 0
   claims: volumeClaimTemplates
+  disks:
+    - {name: elasticsearch-data, each: ., unless: {volumeClaimTemplates | podTemplate.spec.volumes: "*"}, class: storageClassName}
   containers:
     elasticsearch: {resources: resources, defaultResources: {limits: {memory: 2Gi}}}
   labels:

@@ -4,9 +4,11 @@
   podSpec: spec
   metadata: spec.podMetadata
   replicas: spec.replicas
+  claims: spec.storage.volumeClaimTemplate
   times: spec.shards
+  timesLabel: operator.prometheus.io/shard
   containers:
-    prometheus: {resources: spec.resources}
+    prometheus: {resources: spec.resources, patchWins: true}
   labels:
     <<: &common
       app.kubernetes.io/instance: "{metadata.name}"
@@ -31,14 +33,16 @@
   podSpec: spec
   metadata: spec.podMetadata
   replicas: spec.replicas
+  claims: spec.storage.volumeClaimTemplate
   containers:
-    alertmanager: {resources: spec.resources, defaultRequests: {memory: 200Mi}}
+    alertmanager: {resources: spec.resources, patchWins: true, missingRequests: {memory: 200Mi}}
   labels: {<<: *common, app.kubernetes.io/name: alertmanager, alertmanager: "{metadata.name}"}
 
 - kind: ThanosRuler
   podSpec: spec
   metadata: spec.podMetadata
   replicas: spec.replicas
+  claims: spec.storage.volumeClaimTemplate
   containers:
-    thanos-ruler: {resources: spec.resources, defaultRequests: {memory: 200Mi}}
+    thanos-ruler: {resources: spec.resources, patchWins: true, missingRequests: {memory: 200Mi}}
   labels: {<<: *common, app.kubernetes.io/name: thanos-ruler, thanos-ruler: "{metadata.name}"}

@@ -14,6 +14,10 @@
   containers:
     spark-kubernetes-driver: &resources {sparkApplication: $.spec.template | $.spec}
   labels: {spark-role: driver}
+  doubts:
+    - when:
+        '$.spec.sparkConf["spark.kubernetes.driver.podTemplateFile"] | $.spec.template.sparkConf["spark.kubernetes.driver.podTemplateFile"]': "*"
+      reason: Its pod template file, which is out of sight, may change the pod.
 
 - <<: *driver
   each: [spec.executor, spec.template.executor]
@@ -23,3 +27,7 @@
   containers:
     spark-kubernetes-executor: *resources
   labels: {spark-role: executor}
+  doubts:
+    - when:
+        '$.spec.sparkConf["spark.kubernetes.executor.podTemplateFile"] | $.spec.template.sparkConf["spark.kubernetes.executor.podTemplateFile"]': "*"
+      reason: Its pod template file, which is out of sight, may change the pod.

@@ -1,11 +1,16 @@
-# Strimzi. Each component keeps its scheduling fields in `template.pod`.
+# Strimzi. Each component keeps its scheduling fields in `template.pod`, which has no `nodeSelector`.
 - &brokers
   kind: Kafka
   each: spec.kafka
   when: {replicas: "*"}
   unless: {'$.metadata.annotations["strimzi.io/node-pools"]': enabled}
+  replacedBy: {kind: KafkaNodePool, name: 'metadata.labels["strimzi.io/cluster"]'}
   name: "{$.metadata.name}-kafka"
+  disks:
+    - &disk {name: data, each: storage, when: {type: persistent-claim}, class: class}
+    - {<<: *disk, each: storage.volumes.*}
   podSpec: template.pod
+  ignores: [nodeSelector]
   metadata: template.pod.metadata
   replicas: replicas
   containers:
@@ -20,6 +25,7 @@
   each: spec.zookeeper
   when: {}
   unless: {}
+  replacedBy: null
   name: "{$.metadata.name}-zookeeper"
   containers:
     zookeeper: {resources: resources}
@@ -52,8 +58,10 @@
 - kind: KafkaNodePool
   parent: {kind: Kafka, name: 'metadata.labels["strimzi.io/cluster"]'}
   podSpec: spec.template.pod | $parent.spec.kafka.template.pod
+  ignores: [nodeSelector]
   metadata: spec.template.pod.metadata | $parent.spec.kafka.template.pod.metadata
   replicas: spec.replicas
+  disks: [{<<: *disk, each: spec.storage}, {<<: *disk, each: spec.storage.volumes.*}]
   containers:
     kafka: {resources: spec.resources | $parent.spec.kafka.resources}
   labels:
@@ -63,10 +71,16 @@
     strimzi.io/pool-name: "{metadata.name}"
     app.kubernetes.io/name: kafka
 
-- kind: [KafkaConnect, KafkaMirrorMaker2, KafkaBridge]
+- &connect
+  kind: KafkaConnect
   podSpec: spec.template.pod
+  ignores: [nodeSelector]
   metadata: spec.template.pod.metadata
   replicas: spec.replicas
   containers:
     kafka: {resources: spec.resources}
-  labels: {strimzi.io/kind: "{kind}", strimzi.io/cluster: "{metadata.name}"}
+  labels:
+    <<: &own {strimzi.io/kind: "{kind}", strimzi.io/cluster: "{metadata.name}"}
+    strimzi.io/name: "{metadata.name}-connect"
+- {<<: *connect, kind: KafkaMirrorMaker2, labels: {<<: *own, strimzi.io/name: "{metadata.name}-mirrormaker2"}}
+- {<<: *connect, kind: KafkaBridge, labels: {<<: *own, strimzi.io/name: "{metadata.name}-bridge"}}

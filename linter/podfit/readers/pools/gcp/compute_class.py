@@ -126,7 +126,9 @@ def _kinds(rule: Field) -> list[MachineType | None]:
             if kind.name.startswith(prefix) and kind.vcpu >= cores and kind.memory_mib >= memory
             if not built_in or count in (None, kind.gpu_count)
         ]
-    return [gke.with_gpus(kind, str(gpu), count) if gpu and not kind.gpu_count else kind for kind in kinds] or [None]
+    named = [gke.with_gpus(kind, str(gpu), count) if gpu and not kind.gpu_count else kind for kind in kinds]
+    # Where a priority names no machine, the pod may ask for any.
+    return [*named, *[None] * (not named or not (name or family or gpu))]
 
 
 def _add_rule_labels(draft: Draft, rules: Sequence[Field]) -> None:

@@ -14,7 +14,7 @@ from podfit.readers.pools.amendments import amended
 from podfit.readers.pools.found import Found
 from podfit.readers.pools.inventory.autoscalers import with_autoscaler_settings
 from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtures, signs_of_several
-from podfit.readers.pools.inventory.gpu_sharing import with_shared_gpus
+from podfit.readers.pools.inventory.gpu_sharing import with_device_classes, with_shared_gpus
 from podfit.readers.pools.inventory.membership import adopt
 from podfit.readers.pools.inventory.naming import named_apart
 from podfit.readers.pools.registry import read_formats
@@ -45,7 +45,7 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
         from podfit.readers.pools.gcp.compute_class import built_in_classes
 
         pools = in_one_cluster([*pools, *built_in_classes(documents, pools)])
-    pools = with_autoscaler_settings(pools, loaded.documents)
+    pools = with_device_classes(with_autoscaler_settings(pools, loaded.documents), loaded.documents)
     pools = [_with_purposes(pool, cluster.taint_purposes) for pool in with_shared_gpus(pools, loaded.documents)]
     pools.sort(key=lambda pool: (pool.meta.name, pool.meta.kind, pool.meta.unit.name, pool.ref.origin.file))
     defined, loose = adopt([pool for pool in pools if not pool.is_node], [pool for pool in pools if pool.is_node])

@@ -1,4 +1,7 @@
-"""Time-slicing and partitioning make a node offer more GPUs than its type has. How many more is unknown."""
+"""Time-slicing and partitioning make a node offer more GPUs than its type has. How many more is unknown.
+
+So is how many devices a DeviceClass serves.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,6 +28,17 @@ def with_shared_gpus(pools: Iterable[Pool], documents: Iterable[Document]) -> li
         else pool
         for pool in pools
     ]
+
+
+def with_device_classes(pools: list[Pool], documents: Iterable[Document]) -> list[Pool]:
+    classes = (Field.of(each) for each in documents if each.kind == "DeviceClass")
+    served = frozenset(str(name) for each in classes if (name := each.at("spec", "extendedResourceName").text()))
+    return [replace(pool, machines=_served(pool.machines, served)) for pool in pools] if served else pools
+
+
+@lru_cache(maxsize=1024)
+def _served(machines: Machines, resources: frozenset[str]) -> Machines:
+    return Machines((replace(each, by_drivers=resources) for each in machines.types), machines.keys, machines.catalog)
 
 
 def _shares_gpus(document: Document) -> bool:

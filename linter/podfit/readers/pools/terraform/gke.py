@@ -1,5 +1,6 @@
 """The Google provider's GKE resources."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from podfit.model.pools import Fact, Size
@@ -8,8 +9,9 @@ from podfit.readers.fields import UNRESOLVED, UNSTATED, Field, block, first, one
 from podfit.readers.platforms.gke import gke_pool, is_zone, region_of
 from podfit.readers.platforms.group import Group, read_size, spot_if
 from podfit.readers.platforms.kubelet import pod_limit
+from podfit.readers.platforms.tables import GCP, find
 from podfit.readers.platforms.unread import known_fields
-from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, number, taints, unread
+from podfit.readers.pools.terraform.reading import Reading, flag, given, labels, members, number, taints, unread
 from podfit.sources.terraform.catalog import KNOWN_AFTER_APPLY
 
 KIND = "google_container_node_pool"
@@ -116,7 +118,7 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         scalar(name) or Unknown(),
         labels=labels(config["labels"]),
         taints=taints(config["taint"]),
-        size=size,
+        size=_within_limits(size, cluster, config["machine_type"]),
         types=given(config["machine_type"]),
         zones=zones.names,
         region=region_of(cluster["location"]) or region_of(pool["location"]),
@@ -140,6 +142,19 @@ def _read_pool(reading: Reading, pool: Field, cluster: Field, name: Field) -> No
         threads_per_core=given(number(block(config["advanced_machine_features"])["threads_per_core"])),
     )
     reading.add(built, config["labels"], config["taint"], config["machine_type"], maximum, spot, preemptible)
+
+
+def _within_limits(size: Size, cluster: Field, machine_type: Field) -> Size:
+    """Auto-provisioning's limits count every node of the cluster, so no one pool grows past them."""
+    scaling, kind = block(cluster["cluster_autoscaling"]), find(str(machine_type.value), GCP)
+    for limit in members(scaling["resource_limits"]) if kind and flag(scaling["enabled"]) else ():
+        each = (
+            {"cpu": kind.vcpu, "memory": kind.memory_mib // 1024}.get(str(limit["resource_type"].value)) if kind else 0
+        )
+        most = number(limit["maximum"]).integer()
+        if each and most and size.maximum is not None and size.minimum <= most // each < size.maximum:
+            size = replace(size, maximum=most // each, ref=limit["maximum"].ref)
+    return size
 
 
 def _pod_limit(pool: Field, cluster: Field) -> Field:

@@ -93,7 +93,7 @@ class Reading:
 
     def add(self, pool: Pool, *decisive: Field) -> None:
         """`decisive` are the fields that say who can land on the pool, and how many."""
-        keep(self.found, pool, self.found.platforms[0].upper())
+        keep(self.found, pool, self.found.platforms[0].upper(), kubelet_keys=True)
         texts = dict.fromkeys(str(unknown) for field in decisive for unknown in _unknowns(field.value))
         if texts:
             reason = f"pool {pool.name} in {self.file} depends on what does not resolve: {listed(texts, 2)}"

@@ -11,6 +11,7 @@ from podfit.model.verdict import Unknown
 from podfit.sources import placeholders
 from podfit.sources.documents import Document
 from podfit.sources.remote.addresses import GitAddress, chart_address
+from podfit.sources.remote.versions import is_range
 from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.helm.values import parse_values, syntax_errors, typed, values_file, with_setting
@@ -53,7 +54,9 @@ def release_steps(context: Context, application: Document, source: Layer, folder
     repository, revision = text_at(source.data, "repoURL"), written_at(source.data, "targetRevision")
     chart, path = written_at(source.data, "chart"), written_at(source.data, "path")
     is_git = not (chart or repository.startswith("oci://"))
-    address = GitAddress(repository, revision, path) if is_git else chart_address(repository, chart, revision)
+    # With `oci://`, the URL is the whole artifact.
+    packed = chart_address(repository, "" if repository.startswith("oci://") else chart, revision)
+    address = GitAddress(repository, revision, path, is_range(revision)) if is_git else packed
     yield Release(
         name=text_at(helm, "releaseName") or name,
         ref=source.ref,

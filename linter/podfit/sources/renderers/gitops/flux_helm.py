@@ -1,12 +1,14 @@
 """The release that a Flux HelmRelease stands for."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from podfit.model.doubts import other_values
 from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.remote.addresses import ChartAddress, GitAddress, chart_address
+from podfit.sources.remote.versions import is_exact
 from podfit.sources.renderers.faults import missing_values
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.gitops.flux import origin_of
@@ -42,17 +44,12 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
             where = chart_ref.child("valuesFiles", index)
             yield from missing_values(tree, os.path.normpath(f"{tree.root}/{inner}"), where, document.unit.doubt)
     values = [values_file(tree, file) if file else None for file in files]
-    given = [
-        (text_at(each, "targetPath"), _values_from(context, document, each)) for each in list_at(spec, "valuesFrom")
-    ]
-    values += [text and parse_values(text.data, inside(text.ref, text.data)) for key, text in given if not key]
-    values.append(Layer(mapping_at(spec, "values"), ref.child("values")))
-    for key, text in given:
-        if key:
-            values = with_setting(values, key, _setting(text.data), text.ref) if text else [*values, None]
+    given = [(each, _values_from(context, document, each)) for each in list_at(spec, "valuesFrom")]
+    values = _merged_in_order(values, given, Layer(mapping_at(spec, "values"), ref.child("values")))
     reason = ""
     if None in values:
-        yield from (each for key, text in given if text and not key for each in syntax_errors(text.data, text.ref))
+        whole = (text for entry, text in given if text and not at(entry, "targetPath"))
+        yield from (each for text in whole for each in syntax_errors(text.data, text.ref))
         reason = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
     renderers = entries(Layer(spec, ref), "postRenderers")
     post_renderers = (Layer(mapping_at(each.data, "kustomize"), each.ref.child("kustomize")) for each in renderers)
@@ -66,6 +63,8 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
         chart_version=written_at(chart, "version"),
         source=None if local else _address(context, document, chart),
         no_hooks=at(spec, "install", "disableHooks") is True and at(spec, "upgrade", "disableHooks") is True,
+        patches_hooks=text_at(spec, "postRenderStrategy") != "nohooks",
+        runs_tests=at(spec, "test", "enable") is True,
         skips_schema=any(at(spec, step, "disableSchemaValidation") for step in ("install", "upgrade")),
         values=tuple(filter(None, values)),
         values_files=() if is_folder else tuple(stated),
@@ -87,6 +86,23 @@ def _values_from(context: Context, release: Document, entry: object) -> Layer | 
     return Layer(written_at(source.data, "data", key), source.ref.child("data", key))
 
 
+def _merged_in_order(
+    values: list[Layer | None], given: Sequence[tuple[object, Layer | None]], inline: Layer
+) -> list[Layer | None]:
+    """Later entries win, and inline values over all but a `targetPath` that sets the same key."""
+    over_inline: list[Layer | None] = []
+    for entry, text in given:
+        key = text_at(entry, "targetPath")
+        if text is None or not key:
+            values = [*values, text and parse_values(text.data, inside(text.ref, text.data), first_only=True)]
+            continue
+        value = text.data if at(entry, "literal") is True else _setting(text.data)
+        values = with_setting(values, key, value, text.ref)
+        if values[-1] and (at(inline.data, *values[-1].prefix) is not None or "[" in key):
+            over_inline += with_setting([inline], key, value, text.ref)[1:]
+    return [*values, inline, *over_inline]
+
+
 def _setting(text: str) -> object:
     """Flux takes a quoted value as text."""
     is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
@@ -99,9 +115,12 @@ def _address(context: Context, release: Document, chart: dict[object, object]) -
     if source is None:
         return None
     spec = mapping_at(source.data, "spec")
-    url, revisions = text_at(spec, "url"), (written_at(spec, "ref", key) for key in _REVISIONS)
-    revision = next(filter(None, revisions), "")
+    url, ref = text_at(spec, "url"), mapping_at(spec, "ref")
+    key = next((key for key in _REVISIONS if written_at(ref, key)), "")
     if source.kind == "GitRepository":
-        return GitAddress(url, revision, name)
-    digest, insecure = text_at(spec, "ref", "digest"), spec.get("insecure") is True
-    return chart_address(url, name, written_at(chart, "version") or revision, digest=digest, insecure=insecure)
+        return GitAddress(url, written_at(ref, key), name, is_range=key == "semver")
+    version = written_at(ref, key) or "latest" if source.kind == "OCIRepository" else written_at(chart, "version")
+    # As a range, `1.2.3` also takes the tag `v1.2.3`.
+    version = f"={version}" if key == "semver" and is_exact(version) else version
+    address = chart_address(url, name, version, digest=text_at(ref, "digest"), insecure=spec.get("insecure") is True)
+    return address and replace(address, tag_pattern=text_at(ref, "semverFilter") if key == "semver" else "")

@@ -30,6 +30,13 @@ _BUILT_IN = {
     "scheduling.k8s.io/v1": "PriorityClass",
     "storage.k8s.io/v1": "CSIDriver StorageClass",
 }
+_REMOVED_IN = {
+    **dict.fromkeys(("apps/v1beta1", "apps/v1beta2"), "1.16"),
+    **dict.fromkeys(("extensions/v1beta1", "scheduling.k8s.io/v1beta1", "networking.k8s.io/v1beta1"), "1.22"),
+    **dict.fromkeys(("policy/v1beta1", "batch/v1beta1", "autoscaling/v2beta1", "node.k8s.io/v1beta1"), "1.25"),
+    "autoscaling/v2beta2": "1.26",
+}
+_ASKS_FOR = re.compile(rb'(APIVersions\.Has +")([a-z0-9.]+/v\w+)(?=")')
 _CRD = re.compile(r"""^kind: *["']?CustomResourceDefinition""", re.MULTILINE)
 _GROUP = re.compile(r"""\bgroup: *["']?([\w-]+\.[\w.-]+)""")
 _KIND = re.compile(r"""\bnames:(?s:.{0,1000}?)\bkind: *["']?(\w+)""")
@@ -52,6 +59,19 @@ def arguments(tree: Tree, release: Release, chart: Chart) -> Iterator[str]:
         served.update(name for version, kind in resources for name in (version, f"{version}/{kind}"))
     if served:
         yield f"--api-versions={','.join(sorted(served))}"
+
+
+def without_removed_apis(tree: Tree, release: Release, chart: Chart) -> dict[str, bytes]:
+    """The chart's files. No flag takes a version off helm's own list, so the question is changed instead."""
+    if "APIVersions" not in chart.text:
+        return chart.files
+    version = parse_version(release.kube_version or _cluster_version(tree))
+
+    def answered(asked: re.Match[bytes]) -> bytes:
+        removed_in = parse_version(_REMOVED_IN.get(asked[2].decode()))
+        return asked[1] + b"removed" if removed_in and not (version and version < removed_in) else asked[0]
+
+    return {name: _ASKS_FOR.sub(answered, content) for name, content in chart.files.items()}
 
 
 def _cluster_version(tree: Tree) -> str:

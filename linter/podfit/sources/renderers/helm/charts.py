@@ -40,6 +40,7 @@ _NO_ADDRESS = Remedy(
     "Add the file that defines their repository to the paths, or put the pulled charts in `chartFolders`.",
 )
 _FLUX_CHART = ("chart", "spec", "chart")
+_LOOKUP = re.compile(r'\{\{(?:(?!\}\}|/\*).)*\blookup +[("$.]', re.DOTALL)
 _MOST_LEFT_OUT = 10
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|\{\{ *\.?[a-z][^{}]*\}\}")
 
@@ -79,7 +80,10 @@ def render(tree: Tree, release: Release, unit: Unit) -> Rendered:
         rendered.fail(file or release.ref.origin.file, error, pools=pools, namespace=release.namespace)
         rendered.documents += FromValues(release, unit, [*defaults, *release.values]).guessed(name)
         rendered.used_blocks += _blocks_of(release)
-    rendered.add(FromValues(release, unit, [*defaults, *release.values]).spawned())
+    dependencies = [*chart.missing, *chart.foreign] if chart else []
+    switches = merged_data([*chart.all_defaults, *release.values]) if chart and dependencies else {}
+    off = [each.scope for each in dependencies if not each.is_on(switches)]
+    rendered.add(FromValues(release, unit, [*defaults, *release.values]).spawned(off))
     return rendered
 
 
@@ -155,7 +159,9 @@ def _render_chart(
     rendered.ignored += () if left_out else audit.findings()
     rendered.used_blocks += _blocks_of(release, ignored)
     if release.post_renderers:
-        documents = post_render(tree, release.post_renderers, documents, unit)
+        hooks = [] if release.patches_hooks else [each for each in documents if _is_hook(each)]
+        documents = post_render(tree, release.post_renderers, [each for each in documents if each not in hooks], unit)
+        documents += hooks
     rendered.documents += (in_namespace(each, release.namespace) for each in documents)
     from_values = FromValues(release, unit, [without_blocks(values, ignored)])
     for each in missing:
@@ -228,10 +234,14 @@ def _command(
 ) -> Command:
     # Emptied, not removed: another template may include it for a checksum.
     emptied = {chart.templates[name]: b"" for name in left_out}
-    given = chart.files | emptied | (chart.schema_files if checks_schema else {})
+    given = (
+        capabilities.without_removed_apis(tree, release, chart)
+        | emptied
+        | (chart.schema_files if checks_schema else {})
+    )
     files = {f"chart/{name}": content for name, content in given.items()}
-    arguments = ["--skip-tests", f"--namespace={release.namespace or 'default'}"]
-    arguments += ["--no-hooks"] * release.no_hooks
+    arguments = [f"--namespace={release.namespace or 'default'}"]
+    arguments += ["--skip-tests"] * (not release.runs_tests) + ["--no-hooks"] * release.no_hooks
     arguments += capabilities.arguments(tree, release, chart)
     if release.replaces_defaults:
         files["chart/values.yaml"] = b""
@@ -256,4 +266,12 @@ def _documents(
         file = tree.name(path) if path else release.ref.origin.file
         template = chart.template_text(source)
         origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else _chart_line(release))
-        yield Document(data, Ref(origin), unit, from_chart=True)
+        reason = f"{source} calls lookup, which finds nothing without a cluster." if _LOOKUP.search(template) else ""
+        is_open = reason and not unit.doubt and sniffing.mentions_workloads(f"kind: {text_at(data, 'kind')}")
+        yield Document(
+            data, Ref(origin), unit._replace(doubt=other_values(reason)) if is_open else unit, from_chart=True
+        )
+
+
+def _is_hook(document: Document) -> bool:
+    return bool(at(document.data, "metadata", "annotations", "helm.sh/hook"))

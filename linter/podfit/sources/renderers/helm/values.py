@@ -21,8 +21,8 @@ _KEY = re.compile(r"(?:(?:\\.|[^.\[\\])++(?:\[[0-9]{1,3}\])*+(?:\.|\Z))++")
 _MOST_DOCUMENTS = 100
 
 
-def parse_values(text: str, root: Ref) -> Layer | None:
-    """Every document in the text, merged. None if one cannot be read."""
+def parse_values(text: str, root: Ref, *, first_only: bool = False) -> Layer | None:
+    """None if it cannot be read. Helm merges every document; Flux and Terraform read only the first."""
     parts, allowance = list(split(text)), Allowance(len(text))
     try:
         documents = [compose(part, allowance=allowance) for part, _ in parts[:_MOST_DOCUMENTS]]
@@ -31,7 +31,7 @@ def parse_values(text: str, root: Ref) -> Layer | None:
     if len(parts) > _MOST_DOCUMENTS or not all(isinstance(data, dict | None) for data in documents):
         return None
     layers = [Layer(data, ref) for data, ref in zip(documents, _document_roots(root, len(parts)), strict=True) if data]
-    return merged(layers) if len(layers) > 1 else next(iter(layers), Layer({}, root))
+    return merged(layers) if len(layers) > 1 and not first_only else next(iter(layers), Layer({}, root))
 
 
 def syntax_errors(text: str, root: Ref) -> Iterator[Finding]:

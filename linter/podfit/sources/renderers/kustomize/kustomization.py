@@ -10,7 +10,7 @@ from podfit.model.location import Ref
 from podfit.model.reporting.bare_urls import is_url, with_bare_urls
 from podfit.sources import placeholders
 from podfit.sources.files import disk
-from podfit.sources.remote.addresses import Address, base_address
+from podfit.sources.remote.addresses import Address, base_addresses
 from podfit.sources.remote.store import Fetched
 from podfit.sources.renderers.faults import RepositoryError, missing, unparsable
 from podfit.sources.renderers.kustomize.patches import Patch, parse_patches
@@ -178,7 +178,7 @@ class _Reader:
             return self._path(entry)
         if "file://" in entry.lower():
             raise RenderError(f"{entry} is outside the repository")
-        address = base_address(entry)
+        address = self.tree.workspace.store.first_of(base_addresses(entry))
         if (fetched := self.tree.workspace.store.find(address)) is None:
             self.result.unfetched.append((address, ref))
             return None

@@ -121,7 +121,7 @@ class References:
         module, top = instance.module, Scope(instance)
         if head == "path":
             relative = os.path.relpath(module.folder, self.root.folder) if name == "module" else "."
-            return Literal(relative.replace(os.sep, "/"))
+            return Literal(self.root.folder.as_posix() if name == "cwd" else relative.replace(os.sep, "/"))
         if head == "local":
             return top.term(module.locals[name]) if name in module.locals else Opaque(f"local.{name}")
         block = module.blocks.get(("variable", name))

@@ -39,6 +39,7 @@ T = TypeVar("T")
 _HCL = Language(tree_sitter_hcl.language())
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _NAME_BEFORE_COMPUTED_KEY = re.compile(r"(?<!<)( [a-z_][\w-]*)\n(?=[ \t]*\([^()\n]*\)[ \t]*=[^=>])")
+_WHOLE_WITH_EXPONENT = re.compile(r"(?<![\w.\\])[0-9]+[eE][+-]?[0-9]+(?![\w.])")
 _OPEN_STRING = re.compile(r'"(?:[^"\\\n{]|\\.)*+\n')
 _WORD = re.compile(r"[^\W\d][\w-]*")
 _KEYWORDS = {"true": True, "false": False, "null": None}
@@ -77,6 +78,8 @@ class _Reader:
         self.source, self._offset = source, len(before)
         # One byte to a character, so that tree-sitter's offsets fit the text. Values are read from the text itself.
         text = _NOT_ASCII.sub("x", before + source.text + after)
+        # The grammar knows an exponent only after a decimal point.
+        text = _WHOLE_WITH_EXPONENT.sub(lambda number: "1" * len(number[0]), text)
         # The grammar ignores line ends, and would take `a = b` and `(key) = c` on the next line for a call of `b`.
         self._root = Parser(_HCL).parse(_NAME_BEFORE_COMPUTED_KEY.sub(r"\1,", text).encode()).root_node
 
@@ -241,4 +244,5 @@ class _Reader:
 def _number(text: str) -> Node:
     if len(text) > _LONGEST_NUMBER or "x" in text or not math.isfinite(float(text)):
         return Opaque(text[:_LONGEST_NUMBER])
-    return Literal(int(text) if text.isdigit() else float(text))
+    is_whole = "e" in text.lower() and float(text).is_integer()
+    return Literal(int(text) if text.isdigit() else int(float(text)) if is_whole else float(text))

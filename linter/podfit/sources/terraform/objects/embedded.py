@@ -130,7 +130,9 @@ def embedded_values(evaluation: Evaluation, entry: Entry, scope: Scope) -> Itera
 
 def _values_in(text: str, lines: list[Span]) -> Iterator[Layer | Finding | None]:
     def parsed(text: str) -> Layer | None:
-        return parse_values(text, Ref(EmbeddedOrigin(YamlOrigin(lines[0].file, text, editable=False), lines)))
+        return parse_values(
+            text, Ref(EmbeddedOrigin(YamlOrigin(lines[0].file, text, editable=False), lines)), first_only=True
+        )
 
     whole = None if _DIRECTIVE in text else parsed(text)
     if whole is None:
@@ -146,7 +148,7 @@ def _computed_values(evaluation: Evaluation, site: _Site) -> Iterator[Layer | No
     def decoded(value: object) -> object:
         if (text := encoded_text(value)) is None:
             return value
-        layer = parse_values(text, NOWHERE)
+        layer = parse_values(text, NOWHERE, first_only=True)
         return layer.data if layer else Unknown()
 
     value = evaluation.value(Term(site.node, site.scope))

@@ -12,12 +12,12 @@ from podfit.model.reporting.bare_urls import with_bare_urls
 from podfit.model.reporting.wording import listed
 from podfit.model.verdict import Unknown
 from podfit.sources.files import disk
-from podfit.sources.remote.addresses import chart_address
-from podfit.sources.renderers.helm.values import typed, with_setting
+from podfit.sources.remote.addresses import FileAddress, chart_address
+from podfit.sources.renderers.helm.values import parse_values, typed, with_setting
 from podfit.sources.renderers.jobs import Release
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, list_at, text_at, written_at
-from podfit.sources.terraform.evaluation.stand_ins import stand_in, with_unknowns_replaced
+from podfit.sources.terraform.evaluation.stand_ins import encoded_text, stand_in, with_unknowns_replaced
 
 _SETTINGS = ("set", "set_list", "set_sensitive", "set_wo")
 """In the order in which the provider applies them, after `values`."""
@@ -56,7 +56,11 @@ def release_of(
         namespace=namespace if isinstance(namespace, str) else None,
         path=path,
         chart_name=with_bare_urls(chart or repository).rpartition("/")[2],
-        source=chart_address(repository, chart, version) if is_remote else None,
+        source=FileAddress(chart)
+        if "://" in chart
+        else chart_address(repository, chart, version)
+        if is_remote
+        else None,
         values=tuple(known),
         no_hooks=arguments.get("disable_webhooks") is True,
         doubt=other_values(_doubt(arguments, layers, address)),
@@ -76,12 +80,17 @@ def _with_settings(layers: list[Layer | None], block: str, settings: object, ref
         return [*layers, None]
     for index, setting in enumerate([settings] if isinstance(settings, dict) else list_at(settings)):
         value = Unknown("sensitive") if block in ("set_sensitive", "set_wo") else at(setting, "value")
-        as_text = at(setting, "type") in ("string", "literal")
+        name, as_text = text_at(setting, "name"), at(setting, "type") == "string"
         parsed = [_typed(item, as_text) for item in value] if isinstance(value, list) else _typed(value, as_text)
+        # The provider reads a literal as YAML, and its name as one key.
+        if at(setting, "type") == "literal":
+            text, name = encoded_text(value), name.replace(".", "\\.")
+            literal = None if text is None else parse_values(f"value: {text}", ref)
+            parsed = at(literal.data, "value") if literal else Unknown()
         if isinstance(value, str) and at(setting, "type") != "literal" and _SETS_MORE_KEYS.match(value):
             layers = [*layers, None]
         else:
-            layers = with_setting(layers, text_at(setting, "name") or ".", parsed, ref.child(index, "value"))
+            layers = with_setting(layers, name or ".", parsed, ref.child(index, "value"))
     return layers
 
 

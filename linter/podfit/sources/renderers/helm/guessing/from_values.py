@@ -60,7 +60,7 @@ class FromValues:
         running = (each for each in hidden if not is_switched_off(values, each.path))
         return [document for each in running for document in self._guess(each, chart, scope)[:1]]
 
-    def spawned(self) -> Loaded:
+    def spawned(self, switched_off: Sequence[KeyPath] = ()) -> Loaded:
         """The pods that the release's own program makes later, which no chart renders."""
         reason = f"{self._release.name} makes these pods while it runs, and may set more than its values show."
         drafter, loaded = Drafter(self._release, self._unit._replace(doubt=other_values(reason))), Loaded()
@@ -70,7 +70,8 @@ class FromValues:
                 found = gitlab_runner.job_pods(drafter, path, below(self._values, *path))
             elif jupyterhub.is_singleuser(path, value):
                 found = jupyterhub.user_pods(drafter, path, below(self._values, *path[:-1]))
-            for each in found if found and not is_switched_off(self._values.data, path) else ():
+            is_off = any(path[: len(scope)] == scope for scope in switched_off)
+            for each in found if found and not (is_off or is_switched_off(self._values.data, path)) else ():
                 loaded.skipped.append(each) if isinstance(each, Doubt) else loaded.documents.append(each)
         return loaded
 
