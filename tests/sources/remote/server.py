@@ -44,6 +44,8 @@ class _Handler(SimpleHTTPRequestHandler):
         self.server.requests.append(self.path)
         server, shown = self.server, self.headers["Authorization"]
         server.logins.append(shown)
+        if server.busy:
+            return self._answer(server.busy.pop(), "Retry-After", "0")
         if server.realm and shown != f"Bearer {TOKEN}":
             return self._answer(401, "WWW-Authenticate", f'Bearer realm="{server.realm}",service="registry"')
         if server.login and shown != f"Basic {base64.b64encode(server.login.encode()).decode()}":
@@ -75,7 +77,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         self.folder, self.requests, self.login = folder, [], None
-        self.logins, self.redirects, self.realm = [], {}, None
+        self.logins, self.redirects, self.realm, self.busy = [], {}, None, []
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         self._entries, self._tags = {}, {}
