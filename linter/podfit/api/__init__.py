@@ -80,6 +80,7 @@ from podfit.placement.capacity.flow import Cut as Cut, contenders as contenders,
 from podfit.placement.capacity.fragmentation import Fragmentation as Fragmentation
 from podfit.placement.capacity.packing import Overflow as Overflow, Packing as Packing
 from podfit.placement.capacity.repulsions import DomainsTaken as DomainsTaken, Repulsions as Repulsions
+from podfit.model.objects import ResourceMutator as ResourceMutator
 from podfit.placement.candidates import cluster_of as cluster_of
 from podfit.placement.change import Change as Change, known_pools as known_pools
 from podfit.placement.disruption.budgets import BudgetStatus as BudgetStatus

@@ -25,6 +25,17 @@ class Reached(NamedTuple):
     new: Any
 
 
+class Silenced(NamedTuple):
+    """A finding that the change both brings and hides."""
+
+    result: Result
+    means: str
+    """Such as "a waiver"."""
+    span: Span
+    reason: str = ""
+    """As the change gives it."""
+
+
 @dataclass(frozen=True)
 class ChangedLine:
     """A value that bears on scheduling, and that the change adds, edits or removes."""
@@ -51,6 +62,7 @@ class Diff:
     """For a file, a cluster that reads it, or else the first."""
     results: Sequence[Result] = ()
     """What the other rules say of the change."""
+    silenced: Sequence[Silenced] = ()
 
     @cached_property
     def reported_lines(self) -> set[tuple[str, int]]:

@@ -29,7 +29,12 @@ def answer(request: Request, options: Options) -> Answer:
     # A baseline's entries go by the cluster's name, which must not change with the layout.
     may_pair = not (options.baseline or options.new_baseline)
     project, report = run_check(
-        request, options.base, revise if options.fix else None, needs_graphs=writes, may_pair=may_pair
+        request,
+        options.base,
+        revise if options.fix else None,
+        needs_graphs=writes,
+        baseline=options.baseline,
+        may_pair=may_pair,
     )
     # Only now has each finding the level that `--base` gives it.
     if baseline := options.new_baseline or options.baseline or project.settings.baseline:

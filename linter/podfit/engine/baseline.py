@@ -59,7 +59,7 @@ def write_baseline(path: Path, report: Report, uncovered: Sequence[Entry] = ()) 
 
     One finding to a line, so that a diff shows what was accepted and what was mended.
     """
-    found = _entries_of(report)
+    found = [entry for entry in _entries_of(report) if _level(entry) > Severity.NOTE]
     merged = _gravest(found, uncovered)
     entries = ",".join(f"\n    {line}" for line in sorted(map(json.dumps, merged)))
     findings = f"[{entries}\n  ]" if entries else "[]"
@@ -69,7 +69,14 @@ def write_baseline(path: Path, report: Report, uncovered: Sequence[Entry] = ()) 
 
 def _entries_of(report: Report) -> list[Entry]:
     """Under `--base`, the old findings too, and the new ones at the level that the change gives them."""
-    return _gravest(*([_entry(each, report) for each in results] for results in (report.results, report.without_base)))
+    lists = (report.results, report.without_base)
+    return _gravest(
+        *([_entry(each, report) for each in results if _may_be_accepted(each, report)] for results in lists)
+    )
+
+
+def _may_be_accepted(result: Result, report: Report) -> bool:
+    return report.rules[result.rule].about != "gate"
 
 
 def _gravest(*lists: Sequence[Entry]) -> list[Entry]:
@@ -114,7 +121,7 @@ def apply_baseline(path: Path, report: Report) -> Report:
     excused = set()
     for result in sorted(report.results, key=lambda result: -result.severity):
         unused = accepted.get(_identity(_entry(result, report)), [])
-        if fitting := [entry for entry in unused if _excuses(entry, result)]:
+        if fitting := [entry for entry in unused if _excuses(entry, result) and _may_be_accepted(result, report)]:
             unused.remove(max(fitting, key=_level))
             excused.add(id(result))
     results = tuple(result for result in report.results if id(result) not in excused)

@@ -11,6 +11,7 @@ from podfit.model.meta import Meta
 from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.results import Place, Result, RuleText
 from podfit.readers.exports.places import is_platforms_own
+from podfit.sources.renderers.helm.advice import in_values_keys
 
 
 class Past(NamedTuple):
@@ -45,8 +46,7 @@ def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past
     elif harm is Severity.WARNING and any(doubt.kind == "clusters" for doubt in doubts):
         severity = Severity.NOTE
     if past.had_the_doubts and severity < harm:
-        reasons = dict.fromkeys(doubt.reason for doubt in doubts if doubt.kind == "values")
-        lines = (f"a doubt that is older than this change does not count: {reason}" for reason in reasons)
+        lines = ["it could be scheduled before this change"] * any(doubt.kind == "values" for doubt in doubts)
         finding, severity = replace(finding, doubts=(), evidence=(*finding.evidence, *lines)), harm
     return Grade(severity, severity < harm is Severity.ERROR, _noting_cap(finding, rule, levels, severity))
 
@@ -79,6 +79,8 @@ class Grader:
         at = subject.name_ref if subject and finding.at is NOWHERE else finding.at
         place = Place(at.span(), finding.label)
         severity, lowered, finding = grade(finding, rule, self._levels)
+        if severity > Severity.NOTE and not rule.repetitive:
+            finding = in_values_keys(finding)
         identity = "\0".join((rule.id, cluster, *(part or "" for part in (subject.id if subject else ())), finding.key))
         if (identity, place, finding.message, lowered) in self._seen:
             return None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podfit.engine.check import check
@@ -29,6 +30,7 @@ def run_check(
     revise: Revision | None = None,
     *,
     needs_graphs: bool = False,
+    baseline: Path | None = None,
     may_pair: bool = False,
 ) -> tuple[Project, Report]:
     """`revise` may edit the files before they are compared with `base`, and gives their report. Raises `UsageError`."""
@@ -57,7 +59,7 @@ def run_check(
             # The comparison finds each result's subject in the graphs, so both must come from one reading.
             project = read_project(replace(project.request, memo=disk.Memo()), project.settings)
             report = check(project)
-        return project, replace(since(checkout, project, report), without_base=report.results)
+        return project, replace(since(checkout, project, report, baseline), without_base=report.results)
 
 
 def _paired(project: Project) -> Project | None:

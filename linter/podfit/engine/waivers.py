@@ -42,6 +42,9 @@ class Waivers:
             self._recorded.setdefault(_owner(use.cluster, use.subject), []).append(use.waiver)
 
     def covers(self, rule: str, cluster: str, finding: Finding) -> bool:
+        return bool(self.covering(rule, cluster, finding))
+
+    def covering(self, rule: str, cluster: str, finding: Finding) -> list[Waiver]:
         subject, waivers = finding.subject, self._project.settings.waivers
         names = _spellings(subject) if subject and self._in_force else ()
         candidates = (position for name in (None, *names) for position in self._in_force.get((rule, name), ()))
@@ -51,7 +54,7 @@ class Waivers:
         self._used.update(configured)
         self._used_places.update(map(_place, own))
         self.count += bool(configured or own)
-        return bool(configured or own)
+        return [*(waivers[position] for position in configured), *own]
 
     def record(self, graph: Graph) -> WaiverRecord:
         """Once all of the cluster's findings have passed through `covers`."""
@@ -109,11 +112,13 @@ class Waivers:
         if pod := self._pods.get(meta):
             holders.setdefault(pod.ref.parent, pod.annotations)
         for root, annotations in holders.items():
-            text = annotations.get(ANNOTATION)
-            for line in str(text).splitlines() if text is not None else ():
+            if (text := annotations.get(ANNOTATION)) is None:
+                continue
+            ref, unheeded = root.child("metadata", "annotations", ANNOTATION), self._project.settings.unheeded
+            for line in str(text).splitlines() if not (unheeded and ref.span() in unheeded) else ():
                 rule, _, reason = line.partition(":")
                 if line.strip():
-                    yield Waiver(rule.strip(), reason.strip(), ref=root.child("metadata", "annotations", ANNOTATION))
+                    yield Waiver(rule.strip(), reason.strip(), ref=ref)
 
 
 def _place(annotation: Waiver) -> tuple[Span, str]:

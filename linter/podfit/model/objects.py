@@ -101,6 +101,13 @@ class ServiceAccount:
 
 
 @dataclass(frozen=True, eq=False)
+class ResourceMutator:
+    """A policy that may give pods requests or limits, by itself or with a LimitRange that it makes."""
+
+    meta: Meta
+
+
+@dataclass(frozen=True, eq=False)
 class SecurityMutator:
     """A policy of Kyverno, Gatekeeper or Kubernetes itself that changes pods' security contexts at admission."""
 

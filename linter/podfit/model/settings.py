@@ -11,7 +11,7 @@ from podfit.model.doubts import Doubt
 from podfit.model.frozen import FrozenFields
 from podfit.model.labels.selectors import LabelSelector, Requirement
 from podfit.model.labels.taints import Toleration
-from podfit.model.location import NOWHERE, Ref
+from podfit.model.location import NOWHERE, Ref, Span
 from podfit.model.quantity import Resources
 from podfit.model.reporting.findings import Severity
 
@@ -134,3 +134,5 @@ class Settings:
     baseline: Path | None = None
     rule_refs: tuple[tuple[str, Ref], ...] = ()
     """Every mention of a rule id, to be checked once the rule packs are loaded."""
+    unheeded: frozenset[Span] = frozenset()
+    """The places of annotations that waive nothing, for seeing what a change would be told without them."""

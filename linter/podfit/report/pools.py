@@ -3,18 +3,26 @@
 from collections.abc import Iterator, Sequence
 
 from podfit.model.cluster import Cluster
-from podfit.model.labels.keys import HOSTNAME, INSTANCE_TYPE, NODE_NAME, ZONE
+from podfit.model.labels.keys import NODE_NAME
 from podfit.model.labels.taints import Taint
 from podfit.model.machines import Machine
 from podfit.model.pools import Label, Pool, Unread
-from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources, format_quantity, format_resources
+from podfit.model.quantity import CPU, MEMORY, STANDARD_RESOURCES, Resources, format_quantity
 from podfit.model.reporting.wording import counted, listed
 from podfit.report.escaping import for_markdown, for_terminal, to_json
+from podfit.report.layout import aligned
+from podfit.report.pool_facts import (
+    TYPES_SHOWN,
+    is_sized,
+    label_text,
+    label_values,
+    size_text,
+    stated_labels,
+    types_text,
+)
 
 FORMATS = ("text", "json", "markdown")
 
-_TYPES_SHOWN = 4
-"""A pool with more is shown by its smallest and its largest."""
 _Rows = list[list[str]]
 
 
@@ -32,15 +40,17 @@ def render(clusters: Sequence[Cluster], format: str) -> str:
 def _text(cluster: Cluster) -> Iterator[str]:
     yield f"cluster {cluster.name}: {_headline(cluster)}"
     yield from (f"  {note}" for note in _notes(cluster))
+    summary = [(pool.name, size_text(pool), types_text(pool), _taints(pool) or "-") for pool in cluster.inventory.pools]
+    yield from ("", *aligned([("pool", "size", "machines", "taints"), *summary])) if summary else ()
     for pool in cluster.inventory.pools:
         span = pool.ref.span()
         yield ""
         yield f"{pool}  ({pool.meta.kind}, {span.file}:{span.line})"
-        labels = _labels(pool)
+        labels = stated_labels(pool)
         facts = {
             **{name: [value] for name, value in _facts(pool)},
-            "labels": [_label_text(key, label) for key, label in labels if not label.added_by] or ["none"],
-            "added": [_label_text(key, label) for key, label in labels if label.added_by],
+            "labels": [label_text(key, label) for key, label in labels if not label.added_by] or ["none"],
+            "added": [label_text(key, label) for key, label in labels if label.added_by],
             "taints": [f"{taint}  {_taint_note(taint)}" for taint in pool.taints] or ["none"],
             "nodes": [f"{node.name}  {_taints(node)}" for node in pool.nodes],
         }
@@ -61,13 +71,13 @@ def _markdown(cluster: Cluster) -> Iterator[str]:
         yield from ("", *(f"- {for_markdown(note)}" for note in notes))
     yield from _table(
         ["Pool", "Size", "Machines", "Taints", "Purpose"],
-        [[pool.name, _size(pool), _types(pool), _taints(pool), pool.purpose] for pool in pools],
+        [[pool.name, size_text(pool), types_text(pool), _taints(pool), pool.purpose] for pool in pools],
     )
     for pool in pools:
         yield from ("", f"### {for_markdown(pool.name)}", "")
         for name, value in (("definition", f"{pool.meta.kind} in {pool.ref.origin.file}"), *_facts(pool)):
             yield f"- {name.capitalize()}: {for_markdown(value)}"
-        labels = [[key, _label_values(label), label.added_by] for key, label in _labels(pool)]
+        labels = [[key, label_values(label), label.added_by] for key, label in stated_labels(pool)]
         yield from _table(["Label", "Value", "Added by"], labels)
         taints = [[str(taint), taint.purpose, taint.added_by] for taint in pool.taints]
         yield from _table(["Taint", "Purpose", "Added by"], taints)
@@ -100,9 +110,9 @@ def _notes(cluster: Cluster) -> Iterator[str]:
 def _facts(pool: Pool) -> Iterator[tuple[str, str]]:
     if pool.purpose:
         yield "purpose", " ".join(pool.purpose.split())
-    yield "size", _size(pool)
+    yield "size", size_text(pool)
     yield "zones", ", ".join(pool.zones or ()) or ("none" if pool.zones == () else "unknown")
-    yield "machines", _types(pool)
+    yield "machines", types_text(pool)
     if pool.capacity_types:
         yield "bought as", listed(sorted(pool.capacity_types), joiner="or")
     if pool.karpenter and pool.karpenter.weight:
@@ -119,53 +129,6 @@ def _fact_names(unread: Unread) -> list[str]:
     return [str(fact.name).lower().replace("_", " ") for fact in unread.facts]
 
 
-def _size(pool: Pool) -> str:
-    size, limits = pool.size, format_resources(pool.karpenter.limits) if pool.karpenter else ""
-    if size.maximum is not None:
-        nodes = ("" if size.minimum == size.maximum else f"{size.minimum} to ") + counted(size.maximum, "node")
-        return f"{nodes}, up to {limits}" if limits else nodes
-    bound = f"up to {limits}" if limits else "no maximum" if size.known else "maximum unknown"
-    return f"from {counted(size.minimum, 'node')}, {bound}" if size.minimum else bound
-
-
-def _types(pool: Pool) -> str:
-    types = pool.machines.types
-    if not types:
-        return "no known type meets its requirements"
-    if len(types) > _TYPES_SHOWN:
-        return counted(len(types), "type")
-    return ", ".join(
-        f"{machine.name} (size unknown)" if machine.name and not _is_sized(machine) else machine.name or "type unknown"
-        for machine in types
-    )
-
-
-def _is_sized(machine: Machine) -> bool:
-    return CPU in machine.allocatable or MEMORY in machine.allocatable
-
-
-def _labels(pool: Pool) -> list[tuple[str, Label]]:
-    """Without those that only say that a node has a name, a zone or a type."""
-    return sorted(
-        (key, label)
-        for key, label in pool.labels.items()
-        if key != NODE_NAME
-        and (label.known or label.ref.origin.file)
-        and not (label.added_by and (key in (HOSTNAME, ZONE, INSTANCE_TYPE) or label.values.complement))
-    )
-
-
-def _label_values(label: Label) -> str:
-    if label.known:
-        return str(label.values)
-    return "unknown" if label.values.complement else f"unknown ({label.values})"
-
-
-def _label_text(key: str, label: Label) -> str:
-    single = label.values.single
-    return f"{key}: {_label_values(label)}" if single is None else f"{key}={single}"
-
-
 def _taints(pool: Pool) -> str:
     return ", ".join(map(str, pool.taints))
 
@@ -180,12 +143,12 @@ def _shown_machines(pool: Pool) -> list[tuple[str, Machine]]:
 
     def ends(machines: list[Machine]) -> list[tuple[str, Machine]]:
         machines.sort(key=lambda each: (each.capacity.get(CPU, 0), each.capacity.get(MEMORY, 0), each.name))
-        if len(machines) <= _TYPES_SHOWN:
+        if len(machines) <= TYPES_SHOWN:
             return [(machine.name or "one node", machine) for machine in machines]
         return [(f"smallest: {machines[0].name}", machines[0]), (f"largest: {machines[-1].name}", machines[-1])]
 
     measured = {machine.name: machine for node in pool.nodes for machine in node.machines.types if machine.measured}
-    return ends(list(filter(_is_sized, pool.machines.types))) + ends(list(measured.values()))
+    return ends(list(filter(is_sized, pool.machines.types))) + ends(list(measured.values()))
 
 
 def _capacity_tables(pool: Pool) -> Iterator[_Rows]:
@@ -243,7 +206,7 @@ def _label_data(label: Label) -> dict[str, object]:
     values = label.values
     return {
         "values": None if values.complement else sorted(values.values),
-        "text": _label_values(label),
+        "text": label_values(label),
         "optional": values.absent,
         "known": label.known,
         "addedBy": label.added_by or None,

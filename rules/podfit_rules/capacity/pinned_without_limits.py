@@ -10,6 +10,7 @@ from podfit.api import (
     Graph,
     Related,
     Rule,
+    Workload,
     describe,
     format_quantity,
     likely,
@@ -29,8 +30,9 @@ TEXT = describe(
     zone, region or capacity type. Only keeping off some nodes, with `NotIn` or `DoesNotExist`, does not pin.
 
     LimitRange defaults and pod-level limits count. Init containers, which end before the pod starts, and the pause
-    image, which cannot grow, are left out. It is a note if only the CPU limit is missing, if the workload is scaled to
-    0, or if its chart was rendered without the release's values.
+    image, which cannot grow, are left out. It is a warning only for a pod that is held to one or two nodes. It is a
+    note too if only the CPU limit is missing, for a Job or a DaemonSet, if the workload is scaled to 0, or if its chart
+    was rendered without the release's values.
     """,
     documents(
         node("node-1", "tier: edge"),
@@ -40,6 +42,7 @@ TEXT = describe(
     repetitive=True,
 )
 
+_FEW_NODES = 2
 _PAUSE = re.compile(r"(^|/)pause(-amd64|-arm64)?([:@]|$)")
 
 
@@ -72,9 +75,15 @@ def check(graph: Graph) -> Iterator[Finding]:
                     if amount
                     else f"Set resources.limits.{resource}, here or as a LimitRange default.",
                     doubts=likely(values_doubts([item])),
-                    level=NOTE if resource == CPU or item.floor == 0 else None,
+                    level=None if resource == MEMORY and item.floor != 0 and _is_cornered(graph, item) else NOTE,
                     key=container.name,
                 )
+
+
+def _is_cornered(graph: Graph, item: Workload) -> bool:
+    sizes = [fit.node_set.maximum for fit in graph.reach(item) if fit.possible] if graph.is_judged(item) else []
+    runs_on = not (item.is_daemon or item.runs_as == "Job" or item.meta.kind in ("Job", "CronJob"))
+    return runs_on and bool(sizes) and None not in sizes and sum(filter(None, sizes)) <= _FEW_NODES
 
 
 RULE = Rule(TEXT, check)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -14,6 +14,7 @@ from podfit.api import (
     Rule,
     Workload,
     describe,
+    keys,
     listed,
     refusal_lines,
     refusals,
@@ -69,9 +70,17 @@ def check(graph: Graph) -> Iterator[Finding]:
             if key not in matches:
                 matches[key] = not requirements or matches_a_pool(graph, item, requirements)
             if not matches[key]:
-                yield _no_pool(graph, labels, item, verb, Clause(requirements))
+                dead = _no_pool(graph, labels, item, verb, Clause(requirements))
+                yield replace(dead, level=NOTE) if _says_it_again(requirements, terms) else dead
             elif verb == "prefers" and requirements and (finding := _out_of_reach(graph, item, requirements)):
                 yield finding
+
+
+def _says_it_again(requirements: tuple[Requirement, ...], terms: Sequence[tuple[str, tuple[Requirement, ...]]]) -> bool:
+    """Another term asks for the same capacity type, in the label of another kind of pool."""
+    own = {part.key for part in requirements}
+    others = {part.key for _, term in terms for part in term} - own
+    return own <= keys.SPOT_VALUES.keys() and not others.isdisjoint(keys.SPOT_VALUES)
 
 
 def _no_pool(graph: Graph, labels: Suggester, item: Workload, verb: str, clause: Clause) -> Finding:

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from podfit.api import (
     ERROR,
@@ -8,6 +8,7 @@ from podfit.api import (
     WARNING,
     YES,
     Blocker,
+    Change,
     Doubt,
     Finding,
     Graph,
@@ -192,6 +193,21 @@ def _finding(graph: Graph, item: Workload, refusal: _Refusal, *, partly: bool) -
     )
 
 
+def on_former_pools(change: Change, finding: Finding) -> Finding:
+    """The remedy is for a pool that it ran on, not for another team's."""
+    graph, item = change.now, change.workload(finding.subject)
+    if item is None or graph.stranded.get(item) != "taints":
+        return finding
+    former = {change.successors.get(pool) for pool in change.former_pools(item)}
+    selected = graph.reach(item).selection.matches
+    own = [each for each in selected if each.pool in former and graph.shut_by_taints(item, each)]
+    if not own or len(own) == len(selected):
+        return finding
+    refusal = _refusal(graph, item, own)
+    message = f"{item} does not tolerate {refusal.all_taints} on {refusal.names}, and no other pool takes it"
+    return replace(_finding(graph, item, refusal, partly=False), message=message, doubts=finding.doubts)
+
+
 def _taints(blockers: list[Blocker]) -> list[Taint]:
     return [blocker.taint for blocker in blockers if blocker.taint and blocker.kind == "taint"]
 
@@ -213,4 +229,4 @@ def _plugin_doubts(graph: Graph, item: Workload, refusal: _Refusal) -> tuple[Dou
     return ()
 
 
-RULE = Rule(TEXT, check)
+RULE = Rule(TEXT, check, reword=on_former_pools)

@@ -36,6 +36,8 @@ class Base:
     project: Project
     changes: Changes
     hints: tuple[str, ...]
+    stated: Settings
+    """As the base has them, with every cluster."""
     pipes_the_change: bool
     """Standard input may be made from files that the change edits, so the base cannot vouch for it."""
 
@@ -87,6 +89,7 @@ def read_base(checkout: Checkout, now: Project) -> Base:
     except UsageError:
         settings = _unconfigured(now.settings, changes)
         hints += ("The configuration at the base has mistakes, so the base was checked without it.",)
+    stated = settings
     clusters = tuple(_cluster_then(each.settings, settings, now, changes) for each in now.clusters)
     others = tuple(each for each in settings.clusters if each.name not in {cluster.name for cluster in clusters})
     settings = replace(settings, clusters=clusters + (others if now.request.cluster else ()))
@@ -103,7 +106,7 @@ def read_base(checkout: Checkout, now: Project) -> Base:
         hints += (f"Standard input may be made from {listed(sources, 3)}, so all its findings count as new.",)
     elif now.request.stdin is not None:
         hints += (_NO_HISTORY.format("Standard input"),)
-    return Base(project, changes, hints, bool(sources))
+    return Base(project, changes, hints, stated, bool(sources))
 
 
 def _possible_sources_of_stdin(now: Project, changes: Changes) -> list[str]:

@@ -7,6 +7,7 @@ again. The edits nearest to the finding's own places are tried first, and settle
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from podfit.api.rule import Rule
 from podfit.engine.check import rules_for
@@ -20,12 +21,16 @@ from podfit.model.location import Span
 from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.model.reporting.results import Place, Result
+from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
 from podfit.placement.change import Change
 from podfit.placement.graph import Graph
 from podfit.placement.pairing import identity
+from podfit.sources.renderers.helm.templates import TemplateOrigin
 
 _MOST_SUSPECTS = 24
+_VERSION_KEYS = ("version", "targetRevision")
+_PARTS_OF_POOLS = {"labels": "labels", "taints": "taints", "size": "size", "machines": "machine types"}
 
 
 class Blame:
@@ -49,10 +54,13 @@ class Blame:
         result = item.result
         if result.finding.lost_pool:
             difference = removal_of(result.finding.lost_pool)
+            result = replace(result, edit=f"Removing {result.finding.lost_pool}")
             return self._traced(result, difference, self._lines.removed(difference.then)) or result
+        if self._is_only_the_charts(result) and (version := self._new_chart_version(result)):
+            return replace(_moved(result, version), edit="The new version of the chart")
         cause = search.cause_of(item) if search and self._rules[result.rule].check else None
         if cause is not None and (traced := self._traced(result, cause.parts[0][2], cause.place)):
-            return traced
+            return replace(traced, edit=_edit(*cause.parts[0]))
         place = next(filter(None, self._other_causes(result)), None)
         return _moved(result, place) if place else result
 
@@ -81,6 +89,37 @@ class Blame:
             if rule == result.rule:
                 yield lines.removed(ref if "rules" in ref.path else ref.parent)
         yield from (place for place in result.related if lines.is_changed(place.span))
+
+    def _is_only_the_charts(self, result: Result) -> bool:
+        return not any(self._lines.is_changed(place.span) for place in (result.place, *result.related))
+
+    def _new_chart_version(self, result: Result) -> Place | None:
+        origin = result.finding.subject and result.finding.subject.ref.origin
+        if not (isinstance(origin, TemplateOrigin) and origin.release):
+            return None
+        beside = (each.child(key) for each in (origin.release, origin.release.parent) for key in _VERSION_KEYS)
+        spans = (
+            span for ref in beside if self._lines.is_changed(span := ref.span()) and str(ref.path[-1]) in span.text
+        )
+        return next((Place(span, "this version of the chart brings it") for span in spans), None)
+
+
+def _edit(old: Any, new: Any, difference: Difference) -> str:
+    if old is None or new is None:
+        return f"{'Removing' if new is None else 'Adding'} {_named(old or new)}"
+    field = str(difference.steps[0]) if difference.steps else ""
+    if (
+        isinstance(new, Pool)
+        and field == "taints"
+        and (added := [each for each in new.taints if each not in old.taints])
+    ):
+        return f"The new {'taint' if len(added) == 1 else 'taints'} {listed(added)} on {new}"
+    part = _PARTS_OF_POOLS.get(field, "") if isinstance(new, Pool) else ""
+    return f"The change to {f'the {part} of ' if part else ''}{_named(new)}"
+
+
+def _named(item: Any) -> str:
+    return str(item if isinstance(item, Pool) else item.meta)
 
 
 def _moved(result: Result, cause: Place, field: Span | None = None) -> Result:

@@ -18,10 +18,10 @@ _DROPS_AN_OBJECT = re.compile(r"\$patch\W+delete")
 
 class Lines:
     def __init__(self, changes: Changes) -> None:
-        self._changes = changes
+        self.changes = changes
 
     def is_changed(self, span: Span) -> bool:
-        return self._changes.diff(span.file).adds(span.line)
+        return self.changes.diff(span.file).adds(span.line)
 
     def of(self, difference: Difference) -> Place | None:
         """Where it is written, or was."""
@@ -37,7 +37,7 @@ class Lines:
         if ref is None or ref is NOWHERE:
             return None
         span = ref.span()
-        diff = self._changes.diff(span.file)
+        diff = self.changes.diff(span.file)
         line = _likeliest([line for line in _block(diff.new, span.line) if diff.adds(line)], diff.new, words)
         if line is None:
             return None
@@ -45,15 +45,15 @@ class Lines:
 
     def removed(self, ref: Ref | None, words: Collection[str] = ()) -> Place | None:
         """`ref` is of the base."""
-        if ref is None or ref is NOWHERE or (name := self._changes.name_now(ref.span().file)) is None:
+        if ref is None or ref is NOWHERE or (name := self.changes.name_now(ref.span().file)) is None:
             return None
-        diff = self._changes.diff(name)
+        diff = self.changes.diff(name)
         line = _likeliest([line for line in _block(diff.old, ref.span().line) if diff.removing(line)], diff.old, words)
         return _gap(diff, line, words) if line else None
 
     def deleted_file(self, difference: Difference) -> str | None:
         file = difference.then.span().file if difference.then else ""
-        return file if file and self._changes.name_now(file) is None else None
+        return file if file and self.changes.name_now(file) is None else None
 
     def mentioning(self, difference: Difference) -> Place | None:
         """For a value that comes from elsewhere: a variable, an anchor, or the entry that brings a file in."""
@@ -71,7 +71,7 @@ class Lines:
         """The line of a new patch that takes the field or the object away. A removed field has no line of its own."""
         keys = {str(step).rpartition("/")[2].lower() for step in difference.steps[-1:] if isinstance(step, str)}
         scored = []
-        for diff in (*self._changes.edited, *self._changes.new):
+        for diff in (*self.changes.edited, *self.changes.new):
             for number in (number for hunk in diff.hunks for number in hunk.added):
                 text = diff.new[number - 1]
                 if not difference.steps and _DROPS_AN_OBJECT.search(text):
@@ -82,7 +82,7 @@ class Lines:
         return Place(_whole_line(*best[1:]), "removed here") if best and best[0] else None
 
     def _every_change(self, words: Collection[str]) -> Iterator[tuple[str, Place | None]]:
-        for diff in (*self._changes.edited, *(diff for diff in self._changes.new if diff.name.endswith(".tfvars"))):
+        for diff in (*self.changes.edited, *(diff for diff in self.changes.new if diff.name.endswith(".tfvars"))):
             for hunk in diff.hunks:
                 yield from ((diff.new[line - 1], Place(_whole_line(diff, line), CHANGED)) for line in hunk.added)
                 yield from ((diff.old[line - 1], _gap(diff, line, words)) for line in hunk.removed)

@@ -49,6 +49,9 @@ def _shifts(
     if lost := [each.pool for each in before if each.verdict is YES and successors.get(each.pool) not in kept]:
         yield "lost-pool", f"can no longer land on {listed(lost, 3)}; it keeps {listed((p.pool for p in after), 3)}"
     sure = [placement for placement in after if placement.verdict is YES]
+    had = {successors.get(placement.pool) for placement in before}
+    if gained := [placement.pool for placement in sure if placement.pool not in had]:
+        yield "gained-pool", f"can now land on {listed(gained, 3)}"
     spot = [placement.pool for placement in sure if SPOT in (placement.capacity_types or ())]
     if spot and not any(SPOT in (placement.capacity_types or (SPOT,)) for placement in before):
         yield "gained-spot", f"can now land on spot capacity, on {listed(spot, 3)}"

@@ -7,10 +7,13 @@ from typing import Literal
 from podfit.model.doubts import Doubt
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
+from podfit.model.pools import Pool
+from podfit.model.quantity import Resources
 from podfit.model.reporting.findings import Finding, Severity
 
-About = Literal["placement", "form", "files", "coverage", "waivers"]
-"""What a rule judges: where pods land, how an object is written, whether a file reads, what was checked, or waivers."""
+About = Literal["placement", "form", "files", "coverage", "waivers", "gate"]
+"""What a rule judges: where pods land, how an object is written, whether a file reads, what was checked, waivers, or
+a change to the gate itself."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class Result:
     """The file whose deletion caused it. Results that share one share one cause."""
     worsened: bool = False
     """The base has it at the same level, and the change makes it worse."""
+    edit: str = ""
+    """What the change does at `place` or to `deleted_file`, as the subject of a sentence."""
+    strands: bool = False
+    """Under `--base`, its subject can land nowhere."""
 
     @property
     def object(self) -> ObjectId | None:
@@ -82,6 +89,8 @@ class Coverage:
     """The clusters whose inventory is partial."""
     hints: tuple[str, ...] = ()
     """Whole sentences on how to let podfit see more."""
+    untouched: frozenset[Doubt | Undecided | str] = frozenset()
+    """Under `--base`, those of the above that the change has nothing to do with."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +100,20 @@ class ReachChange:
     cluster: str
     object: ObjectId
     kind: str
-    """`lost-pool`, `gained-spot`, `gained-zone` or `evicted`."""
+    """`lost-pool`, `gained-pool`, `gained-spot`, `gained-zone` or `evicted`."""
     message: str
+
+
+@dataclass(frozen=True)
+class PoolChange:
+    cluster: str
+    then: Pool | None
+    now: Pool | None
+    room_then: Resources
+    room_now: Resources
+    """At its largest, less what the workloads that have no other pool request. Empty if unknown or unbounded."""
+    replacement: str = ""
+    """Who replaces its nodes, and why."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +126,7 @@ class Report:
     known: int = 0
     """Findings left out because the baseline or the base revision has them."""
     changes: tuple[ReachChange, ...] = ()
+    pool_changes: tuple[PoolChange, ...] = ()
     unanswered: tuple[Doubt, ...] = ()
     """What the change under review touches, and a program failed to render."""
     path_prefix: str = ""

@@ -267,6 +267,7 @@ RECORDS = {
         until=maybe(int),
         omission=OFF,
     ),
+    "ResourceMutator": Record(objects.ResourceMutator, meta="Meta"),
     "SecurityMutator": Record(objects.SecurityMutator, meta="Meta"),
     "ServiceAccount": Record(objects.ServiceAccount, meta="Meta"),
     "Size": Record(

@@ -80,6 +80,8 @@ def validate_version(document: Document, cluster: Version | None) -> tuple[Findi
         return ()
     meta = read_meta(document, namespaced=kind_of(document.api_version, document.kind).namespaced)
     (finding,) = _findings([fault], meta, meta.ref, _API_SERVER, "")
+    if cluster is None:
+        finding = replace(finding, level=Severity.NOTE)
     if document.from_chart:
         doubt = Doubt("unresolved", "Its template may pick another version when it is rendered for the real cluster.")
         return (replace(finding, doubts=(doubt,)),)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
 from podfit.report.check import summary
+from podfit.report.check.causes import by_cause
 from podfit.report.check.details import account
 from podfit.report.check.paths import from_root
 from podfit.report.escaping import for_terminal
@@ -15,7 +16,7 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 def render(report: Report) -> str:
     """The worst come first, since GitHub shows only the first few."""
     rooted = from_root(report)
-    results = sorted(report.results, key=lambda result: -result.severity)
+    results = sorted(by_cause(report).results, key=lambda result: -result.severity)
     log = [
         *(f"Reach changed: {change}" for change in summary.reach_changes(report, whole=False)),
         *map(": ".join, summary.coverage_details(report.coverage, whole=False)),

@@ -3,8 +3,9 @@
 from podfit.model.location import Span
 from podfit.model.meta import ObjectId
 from podfit.model.reporting.findings import Severity
-from podfit.model.reporting.results import Coverage, Report, Result
+from podfit.model.reporting.results import Coverage, PoolChange, Report, Result
 from podfit.report.check.details import fix_on_offer
+from podfit.report.check.pool_table import rows
 from podfit.report.escaping import to_json
 
 
@@ -19,6 +20,7 @@ def render(report: Report) -> str:
                 {"cluster": each.cluster, "object": _object(each.object), "kind": each.kind, "message": each.message}
                 for each in report.changes
             ],
+            "pools": [_pool_change(each) for each in report.pool_changes],
             "summary": {
                 "errors": levels.count(Severity.ERROR),
                 "warnings": levels.count(Severity.WARNING),
@@ -51,6 +53,16 @@ def _finding(result: Result) -> dict[str, object]:
         "blamed": result.blamed,
         "owner": finding.owner or None,
         "fix": {"description": fix.description, "safe": fix.safe} if fix else None,
+    }
+
+
+def _pool_change(change: PoolChange) -> dict[str, object]:
+    pool = change.now or change.then
+    return {
+        "cluster": change.cluster,
+        "name": pool and pool.name,
+        "changes": [row._asdict() for row in rows(change)],
+        "replacement": change.replacement or None,
     }
 
 

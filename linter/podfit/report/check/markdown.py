@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from podfit.model.reporting.results import Coverage, Place, Report, Result
-from podfit.report.check import summary
+from podfit.report.check import pool_table, summary
 from podfit.report.check.details import brief, details, summed_up
 from podfit.report.check.outline import Block, outline
 from podfit.report.check.paths import from_root
 from podfit.report.check.text_source import excerpts, gutter_width, plain
 from podfit.report.escaping import fenced, for_markdown
 
+_MOST_ROWS = 40
 _ROOM = 50_000
 """Characters of findings. A GitHub comment holds 65,536 in all."""
 
@@ -28,6 +29,12 @@ def render(report: Report, *, notes: bool = False) -> str:
         parts.append(part)
     if not notes and summary.hides_notes(report, (block.lead.severity for block in blocks)):
         parts.append("`--notes` shows the notes.")
+    if rows := pool_table.table(report):
+        shown = [[for_markdown(cell) for cell in row] for row in (rows if notes else rows[:_MOST_ROWS])]
+        head = [[each.capitalize() for each in pool_table.HEADINGS], ["---"] * len(pool_table.HEADINGS)]
+        parts += ["### Pools that change", "\n".join(f"| {' | '.join(row)} |" for row in (*head, *shown))]
+        more = [f"and {len(rows) - len(shown)} more rows (--notes shows all)"] * (len(rows) > len(shown))
+        parts.append(_bullets([*more, *summary.cut(pool_table.replacements(report), whole=notes)]))
     if report.changes:
         parts += ["### Reach that changed", _bullets(summary.reach_changes(report, whole=notes))]
     parts += [

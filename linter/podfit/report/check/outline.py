@@ -9,6 +9,7 @@ from podfit.model.grouping import grouped
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result
 from podfit.model.reporting.wording import listed
+from podfit.report.check.causes import by_cause, shared_cause
 
 _MOST_IN_FULL = {Severity.WARNING: 5, Severity.ERROR: 10}
 """Of one rule. If there are more, one is shown in full and the others under it."""
@@ -60,6 +61,7 @@ class Block:
 
 def outline(report: Report, *, notes: bool) -> list[Block]:
     """In the order of the results. With `notes`, notes are shown and nothing is folded."""
+    report = report if notes else by_cause(report)
     folds = {} if notes else _lowered_by_inventory(report.results)
     folded = {id(result) for fold in folds.values() for result in fold}
     shown = [
@@ -73,7 +75,7 @@ def outline(report: Report, *, notes: bool) -> list[Block]:
     consequences: dict[object, list[Result]] = defaultdict(list)
     for result in shown:
         root = _first_cause(result, by_fingerprint)
-        (roots if root is result else consequences)[_shared_cause(root) or id(root)].append(result)
+        (roots if root is result else consequences)[shared_cause(root) or id(root)].append(result)
     blocks = []
     for key, group in roots.items():
         lead, *siblings = sorted(group, key=lambda result: -result.severity)
@@ -88,10 +90,6 @@ def _once_for_all_clusters(results: Sequence[Result]) -> list[Result]:
     return [
         replace(group[0], cluster=listed(dict.fromkeys(each.cluster for each in group))) for group in alike.values()
     ]
-
-
-def _shared_cause(result: Result) -> object:
-    return (result.place.span.file, result.place.span.line) if result.blamed else result.deleted_file
 
 
 def _with_repeats_folded(blocks: Sequence[Block], repetitive: set[str]) -> list[Block]:

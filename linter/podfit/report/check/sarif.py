@@ -9,6 +9,7 @@ from podfit.model.location import Span
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report, Result, RuleText
 from podfit.report.check import summary
+from podfit.report.check.causes import by_cause
 from podfit.report.check.details import details
 from podfit.report.check.paths import from_root
 from podfit.report.escaping import fenced, printable, to_json
@@ -24,7 +25,7 @@ Json = dict[str, object]
 
 
 def render(report: Report) -> str:
-    results, notices = list(report.results), [f"Coverage: {summary.coverage_line(report.coverage)}"]
+    results, notices = list(by_cause(report).results), [f"Coverage: {summary.coverage_line(report.coverage)}"]
     notices += [": ".join(line) for line in summary.coverage_details(report.coverage, whole=True)]
     if len(results) > _MOST_RESULTS:
         notices.append(f"Only the {_MOST_RESULTS} gravest of {len(results)} findings are listed.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from podfit.model.grouping import grouped
 from podfit.model.reporting.findings import Severity
@@ -37,6 +38,13 @@ def coverage_line(coverage: Coverage) -> str:
 
 def coverage_details(coverage: Coverage, *, whole: bool) -> list[tuple[str, str]]:
     """Each line's heading and text."""
+    if not whole and (old := coverage.untouched):
+        coverage = replace(
+            coverage,
+            skipped=tuple(each for each in coverage.skipped if each not in old),
+            undecided=tuple(each for each in coverage.undecided if each not in old),
+            hints=tuple(each for each in coverage.hints if each not in old),
+        )
     skipped = ((each.reason, each.file) for each in coverage.skipped)
     undecided = (
         (each.reason, in_cluster(str(each.object), each.cluster, coverage) if each.object else each.cluster)
@@ -55,10 +63,16 @@ def coverage_details(coverage: Coverage, *, whole: bool) -> list[tuple[str, str]
 def reach_changes(report: Report, *, whole: bool) -> list[str]:
     """Evictions come first: they happen on the day that the change merges."""
     changes = sorted(report.changes, key=lambda change: change.kind != "evicted")
-    lines = []
-    for change in changes:
-        named = change.message if change.object.name in change.message else f"{change.object}: {change.message}"
-        lines.append(in_cluster(named, change.cluster, report.coverage))
+    lines: list[str] = []
+    for (cluster, effect), same in grouped(
+        changes, lambda each: (each.cluster, each.message.split(" ", 2)[-1])
+    ).items():
+        who = [each.message.removesuffix(effect).strip() for each in same]
+        together = [f"Each of {listed(who, 4)} {effect}"]
+        lines += (
+            in_cluster(line, cluster, report.coverage)
+            for line in ([each.message for each in same] if whole or len(same) < 3 else together)
+        )
     return cut(lines, whole=whole)
 
 

@@ -3,8 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from podfit.model.doubts import Doubt, Remedy, other_values, unread_input
 from podfit.model.location import KeyPath, Ref
@@ -25,13 +26,15 @@ from podfit.sources.renderers.helm.finding_charts import chart_name, release_cha
 from podfit.sources.renderers.helm.guessing.from_values import FromValues, is_placed_by_patches
 from podfit.sources.renderers.helm.ignored import ValuesAudit, without_blocks
 from podfit.sources.renderers.helm.post_rendering import post_render
+from podfit.sources.renderers.helm.setters import setter
 from podfit.sources.renderers.helm.templates import TemplateOrigin
 from podfit.sources.renderers.helm.values import derived, merged, merged_data, parse_values
 from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, out_of_sight
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.process import INPUT, Command
-from podfit.sources.renderers.shapes import as_yaml, at, descendants, text_at
+from podfit.sources.renderers.shapes import as_yaml, at, descendants, list_at, text_at
 from podfit.sources.renderers.tree import BuildError, RenderError, Tree
+from podfit.sources.yaml.positions import YamlOrigin
 
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
 _NO_ADDRESS = Remedy(
@@ -152,8 +155,9 @@ def _render_chart(
         rendered.skipped.append(_not_at_hand(tree, release, unit, what, each.address))
     output, left_out = _output(tree, release, unit, chart, rendered, is_whole=not missing)
     values = merged(layers or [Layer({}, release.ref)])
-    documents = list(_documents(tree, release, unit, chart, values, output))
-    audit = ValuesAudit(tree, release, chart, values, documents, lambda each: _command(tree, each, chart, left_out))
+    command = partial(_command, tree, chart=chart, left_out=left_out)
+    documents = list(_documents(tree, release, unit, chart, values, output, command))
+    audit = ValuesAudit(tree, release, chart, values, documents, command)
     # A template that is left out may be the one that reads a block.
     ignored = [] if left_out else audit.ignored
     rendered.ignored += () if left_out else audit.findings()
@@ -255,7 +259,13 @@ def _command(
 
 
 def _documents(
-    tree: Tree, release: Release, unit: Unit, chart: Chart, values: Layer, output: Sequence[outputs.Output]
+    tree: Tree,
+    release: Release,
+    unit: Unit,
+    chart: Chart,
+    values: Layer,
+    output: Sequence[outputs.Output],
+    command: Callable[[Release], Command],
 ) -> Iterator[Document]:
     seen: Counter[tuple[str, str]] = Counter()
     for data, source in output:
@@ -265,12 +275,23 @@ def _documents(
         path = chart.sources.get(source)
         file = tree.name(path) if path else release.ref.origin.file
         template = chart.template_text(source)
-        origin = TemplateOrigin(file, template, data, values, scope, ordinal, None if path else _chart_line(release))
+        entry = None if path else _dependency_entry(tree, release, chart, scope) or _chart_line(release)
+        trial = partial(setter, tree, release, chart, command, data, source)
+        origin = TemplateOrigin(file, template, data, values, scope, ordinal, entry, source, trial)
         reason = f"{source} calls lookup, which finds nothing without a cluster." if _LOOKUP.search(template) else ""
         is_open = reason and not unit.doubt and sniffing.mentions_workloads(f"kind: {text_at(data, 'kind')}")
         yield Document(
             data, Ref(origin), unit._replace(doubt=other_values(reason)) if is_open else unit, from_chart=True
         )
+
+
+def _dependency_entry(tree: Tree, release: Release, chart: Chart, scope: KeyPath) -> Ref | None:
+    """Where a chart of the repository names the dependency."""
+    file = os.path.join(release.path, "Chart.yaml")
+    names = [text_at(each, "alias") or text_at(each, "name") for each in list_at(chart.top.metadata, "dependencies")]
+    if not (scope and scope[0] in names and disk.isdir(release.path)):
+        return None
+    return Ref(YamlOrigin(tree.name(file), tree.text(file))).child("dependencies", names.index(str(scope[0])))
 
 
 def _is_hook(document: Document) -> bool:

@@ -11,6 +11,19 @@ from podfit.sources.renderers.shapes import at, descendants, text_at, written_at
 
 _KEY = re.compile(r"""( *)(- +)?(?:["']?([\w./-]+)["']? *:(?: |$))?""")
 _REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")
+MARK = 7717
+_ROLLING = {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": MARK}}
+PROBES: dict[str, object] = {
+    **dict.fromkeys(("strategy", "updateStrategy"), _ROLLING),
+    **dict.fromkeys(("replicas", "maxUnavailable", "minAvailable"), MARK),
+    "tolerations": [{"key": f"a{MARK}", "operator": "Exists"}],
+    "nodeSelector": {f"a{MARK}": "a"},
+    "affinity": {"nodeAffinity": {"a": MARK}},
+    "topologySpreadConstraints": [{"topologyKey": f"a{MARK}"}],
+    "resources": {"requests": {"memory": f"{MARK}Mi"}},
+    "priorityClassName": f"a{MARK}",
+}
+"""For the fields that advice is about, a value that can be found again in the output."""
 _NOT_FROM_VALUES = frozenset(("spec", "template", "metadata", "jobTemplate", "name", "kind", "apiVersion"))
 
 
@@ -25,7 +38,7 @@ class _Line(NamedTuple):
 class TemplateOrigin(Origin):
     """`scope` is where a subchart's values start. `ordinal` counts objects of this kind from this template.
 
-    `release` stands in for a template that is packed or remote.
+    `release` stands in for a template that is packed or remote. `setter` gives the value that sets one of `PROBES`.
     """
 
     def __init__(
@@ -37,7 +50,10 @@ class TemplateOrigin(Origin):
         scope: KeyPath,
         ordinal: int,
         release: Ref | None = None,
+        source: str = "",
+        setter: Callable[[str], KeyPath | None] | None = None,
     ) -> None:
+        self.source, self.setter = source, setter
         self.file, self.template, self.data = file, template, data
         self.values, self.scope, self.ordinal, self.release = values, scope, ordinal, release
 
