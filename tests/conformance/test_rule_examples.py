@@ -145,6 +145,7 @@ TRIALS = {
 # What each of the other rules is about instead. A new rule goes into one table or the other.
 UNTRIED = {
     "the text of a change": {"unchecked-change", "unmatched-label", "weakened-gate"},
+    "test_operations.py": {"pending-pod"},
     "the kubelet": {"architecture-changed", "evicted-first", "memory-overcommit", "pinned-without-limits"},
     "Karpenter, an autoscaler or an operator": {
         *("ineffective-placeholder", "inverted-spill-order", "misplaced-startup-taint", "no-spill-path"),

@@ -81,6 +81,10 @@ from podfit.placement.capacity.fragmentation import Fragmentation as Fragmentati
 from podfit.placement.capacity.packing import Overflow as Overflow, Packing as Packing
 from podfit.placement.capacity.repulsions import DomainsTaken as DomainsTaken, Repulsions as Repulsions
 from podfit.model.objects import ResourceMutator as ResourceMutator
+from podfit.simulation import stalled_upgrade as stalled_upgrade
+from podfit.placement.disruption.replacement import replacement as replacement
+from podfit.placement.pending import PendingPod as PendingPod, pending_pods as pending_pods
+from podfit.model.pools import AutoscalerFlag as AutoscalerFlag
 from podfit.placement.candidates import cluster_of as cluster_of
 from podfit.placement.change import Change as Change, known_pools as known_pools
 from podfit.placement.disruption.budgets import BudgetStatus as BudgetStatus

@@ -46,6 +46,9 @@ class _Bar(ExitStack):
 
 @click.command("simulate")
 @click.option("--drain-node", metavar="NAME", multiple=True, help="Cordon a node and evict its pods, within budgets.")
+@click.option(
+    "--upgrade-pool", metavar="NAME|all", multiple=True, help="Replace a pool's nodes in turn, as its owner would."
+)
 @click.option("--lose-pool", metavar="NAME", multiple=True, help="A pool's nodes are gone, and it makes no more.")
 @click.option("--lose-zone", metavar="ZONE", multiple=True, help="A zone's nodes are gone, and none is made there.")
 @click.option("--stockout", metavar="TYPE|spot", multiple=True, help="None can be bought; spot ones are taken back.")
@@ -105,6 +108,7 @@ def _script(peak: bool, scale: tuple[str, ...], **named: tuple[str, ...]) -> Scr
         names["taint"],
         tuple(map(_scaling, scale)),
         peak,
+        names["upgrade_pool"],
     )
 
 

@@ -11,6 +11,7 @@ from podfit.engine.project import open_project
 from podfit.engine.request import Request
 from podfit.engine.review.base import checked_out, read_base
 from podfit.model.settings import UsageError
+from podfit.readers.config.extended import NotFetchedError
 from podfit.sources.files.locations import repository_root
 from podfit.sources.git.export import export
 from podfit.sources.git.repository import Repository
@@ -45,7 +46,10 @@ def fetch(
         allowed = allowed.also(_hosts_of(hosts_of, request, on_progress))
 
     def read() -> None:
-        project = open_project(request)
+        try:
+            project = open_project(request)
+        except NotFetchedError:
+            return
         if base is not None:
             with checked_out(base, project) as checkout:
                 read_base(checkout, project)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from podfit.model.cluster import Cluster, Inventory
 from podfit.model.doubts import Doubt, Remedy, unread_input
 from podfit.model.export import EXPORT
 from podfit.model.reporting.coverage import ClusterSummary
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.wording import did_you_mean, listed
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.placement.graph import Graph
@@ -24,6 +26,7 @@ from podfit.sources.files import disk
 from podfit.sources.files.ignores import exclusions, is_ignored
 from podfit.sources.files.locations import repository_root
 from podfit.sources.files.membership import absent_at, is_untracked
+from podfit.sources.files.walk import KUSTOMIZATIONS
 from podfit.sources.files.workspace import Workspace
 from podfit.sources.load import load
 
@@ -74,7 +77,16 @@ def find_project(request: Request) -> Project:
         if not disk.lexists(request.cwd / path):
             raise UsageError(f"{path}: no such file or folder")
     request = _by_real_names(request)
-    return plan_project(request, read_settings(request.cwd, request.config, request.paths))
+    read = partial(read_settings, request.cwd, request.config, request.paths, request.store)
+    if request.allow_remote:
+        from podfit.sources.remote.downloads import with_downloads
+
+        def attempt() -> None:
+            with suppress(UsageError):
+                read()
+
+        with_downloads(request.store, attempt)
+    return plan_project(request, read())
 
 
 def unless_empty(project: Project) -> Project:
@@ -154,11 +166,21 @@ def read_graph(project: Project, cluster: ClusterPaths) -> Graph:
     with project.request.store.noting_choices() as chosen:
         loaded = load(project.workspace, cluster.paths, cluster.settings, project.request.stdin)
     loaded.skipped += cluster.unread
+    if cluster.settings.is_unassigned:
+        loaded.unreadable = list(map(_perhaps_unused, loaded.unreadable))
     hints = sorted(f"{each} was checked at {version}, the newest that is fetched." for each, version in chosen.items())
     read = _read_cluster(loaded, cluster.settings, project.settings)
     is_open = cluster.settings.neighbours and (cluster.settings.guessed or cluster.settings.is_unassigned)
     elsewhere = partial(_other_inventories, project, cluster.settings) if is_open else None
     return Graph(replace(read, hints=(*hints, *_hints_from_git(project, read)), elsewhere=elsewhere))
+
+
+def _perhaps_unused(finding: Finding) -> Finding:
+    """An overlay that fails to build, and that nothing ties to a cluster, is most likely left over."""
+    if os.path.basename(finding.at.origin.file) not in KUSTOMIZATIONS:
+        return finding
+    doubt = Doubt("guess", "Nothing says that this overlay is deployed.", likely=True)
+    return replace(finding, doubts=(*finding.doubts, doubt), level_if_caused=Severity.ERROR)
 
 
 def _other_inventories(project: Project, own: ClusterSettings) -> dict[str, Inventory]:

@@ -36,6 +36,7 @@ class Waivers:
             if waiver.until is None or waiver.until >= today:
                 exact = waiver.object if waiver.object and not _is_pattern(waiver.object) else None
                 self._in_force.setdefault((waiver.rule, exact), []).append(position)
+        self._enforced = {each.data["id"] for each in project.settings.policies if each.data.get("enforced")}
         self._pods = {item.meta: item.pod for graph in graphs for item in graph.workloads}
         self._recorded: dict[object, list[Waiver]] = {}
         for use in self._annotations:
@@ -50,7 +51,7 @@ class Waivers:
         candidates = (position for name in (None, *names) for position in self._in_force.get((rule, name), ()))
         configured = [position for position in candidates if self._matches(waivers[position], cluster, finding)]
         annotated = self._recorded.get(_owner(cluster, subject)) or self._annotated(subject)
-        own = [waiver for waiver in annotated if waiver.rule == rule and waiver.reason]
+        own = [waiver for waiver in annotated if waiver.rule == rule and waiver.reason and rule not in self._enforced]
         self._used.update(configured)
         self._used_places.update(map(_place, own))
         self.count += bool(configured or own)

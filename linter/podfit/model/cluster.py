@@ -11,6 +11,7 @@ from podfit.model.pools import Pool
 from podfit.model.reporting.findings import Finding
 from podfit.model.settings import ClusterSettings
 from podfit.model.versions import Version, parse_version
+from podfit.model.workloads import Workload
 
 T = TypeVar("T")
 
@@ -65,6 +66,8 @@ class Cluster:
     """Names of the files that overlays, charts, entry points and Terraform roots led to."""
     hints: tuple[str, ...] = ()
     """Whole sentences on how it was read."""
+    live_pods: tuple[Workload, ...] = ()
+    """Where a dump has a Pending pod, those and all that are bound, whoever owns them."""
     elsewhere: Callable[[], Mapping[str, Inventory]] | None = None
     """Where its workloads are guessed or unassigned, reads the pools of the other clusters."""
 

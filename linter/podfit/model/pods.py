@@ -157,6 +157,8 @@ class Pod(FrozenFields):
     preempts: bool = True
     runtime_class: Text = ""
     has_deadline: bool = False
+    has_local_storage: bool = False
+    """A hostPath, or an emptyDir on disk."""
     claims: tuple[Claim, ...] = ()
     gaps: tuple[Gap, ...] = ()
     service_account: Text = ""

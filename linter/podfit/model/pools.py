@@ -110,6 +110,18 @@ class AutoscalerFlag:
 
 
 @dataclass(frozen=True)
+class Upgrade:
+    """What a pool's definition says about replacing its nodes. No text is the platform's default."""
+
+    surge: str = ""
+    unavailable: str = ""
+    """Each a number or a percentage."""
+    is_forced: bool = False
+    image: str = ""
+    """All that it says of its image. Only whether that changes matters."""
+
+
+@dataclass(frozen=True)
 class NodeClassRef:
     kind: str
     name: str
@@ -202,6 +214,7 @@ class Pool(FrozenFields):
     autoscaler_flags: tuple[AutoscalerFlag, ...] = ()
     """The cluster autoscaler's, if the files install it and the pool is not Karpenter's."""
     unread: tuple[Unread, ...] = ()
+    upgrade: Upgrade = Upgrade()
 
     @cached_property
     def is_node(self) -> bool:

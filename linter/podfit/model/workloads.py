@@ -57,6 +57,8 @@ class Workload:
     """A Job or CronJob that makes no pod until something resumes it."""
     ephemeral_claims: tuple[VolumeClaim, ...] = ()
     """Each pod gets its own, which is deleted with it."""
+    is_pending: bool = False
+    """A pod in a dump that waits for a node."""
 
     @property
     def is_switched_off(self) -> bool:

@@ -37,6 +37,11 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row]
         found += read_document(document)
         if rows := built_in_rows(document):
             found += read_operator(document, rows, loaded.documents)
+    pods = [
+        each
+        for each in found
+        if isinstance(each, Workload) and (each.is_pending or (each.meta.kind == "Pod" and each.pod.node_name))
+    ]
     return Cluster(
         settings,
         inventory,
@@ -46,6 +51,7 @@ def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row]
         (*loaded.skipped, *(item for item in found if isinstance(item, Doubt))),
         ignored=_unused_by_all(loaded),
         reached=frozenset(loaded.reached),
+        live_pods=tuple(pods) if any(each.is_pending for each in pods) else (),
     )
 
 

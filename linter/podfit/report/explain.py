@@ -1,12 +1,16 @@
 """`podfit explain`: one workload against every pool, or one pool against every workload."""
 
+import json
 from collections.abc import Iterable, Iterator
 
+from podfit.model.grouping import grouped
+from podfit.model.labels.keys import HOSTNAME, POOL_NAME_KEYS, is_custom
+from podfit.model.labels.taints import CORDON_KEY
 from podfit.model.location import NOWHERE, Ref
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, format_resources
 from podfit.model.reporting.wording import counted, listed
-from podfit.model.verdict import NO
+from podfit.model.verdict import NO, UNKNOWN, YES
 from podfit.model.workloads import Workload
 from podfit.placement.disruption.pressure import eviction_rank, preemption_pairs
 from podfit.placement.disruption.rollout import stall
@@ -14,9 +18,11 @@ from podfit.placement.explain.blockers import Shortfall
 from podfit.placement.explain.evidence import shortage
 from podfit.placement.graph import Graph
 from podfit.placement.node_sets import NodeSet
-from podfit.report.escaping import terminal_text
+from podfit.placement.pending import pending_pods
+from podfit.report.escaping import terminal_text, to_json
 
 _MOST_NAMES = 10
+_FEW_POOLS = 3
 
 
 def replica_summary(graph: Graph, workload: Workload) -> str:
@@ -41,15 +47,75 @@ def request_summary(workload: Workload) -> str:
     return format_resources({name: amount for name, amount in workload.pod.requests.items() if name != PODS}) or "none"
 
 
+def answer(graph: Graph, workload: Workload) -> list[str]:
+    """In a few sentences."""
+    for each in pending_pods(graph):
+        if workload.meta.id in ((each.owner or each.pods[0]).meta.id, *(pod.meta.id for pod in each.pods)):
+            return [f"Pending: {listed((pod.meta.name for pod in each.pods), 3)}", *each.lines, each.remedy]
+    verdicts = grouped(graph.pools_seen_by(workload), lambda pool: graph.verdict(workload, pool))
+    if YES in verdicts:
+        return [f"It can land on {listed(verdicts[YES], 4)}."]
+    if UNKNOWN in verdicts or not verdicts:
+        return [f"It may land on {listed(verdicts[UNKNOWN], 4)}." if verdicts else "No pool is in sight."]
+    nearest = min(verdicts[NO], key=lambda pool: len(graph.reasons(workload, pool)))
+    return [f"It can land nowhere. On {nearest}: {'; '.join(graph.reasons(workload, nearest))}"]
+
+
+def way_in(pool: Pool) -> dict[str, object]:
+    """The fields of a pod's spec that put it on this pool."""
+    fixed = {key: value for key, label in pool.labels.items() if label.known and (value := label.values.single)}
+    own = {key: value for key, value in fixed.items() if is_custom(key) and not pool.labels[key].added_by}
+    named = next(({key: fixed[key]} for key in (*POOL_NAME_KEYS, HOSTNAME) if key in fixed), own)
+    tolerations = [
+        {"key": str(each.key), "value": str(each.value), "effect": str(each.effect)}
+        for each in pool.taints
+        if each.key != CORDON_KEY and all(isinstance(part, str) for part in (each.key, each.value, each.effect))
+    ]
+    return {name: value for name, value in (("nodeSelector", named), ("tolerations", tolerations)) if value}
+
+
+def as_json(workloads: Iterable[tuple[Graph, Workload]], pools: Iterable[tuple[Graph, Pool]]) -> str:
+    def pair(graph: Graph, workload: Workload, pool: Pool) -> dict[str, object]:
+        verdict = {"verdict": str(graph.verdict(workload, pool)), "reasons": list(graph.reasons(workload, pool))}
+        return {"object": workload.meta.id._asdict(), "pool": pool.name, **verdict}
+
+    of_workloads = [
+        {
+            "cluster": graph.name,
+            "object": each.meta.id._asdict(),
+            "answer": answer(graph, each),
+            "facts": [{"name": name, "text": text} for name, text in _facts(graph, each)],
+            "placements": [pair(graph, each, pool) for pool in graph.pools_seen_by(each)],
+        }
+        for graph, each in workloads
+    ]
+    of_pools = [
+        {
+            "cluster": graph.name,
+            "name": each.name,
+            "podSpec": way_in(each),
+            "placements": [pair(graph, workload, each) for workload in graph.workloads],
+        }
+        for graph, each in pools
+    ]
+    return to_json({"version": 1, "workloads": of_workloads, "pools": of_pools})
+
+
 def explain_workload(graph: Graph, workload: Workload, name_cluster: bool) -> str:
     title = f"{workload}{_where(workload.meta.name_ref)}" + f", in cluster {graph.name}" * name_cluster
-    lines = [title, *_rows(_facts(graph, workload)), ""]
-    pools = graph.pools_seen_by(workload)
-    for pool in sorted(pools, key=lambda pool: -graph.verdict(workload, pool)):
+    lines = [title, *(f"  {line}" for line in answer(graph, workload)), "", *_rows(_facts(graph, workload)), ""]
+    pools = sorted(graph.pools_seen_by(workload), key=lambda pool: -graph.verdict(workload, pool))
+    selected = (
+        {node_set.pool for node_set in graph.reach(workload).selection.matches} if graph.is_judged(workload) else ()
+    )
+    folded = [pool for pool in pools if pool not in selected] if selected and len(pools) > _FEW_POOLS else []
+    for pool in (each for each in pools if each not in folded):
         lines.append(f"  {graph.verdict(workload, pool)!s:<8}{pool}{_where(pool.ref)}")
         for node_set in graph.node_sets_by_pool[pool]:
             prefix = f"{node_set if node_set.is_node else 'a new node'}: " if pool.nodes else ""
             lines += [f"{'':<12}{prefix}{line}" for line in _on_node_set(graph, workload, node_set)]
+    if folded:
+        lines.append(f"  {NO!s:<8}its selector rules out {listed((pool.name for pool in folded), _MOST_NAMES)}")
     if not graph.cluster.inventory.complete:
         lines.append(f"  There may be more pools: {listed(graph.cluster.inventory.gaps, 3)}.")
     return terminal_text(lines)
@@ -59,6 +125,8 @@ def explain_pool(graph: Graph, pool: Pool, name_cluster: bool) -> str:
     facts = [("taint", f"{taint}{_where(taint.ref)}") for taint in pool.taints]
     facts += [("nodes", listed((node.name for node in pool.nodes), _MOST_NAMES))] if pool.nodes else []
     lines = [f"{pool}{_where(pool.ref)}" + f", in cluster {graph.name}" * name_cluster, *_rows(facts), ""]
+    if fields := way_in(pool):
+        lines += ["  To put a pod there:", *(f"    {name}: {json.dumps(value)}" for name, value in fields.items()), ""]
     workloads = sorted(graph.workloads, key=lambda item: (-graph.verdict(item, pool), item.meta.id.sort_key))
     for workload in workloads:
         lines.append(f"  {graph.verdict(workload, pool)!s:<8}{workload}")
@@ -97,7 +165,7 @@ def _facts(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
 
 
 def _replicas(graph: Graph, workload: Workload) -> Iterator[tuple[str, str]]:
-    yield "replicas", replica_summary(graph, workload)
+    yield "replicas", replica_summary(graph, workload) + ", if no other pod were there" * bool(graph.cluster.live_pods)
     count = graph.count(workload)
     if scaler := workload.autoscaler:
         yield "replicas", f"{scaler.meta} scales it from {workload.floor or '?'} to {workload.ceiling or '?'}"

@@ -137,11 +137,11 @@ def _finding(
 def _stalled(expected: Expectation, stall: Stall) -> Finding:
     return Finding(
         f"The drill {expected.drill} fails: the drain of {stall.node} stalls on {stall.workload}",
-        expected.ref.child("events", "drainNode"),
+        expected.ref.child("events", "upgradePool" if stall.then else "drainNode"),
         stall.workload.meta,
         f"{counted(stall.pods, 'pod')} cannot be evicted",
         tuple(Related(budget.amount_ref, f"{budget.meta} holds it") for budget in stall.budgets),
-        (stall.why,),
-        "Let the budget allow a disruption, or give the evicted pods somewhere to go.",
+        tuple(filter(None, (stall.why, stall.then))),
+        stall.advice or "Let the budget allow a disruption, or give the evicted pods somewhere to go.",
         key=f"{expected.drill}/{stall.node}",
     )

@@ -68,6 +68,7 @@ def read_drill(stated: Stated) -> Drill:
             (Name(str(key), at.child("scale", key)), int(count)) for key, count in events.get("scale", {}).items()
         ),
         peak=events.get("peak", False),
+        upgrades=_names(events, at, "upgradePool"),
     )
     level = Severity[data["severity"].upper()] if "severity" in data else None
     survive, avoid = (_names(data, stated.ref, key) for key in ("survive", "avoid"))

@@ -1,7 +1,7 @@
 """What is done to a simulated cluster."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from podfit.model.labels.taints import EFFECTS, Taint
@@ -40,6 +40,7 @@ class Script:
     taints: tuple[Name, ...] = ()
     scale: tuple[tuple[Name, int], ...] = ()
     peak: bool = False
+    upgrades: tuple[Name, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Events:
     taints: tuple[tuple[Pool, Taint], ...] = ()
     scale: Mapping[Workload, int] = field(default_factory=dict)
     peak: bool = False
+    upgrades: Mapping[str, Sequence[Pool]] = field(default_factory=dict)
+    """By name. Nodes that no file defines a pool for are upgraded together."""
 
     def taints_on(self, pool: Pool) -> tuple[Taint, ...]:
         return tuple(taint for tainted, taint in self.taints if tainted is pool)
@@ -70,6 +73,7 @@ class Events:
         yield from (f"{pool} is lost" for pool in self.lose_pools)
         yield from (f"{pool} is tainted {taint}" for pool, taint in self.taints)
         yield from (f"node {name} is drained" for name in self.drain_nodes)
+        yield from (f"pool {name} is upgraded" for name in self.upgrades)
 
     def __bool__(self) -> bool:
         return any(self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from podfit.model.grouping import grouped
 from podfit.model.labels.keys import POOL_NAME_KEYS, SPOT
 from podfit.model.pools import Pool
 from podfit.model.reporting.wording import did_you_mean, listed
@@ -29,7 +30,19 @@ def look_up(simulator: Simulator, script: Script) -> Events:
         tuple(dict.fromkeys((pool, taint) for name, taint in taints for pool in pools_named(simulator, name))),
         {_scalable(simulator, name): replicas for name, replicas in script.scale},
         script.peak,
+        {label: pools for name in script.upgrades for label, pools in _upgraded(simulator, name).items()},
     )
+
+
+def _upgraded(simulator: Simulator, name: Name) -> dict[str, list[Pool]]:
+    if name.text != "all" or "all" in pool_names(simulator):
+        return {name.text: pools_named(simulator, name)}
+
+    def group_of(pool: Pool) -> str:
+        groups = (pool.label(key).values.single for key in POOL_NAME_KEYS if pool.is_node)
+        return next(filter(None, groups), pool.name)
+
+    return grouped(simulator.inputs.pools, group_of)
 
 
 def one_of(name: Name, noun: str, known: Collection[str], doubt: str = "") -> str:

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Mapping
 
 from podfit.model.labels.keys import SPOT
-from podfit.model.labels.taints import CORDON_KEY, NO_EXECUTE, Taint
+from podfit.model.labels.taints import NO_EXECUTE, Taint
 from podfit.model.verdict import NO
 from podfit.model.workloads import Workload
 from podfit.placement.filters.taint_toleration import tolerates
 from podfit.simulation.cluster.nodes import SimulatedNode
 from podfit.simulation.cluster.state import SimulatedCluster
+from podfit.simulation.drains import CORDON, drain, upgrade
 from podfit.simulation.events import Events
 from podfit.simulation.results.outcome import Stall
 from podfit.simulation.scheduling.scheduler import Scheduler
-
-_CORDON = (Taint(CORDON_KEY),)
 
 
 def replicas_of(workload: Workload, events: Events) -> int:
@@ -40,10 +39,9 @@ def rehearse(cluster: SimulatedCluster, events: Events, tick: Callable[[], None]
             _evict(scheduler, node, taints)
     scheduler.settle()
     for node in drained.values():
-        cluster.taint(node, _CORDON)
-    return scheduler, [
-        stall for name in events.drain_nodes if name in drained for stall in _drain(scheduler, drained[name])
-    ]
+        cluster.taint(node, CORDON)
+    stalls = [stall for name in events.drain_nodes if name in drained for stall in drain(scheduler, drained[name])]
+    return scheduler, stalls + [stall for pools in events.upgrades.values() for stall in upgrade(scheduler, pools)]
 
 
 def _scale(scheduler: Scheduler, wanted: Mapping[Workload, int]) -> None:
@@ -78,24 +76,3 @@ def _evict(scheduler: Scheduler, node: SimulatedNode, taints: tuple[Taint, ...] 
         if taints is None or any(_must_go(workload, taint) for taint in taints if taint.effect == NO_EXECUTE):
             for _ in range(count):
                 scheduler.evict(workload, node)
-
-
-def _drain(scheduler: Scheduler, node: SimulatedNode) -> list[Stall]:
-    """As `kubectl drain --ignore-daemonsets --force`: it evicts what the budgets allow, waits, and tries again."""
-    cluster, budgets = scheduler.cluster, scheduler.budgets
-    left = {workload: count for workload, count in cluster.pods_on(node) if not workload.is_daemon}
-    while True:
-        left = {item: min(count, cluster.where[item].get(node, 0)) for item, count in left.items()}
-        before = sum(left.values())
-        for workload in left:
-            while left[workload] and budgets.refusal(workload) is None:
-                scheduler.evict(workload, node)
-                left[workload] -= 1
-        if sum(left.values()) == before:
-            break
-        scheduler.settle()
-    return [
-        Stall(node.name, workload, count, tuple(budgets.of(workload)), budgets.refusal(workload) or "")
-        for workload, count in left.items()
-        if count
-    ]

@@ -6,6 +6,8 @@ from podfit.api import (
     NOWHERE,
     WARNING,
     YES,
+    AutoscalerFlag,
+    Change,
     Finding,
     Graph,
     Pool,
@@ -17,6 +19,9 @@ from podfit.api import (
     describe,
     likely,
     listed,
+    mixing_doubts,
+    replacement,
+    stalled_upgrade,
     values_doubts,
 )
 from podfit_rules.helpers.confinement import stays_on_one_node
@@ -40,12 +45,19 @@ TEXT = describe(
     When a drain evicts it, its replacement can land on the same node, which is then the emptiest. The upgrade of an EKS
     node group fails on that; elsewhere the pod goes down with the node. DaemonSets, Jobs and pods that have only one
     node to go to are exempt.
+
+    A pod that is not `safe-to-evict`, or has local storage, keeps the cluster autoscaler from removing its node. That
+    is a note.
+
+    Under `--base`, a change that replaces a pool's nodes is rehearsed, and reported if it cannot finish, however old
+    the budget is. It is an error if the budget never allows an eviction and the pods have no other pool.
     """,
     node_pool("general", spec='disruption:\n  consolidateAfter: 1m\n  budgets: [{nodes: "0"}]'),
     ('{nodes: "0"}', '{nodes: "0", schedule: "0 9 * * mon-fri", duration: 8h}'),
 )
 
 _DO_NOT_DISRUPT = ("karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict")
+_SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 _CORDON = Taint("node.kubernetes.io/unschedulable")
 _DRIFT, _CONSOLIDATION = "Drifted", "Underutilized"
 
@@ -69,6 +81,7 @@ def check(graph: Graph) -> Iterator[Finding]:
     for item in graph.workloads:
         if item.floor != 0 and not (item.is_daemon or item.is_batch or item.fragment or item.meta.kind == "Pod"):
             yield from _ignores_the_cordon(graph, item)
+            yield from _holds_the_autoscaler(graph, item)
 
 
 def _frozen_pool(pool: Pool) -> Iterator[Finding]:
@@ -125,4 +138,50 @@ def _ignores_the_cordon(graph: Graph, item: Workload) -> Iterator[Finding]:
     )
 
 
-RULE = Rule(TEXT, check)
+def _holds_the_autoscaler(graph: Graph, item: Workload) -> Iterator[Finding]:
+    safe = item.pod.annotations.get(_SAFE_TO_EVICT)
+    if safe != "false" and not (item.pod.has_local_storage and safe != "true"):
+        return
+    pools = [pool for pool in graph.pools_of(item) if not (pool.karpenter or pool.is_node or pool.size.is_fixed)]
+    # The clouds' own autoscalers do evict pods with local storage.
+    heeding = (pool for pool in pools if pool.autoscaler_flags and not any(map(_evicts_storage, pool.autoscaler_flags)))
+    if pools := pools if safe == "false" else list(heeding):
+        cause = "is not safe to evict" if safe == "false" else "has local storage"
+        yield Finding(
+            f"{item} {cause}, so the cluster autoscaler never removes its nodes in {listed(pools, 3)}",
+            item.pod.ref.parent.child("metadata", "annotations", _SAFE_TO_EVICT)
+            if safe
+            else item.pod.ref.child("volumes"),
+            item.meta,
+            advice=f'If it can move, annotate its pods with {_SAFE_TO_EVICT}: "true".',
+            level=NOTE,
+            key="autoscaler",
+        )
+
+
+def _evicts_storage(flag: AutoscalerFlag) -> bool:
+    return (flag.name, flag.value) == ("skip-nodes-with-local-storage", "false")
+
+
+def compare(change: Change) -> Iterator[Finding]:
+    graph = change.now
+    for old, pool in change.successors.items():
+        if (how := replacement(old, pool)) and (stall := stalled_upgrade(graph, pool)):
+            item = stall.workload
+            never = any(graph.budget_status(each).allows(item.floor or 0) == 0 for each in stall.budgets)
+            # Otherwise it rests on where the simulation happened to put the pods.
+            is_sure = never and list(graph.pools_of(item)) == [pool] and len(graph.budgets[stall.budgets[0]]) == 1
+            yield Finding(
+                f"This change replaces the nodes of {pool}, and {item} holds up their drain",
+                pool.ref,
+                pool.meta,
+                related=tuple(Related(each.amount_ref, f"{each.meta} holds it") for each in stall.budgets),
+                evidence=(how, stall.why, stall.then),
+                advice=stall.advice,
+                doubts=mixing_doubts(graph, (pool.meta, item.meta)) + values_doubts([item]),
+                level=ERROR if is_sure else None,
+                key="upgrade",
+            )
+
+
+RULE = Rule(TEXT, check, compare=compare)

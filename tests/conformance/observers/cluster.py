@@ -193,6 +193,11 @@ class Cluster:
         self._settler.await_nodes(self._nodes(), daemons=False)
         return self.fates()
 
+    def add_node(self, node):
+        self._create(node)
+        self._settler.await_nodes(self._nodes(), daemons=False)
+        return self.fates()
+
     def delete_nodes(self, *names):
         """Loses nodes at once, with their pods: no budget is asked."""
         for name in names:

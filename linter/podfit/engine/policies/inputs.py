@@ -1,19 +1,19 @@
 """The fields that policies see. `schemas/policy-input.json` describes them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
 from podfit.engine.policies.values import UNRESOLVED, Table, Variable, sorted_list, table
 from podfit.model.labels.keys import ARCH, NODE_NAME, REGION, ZONE
 from podfit.model.labels.selectors import Labels
 from podfit.model.labels.values import ABSENT
 from podfit.model.machines import Machine
-from podfit.model.pods import Pod
+from podfit.model.pods import Container, Pod, PodTerm, Spread
 from podfit.model.pools import Pool
 from podfit.model.quantity import CPU, MEMORY, PODS, UNIT, Resources, is_extended
 from podfit.model.verdict import Text, Unknown
 from podfit.model.workloads import Workload
 from podfit.placement.filters.node_affinity import Clause, remaining
-from podfit.placement.filters.placements import Placement
+from podfit.placement.filters.placements import Placement, union_of
 from podfit.placement.graph import Graph
 from podfit.readers.platforms.allocatable import GPU_RESOURCES
 
@@ -85,6 +85,61 @@ def _node_selector(pod: Pod) -> Table:
     return _labels(selector)
 
 
+def _if_whole(workload: Workload, value: Hashable) -> Hashable:
+    return UNRESOLVED if workload.fragment or _is_obscure(workload.pod) else value
+
+
+def _container(container: Container) -> Table:
+    return table({"name": container.name, "image": _resolved(container.image), "role": container.role})
+
+
+def _claims(graph: Graph, workload: Workload) -> Iterator[Table]:
+    """One to a name: a StatefulSet's replicas each have their own."""
+    attached = {each.claim.meta.name: each for each in graph.attachments(workload) if each.ordinal is None}
+    for name in dict.fromkeys(
+        (*(each.meta.name for each in workload.claim_templates), *(str(each.name) for each in workload.pod.claims))
+    ):
+        found = attached.get(name)
+        known = found.storage_class if found else None
+        yield table(
+            {
+                "name": name,
+                "accessModes": found.claim.access_modes if found else UNRESOLVED,
+                "storageClass": _or_unknown(known.meta.name if known else found and found.claim.storage_class),
+                "provisioner": _or_unknown(known and known.provisioner),
+            }
+        )
+
+
+def _budgets(graph: Graph, workload: Workload) -> Hashable:
+    budgets = graph.budgets_of.get(workload, ())
+    if not budgets and (workload.fragment or graph.cluster.may_hide_objects(workload.meta.namespace)):
+        return UNRESOLVED
+    return tuple(table({"name": each.meta.name}) for each in budgets)
+
+
+def _terms(workload: Workload, terms: Iterable[PodTerm | Spread]) -> Hashable:
+    if _has_gap(workload.pod, "topology"):
+        return UNRESOLVED
+    rows = (
+        {
+            "topologyKey": each.topology_key,
+            **({"maxSkew": each.max_skew, "required": each.hard} if isinstance(each, Spread) else {}),
+        }
+        for each in terms
+    )
+    return _if_whole(workload, tuple(map(table, rows)))
+
+
+def _update(workload: Workload) -> Hashable:
+    if workload.update is None:
+        return None
+    if workload.floor is None:
+        return UNRESOLVED
+    surge, unavailable = workload.update.resolve(workload.floor)
+    return table({"maxSurge": surge, "maxUnavailable": unavailable})
+
+
 WORKLOAD: Mapping[str, Callable[[Graph, Workload], Hashable]] = {
     "cluster": lambda graph, it: graph.name,
     "kind": lambda graph, it: it.meta.kind,
@@ -104,6 +159,14 @@ WORKLOAD: Mapping[str, Callable[[Graph, Workload], Hashable]] = {
     "priorityClassName": lambda graph, it: _or_unknown(it.pod.priority_class),
     "tolerations": lambda graph, it: _tolerations(it.pod),
     "nodeSelector": lambda graph, it: _node_selector(it.pod),
+    "containers": lambda graph, it: _if_whole(it, tuple(map(_container, it.pod.containers))),
+    "claims": lambda graph, it: _if_whole(it, tuple(_claims(graph, it))),
+    "budgets": lambda graph, it: _budgets(graph, it),
+    "podAffinity": lambda graph, it: _terms(it, it.pod.affinity),
+    "podAntiAffinity": lambda graph, it: _terms(it, it.pod.anti_affinity),
+    "spread": lambda graph, it: _terms(it, it.pod.spreads),
+    "update": lambda graph, it: _if_whole(it, _update(it)),
+    "zones": lambda graph, it: sorted_list(union_of(each.zones for each in graph.placements(it)) or None),
 }
 
 

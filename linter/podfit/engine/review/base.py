@@ -193,7 +193,7 @@ def _settings_then(now: Project, changes: Changes, cwd: Path, paths: tuple[Path,
         then = find_config(cwd, paths)
     if then is None:
         return _unconfigured(today, changes)
-    settings = read_settings(cwd, then)
+    settings = read_settings(cwd, then, store=now.request.store)
     # A rule that is no longer installed is no mistake of this change.
     known = rules_for(replace(settings, rule_refs=()))
     return replace(settings, rule_refs=tuple(mention for mention in settings.rule_refs if mention[0] in known))

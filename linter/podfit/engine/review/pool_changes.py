@@ -35,6 +35,7 @@ def _gist(pool: Pool) -> object:
         limits,
         pool.capacity_types,
         pool.kubernetes_version,
+        pool.upgrade.image,
         types,
     )
 

@@ -19,6 +19,7 @@ def replacement(old: Pool, new: Pool) -> str:
         "machine type": _differs(*types, may_widen=bool(new.karpenter)),
         "capacity type": _differs(old.capacity_types, new.capacity_types, may_widen=bool(new.karpenter)),
         "version": _differs({old.kubernetes_version} - {None}, {new.kubernetes_version} - {None}),
+        "image": _differs({old.upgrade.image} - {""}, {new.upgrade.image} - {""}),
     }
     if new.karpenter:
         changed["zones"] = _differs(set(old.zones or ()), set(new.zones or ()), may_widen=True)

@@ -151,6 +151,7 @@ RECORDS = {
     "Machine": Record(
         Machine,
         name=str,
+        byDrivers=opt(SetOf(str)),
         labels=opt(MapOf(str)),
         capacity=opt(MapOf(int)),
         allocatable=opt(MapOf(int)),
@@ -167,6 +168,7 @@ RECORDS = {
         defaultTolerations=many("Toleration"),
         allowedTolerations=many("Toleration"),
     ),
+    "Upgrade": Record(pools.Upgrade, surge=opt(str), unavailable=opt(str), isForced=OFF, image=opt(str)),
     "NodeClassRef": Record(pools.NodeClassRef, kind=str, name=str, ref=REF, defined=ON, others=many(str)),
     "ObjectId": Record(ObjectId, kind=str, namespace=or_null(str), name=str),
     "Pod": Record(
@@ -195,6 +197,7 @@ RECORDS = {
         preempts=ON,
         runtimeClass=opt(TEXT),
         hasDeadline=OFF,
+        hasLocalStorage=OFF,
         claims=many("Claim"),
         gaps=many("Gap"),
         serviceAccount=opt(TEXT),
@@ -241,6 +244,7 @@ RECORDS = {
         autoScalingGroup=maybe("AutoScalingGroup"),
         autoscalerFlags=many("AutoscalerFlag"),
         unread=many("Unread"),
+        upgrade=opt("Upgrade", pools.Upgrade()),
     ),
     "PostgresCluster": Record(objects.PostgresCluster, meta="Meta", instances=or_null(int), hasBudget=bool),
     "Preference": Record(Preference, weight=int, term="Term"),
@@ -371,6 +375,7 @@ RECORDS = {
         customResource=maybe("ObjectId"),
         runsAs=opt(str),
         suspended=OFF,
+        isPending=OFF,
         ephemeralClaims=many("VolumeClaim"),
     ),
 }

@@ -71,6 +71,7 @@ def read_workload(meta: Meta, root: Field, shape: Shape, *, fragment: bool = Fal
         fragment=fragment,
         borrows=_borrowed(root["spec"]["workloadRef"]),
         replaces_borrowed=root["spec"]["workloadRef"]["scaleDown"].value not in (None, "never"),
+        is_pending=root["status"]["phase"].value == "Pending" and not root["spec"]["nodeName"].value,
         suspended=root["spec"]["suspend"].value is True,
         ephemeral_claims=tuple(_ephemeral_claims(meta, template["spec"]["volumes"])),
     )

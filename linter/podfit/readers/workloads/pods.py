@@ -52,6 +52,7 @@ def read_pod(template: Field, added_labels: Labels, gaps: list[Gap]) -> Pod:
         spreads=tuple(_spreads(spec["topologySpreadConstraints"], gaps)),
         priority_class=spec["priorityClassName"].text(),
         runtime_class=spec["runtimeClassName"].text(),
+        has_local_storage=any(map(_is_local, spec["volumes"])),
         has_deadline=stated.get("activeDeadlineSeconds") is not None,
         claims=tuple(_claims(spec["volumes"])),
         gaps=tuple(gaps),
@@ -182,3 +183,9 @@ def _claims(volumes: Field) -> Iterator[Claim]:
         name = volume["persistentVolumeClaim"]["claimName"]
         if isinstance(name.value, str):
             yield Claim(name.value, name.ref)
+
+
+def _is_local(volume: Field) -> bool:
+    return bool(volume["hostPath"]) or (
+        volume["emptyDir"].value is not None and volume["emptyDir"]["medium"].value != "Memory"
+    )

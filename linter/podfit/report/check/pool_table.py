@@ -13,6 +13,7 @@ from podfit.report.pool_facts import label_text, size_text, stated_labels, types
 
 HEADINGS = ("pool", "what", "before", "after")
 _NONE = "-"
+_LONGEST_IMAGE = 40
 
 
 class Row(NamedTuple):
@@ -78,6 +79,7 @@ def _facts(pool: Pool | None) -> dict[str, list[str]]:
         "architecture": [listed(sorted(pool.machines.values(ARCH)), joiner="or") or "unknown"],
         "zones": [listed(pool.zones or ()) or "unknown"],
         "version": [str(pool.kubernetes_version or "unknown")],
+        "image": [pool.upgrade.image[-_LONGEST_IMAGE:] or "unknown"],
         "taints": list(map(str, pool.taints)),
         "labels": [label_text(*each) for each in labels],
     }

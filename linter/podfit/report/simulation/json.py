@@ -130,6 +130,8 @@ def _stall(stall: Stall) -> Json:
         "pods": stall.pods,
         "budgets": [budget.meta.id._asdict() for budget in stall.budgets],
         "reason": stall.why,
+        "then": stall.then or None,
+        "advice": stall.advice or None,
     }
 
 

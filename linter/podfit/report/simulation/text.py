@@ -35,6 +35,8 @@ def render(result: Rehearsals, *, whole: bool = False, colour: bool = False) -> 
 def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
     simulator, outcome = rehearsal.simulator, rehearsal.outcome
     cluster = simulator.cluster
+    if failures := _failures(rehearsal):
+        yield Line("Fails", f": {listed(failures, 3)}", "bad")
     size = f"{counted(cluster.pods, 'pod')} of {counted(len(outcome.workloads), 'workload')}"
     yield Line(
         f"Cluster {simulator.graph.name}", f": {size}, packed on {counted(len(cluster.nodes), 'node')}", "strong"
@@ -44,9 +46,9 @@ def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
     if rehearsal.losses:
         yield from _survival(rehearsal.losses, whole)
     else:
-        yield from workloads.section(outcome, whole)
         yield from heading("Drains") if outcome.stalls else ()
         yield from folded(outcome.stalls, _stall, whole)
+        yield from workloads.section(outcome, whole)
         yield from _placeholders(simulator, outcome, whole)
         yield from _pools(outcome, whole)
     yield from _caveats(simulator, whole)
@@ -56,9 +58,19 @@ def _cluster(rehearsal: Rehearsal, whole: bool) -> Iterator[Line]:
         yield from _drill(rehearsal.drill, whole)
 
 
+def _failures(rehearsal: Rehearsal) -> list[str]:
+    if rehearsal.losses:
+        return [f"losing {loss.kind} {loss.name}" for loss in rehearsal.losses if loss.outcome.holds is NO]
+    outcome = rehearsal.outcome
+    stalled = (f"node {stall.node} does not drain" for stall in outcome.stalls[:1])
+    return [*stalled, *(f"{each.workload} runs {each.running} of {each.wanted}" for each in outcome.having("short"))]
+
+
 def _stall(stall: Stall) -> Iterator[Line]:
     yield Line("  stalls", f": node {stall.node} keeps {counted(stall.pods, 'pod')} of {stall.workload}", "bad")
-    yield Line(f"      {stall.why} ({listed(budget.amount_ref.span().position for budget in stall.budgets)})")
+    places = listed(budget.amount_ref.span().position for budget in stall.budgets)
+    yield Line(f"      {stall.why}" + (f" ({places})" if places else ""))
+    yield from [Line(f"      {stall.then}. {stall.advice}")] if stall.then else ()
 
 
 def _placeholders(simulator: Simulator, outcome: Outcome, whole: bool) -> Iterator[Line]:

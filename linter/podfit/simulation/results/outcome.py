@@ -92,6 +92,9 @@ class Stall:
     pods: int
     budgets: tuple[PodDisruptionBudget, ...]
     why: str
+    then: str = ""
+    """In an upgrade, what the pool's owner does about it."""
+    advice: str = ""
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,12 @@ class Scheduler:
         if not is_bare(workload):
             self.pending[workload][self._tie_to(workload, node)][origin] += 1
 
+    def add(self, node: SimulatedNode) -> None:
+        """A node that no Pending pod asked for."""
+        self.cluster.add(node)
+        self.added.add(node)
+        self._missing_daemons += self._daemons_missing_on(node)
+
     def _tie_to(self, workload: Workload, node: SimulatedNode) -> VolumeTie:
         key = tying_key(self.inputs.graph, workload)
         own = (tie for tie in self.inputs.ties.get(workload, {}).values() if tie and _holds(node, tie))

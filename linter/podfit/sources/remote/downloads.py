@@ -19,7 +19,7 @@ from podfit.sources.remote.programs import DownloadError
 from podfit.sources.remote.repositories import download_revision
 from podfit.sources.remote.store import PLAIN_FILE, Store
 from podfit.sources.remote.urls import Url
-from podfit.sources.remote.versions import is_exact
+from podfit.sources.remote.versions import is_exact, is_pinned_revision
 from podfit.sources.remote.web import Web, body
 
 T = TypeVar("T")
@@ -27,7 +27,6 @@ T = TypeVar("T")
 _AT_ONCE = 8
 _MOST_ROUNDS = 20
 _LONGEST_MESSAGE = 300
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _VERSIONED_URL = re.compile(r"://[^/]+/.*(?:[0-9]\.[0-9]+\.[0-9]|[0-9a-f]{40})")
 
 
@@ -57,9 +56,7 @@ def _is_pinned(address: Address) -> bool:
     if isinstance(address, ChartAddress):
         return bool(address.digest) or is_exact(address.version)
     if isinstance(address, GitAddress):
-        return is_exact(re.sub(r"^.*?(?=v?[0-9]+\.)", "", address.revision)) or bool(
-            _COMMIT.fullmatch(address.revision)
-        )
+        return is_pinned_revision(address.revision)
     return _VERSIONED_URL.search(address.location) is not None
 
 

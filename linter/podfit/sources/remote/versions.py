@@ -56,6 +56,11 @@ def is_exact(version: str) -> bool:
     return _EXACT.fullmatch(version) is not None
 
 
+def is_pinned_revision(revision: str) -> bool:
+    """A commit, or a tag that ends in a version."""
+    return is_exact(re.sub(r"^.*?(?=v?[0-9]+\.)", "", revision)) or re.fullmatch("[0-9a-f]{7,64}", revision) is not None
+
+
 def is_range(version: str) -> bool:
     return _RANGE.search(version) is not None
 

@@ -17,6 +17,7 @@ from podfit.readers.pools.inventory.gaps import inventory_gaps, set_aside_fixtur
 from podfit.readers.pools.inventory.gpu_sharing import with_device_classes, with_shared_gpus
 from podfit.readers.pools.inventory.membership import adopt
 from podfit.readers.pools.inventory.naming import named_apart
+from podfit.readers.pools.inventory.upgrades import with_upgrades
 from podfit.readers.pools.registry import read_formats
 from podfit.sources.documents import Document, Loaded
 
@@ -33,7 +34,7 @@ def read_inventory(loaded: Loaded, cluster: ClusterSettings) -> tuple[Inventory,
     )
     platforms = {pool.platform for pool in found.pools if pool.platform} | set(found.platforms)
     platform = cluster.platform or (platforms.pop() if len(platforms) == 1 else None)
-    pools, findings = list(found.pools), list(found.findings)
+    pools, findings = with_upgrades(found.pools, documents), list(found.findings)
     if cluster.pools:
         from podfit.readers.pools.configured import read_configured
 
