@@ -46,6 +46,9 @@ inputs:
   summary:
     description: Write the report to the job's summary (true or false).
     default: "true"
+  comment:
+    description: With base, keep one comment on the pull request up to date, if the job may (true or false).
+    default: "true"
   python-version:
     description: The Python that runs podfit. The job's own Python is left as it is.
     default: "3.12"
@@ -173,7 +176,23 @@ runs:
         if [ -n "$INPUT_FAIL_ON" ]; then check+=("--fail-on=$INPUT_FAIL_ON"); fi
         if [ -n "$INPUT_SARIF_FILE" ]; then check+=("--report=sarif=$INPUT_SARIF_FILE"); fi
         if [ "$INPUT_SUMMARY" = true ]; then check+=("--report=markdown=$GITHUB_STEP_SUMMARY"); fi
+        rm -f "$RUNNER_TEMP/podfit-comment.md"
+        if [ -n "$INPUT_BASE" ]; then check+=("--report=markdown=$RUNNER_TEMP/podfit-comment.md"); fi
         status=0
         "$podfit" "${check[@]}" "${inputs[@]}" || status=$?
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"
         exit "$status"
+
+    # A step of its own, so that the token is never near a renderer.
+    - id: comment
+      name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request }}
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+        NAME: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.cluster }}
+      run: |
+        report="$RUNNER_TEMP/podfit-comment.md"
+        if [ -f "$report" ]; then
+          "$RUNNER_TEMP/podfit/bin/python" -I "$GITHUB_ACTION_PATH/scripts/comment-on-pull-request" "$report" "$NAME"
+        fi

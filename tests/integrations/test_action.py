@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -28,7 +30,7 @@ def run_step(name, workspace, runner, inputs=None, **environment):
     """Runs one of the action's scripts as a runner does."""
     (step,) = (step for step in ACTION["runs"]["steps"] if step["id"] == name)
     context = {f"inputs.{key}": (inputs or {}).get(key, spec["default"]) for key, spec in ACTION["inputs"].items()}
-    context["steps.python.outputs.python-path"] = sys.executable
+    context |= {"steps.python.outputs.python-path": sys.executable, "github.token": "token", "github.job": "podfit"}
     if installed := environment.pop("installed", ""):
         (runner / "podfit-renderers/envs").mkdir(parents=True, exist_ok=True)
         (runner / "podfit-renderers/envs/podfit-renderers").symlink_to(installed)
@@ -193,3 +195,36 @@ def test_the_base_is_worked_out_from_the_event(shop, runner, event, status):
     (runner / "event").write_text(json.dumps(payload))
     done = run_step("check", shop, runner, {"base": "auto"}, GITHUB_EVENT_PATH=runner / "event")
     assert done.returncode == status, done.stderr
+
+
+def test_one_comment_is_kept_up_to_date(shop, runner):
+    comments = []
+
+    class Forge(BaseHTTPRequestHandler):
+        def answer(self):
+            if length := int(self.headers.get("Content-Length", 0)):
+                comment = {"id": 1, "user": {"type": "Bot"}, **json.loads(self.rfile.read(length))}
+                comments[: self.command == "PATCH"] = [comment]
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(comments).encode())
+
+        do_GET = do_POST = do_PATCH = answer
+
+    def review():
+        run_step("check", shop, runner, {"base": "HEAD"})
+        done = run_step("comment", shop, runner, GITHUB_EVENT_PATH=runner / "event", GITHUB_ACTION_PATH=ROOT, **forge)
+        assert (done.returncode, done.stdout) == (0, ""), done.stderr
+        return [each["body"].split("\n")[1].partition(" (")[0] for each in comments]
+
+    (runner / "event").write_text(json.dumps({"pull_request": {"number": 4}}))
+    with HTTPServer(("127.0.0.1", 0), Forge) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        forge = {"GITHUB_API_URL": f"http://127.0.0.1:{server.server_port}", "GITHUB_REPOSITORY": "a/b"}
+        assert review() == []
+        taint_the_pool(shop)
+        assert review()[0].startswith("## podfit: 1 error")
+        git(shop, "checkout", ".")
+        (latest,) = review()
+        assert "error" not in latest
+        server.shutdown()

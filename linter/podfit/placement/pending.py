@@ -150,7 +150,7 @@ def _lack(workload: Workload, node: Node, resource: str) -> Obstacle:
     )
     ways = [f"request at most {format_quantity(resource, free)} {resource}"] * bool(free)
     if held.total() >= asked - free:
-        ways.append(f"free {format_quantity(resource, asked - free)} {resource} of what {holders} hold")
+        ways.append(f"free {format_quantity(resource, asked - free)} {resource}, now held by {holders}")
     remedy = ", or ".join(ways) or f"add {resource} to it"
     return Obstacle(
         resource, f"less than {format_quantity(resource, asked)} {resource} is free", remedy, 1 - free / asked

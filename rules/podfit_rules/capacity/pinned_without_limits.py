@@ -31,7 +31,7 @@ TEXT = describe(
 
     LimitRange defaults and pod-level limits count. Init containers, which end before the pod starts, and the pause
     image, which cannot grow, are left out. It is a warning only for a pod that is held to one or two nodes. It is a
-    note too if only the CPU limit is missing, for a Job or a DaemonSet, if the workload is scaled to 0, or if its chart
+    note too if only the CPU limit is missing, for a Pod, Job or DaemonSet, if the workload is scaled to 0, or if its chart
     was rendered without the release's values.
     """,
     documents(
@@ -82,7 +82,7 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 def _is_cornered(graph: Graph, item: Workload) -> bool:
     sizes = [fit.node_set.maximum for fit in graph.reach(item) if fit.possible] if graph.is_judged(item) else []
-    runs_on = not (item.is_daemon or item.runs_as == "Job" or item.meta.kind in ("Job", "CronJob"))
+    runs_on = not (item.is_daemon or item.is_batch or item.meta.kind == "Pod")
     return runs_on and bool(sizes) and None not in sizes and sum(filter(None, sizes)) <= _FEW_NODES
 
 

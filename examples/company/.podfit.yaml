@@ -1,0 +1,1 @@
+policyFiles: [company.yaml]

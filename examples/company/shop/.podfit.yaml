@@ -1,0 +1,3 @@
+extends: [../company.yaml]
+pools:
+  - {name: cheap, capacityType: spot, zones: [a, b]}
