@@ -31,8 +31,8 @@ TEXT = describe(
 
     LimitRange defaults and pod-level limits count. Init containers, which end before the pod starts, and the pause
     image, which cannot grow, are left out. It is a warning only for a pod that is held to one or two nodes. It is a
-    note too if only the CPU limit is missing, for a Pod, Job or DaemonSet, if the workload is scaled to 0, or if its chart
-    was rendered without the release's values.
+    note too if only the CPU limit is missing, for a Pod, Job or DaemonSet, if the workload is scaled to 0, or if its
+    chart was rendered without the release's values.
     """,
     documents(
         node("node-1", "tier: edge"),

@@ -91,7 +91,8 @@ def pulled(version, more):
 @pytest.mark.usefixtures("renderers")
 def test_advice_is_in_the_charts_keys_and_a_new_version_is_blamed(repo):
     config = "chartFolders: [pulled]\nexclude: [pulled]"
-    reads = "      # {{ .Values.decoyTolerations }}\n      tolerations: {{ toJson (.Values.pods | default dict).tolerations }}\n"
+    reads = "      # {{ .Values.decoyTolerations }}\n"
+    reads += "      tolerations: {{ toJson (.Values.pods | default dict).tolerations }}\n"
     charts = pulled("1.0.0", "      tolerations: [{key: dedicated, operator: Exists}]\n") | pulled("2.0.0", reads)
     charts["pulled/web-2.0.0/values.yaml"] = "pods: {tolerations: []}"
     repo.start({".podfit.yaml": config, "pools.yaml": POOLS + TAINT, "checkout.yaml": release("1.0.0"), **charts})
