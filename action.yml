@@ -176,7 +176,7 @@ runs:
         if [ -n "$INPUT_FAIL_ON" ]; then check+=("--fail-on=$INPUT_FAIL_ON"); fi
         if [ -n "$INPUT_SARIF_FILE" ]; then check+=("--report=sarif=$INPUT_SARIF_FILE"); fi
         if [ "$INPUT_SUMMARY" = true ]; then check+=("--report=markdown=$GITHUB_STEP_SUMMARY"); fi
-        rm -f "$RUNNER_TEMP/podfit-comment.md"
+        : > "$RUNNER_TEMP/podfit-comment.md"
         if [ -n "$INPUT_BASE" ]; then check+=("--report=markdown=$RUNNER_TEMP/podfit-comment.md"); fi
         status=0
         "$podfit" "${check[@]}" "${inputs[@]}" || status=$?
@@ -193,6 +193,6 @@ runs:
         NAME: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.cluster }}
       run: |
         report="$RUNNER_TEMP/podfit-comment.md"
-        if [ -f "$report" ]; then
+        if [ -s "$report" ]; then
           "$RUNNER_TEMP/podfit/bin/python" -I "$GITHUB_ACTION_PATH/scripts/comment-on-pull-request" "$report" "$NAME"
         fi

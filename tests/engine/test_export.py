@@ -49,7 +49,8 @@ def verdicts(files):
     }
 
 
-@pytest.mark.parametrize("text", TEXTS, ids=lambda text: text.id)
+# An export holds what is declared, and not the state of a live pod.
+@pytest.mark.parametrize("text", [each for each in TEXTS if each.id != "pending-pod"], ids=lambda text: text.id)
 def test_each_rules_example_gives_the_same_findings_at_the_same_lines(text):
     files = example_files(text.bad)
     exports = both_sides(files)

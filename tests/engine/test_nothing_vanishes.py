@@ -24,7 +24,7 @@ def test_a_json_array_of_objects():
 def test_an_empty_export_and_named_paths_with_no_pool(tmp_path):
     write(tmp_path, {"pools.json": "", "app/web.yaml": workload("web", "", LIMITS), "node.yaml": node("n")})
     assert podfit(tmp_path, "check", "--strict", "pools.json", "app").returncode == 2
-    assert "No node pool is in sight" in podfit(tmp_path, "check", "app").stdout
+    assert "No node pool was found" in podfit(tmp_path, "check", "app").stdout
 
 
 @pytest.mark.parametrize(

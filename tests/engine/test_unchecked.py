@@ -21,9 +21,9 @@ def unchecked(files):
 def test_each_missing_side_is_said_once():
     assert unchecked(BOTH) == []
     assert unchecked({"a.yaml": WEB, "b.yaml": workload("api")}) == [
-        "No node pool is in sight, so the placement of 2 workloads was not checked"
+        "No node pool was found, so the placement of 2 workloads was not checked"
     ]
-    assert unchecked({"a.yaml": NODE}) == ["No workload is in sight, so nothing was checked against 1 node pool"]
+    assert unchecked({"a.yaml": NODE}) == ["No workload was found, so nothing was checked against 1 node pool"]
 
 
 def test_a_team_can_fail_on_it():

@@ -42,11 +42,10 @@ def test_three_nodes_are_too_few_even_without_the_taint():
     assert rules == {"rollout-deadlock", "drain-has-no-room"}
 
 
-def test_small_node_has_three_faults():
+def test_small_node_has_two_errors():
     found = serious("small-node/broken")
     assert {rule: (str(result.severity), result.place.span.file) for rule, result in found.items()} == {
         "unsatisfiable-affinity": ("error", "nginx.yaml"),
-        "pinned-without-limits": ("warning", "nginx.yaml"),
         "noop-node-selector-annotation": ("error", "namespace.yaml"),
     }
     assert "size=small" in found["unsatisfiable-affinity"].finding.message

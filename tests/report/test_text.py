@@ -128,7 +128,7 @@ def test_all_that_one_changed_line_strands_is_named_under_it(format):
     stranded = [result(f"w{number}", place=TAINT, related=(SELECTOR,), blamed=True) for number in range(15)]
     output = render(report(*stranded), format)
     assert output.count("- key: pci") == 1
-    assert all(f"w{number} cannot land" in output for number in range(15))
+    assert "causes 15 findings" in output and all(f"w{number}" in output for number in range(15))
 
 
 def test_many_findings_fold_under_a_partial_inventory():

@@ -178,9 +178,9 @@ class TestPoolOversubscribed:
 
     def test_the_proven_resource_leads(self):
         group = eksctl("name: general, instanceType: m6i.large, minSize: 1, maxSize: 1")
-        result = one(self.RULE, group, *(self.taking(name, 'cpu: "1", memory: 5Gi') for name in ("web", "api")))
+        result = one(self.RULE, group, *(self.taking(name, "cpu: 980m, memory: 5Gi") for name in ("web", "api")))
         says(result, "error", "memory", "10Gi of memory")
-        says(one(self.RULE, group, *(self.taking(name, 'cpu: "1"') for name in ("web", "api"))), "warning", "cpu")
+        says(one(self.RULE, group, *(self.taking(name, "cpu: 980m") for name in ("web", "api"))), "warning", "cpu")
 
     def test_a_workload_in_doubt_does_not_lower_what_others_prove(self):
         pinned = [self.taking(name, pod=self.PINNED) for name in ("web", "api")]
@@ -224,7 +224,14 @@ class TestPinnedWithoutLimits:
         ],
     )
     def test_what_pins(self, pod, words):
-        says(one(self.RULE, workload("web", pod)), "warning", "name: web", "no memory limit", words)
+        asked = f"rules: {{{self.RULE}: warning}}"
+        says(one(self.RULE, workload("web", pod), config=asked), "warning", "name: web", "no memory limit", words)
+
+    @pytest.mark.parametrize(("count", "level"), [(0, "note"), (2, "warning"), (3, "note")])
+    def test_it_warns_of_a_pod_with_nowhere_else_to_go(self, count, level):
+        nodes = [node(f"n{number}", "tier: edge") for number in range(count)]
+        assert str(one(self.RULE, *nodes, workload("web", self.PINNED)).severity) == level
+        assert str(one(self.RULE, *nodes, workload("web", "nodeName: n0")).severity) == "warning"
 
     @pytest.mark.parametrize(
         "pod",
@@ -256,4 +263,4 @@ class TestPinnedWithoutLimits:
 
     def test_a_sidecar_counts_and_an_init_container_does_not(self):
         init = "\ninitContainers: [{name: setup, image: a}, {name: proxy, image: b, restartPolicy: Always}]"
-        says(one(self.RULE, workload("web", self.PINNED + init, LIMITS)), "warning", "proxy", "Container proxy")
+        says(one(self.RULE, workload("web", "nodeName: a" + init, LIMITS)), "warning", "proxy", "Container proxy")

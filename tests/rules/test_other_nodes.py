@@ -74,7 +74,7 @@ def test_the_version_of_one_cluster_proves_nothing_of_its_neighbour():
     recent = node("node-1") + "  nodeInfo: {kubeletVersion: v1.31.0}\n"
     old = manifest("policy/v1beta1", "PodDisruptionBudget", "web", "spec: {maxUnavailable: 1}")
     apart = {"clusters/new/nodes.yaml": recent, "clusters/old/shop.yaml": documents(old, workload("web"))}
-    assert levels(apart, "invalid-object") == ["warning"]
+    assert levels(apart, "invalid-object") == ["note"]
     assert levels({"nodes.yaml": recent, "shop.yaml": old}, "invalid-object") == ["error"]
 
 

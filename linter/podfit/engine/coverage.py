@@ -41,7 +41,7 @@ def _why_undecided(graph: Graph, workload: Workload) -> str | None:
         if gap := next((gap for gap in workload.pod.gaps if gap.aspect == "placement"), None):
             return gap.reason
         if not graph.is_judged(workload):
-            return "no node pool is in sight"
+            return "no node pool was found"
         node_set = next(fit.node_set for fit in graph.reach(workload) if fit.possible)
         blocker = next(iter(graph.blockers(workload, node_set)), None)
         return (

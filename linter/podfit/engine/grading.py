@@ -37,7 +37,8 @@ _NO_PAST = Past()
 def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past: Past = _NO_PAST) -> Grade:
     """The table in docs/verdicts.md."""
     is_raised = past.caused and finding.level_if_caused is not None and rule.id not in levels
-    harm = _harm(finding.level_if_caused if is_raised else finding.level, rule.level, levels.get(rule.id, rule.level))
+    own = finding.level_if_caused if is_raised else finding.level
+    harm = _harm(own, rule.level, levels.get(rule.id, finding.level_if_unset or rule.level))
     doubts, severity = finding.doubts, harm
     if not is_raised and (any(doubt.likely for doubt in doubts) or (finding.subject and is_platforms_own(finding))):
         harm = severity = min(harm, Severity.NOTE)

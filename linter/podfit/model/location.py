@@ -34,7 +34,7 @@ class Span:
 
 
 class Origin(ABC):
-    """The source of one document. Implementations must pickle."""
+    """The source of one document."""
 
     file: str
     """Relative to the working directory, with forward slashes."""

@@ -153,7 +153,7 @@ class Pod(FrozenFields):
     spreads: tuple[Spread, ...] = ()
     priority_class: Text = ""
     priority: int | None = 0
-    """Admission fills it in; None if the class is not at hand."""
+    """Admission fills it in; None if the class was not found."""
     preempts: bool = True
     runtime_class: Text = ""
     has_deadline: bool = False

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby
-from typing import cast
 
 from podfit.model.cluster import Cluster
 from podfit.model.frozen import FrozenDict, SetOnce
@@ -55,6 +54,7 @@ class Graph(SetOnce):
         self.capacity = Capacity(self.filters, self.reach, self.peers, self.node_sets)
         self._counts: dict[tuple[Workload, int], Count | None] = {}
         self._copies: dict[Workload, Relations] = {}
+        self._reaches: dict[Workload, Reach] = {}
         self._obstacles: dict[Reach, Obstacle] = {}
         self._placements: dict[Reach, tuple[Placement, ...]] = {}
 
@@ -139,9 +139,10 @@ class Graph(SetOnce):
 
     def reach(self, workload: Workload) -> Reach:
         """Meaningful for a workload that is judged."""
-        for reach, _ in edges_from(self._relations_of(workload), workload, "needs"):
-            return cast("Reach", reach)
-        return self.filters.reach(workload)
+        if workload not in self._reaches:
+            needed = (reach for reach, _ in edges_from(self._relations_of(workload), workload, "needs"))
+            self._reaches[workload] = next(needed, None) or self.filters.reach(workload)
+        return self._reaches[workload]
 
     def fits(self, workload: Workload, *, at_best: bool = False) -> Iterator[Fit]:
         """How it does on each node set that takes it, or may. `at_best` asks what wrong estimates would add."""

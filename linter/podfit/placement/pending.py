@@ -57,7 +57,7 @@ class PendingPod:
         yield (
             f"{listed(self.growing, 3)} can add a node for it"
             if self.growing
-            else "no pool in sight can add a node for it"
+            else "no known pool can add a node for it"
         )
 
     @property

@@ -56,7 +56,7 @@ def answer(graph: Graph, workload: Workload) -> list[str]:
     if YES in verdicts:
         return [f"It can land on {listed(verdicts[YES], 4)}."]
     if UNKNOWN in verdicts or not verdicts:
-        return [f"It may land on {listed(verdicts[UNKNOWN], 4)}." if verdicts else "No pool is in sight."]
+        return [f"It may land on {listed(verdicts[UNKNOWN], 4)}." if verdicts else "No pool was found."]
     nearest = min(verdicts[NO], key=lambda pool: len(graph.reasons(workload, pool)))
     return [f"It can land nowhere. On {nearest}: {'; '.join(graph.reasons(workload, nearest))}"]
 
@@ -131,7 +131,7 @@ def explain_pool(graph: Graph, pool: Pool, name_cluster: bool) -> str:
     for workload in workloads:
         lines.append(f"  {graph.verdict(workload, pool)!s:<8}{workload}")
         lines += [f"{'':<12}{reason}" for reason in graph.reasons(workload, pool)]
-    return terminal_text(lines if workloads else [*lines, "  No workload is in sight."])
+    return terminal_text(lines if workloads else [*lines, "  No workload was found."])
 
 
 def _where(ref: Ref) -> str:

@@ -9,10 +9,12 @@ from podfit.api import (
     Finding,
     Graph,
     Related,
+    Requirement,
     Rule,
     Workload,
     describe,
     format_quantity,
+    keys,
     likely,
     pin,
     values_doubts,
@@ -30,9 +32,9 @@ TEXT = describe(
     zone, region or capacity type. Only keeping off some nodes, with `NotIn` or `DoesNotExist`, does not pin.
 
     LimitRange defaults and pod-level limits count. Init containers, which end before the pod starts, and the pause
-    image, which cannot grow, are left out. It is a warning only for a pod that is held to one or two nodes. It is a
-    note too if only the CPU limit is missing, for a Pod, Job or DaemonSet, if the workload is scaled to 0, or if its
-    chart was rendered without the release's values.
+    image, which cannot grow, are left out. Unless you set the rule's level, it is a note for a pod that can run on more
+    than two nodes, and for a Pod, Job or DaemonSet. It is always a note if only the CPU limit is missing, if the
+    workload is scaled to 0, or if its chart was rendered without the release's values.
     """,
     documents(
         node("node-1", "tier: edge"),
@@ -75,15 +77,19 @@ def check(graph: Graph) -> Iterator[Finding]:
                     if amount
                     else f"Set resources.limits.{resource}, here or as a LimitRange default.",
                     doubts=likely(values_doubts([item])),
-                    level=None if resource == MEMORY and item.floor != 0 and _is_cornered(graph, item) else NOTE,
+                    level=None if resource == MEMORY and item.floor != 0 else NOTE,
+                    level_if_unset=None if _is_cornered(graph, item, pinned_by) else NOTE,
                     key=container.name,
                 )
 
 
-def _is_cornered(graph: Graph, item: Workload) -> bool:
+def _is_cornered(graph: Graph, item: Workload, pinned_by: Requirement) -> bool:
+    if item.is_daemon or item.is_batch or item.meta.kind == "Pod":
+        return False
+    if pinned_by is item.pod.node_name or pinned_by.key == keys.HOSTNAME:
+        return 0 < len(pinned_by.values) <= _FEW_NODES
     sizes = [fit.node_set.maximum for fit in graph.reach(item) if fit.possible] if graph.is_judged(item) else []
-    runs_on = not (item.is_daemon or item.is_batch or item.meta.kind == "Pod")
-    return runs_on and bool(sizes) and None not in sizes and sum(filter(None, sizes)) <= _FEW_NODES
+    return bool(sizes) and None not in sizes and sum(filter(None, sizes)) <= _FEW_NODES
 
 
 RULE = Rule(TEXT, check)

@@ -79,7 +79,7 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 
 def _is_a_controllers(requirements: tuple[Requirement, ...], keys: Container[object]) -> bool:
-    """It needs a label in some project's domain that no pod in sight has, as a gateway's or a database's pods get."""
+    """It needs a label in some project's domain that no known pod has, as a gateway's or a database's pods get."""
     foreign = (str(part.key) for part in requirements if part.key not in keys)
     return any("/" in key and not key.startswith("app.kubernetes.io/") for key in foreign)
 
@@ -166,7 +166,7 @@ def _off_by_a_label(item: PodDisruptionBudget, closest: Workload, failing: list[
 
 
 def compare(change: Change) -> Iterator[Finding]:
-    """In one revision, a budget that selects nothing is excused by any pods that may be out of sight."""
+    """In one revision, a budget that selects nothing is excused by any pods that may be defined elsewhere."""
     before = {item.meta: members for item, members in change.then.budgets.items()}
     present = {was: workload for workload, was in change.predecessors.items()}
     for item in change.now.budgets:
@@ -175,7 +175,7 @@ def compare(change: Change) -> Iterator[Finding]:
         left = [present[was] for was, verdict in members if verdict is YES and was in present]
         if left and item.resolved and not change.now.budgets[item]:
             yield Finding(
-                f"{item.meta} no longer selects the pods of {listed(left, 3)}, nor any other pod in sight",
+                f"{item.meta} no longer selects the pods of {listed(left, 3)}, nor any other known pod",
                 item.meta.ref.child("spec", "selector"),
                 item.meta,
                 related=(Related(left[0].pod.ref.parent.child("metadata", "labels"), "the pods have these labels"),),

@@ -30,7 +30,7 @@ def _lost_in_some_clusters(change: Change, workload: Workload) -> Iterator[Findi
 
 
 def _lost_pools(change: Change, workload: Workload, unlisted: dict[Pool, Pool]) -> Iterator[Finding]:
-    """With no pool left in sight, nothing is judged. A file that a kustomization stops listing is still read."""
+    """With no pool left, nothing is judged. A file that a kustomization stops listing is still read."""
     now = change.now
     if workload.is_daemon or workload in now.rejections or workload.pod.has_gap("placement"):
         return
@@ -38,7 +38,7 @@ def _lost_pools(change: Change, workload: Workload, unlisted: dict[Pool, Pool]) 
         # A pool file that no longer reads is reported as such.
         if (had := change.former_pools(workload)) and not any(gap.cause == "unread-file" for gap in change.new_doubts):
             doubts = () if now.cluster.settings.inventory == "complete" else (_ELSEWHERE,)
-            yield _loss(workload, f"loses {listed(had, 3)}, and no node pool is left in sight", doubts, had[0])
+            yield _loss(workload, f"loses {listed(had, 3)}, and no node pool is left", doubts, had[0])
     elif unlisted and workload.meta.unit.rendered:
         left = [placement.pool for placement in now.placements(workload)]
         if left and all(pool in unlisted for pool in left) and change.former_pools(workload):

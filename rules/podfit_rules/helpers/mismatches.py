@@ -14,7 +14,7 @@ def fold_mismatches(results: Sequence[Result]) -> tuple[Finding, Sequence[Result
 def _summary(group: list[Result]) -> Finding:
     first = group[0].finding
     return Finding(
-        f"{len(group)} pinned workloads match no pool, so their pools are probably not among those in sight",
+        f"{len(group)} pinned workloads match no pool, so their pools are probably not among the known ones",
         first.at,
         label="one of them",
         evidence=(first.message, f"the others: {listed((result.finding.subject for result in group[1:]), 6)}"),

@@ -21,7 +21,7 @@ class Suggestion:
     node_set: NodeSet | None
     """One that has the label."""
     may_be_right: bool = False
-    """Pools are known to be out of sight, and one may have the label as it is written."""
+    """Some pools are known to be missing, and one may have the label as it is written."""
 
     @property
     def related(self) -> tuple[Related, ...]:

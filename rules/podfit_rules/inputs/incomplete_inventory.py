@@ -31,7 +31,7 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
         ]
         if lowered and cluster.gaps:
             finding = Finding(
-                f"There may be more pools than the {cluster.pools} in sight, which lowered "
+                f"There may be more pools than the {cluster.pools} found, which lowered "
                 f"{counted(len(lowered), 'error')} to {'a warning' if len(lowered) == 1 else 'warnings'}",
                 cluster.first_pool or lowered[0].finding.at,
                 evidence=shortened(list(cluster.gaps)),

@@ -11,8 +11,8 @@ TEXT = describe(
     """
     A run that saw too little must not look like a pass. There is one finding to a cause, with its remedy:
 
-    - a cluster has workloads but no node pool in sight, or no workload at all (a note, if it has pools and another
-      cluster has workloads);
+    - a cluster has workloads but no node pool, or no workload at all (a note, if another cluster has workloads, or has
+      the same warning);
     - a renderer is not installed, a build or a download failed, or a chart is not downloaded yet;
     - a path in `.podfit.yaml` is gone or lies outside the repository;
     - files with workloads or pools are in no cluster's `paths`.
@@ -31,14 +31,20 @@ def review(run: Review) -> Iterator[tuple[str, Finding]]:
     yield from _skipped_files(run)
     # Unassigned workloads are judged against the pools of every cluster.
     has_pools, has_workloads = any(each.pools for each in run.clusters), any(each.workloads for each in run.clusters)
+    told: set[str] = set()
     for cluster in run.clusters:
-        where = f" in cluster {cluster.name}" if len(run.clusters) > 1 else ""
-        for finding in (
-            () if cluster.in_part or (cluster.is_unassigned and has_pools) else _missing_side(cluster, where)
-        ):
+        if cluster.in_part or (cluster.is_unassigned and has_pools):
+            continue
+        for finding in _missing_side(cluster, f" in cluster {cluster.name}" if len(run.clusters) > 1 else ""):
             # A workload that the paths leave out has a warning of its own, so this cluster's are kept elsewhere.
-            is_idle = cluster.pools and has_workloads
-            yield cluster.name, replace(finding, level=NOTE) if is_idle else finding
+            if finding.key in told or (has_workloads and not cluster.workloads):
+                yield cluster.name, replace(finding, level=NOTE)
+                continue
+            told.add(finding.key)
+            alike = (each for each in run.clusters if each is not cluster and not each.is_unassigned)
+            others = [each.name for each in alike if not (each.pools if cluster.workloads else each.workloads)]
+            evidence = (f"the same holds for {listed(others, 5)}",) if others else ()
+            yield cluster.name, replace(finding, evidence=evidence)
 
 
 def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
@@ -64,7 +70,7 @@ def _skipped_files(run: Review) -> Iterator[tuple[str, Finding]]:
 def _missing_side(cluster: ClusterSummary, where: str) -> Iterator[Finding]:
     if cluster.first_workload and not cluster.pools:
         yield Finding(
-            f"No node pool is in sight{where}, so the placement of "
+            f"No node pool was found{where}, so the placement of "
             f"{counted(cluster.workloads, 'workload')} was not checked",
             cluster.first_workload,
             advice="Add the pools' definitions to the paths, describe them under `pools:` in .podfit.yaml, or pass a "
@@ -73,7 +79,7 @@ def _missing_side(cluster: ClusterSummary, where: str) -> Iterator[Finding]:
         )
     elif not cluster.workloads:
         yield Finding(
-            f"No workload is in sight{where}, so nothing was checked against "
+            f"No workload was found{where}, so nothing was checked against "
             + (counted(cluster.pools, "node pool") if cluster.pools else "any node pool"),
             cluster.first_pool or next((each.at for each in cluster.skipped), NOWHERE),
             advice="Add the workloads' folder to the paths, or take them from the cluster: "

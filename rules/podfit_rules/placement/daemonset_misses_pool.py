@@ -91,7 +91,7 @@ def _shut_out(graph: Graph, item: Workload, shut: dict[Pool, list[Taint]], known
             label=f"the taint has {miss.meant or 'no value'}",
             related=(Related(taints[0].ref, f"{pool} has the taint {taints[0]}"),),
             advice=f"Add to its pod spec:\n{as_yaml(taints)}",
-            # The toleration may be for a pool that is out of sight.
+            # The toleration may be for a pool that podfit cannot see.
             fix=replace(fix, safe=False) if unseen else fix,
             key=pool.name,
         )

@@ -32,7 +32,7 @@ TEXT = describe(
     Nothing fails, so nobody notices: the pods simply go elsewhere, or lose the fallback that the branch was meant to
     be. The finding names the nearest real label.
 
-    It is a note where the term may well be meant for pools that are out of sight: under a partial inventory with no
+    It is a note where the term may well be meant for pools that podfit cannot see: under a partial inventory with no
     label like it, in a chart's defaults, or on a DaemonSet, whose terms are often written to suit every platform. A
     plain typo stays a warning. A preference for pools that the pod cannot land on, as for want of a toleration, is a
     note too, unless a change brings that about.

@@ -49,7 +49,7 @@ def check(graph: Graph) -> Iterator[Finding]:
         )
         why = f"on the nearest node, {obstacles[0].text}" if obstacles else "a node would take it now"
         yield Finding(
-            f"{who}: {why if nearest else 'no Node is in sight'}",
+            f"{who}: {why if nearest else 'no Node was found'}",
             subject.pod.request_ref(obstacles[0].kind) if is_room else subject.meta.name_ref,
             subject.meta,
             evidence=tuple(first.lines),

@@ -45,7 +45,7 @@ TEXT = describe(
     cluster. Clauses that contradict each other are an error whatever the pools are. So is a value that a cloud's own
     label never has, such as `eks.amazonaws.com/capacityType: ONDEMAND`.
 
-    Under a partial inventory it is a warning if a pool that is out of sight could have the label, unless the selector
+    Under a partial inventory it is a warning if a pool that podfit cannot see could have the label, unless the selector
     is a plain misspelling of a known one. If most of a cluster's pinned workloads match no pool, that is said once.
 
     A DaemonSet that selects no pool, such as a Windows agent on a Linux cluster, is a note.

@@ -23,7 +23,7 @@ OBSERVATIONS = (
     disruption.ignored_cordons,
 )
 # These warn of what the kubelet does, or of a clause that has no effect.
-ADVICE_RULES = ("evicted-first", "pinned-without-limits", "memory-overcommit", "dead-preference")
+ADVICE_RULES = ("evicted-first", "pinned-without-limits", "memory-overcommit", "dead-preference", "ignored-setting")
 # These may warn of what only some orders of the scheduler bring about. With each, the kinds that it can be about.
 ORDER_RULES = {
     "replicas-exceed-capacity": ("Deployment", "StatefulSet"),

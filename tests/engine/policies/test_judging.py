@@ -78,10 +78,10 @@ def test_the_pods_own_constraints_narrow_a_placement(selector, require):
     ("changed", "reason"),
     [
         ({"pools": node("a")}, "placement.capacityTypes is unknown"),
-        ({"pools": ""}, "no node pool is in sight"),
+        ({"pools": ""}, "no node pool was found"),
         ({"manifests": workload("web", "schedulerName: volcano")}, "volcano"),
         ({"manifests": workload("web", "nodeSelector: {tier: '${TIER}'}")}, "whether it can land there is unknown"),
-        ({"manifests": workload("web", "nodeSelector: {tier: edge}"), "inventory": "partial"}, "out of sight"),
+        ({"manifests": workload("web", "nodeSelector: {tier: edge}"), "inventory": "partial"}, "podfit cannot see"),
     ],
 )
 def test_undecided_placements(changed, reason):
@@ -155,7 +155,8 @@ def test_the_schema_and_the_page_describe_the_real_inputs():
         }
         fields = inputs.FIELDS
         jsonschema.validate(
-            {name: {key: plain(it.field(key)) for key in fields[name]} for name, it in variables.items()}, schema
+            {name: plain(Table(tuple((key, it.field(key)) for key in fields[name]))) for name, it in variables.items()},
+            schema,
         )
     for name, fields in inputs.FIELDS.items():
         section = page.partition(f"### `{name}`")[2].partition("\n#")[0]

@@ -27,6 +27,7 @@ def test_spot_and_another_zone(repo):
     extra = "  - {name: cheap, instanceType: m6i.large, spot: true, availabilityZones: [eu-west-1c]}\n"
     repo.start(FREE).write({"pools.yaml": POOLS + extra})
     assert changes(repo) == [
+        ("gained-pool", "can now land on pool cheap"),
         ("gained-spot", "can now land on spot capacity, on pool cheap"),
         ("gained-zone", "can now land in zone eu-west-1c"),
     ]

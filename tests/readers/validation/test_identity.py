@@ -66,7 +66,7 @@ def test_an_object_with_no_known_version_is_listed(line):
     assert [each.file for each in graph_of(files).cluster.skipped] == ["a.yaml"]
 
 
-@pytest.mark.parametrize(("version", "levels"), [("1.25", ["error"]), ("1.24", []), (None, ["warning"])])
+@pytest.mark.parametrize(("version", "levels"), [("1.25", ["error"]), ("1.24", []), (None, ["note"])])
 def test_a_removed_version_is_judged_by_the_clusters(version, levels):
     cluster = eksctl("name: a").replace("region", f"version: '{version}', region" if version else "region")
     assert [str(each.severity) for each in found("invalid-object", BUDGET, WEB, cluster)] == levels

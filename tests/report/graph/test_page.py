@@ -179,7 +179,7 @@ def test_two_thousand_workloads_draw_only_what_is_in_view(show):
 
 
 @pytest.mark.parametrize(
-    ("manifest", "words"), [(node("a"), "No workload is in sight"), (workload("web"), "No pool is in sight")]
+    ("manifest", "words"), [(node("a"), "No workload was found"), (workload("web"), "No pool was found")]
 )
 def test_one_side_missing(show, manifest, words):
     assert words in show(html.render(project_of(manifest))).text_content("#view-matrix")

@@ -72,11 +72,12 @@ def test_a_prefix_that_is_no_address_is_refused():
 @pytest.mark.parametrize(("scheme", "source"), [("http", "chart: web"), ("oci", "chart: web"), ("http", "path: web")])
 def test_an_address_is_judged_and_stored_as_the_host_that_is_asked(server, other, scheme, source, mark):
     other.publish("web", "1.0.0", archive())
-    application(f"{scheme}://{other.host}{mark}{server.host}/", source)
+    folder = "/web" * (scheme == "oci")
+    application(f"{scheme}://{other.host}{mark}{server.host}{folder or '/'}", source)
     run("fetch", "--only", server.host)
     assert other.requests == server.requests == []
     run("fetch")
-    application(f"{scheme}://{server.host}", source)
+    application(f"{scheme}://{server.host}{folder}", source)
     assert "is not downloaded" in run("check")[1]
 
 

@@ -212,7 +212,7 @@ def test_a_warm_check_runs_helm_only_for_the_release_that_changed(server, tmp_pa
     log.write_text("")
     application(server.url, name="b")
     assert len(errors()) == 1
-    assert [line.split()[-2] for line in log.read_text().splitlines()] == ["b"]
+    assert {line.split()[-2] for line in log.read_text().splitlines()} == {"b"}
 
 
 @pytest.mark.parametrize("packing", ["packed", "unpacked"])

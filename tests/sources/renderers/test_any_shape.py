@@ -1,7 +1,6 @@
 """A value of the wrong shape anywhere in an entry point, a kustomization or a chart never gives a traceback."""
 
 import json
-import pickle
 from copy import deepcopy
 
 import pytest
@@ -116,6 +115,6 @@ def test_a_wrong_shape_is_listed_or_passed_over(tmp_path, monkeypatch, name, tex
         for wrong in WRONG:
             data = deepcopy(original)
             at(data, *path[:-1])[path[-1]] = wrong
-            result = pickle.loads(pickle.dumps(loaded(tmp_path, {name: json.dumps(data)}, name)))
+            result = loaded(tmp_path, {name: json.dumps(data)}, name)
             for document in result.documents:
                 assert all(document.ref.child(*where).span().line > 0 for where, _ in descendants(document.data))

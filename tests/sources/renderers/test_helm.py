@@ -1,5 +1,4 @@
 import json
-import pickle
 
 import pytest
 
@@ -23,7 +22,7 @@ def test_a_field_is_located_in_the_values_that_set_it_or_else_the_template(tmp_p
     files = {**chart(), "prod.yaml": "resources:\n  requests:\n    memory: 1Gi\nnodeSelector:\n  pool: gpu\n"}
     cluster = ClusterSettings(helm_values={tmp_path / "charts/web": (tmp_path / "prod.yaml",)})
     result = loaded(tmp_path, files, cluster=cluster)
-    (document,) = pickle.loads(pickle.dumps(result.documents))
+    (document,) = result.documents
     requests = (*POD, "containers", 0, "resources", "requests")
     assert (document.unit.doubt, result.skipped) == (None, [])
     assert place(document, *POD, "nodeSelector", "pool") == "prod.yaml:5"

@@ -1,4 +1,4 @@
-"""What a release's values show when its chart is not at hand."""
+"""What a release's values show when its chart was not found."""
 
 import json
 from random import Random

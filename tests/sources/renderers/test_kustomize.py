@@ -1,4 +1,3 @@
-import pickle
 import shutil
 import subprocess
 
@@ -54,7 +53,7 @@ def test_overlays_are_built_apart_and_their_base_is_not(tmp_path):
 
 
 def test_a_field_is_located_where_it_was_set_without_the_files(tmp_path):
-    (document,) = pickle.loads(pickle.dumps(loaded(tmp_path / "repo", PROD).documents))
+    (document,) = loaded(tmp_path / "repo", PROD).documents
     shutil.rmtree(tmp_path / "repo")
     assert place(document, *POD, "nodeSelector", "pool") == "prod/pool.yaml:9"
     assert place(document, *POD, "nodeSelector") == "prod/pool.yaml:8"

@@ -1,6 +1,6 @@
 import pytest
 
-from podfit.sources.remote.addresses import base_address
+from podfit.sources.remote.addresses import base_addresses
 from podfit.sources.remote.store import Store
 from tests.sources.renderers.support import POD, deployment, loaded, names, of_kind, patch, place, pod, reasons
 from tests.support.repository import write
@@ -22,7 +22,7 @@ def fetched(tmp_path_factory, monkeypatch):
         store = Store()
         with store.draft() as draft:
             write(draft, files)
-            store.add(base_address(BASE), draft, "v1")
+            store.add(base_addresses(BASE)[0], draft, "v1")
 
     return add
 

@@ -203,7 +203,8 @@ def test_only_root_modules_are_judged(tmp_path):
     loaded = load(tmp_path, files)
     assert [document.data["metadata"]["name"] for document in loaded.documents] == ["module.a.aws_eks_node_group.this"]
     assert [(each.file, each.hides_nodes) for each in loaded.skipped] == [("modules/unused", True)]
-    assert find_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path)) == [(tmp_path / "prod", [], True)]
+    (root,) = find_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path))
+    assert root[:3] == (tmp_path / "prod", [], True)
 
 
 def test_an_unknown_number_of_pools_makes_the_inventory_partial(tmp_path):

@@ -1,4 +1,3 @@
-import pickle
 import shutil
 
 from podfit.model.location import Span
@@ -83,8 +82,8 @@ def test_a_repeated_pool_points_at_its_own_entry(tmp_path):
     assert [place(pool.ref)[2] for pool in pools(tmp_path, code).values()] == ["x = 1", "y = 2"]
 
 
-def test_documents_pickle_and_outlive_their_files(tmp_path):
-    (document,) = pickle.loads(pickle.dumps(load(tmp_path / "a", WRAPPED).documents))
+def test_documents_outlive_their_files(tmp_path):
+    (document,) = load(tmp_path / "a", WRAPPED).documents
     shutil.rmtree(tmp_path / "a")
     field = document.ref.child("values", "eks_managed_node_groups", "web", "labels", "absent")
     assert place(field) == ("main.tf", 4, 'labels = { (var.key) = "web" }')

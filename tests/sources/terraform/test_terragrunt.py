@@ -112,7 +112,7 @@ def test_a_remote_module_is_read_once_it_is_fetched(tmp_path, monkeypatch):
 def test_roots_are_units_and_modules_with_their_variable_files(tmp_path):
     apps = {"apps/main.tf": 'variable "a" {}\nresource "helm_release" "a" {}', "apps/env/prod.tfvars": "a = 1"}
     write(tmp_path, {**layout(unit()), **apps, "dns/main.tf": 'resource "aws_route53_zone" "a" {}'})
-    assert find_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path)) == [
+    assert [root[:3] for root in find_roots(Workspace(tmp_path, tmp_path), code_files(tmp_path))] == [
         (tmp_path / "apps", [tmp_path / "apps/env/prod.tfvars"], False),
         (tmp_path / "live/prod/nodes", [], True),
     ]

@@ -81,7 +81,7 @@ def _why_unplaced(graph: Graph, workload: Workload) -> str | None:
     if workload in graph.rejections:
         return None
     if not graph.is_judged(workload):
-        return next((gap.reason for gap in workload.pod.gaps if gap.aspect == "placement"), "no node pool is in sight")
+        return next((gap.reason for gap in workload.pod.gaps if gap.aspect == "placement"), "no node pool was found")
     if not graph.placements(workload) and not graph.cluster.inventory.complete:
-        return "no known pool takes it, so it may run on one that is out of sight"
+        return "no known pool takes it, so it may run on one that podfit cannot see"
     return None

@@ -35,7 +35,7 @@ from podfit.sources.git.changes import Changes
 from podfit.sources.renderers.helm.advice import in_values_keys
 
 _NO_WORKLOADS = (
-    "No workload is in sight, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
+    "No workload was found, so nothing could be found stranded. Add the workloads' folder to the paths, or take them "
     "from the cluster: kubectl get deployments,statefulsets -A -o yaml | podfit check - . --base REF"
 )
 _ELSEWHERE = "if a pool that is defined elsewhere takes it, list that pool under `pools:` in .podfit.yaml"

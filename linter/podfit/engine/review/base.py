@@ -89,7 +89,7 @@ def read_base(checkout: Checkout, now: Project) -> Base:
     except UsageError:
         settings = _unconfigured(now.settings, changes)
         hints += ("The configuration at the base has mistakes, so the base was checked without it.",)
-    stated = settings
+    stated = settings if settings.file else replace(settings, exclude=())
     clusters = tuple(_cluster_then(each.settings, settings, now, changes) for each in now.clusters)
     others = tuple(each for each in settings.clusters if each.name not in {cluster.name for cluster in clusters})
     settings = replace(settings, clusters=clusters + (others if now.request.cluster else ()))

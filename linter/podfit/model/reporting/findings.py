@@ -77,6 +77,8 @@ class Finding:
     """Who to ask about a policy."""
     harms: tuple[Meta, ...] = ()
     """The workloads that it hurts, where they are neither its subject nor the pods that a budget selects."""
+    level_if_unset: Severity | None = None
+    """Its level, unless the configuration gives the rule one."""
     level_if_caused: Severity | None = None
     """Its level under `--base`, where the change brings it about. Its subject, if any, must be in the base too."""
     lost_pool: Pool | None = None

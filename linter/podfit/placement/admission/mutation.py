@@ -144,7 +144,7 @@ class Admission:
             return replace(_tolerating(pod, *found.tolerations), node_selector=selector, overhead=found.overhead)
         if pod.runtime_class == "gvisor" and self._cluster.inventory.platform == "gke":
             return replace(pod, node_selector=(*pod.node_selector, Requirement(_GVISOR, "In", ("gvisor",), ref, True)))
-        reason = f"RuntimeClass {pod.runtime_class}, which may add tolerations, is not at hand"
+        reason = f"RuntimeClass {pod.runtime_class}, which may add tolerations, was not found"
         return _with_gap(pod, Gap("tolerations", reason, ref))
 
     def _platform(self, meta: Meta, pod: Pod) -> Pod:

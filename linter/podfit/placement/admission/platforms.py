@@ -104,7 +104,7 @@ def _why_not_fargate(gaps: list[Doubt], workload: Workload) -> tuple[str, Ref, s
         return "its annotation asks for EC2", at, "Remove the annotation, or add a node group."
     if all(gap.selectors is not None for gap in gaps) and not any(may_select(each, workload) for each in selectors):
         namespaces = listed(dict.fromkeys(str(selector.namespace) for selector in selectors))
-        advice = f"Add a profile for its namespace and labels. Those in sight are for {namespaces}."
+        advice = f"Add a profile for its namespace and labels. The known ones are for {namespaces}."
         return "no profile selects it", workload.meta.name_ref, advice
     advice = "Add a node group, or drop what Fargate lacks."
     if pod.host_network or pod.host_ports:

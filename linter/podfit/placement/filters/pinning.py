@@ -50,7 +50,7 @@ class KnownLabels:
         return FrozenDict({key: frozenset(values) for key, values in known.items()})
 
     def selects_known_pool(self, pod: Pod) -> bool:
-        """Whether each alternative names a pool that is in sight, or misspells one, so that no other pool is meant."""
+        """Whether each alternative names a known pool, or misspells one, so that no other pool is meant."""
         clauses = clauses_of(pod, volumes=False)
         return bool(clauses) and all(
             any(self._is_known(part) or self._is_misspelt(part) for part in clause.requirements) for clause in clauses

@@ -8,7 +8,7 @@ from podfit.report.check import pool_table, summary
 from podfit.report.check.details import Detail, brief, details, summed_up
 from podfit.report.check.outline import Block, outline
 from podfit.report.check.text_source import Paint, excerpts, gutter_width, plain
-from podfit.report.escaping import for_terminal
+from podfit.report.escaping import for_terminal, lines_for_terminal
 from podfit.report.layout import aligned, wrapped
 
 _MOST_ROWS = 20
@@ -39,7 +39,7 @@ def render(report: Report, *, colour: bool = False, notes: bool = False) -> str:
 
 
 def _fitted(text: str, taken: int, indent: int = 4) -> str:
-    return "\n".join(wrapped(for_terminal(text), taken, indent))
+    return lines_for_terminal("\n".join(wrapped(for_terminal(text), taken, indent)))
 
 
 def _coloured(text: str, style: str) -> str:

@@ -8,6 +8,7 @@ from podfit.model.location import Span
 from podfit.model.reporting.excerpts import excerpt
 from podfit.model.reporting.results import Place
 from podfit.report.escaping import for_terminal
+from podfit.report.layout import WIDTH
 
 Paint = Callable[[str, str], str]
 """Takes text and the name of its style."""
@@ -51,8 +52,10 @@ def excerpts(primary: Place, related: Sequence[Place], gutter: int, style: str, 
                     yield f"{paint(f'{number:{gutter}} |', 'frame')} {line}".rstrip()
                 shown = line
                 mark, mark_style = ("^", style) if place is primary else ("-", "frame")
-                marks = f"{mark * length} {for_terminal(place.message)}".rstrip()
-                yield f"{margin} {' ' * start}{paint(marks, mark_style)}"
+                caption, under = for_terminal(place.message), f"{margin} {' ' * start}"
+                is_long = gutter + start + length + len(caption) + 4 > WIDTH
+                for marks in (mark * length, caption) if is_long and caption else (f"{mark * length} {caption}",):
+                    yield f"{under}{paint(marks.rstrip(), mark_style)}"
         yield margin
 
 

@@ -36,7 +36,7 @@ class PostBuild(NamedTuple):
 
     variables: Mapping[str, str]
     is_complete: bool
-    """No Secret, and no ConfigMap that is out of sight, may add to them."""
+    """No Secret, and no ConfigMap that podfit cannot see, may add to them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +112,7 @@ class Rendered(Loaded):
         self.unreadable += [error.finding] if error.finding else []
 
 
-def out_of_sight(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Doubt:
+def unseen_source(ref: Ref, what: str, reason: str, namespace: str | None, *, pools: bool = False) -> Doubt:
     if _ONLY_CRDS.search(what):
         return unread_input(ref.origin.file, f"{what} {reason}", ref=ref)
     pools = pools or _ABOUT_POOLS.search(what) is not None

@@ -151,7 +151,7 @@ def is_official(source: str) -> bool:
 
 
 def module_kind(source: str, arguments: set[str]) -> str | None:
-    """Which known module a call of a module that is not at hand has the arguments of."""
+    """Which known module a call of a module that podfit cannot read has the arguments of."""
     part = submodule(source)
     if part in ("eks-managed-node-group", "self-managed-node-group", "fargate-profile"):
         return part
@@ -163,7 +163,7 @@ def module_kind(source: str, arguments: set[str]) -> str | None:
 
 
 def may_define_pools(source: str, name: str, arguments: set[str]) -> bool:
-    """For a module that is not at hand and has no `module_kind`."""
+    """For a module that podfit cannot read and has no `module_kind`."""
     if any(map(POOL_ARGUMENT.fullmatch, arguments)):
         return True
     path = _path_of(source)
@@ -181,5 +181,5 @@ def _path_of(source: str) -> str:
 
 
 def may_deploy_objects(source: str, arguments: set[str]) -> bool:
-    """For a module that is not at hand."""
+    """For a module that podfit cannot read."""
     return bool(re.search(r"helm|blueprints-addon", source)) or not arguments.isdisjoint(("chart", "chart_version"))

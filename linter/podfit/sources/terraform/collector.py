@@ -34,7 +34,7 @@ def collect(root: Module, name: str, variables: Variables, evaluator: Evaluator)
 
 
 def collect_call(unit: TerragruntUnit, evaluator: Evaluator) -> Loaded:
-    """A unit whose module is not at hand is read as a call of that module, with its inputs as the arguments."""
+    """A unit whose module podfit cannot read is read as a call of that module, with its inputs as the arguments."""
     inputs = [entry for name, entry in unit.inputs.items() if name not in ("source", "count", "for_each")]
     body = Object([*inputs, attribute("source", Literal(unit.source), unit.place)])
     call = Block("module", (unit.file.folder.name,), body, unit.place)
@@ -74,7 +74,7 @@ class _Wanted(NamedTuple):
 
 class _Collector:
     def __init__(self, evaluation: Evaluation, name: str, remedy: Remedy | None = None) -> None:
-        """`remedy` is for a module that is not at hand."""
+        """`remedy` is for a module that podfit cannot read."""
         self.evaluation, self.copies = evaluation, evaluation.references.copies
         self.loaded, self._name, self._remedy = Loaded(), name, remedy
         self._objects = DeployedObjects(evaluation, name, self.loaded)
@@ -140,11 +140,11 @@ class _Collector:
         if kind:
             self._wanted += (_Wanted(kind, block, copy, source) for copy in self._each(block, instance, pools=True))
             if not catalog.is_official(source):
-                self._unread(block, instance, f"{source} is not at hand, and may add or change pools")
+                self._unread(block, instance, f"{source} is not in this repository, and may add or change pools")
         elif catalog.may_define_pools(source, block.labels[0], arguments):
-            self._unread(block, instance, f"{source} is not at hand, and may define pools")
+            self._unread(block, instance, f"{source} is not in this repository, and may define pools")
         elif catalog.may_deploy_objects(source, arguments) and self.copies.of(block, instance):
-            reason = f"{source} is not at hand, and may deploy workloads"
+            reason = f"{source} is not in this repository, and may deploy workloads"
             self.skip(block, address_of(block, instance), reason, workloads=True)
 
     def _descend(self, block: Block, instance: Instance, callee: Module, doubt: str) -> None:

@@ -119,7 +119,7 @@ class Module:
         return [block for block in self.blocks.values() if block.type == kind and len(block.labels) == labels]
 
     def callee(self, call: Block) -> "Module | None":
-        """The local module that a `module` block calls, if it is at hand."""
+        """The local module that a `module` block calls, if it was found."""
         source = source_of(call)
         if not source.startswith(("./", "../")) or not self.repository.allows(self.folder / source):
             return None

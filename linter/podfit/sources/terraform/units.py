@@ -46,7 +46,7 @@ class TerragruntUnit:
     is_overridden: bool = False
     """It passes variables in a way that outranks `inputs`, and that is not read."""
     module: Module | None = None
-    """None if it is not at hand."""
+    """None if it was not found."""
     address: GitAddress | None = None
     """Where `podfit fetch` gets the module."""
     inputs: dict[str, Entry] = field(default_factory=dict)

@@ -17,7 +17,7 @@
   doubts:
     - when:
         '$.spec.sparkConf["spark.kubernetes.driver.podTemplateFile"] | $.spec.template.sparkConf["spark.kubernetes.driver.podTemplateFile"]': "*"
-      reason: Its pod template file, which is out of sight, may change the pod.
+      reason: Its pod template file, which podfit cannot see, may change the pod.
 
 - <<: *driver
   each: [spec.executor, spec.template.executor]
@@ -30,4 +30,4 @@
   doubts:
     - when:
         '$.spec.sparkConf["spark.kubernetes.executor.podTemplateFile"] | $.spec.template.sparkConf["spark.kubernetes.executor.podTemplateFile"]': "*"
-      reason: Its pod template file, which is out of sight, may change the pod.
+      reason: Its pod template file, which podfit cannot see, may change the pod.

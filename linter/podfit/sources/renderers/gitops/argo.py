@@ -13,7 +13,7 @@ from podfit.sources.files.walk import MANIFESTS
 from podfit.sources.renderers.gitops.argo_helm import release_steps, sources_of
 from podfit.sources.renderers.gitops.context import Context, Step
 from podfit.sources.renderers.helm.values import merged, values_file
-from podfit.sources.renderers.jobs import Directory, Overlay, out_of_sight
+from podfit.sources.renderers.jobs import Directory, Overlay, unseen_source
 from podfit.sources.renderers.jsonnet.programs import Jsonnet
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, descendants, list_at, mapping_at, text_at, written_at
@@ -55,9 +55,9 @@ def application_steps(context: Context, document: Document) -> Iterator[Step]:
             continue
         elif folder is None or not disk.isdir(folder):
             reason = "is not known" if isinstance(at(source.data, "path"), Unknown) else "is not in this repository"
-            yield out_of_sight(source.ref, what, reason, namespace)
+            yield unseen_source(source.ref, what, reason, namespace)
         elif tool == "plugin":
-            yield out_of_sight(source.ref, what, "needs a plugin, which podfit does not run", namespace)
+            yield unseen_source(source.ref, what, "needs a plugin, which podfit does not run", namespace)
         elif tool == "kustomize":
             stated = Layer(_kustomize_fields(mapping_at(source.data, "kustomize")), source.ref.child("kustomize"))
             additions = context.additions(folder, stated, _ADDED_FIELDS)

@@ -20,7 +20,7 @@ _REFERRED_TO = frozenset(("ConfigMap", "Secret", "HelmRepository", "OCIRepositor
 _BOOTSTRAP = "GitRepository/flux-system"
 
 Step = Job | Doubt | Finding
-"""What a deployer leads to: a job, something out of sight, or a reason why it would fail."""
+"""What a deployer leads to: a job, something unknown, or a reason why it would fail."""
 
 
 class Context:

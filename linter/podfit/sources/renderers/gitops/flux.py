@@ -12,7 +12,7 @@ from podfit.sources.documents import Document
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import is_ignored, patterns_of
 from podfit.sources.renderers.gitops.context import Context, Step
-from podfit.sources.renderers.jobs import Directory, Overlay, PostBuild, out_of_sight
+from podfit.sources.renderers.jobs import Directory, Overlay, PostBuild, unseen_source
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.shapes import at, list_at, mapping_at, text_at, written_at
 from podfit.sources.survey import is_deployer, is_kustomization
@@ -66,7 +66,7 @@ def kustomization_steps(context: Context, document: Document) -> Iterator[Step]:
     if folder is None or not disk.isdir(folder):
         what = f"Flux Kustomization {written_at(document.data, 'metadata', 'name')}: {path or './'} in {source}"
         reason = "is not known" if isinstance(spec.get("path"), Unknown) else "is not in this repository"
-        yield out_of_sight(ref, what, reason, namespace or None)
+        yield unseen_source(ref, what, reason, namespace or None)
         return
     additions = list(context.additions(folder, Layer(spec, ref), _ADDED_FIELDS))
     post_build, target = _post_build(context, document), namespace or None
@@ -126,7 +126,7 @@ def _is_applicable(context: Context, file: str) -> bool:
 
 
 def variable_sources(context: Context, document: Document) -> list[tuple[str, Document | None]]:
-    """The kind of each entry of `substituteFrom`, and the object if it is in sight."""
+    """The kind of each entry of `substituteFrom`, and the object if it was found."""
     entries = list_at(document.data, "spec", "postBuild", "substituteFrom")
     return [(kind := text_at(each, "kind"), context.find(kind, text_at(each, "name"), document)) for each in entries]
 

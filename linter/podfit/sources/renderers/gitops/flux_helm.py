@@ -50,7 +50,7 @@ def release_steps(context: Context, document: Document) -> Iterator[Step]:
     if None in values:
         whole = (text for entry, text in given if text and not at(entry, "targetPath"))
         yield from (each for text in whole for each in syntax_errors(text.data, text.ref))
-        reason = f"Some values of {name} come from a Secret, or from a ConfigMap or file that is not at hand."
+        reason = f"Some values of {name} come from a Secret, or from a ConfigMap or file that was not found."
     renderers = entries(Layer(spec, ref), "postRenderers")
     post_renderers = (Layer(mapping_at(each.data, "kustomize"), each.ref.child("kustomize")) for each in renderers)
     yield Release(

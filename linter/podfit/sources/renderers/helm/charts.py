@@ -1,4 +1,4 @@
-"""Renders a release with helm, or reads its values where its chart is not at hand."""
+"""Renders a release with helm, or reads its values where its chart was not found."""
 
 import os
 import re
@@ -29,7 +29,7 @@ from podfit.sources.renderers.helm.post_rendering import post_render
 from podfit.sources.renderers.helm.setters import setter
 from podfit.sources.renderers.helm.templates import TemplateOrigin
 from podfit.sources.renderers.helm.values import derived, merged, merged_data, parse_values
-from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, out_of_sight
+from podfit.sources.renderers.jobs import Release, Rendered, in_namespace, unseen_source
 from podfit.sources.renderers.layers import Layer
 from podfit.sources.renderers.process import INPUT, Command
 from podfit.sources.renderers.shapes import as_yaml, at, descendants, list_at, text_at
@@ -39,7 +39,7 @@ from podfit.sources.yaml.positions import YamlOrigin
 _TEMPLATE = re.compile(r"[\w.-]+/((?:charts/[^/ ]+/)*templates/[^\s:()\"]+)")
 _NO_ADDRESS = Remedy(
     "chart-without-address",
-    "no file in sight says where some charts come from",
+    "no checked file says where some charts come from",
     "Add the file that defines their repository to the paths, or put the pulled charts in `chartFolders`.",
 )
 _FLUX_CHART = ("chart", "spec", "chart")
@@ -112,7 +112,7 @@ def _not_at_hand(
     rest = "a post-renderer changes where its pods go, so they are unchecked"
     reason = f"{state}; {rest if is_placed_by_patches(release) else 'only its values are checked'}"
     # Whether it may hold pools goes by its name, not by its repository's.
-    skipped = out_of_sight(release.ref, re.sub(r"\S+/(\S+).*", r"\1", what), reason, release.namespace, pools=pools)
+    skipped = unseen_source(release.ref, re.sub(r"\S+/(\S+).*", r"\1", what), reason, release.namespace, pools=pools)
     remedy = store.remedy(address) if address else _NO_ADDRESS
     return replace(skipped, reason=f"{what} {reason}", remedy=remedy, ref=_chart_line(release), subject=unit.name)
 
@@ -179,7 +179,7 @@ def _render_chart(
 def _output(
     tree: Tree, release: Release, unit: Unit, chart: Chart, rendered: Rendered, *, is_whole: bool
 ) -> tuple[list[outputs.Output], list[str]]:
-    """A template that fails for want of something out of sight, such as a password, is left out and listed."""
+    """A template that fails for want of something unknown, such as a password, is left out and listed."""
     may_lack_values = bool(unit.doubt) and not release.has_all_values
     checks_schema = not (release.skips_schema or may_lack_values or chart.missing or has_unknown_values(release))
     checks_schema &= bool(chart.schema_files)

@@ -1,4 +1,4 @@
-"""Tells a chart that refuses its values from one that fails only for want of a cluster, or of values out of sight."""
+"""Tells a chart that refuses its values from one that fails only for want of a cluster, or of unknown values."""
 
 import re
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ from podfit.sources.renderers.tree import RenderError, Tree
 
 
 def release_chart(tree: Tree, release: Release) -> ChartFiles | None:
-    """None if it is not at hand. Raises `RenderError`."""
+    """None if it was not found. Raises `RenderError`."""
     if release.path:
         return read_chart(tree, release.path)
     return find_chart(tree, release.source, chart_name(release), release.chart_version)

@@ -10,7 +10,7 @@ from podfit.sources.cluster_folders import canonical
 from podfit.sources.files import disk
 from podfit.sources.renderers.helmfile import releases
 from podfit.sources.renderers.helmfile.state import DEFAULT, Helmfile, State, is_lenient_handler
-from podfit.sources.renderers.jobs import Rendered, out_of_sight
+from podfit.sources.renderers.jobs import Rendered, unseen_source
 from podfit.sources.renderers.layers import entries
 from podfit.sources.renderers.shapes import at, list_at, written_at
 from podfit.sources.renderers.tree import RenderError, Tree
@@ -75,7 +75,7 @@ def _nested(state: State) -> Iterator[Helmfile]:
             for file in (state.tree.matching(path, "*.y*ml*") if disk.isdir(path) else [path])
         ]
         if not paths:
-            state.rendered.skipped.append(out_of_sight(entry.ref, f"helmfile {pattern}", "is remote or missing", None))
+            state.rendered.skipped.append(unseen_source(entry.ref, f"helmfile {pattern}", "is remote or missing", None))
         job = replace(
             state.job,
             is_nested=True,

@@ -20,7 +20,7 @@ from podfit.sources.files import disk
 from podfit.sources.remote.addresses import chart_address
 from podfit.sources.renderers.faults import of_kustomize
 from podfit.sources.renderers.helm.values import values_file
-from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, out_of_sight
+from podfit.sources.renderers.jobs import Overlay, Release, Rendered, in_namespace, unseen_source
 from podfit.sources.renderers.kustomize.closures import Closure, closure_of
 from podfit.sources.renderers.kustomize.kustomization import Kustomization
 from podfit.sources.renderers.kustomize.merge_keys import merge_keys
@@ -79,7 +79,7 @@ def render(tree: Tree, job: Overlay, unit: Unit) -> Rendered:
 def _left_out(tree: Tree, closure: Closure, part: Kustomization, namespace: str | None) -> Iterator[Doubt]:
     store, entry = tree.workspace.store, closure.fetched.get(part.file)
     for address, ref in part.unfetched:
-        skipped = out_of_sight(entry or ref, str(address), store.why_missing(address), namespace)
+        skipped = unseen_source(entry or ref, str(address), store.why_missing(address), namespace)
         yield replace(skipped, remedy=store.remedy(address))
     charts = ["podfit does not render the helmCharts of a remote base"] if entry and part.charts else []
     for reason in part.left_out + part.unapplied + charts:
@@ -104,7 +104,7 @@ def _build(tree: Tree, job: Overlay, closure: Closure) -> tuple[list[Output], st
         if closure.is_whole:
             error.finding = _blame(tree, job, closure, error)
             raise
-    doubt = f"{tree.name(job.path)} was built without its replacements, which need an object that is out of sight."
+    doubt = f"{tree.name(job.path)} was built without its replacements, which need an object that podfit cannot see."
     return manifests(tree, _command(closure, copies_values=False), variables), doubt
 
 

@@ -18,7 +18,7 @@ def configuration(module: Module, context: TerragruntContext, caller: Instance |
 
 
 def includes(instance: Instance, evaluate: Evaluate) -> Iterator[tuple[Block, Instance | None]]:
-    """Each `include` block with its file, or None if that is not at hand. An included file cannot include another."""
+    """Each `include` block with its file, or None if that was not found. An included file cannot include another."""
     context = instance.terragrunt
     for block in instance.module.blocks.values() if context and not context.is_included else ():
         if block.type == "include" and context:

@@ -35,7 +35,7 @@ function workloadDetails(workload, choose) {
   const nearestFirst = having("no").sort((one, other) => blockers(one).length - blockers(other).length);
   const headline = {
     yes: `Can land on ${having("yes").length} of ${counted(pools.length, "pool")}`,
-    unknown: pools.length ? "Whether it can land is unknown" : "No pool is in sight",
+    unknown: pools.length ? "Whether it can land is unknown" : "No pool was found",
     no: `${capitalised(nowhere)}: ${workload.obstacle}`,
   }[workload.verdict];
   const onPool = (pool) => h("li", mark(cellOf(workload, pool).verdict), h("div",

@@ -75,7 +75,7 @@ function update() {
     clearFilters();
     filters.search.focus();
   };
-  const nothing = all.length ? [`No ${noun} matches. `, link("Clear the filters", clear)] : `No ${noun} is in sight.`;
+  const nothing = all.length ? [`No ${noun} matches. `, link("Clear the filters", clear)] : `No ${noun} was found.`;
   if (view === "matrix") {
     matrix.show(items, found.columns);
     fill(byId("no-rows"), nothing);
