@@ -137,6 +137,8 @@ def test_equal_inputs_are_evaluated_once_and_others_are_not_confused(monkeypatch
 
 def test_the_schema_and_the_page_describe_the_real_inputs():
     def plain(value):
+        if type(value).__name__ == "Unknown":
+            return None
         if isinstance(value, Table):
             return {key: plain(item) for key, item in value.entries if type(item).__name__ != "Unknown"}
         return list(map(plain, value)) if isinstance(value, tuple) else value
@@ -155,8 +157,7 @@ def test_the_schema_and_the_page_describe_the_real_inputs():
         }
         fields = inputs.FIELDS
         jsonschema.validate(
-            {name: plain(Table(tuple((key, it.field(key)) for key in fields[name]))) for name, it in variables.items()},
-            schema,
+            {name: {key: plain(it.field(key)) for key in fields[name]} for name, it in variables.items()}, schema
         )
     for name, fields in inputs.FIELDS.items():
         section = page.partition(f"### `{name}`")[2].partition("\n#")[0]
