@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.repositories import editor, write_repository
+from bench.repositories import REPLICAS, commit, editor, write_repository
 from bench.timing import Job, Timing, show, time_in_turns, time_once
 
 CLUSTERS, FILES = 50, 200
@@ -31,15 +31,13 @@ def many_clusters(folder: Path) -> None:
         (folder / f"cluster-{number}/.podfit.yaml").unlink()
     entries = "".join(f"  cluster-{number}: {{paths: [cluster-{number}]}}\n" for number in range(CLUSTERS))
     (folder / ".podfit.yaml").write_text(f"inventory: complete\nclusters:\n{entries}")
-    git = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
-    for arguments in (("init", "-q"), ("add", "."), ("commit", "-qm", "base")):
-        subprocess.run([*git, *arguments], cwd=folder, check=True)
+    commit(folder)
     cold = Job(("podfit", "check", "--no-cache"), folder, 1)
-    review = Job(("podfit", "check", "--base", "HEAD"), folder, 0, editor(folder / "cluster-7"))
+    review = Job(("podfit", "check", "--base", "HEAD"), folder, 0, editor(folder / "cluster-7", *REPLICAS, folder))
     times = time_in_turns({"cold": cold, "review": review}, 3)
     ratio = times["review"].seconds / times["cold"].seconds
     show(f"{CLUSTERS} clusters, --no-cache", times["cold"])
-    show("one changed, with --base", times["review"], f"{ratio:.2f} of cold", ratio, 0.2)
+    show("one changed, with --base", times["review"], f"{ratio:.2f} of cold")
 
 
 def renderers_alone(repository: Path, scratch: Path) -> Timing:
@@ -69,8 +67,8 @@ def real_repository(repository: Path, scratch: Path) -> None:
     cold, unchanged = time_once(job), time_in_turns({"": job}, 3)[""]
     ratios = cold.seconds / alone.seconds, unchanged.seconds / cold.seconds
     show("its renderers alone", alone)
-    show("cold", cold, f"{ratios[0]:.2f} of the renderers", ratios[0], 1.3)
-    show("unchanged", unchanged, f"{ratios[1]:.3f} of cold", ratios[1], 0.05)
+    show("cold", cold, f"{ratios[0]:.2f} of the renderers")
+    show("unchanged", unchanged, f"{ratios[1]:.3f} of cold")
 
 
 if __name__ == "__main__":

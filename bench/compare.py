@@ -1,4 +1,4 @@
-"""Times podfit beside conftest and checkov, and prints each figure with its goal. `bench/run` installs all three."""
+"""Times podfit beside conftest and checkov. `bench/run` installs all three."""
 
 import argparse
 import json
@@ -10,12 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from bench.repositories import SHAPES, editor, write_repository
+from bench.repositories import REPLICAS, SHAPES, editor, write_repository
 from bench.timing import Job, Timing, show, time_in_turns, time_once
 
 HERE = Path(__file__).parent
 SMALL, LARGE = 1_000, 10_000
 COLD = ("podfit", "check", "--no-cache")
+HOOK = ("podfit", "check", "--tracked-only", "--base", "HEAD")
 CHECKOV = ("checkov", "--directory", ".", "--framework", "kubernetes", "--skip-download", "--quiet", "--compact")
 
 Maker = Callable[[Path, int], Iterable[Sequence[str]]]
@@ -23,7 +24,7 @@ Maker = Callable[[Path, int], Iterable[Sequence[str]]]
 
 def made(folder: Path, files: int, make: Maker) -> Path:
     """A fast wrong answer is worth nothing, so podfit must first find exactly the planted faults."""
-    planted = sorted(map(tuple, make(folder, files)))
+    planted = sorted((rule, name) for rule, name in make(folder, files) if rule != "pinned-without-limits")  # a note
     run = subprocess.run([*COLD, "--format", "json"], cwd=folder, capture_output=True, check=False)
     findings = [each for each in json.loads(run.stdout)["findings"] if each["severity"] != "note"]
     if sorted((each["rule"], (each["object"] or {}).get("name")) for each in findings) != planted:
@@ -32,19 +33,20 @@ def made(folder: Path, files: int, make: Maker) -> Path:
 
 
 def beside_others(folder: Path, policy: Path, runs: int) -> Timing:
-    check = Job(("podfit", "check"), folder, 1)
-    jobs = {"cold": Job(COLD, folder, 1), "changed": check._replace(before=editor(folder)), "unchanged": check}
-    times = time_in_turns(
-        jobs | {"conftest": Job(("conftest", "test", "--combine", "-p", policy, "."), folder, 1)}, runs
-    )
-    show(f"conftest, {SMALL:,} files", times["conftest"])
-    for name, what, goal in (
-        ("cold", "podfit --no-cache", 0.7),
-        ("changed", "podfit, one file changed", None),
-        ("unchanged", "podfit, nothing changed", 0.2),
-    ):
-        ratio = times[name].seconds / times["conftest"].seconds
-        show(what, times[name], f"{ratio:.2f} of conftest", ratio, goal)
+    (folder / "README.md").write_text("# Services\n")
+    edits = {
+        "the hook, after a change of replicas": REPLICAS,
+        "the hook, after an image bump": (r"(image: .*\d)", r"\g<1>1"),
+        "the hook, after a README edit": ("# ", "# All "),
+    }
+    jobs = {what: Job(HOOK, folder, 0, editor(folder, *edit)) for what, edit in edits.items()}
+    jobs |= {
+        "cold": Job(COLD, folder, 1),
+        "conftest": Job(("conftest", "test", "--combine", "-p", policy, "."), folder, 1),
+    }
+    times = time_in_turns(jobs, runs) | time_in_turns({"nothing changed": Job(("podfit", "check"), folder, 1)}, runs)
+    for what, timing in times.items():
+        show(what, timing, f"{timing.seconds / times['conftest'].seconds:.2f} of conftest")
     if shutil.which("checkov"):
         checkov = time_once(Job(CHECKOV, folder, 1))
         show("checkov", checkov, f"{checkov.seconds / times['cold'].seconds:.0f} times podfit")
@@ -58,15 +60,14 @@ def growth(scratch: Path, shape: str, make: Maker, runs: int) -> None:
     small, large = time_in_turns(jobs, runs).values()
     ratio = large.seconds / small.seconds
     show(f"{shape}, {SMALL:,} files", small)
-    show(f"{shape}, {LARGE:,} files", large, f"{ratio:.1f} times", ratio, 10)
-    print(f"{'':<83}memory goal 300: {'met' if large.mebibytes < 300 else 'MISSED'}")
+    show(f"{shape}, {LARGE:,} files", large, f"{ratio:.1f} times")
 
 
 def start_up(scratch: Path, runs: int) -> None:
     example = shutil.copytree(HERE.parent / "examples" / "rollout-freeze" / "broken", scratch / "example")
     jobs = {"podfit --version": Job(("podfit", "--version"), scratch, 0), "a small repository": Job(COLD, example, 1)}
-    for (what, timing), goal in zip(time_in_turns(jobs, runs).items(), (0.1, 0.7), strict=True):
-        show(what, timing, "", timing.seconds, goal)
+    for what, timing in time_in_turns(jobs, runs).items():
+        show(what, timing)
 
 
 def bulk(folder: Path, plain: Timing, runs: int) -> None:

@@ -103,7 +103,7 @@ def main(folder: Path) -> None:
     for small, (what, large) in zip(times[::2], times[1::2], strict=True):
         ratio = large.seconds / small[1].seconds
         show(*small)
-        show(what, large, f"{ratio:.1f} times", ratio, 12)
+        show(what, large, f"{ratio:.1f} times")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Writes the repositories that the benchmark checks: one Deployment and one companion to a file, with a few faults."""
 
+import re
+import subprocess
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 SHAPES = ("teams", "distinct", "many-pools", "one-namespace")
 """`teams` has 25 workloads to a namespace and a pool for each 100 files. The others each strain one thing."""
+
+REPLICAS = r"replicas: (\d+)", r"replicas: 1\1"
 
 
 class Fault(NamedTuple):
@@ -30,13 +35,21 @@ def write_repository(root: Path, files: int, shape: str = "teams") -> list[Fault
     return faults
 
 
-def editor(folder: Path) -> Callable[[], None]:
-    """Each call changes another workload's file."""
-    files = iter([path for path in sorted(folder.rglob("*.yaml")) if "kind: Deployment" in path.read_text()][::7])
+def commit(folder: Path) -> None:
+    git = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
+    for arguments in (("init", "-q"), ("add", "."), ("commit", "-qm", "change", "--allow-empty")):
+        subprocess.run([*git, *arguments], cwd=folder, check=True)
+
+
+def editor(folder: Path, pattern: str, replacement: str, top: Path | None = None) -> Callable[[], None]:
+    """Each call commits what is there, as a user does after the hook, and then edits the next file that matches."""
+    texts = (path for path in sorted(folder.rglob("*")) if path.suffix in (".yaml", ".md"))
+    files = cycle([path for path in texts if re.search(pattern, path.read_text())][::7])
 
     def edit() -> None:
+        commit(top or folder)
         path = next(files)
-        path.write_text(path.read_text().replace("\nspec:", "\n  labels:\n    edited: once\nspec:", 1))
+        path.write_text(re.sub(pattern, replacement, path.read_text(), count=1))
 
     return edit
 

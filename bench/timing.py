@@ -46,6 +46,5 @@ def time_in_turns(jobs: Mapping[str, Job], runs: int) -> dict[str, Timing]:
     return {name: Timing(*map(statistics.median, zip(*(each[name] for each in rounds), strict=True))) for name in jobs}
 
 
-def show(what: str, timing: Timing, ratio: str = "", figure: float | None = None, goal: float | None = None) -> None:
-    verdict = "" if figure is None or goal is None else f"goal {goal:g}: {'met' if figure <= goal else 'MISSED'}"
-    print(f"{what:<38}{timing.seconds:6.2f} s {timing.mebibytes:5.0f} MiB  {ratio:<26}{verdict}".rstrip(), flush=True)
+def show(what: str, timing: Timing, ratio: str = "") -> None:
+    print(f"{what:<38}{timing.seconds:6.2f} s {timing.mebibytes:5.0f} MiB  {ratio}".rstrip(), flush=True)

@@ -102,15 +102,34 @@ def command(request: Request, **given: Any) -> None:
 
 def _kept_or_fresh(request: Request, options: Options) -> Answer:
     """A kept answer spares even the imports, which take longer than it does to see that nothing has changed."""
-    only_reads = options.base is None and not options.fix and options.new_baseline is None
+    only_reads = not options.fix and options.new_baseline is None
     kept = KeptResults(request) if request.use_cache and only_reads and is_repeatable(request) else None
-    if kept and (entry := kept.get(repr(options))):
-        return Answer(*entry[0])
+    if kept and (found := _kept_review(request, options, kept) if options.base else _kept_check(options, kept)):
+        return found
     from podfit.cli.checking import answer
 
-    if kept is None:
-        return answer(request, options)
+    if kept is None or options.base is not None:
+        return answer(request, options, kept)
     with disk.recording() as reads:
         fresh = answer(request, options)
     kept.put(repr(options), fresh, reads)
     return fresh
+
+
+def _kept_check(options: Options, kept: KeptResults) -> Answer | None:
+    entry = kept.get(repr(options))
+    return Answer(*entry[0]) if entry else None
+
+
+def _kept_review(request: Request, options: Options, kept: KeptResults) -> Answer | None:
+    from podfit.engine.reuse.idle_edits import idle_edits
+
+    edits = idle_edits(request, str(options.base))
+    if edits is None or (entry := kept.get(repr(options), edits.images)) is None:
+        return None
+    (answers, rendered), reads = entry
+    if not edits.leave_alone(reads, rendered):
+        return None
+    if edits.images:
+        kept.put(repr(options), *entry)
+    return Answer(*answers[bool(edits.images)])

@@ -13,15 +13,25 @@ from podfit.engine.check import check
 from podfit.engine.folding import folded
 from podfit.engine.project import Project, read_project
 from podfit.engine.request import Request
-from podfit.engine.run import run_check
+from podfit.engine.reuse.results import KeptResults
+from podfit.engine.run import Idle, run_check
 from podfit.model.reporting.findings import Severity
 from podfit.model.reporting.results import Report
 from podfit.model.reporting.wording import counted, listed
 from podfit.report import render
 from podfit.report.escaping import diff_for_terminal, for_terminal
+from podfit.sources.files import disk
 
 
-def answer(request: Request, options: Options) -> Answer:
+def answer(request: Request, options: Options, kept: KeptResults | None = None) -> Answer:
+    """Under `--base`, `kept` gets the answers for a next change that alters nothing that podfit models."""
+
+    def keep(project: Project, idle: Idle) -> None:
+        with disk.recording() as reads:
+            answers = [_answer(project, report, options) for report in idle.reports]
+        if kept:
+            kept.put(repr(options), (answers, idle.rendered), idle.reads | reads)
+
     def revise(project: Project, report: Report) -> Report:
         return _fixed(project, report, options.output, unsafe=options.unsafe_fixes, preview=options.diff)
 
@@ -35,7 +45,12 @@ def answer(request: Request, options: Options) -> Answer:
         needs_graphs=writes,
         baseline=options.baseline,
         may_pair=may_pair,
+        on_idle=keep if kept else None,
     )
+    return _answer(project, report, options)
+
+
+def _answer(project: Project, report: Report, options: Options) -> Answer:
     # Only now has each finding the level that `--base` gives it.
     if baseline := options.new_baseline or options.baseline or project.settings.baseline:
         report = _without_baseline(project, report, baseline, write=options.new_baseline is not None)

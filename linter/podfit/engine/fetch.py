@@ -14,6 +14,7 @@ from podfit.model.settings import UsageError
 from podfit.readers.config.extended import NotFetchedError
 from podfit.sources.files.locations import repository_root
 from podfit.sources.git.export import export
+from podfit.sources.git.objects import read_commit
 from podfit.sources.git.repository import Repository
 from podfit.sources.remote.addresses import Address
 from podfit.sources.remote.allowed import ANYWHERE, Allowed, Prefix, host_of, parse_prefix
@@ -79,7 +80,8 @@ def _hosts_of(ref: str, request: Request, on_progress: OnProgress) -> set[Prefix
     with tempfile.TemporaryDirectory(prefix="podfit-") as folder:
         copy = Path(folder).resolve() / root.name
         (copy / ".git").mkdir(parents=True)
-        export(Repository(root, may_fetch=True), commit, copy)
+        repository = Repository(root, may_fetch=True)
+        export(repository, read_commit(repository, commit), copy)
         then = _in_copy(request, root, copy)
 
         def read() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from podfit.model.cluster import Cluster, Inventory
 from podfit.model.doubts import Doubt
@@ -23,18 +24,25 @@ from podfit.sources.documents import Document, Loaded
 from podfit.sources.sniffing import mentions_pools, mentions_workloads
 from podfit.sources.yaml.manifests import unread
 
+_read: WeakKeyDictionary[Document, list[object]] = WeakKeyDictionary()
+"""Clusters, and the two sides of a change, share most of their documents."""
+
 
 def read_cluster(loaded: Loaded, settings: ClusterSettings, kinds: Sequence[Row] = ()) -> Cluster:
     inventory, invalid = read_inventory(loaded, settings)
     # The pools of one cluster do not tell the version of its neighbours.
     version = Cluster(settings, Inventory() if inventory.several_clusters else inventory).kubernetes_version
     found: list[object] = []
+    seen: set[Document] = set()
     for document in loaded.documents:
         found += validate_version(document, version)
         if rows := rows_for(document, kinds):
             found += (*validate(document), *read_operator(document, rows, loaded.documents))
             continue
-        found += read_document(document)
+        if document not in _read or document in seen:
+            _read[document] = read_document(document)
+        found += _read[document]
+        seen.add(document)
         if rows := built_in_rows(document):
             found += read_operator(document, rows, loaded.documents)
     pods = [

@@ -11,8 +11,8 @@ from podfit.model.doubts import Doubt
 from podfit.sources.files import disk
 from podfit.sources.files.walk import bounds_of, is_within, real_path_within, walk
 from podfit.sources.files.workspace import Workspace
-from podfit.sources.git.export import NEVER_READ
 from podfit.sources.limits import MAX_FILE_BYTES
+from podfit.sources.text.deployable import NEVER_READ
 
 _OWN_FOLDER = re.compile(r"\$\{(?:path\.\w+|get_(?:original_)?terragrunt_dir\(\))\}")
 _COMPUTED = re.compile(r"\{\{[^{}]*\}\}|\$\{[^{}]*\}|%[sv]")

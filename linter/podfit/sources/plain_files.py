@@ -12,7 +12,7 @@ from podfit.model.settings import ClusterSettings, UsageError
 from podfit.sources import sniffing
 from podfit.sources.documents import Loaded
 from podfit.sources.exports import load_own_output
-from podfit.sources.files import disk
+from podfit.sources.files import borrowed, disk
 from podfit.sources.files.workspace import (
     STDIN,
     TOO_LARGE,
@@ -58,7 +58,7 @@ class PlainFiles:
         if read is None:
             read = _attempt(lambda: self.workspace.text(path))
             if (read.problem == TOO_LARGE or len(read.text) > SMALLEST_DUMP) and is_dump(read.text[:HEAD_BYTES]):
-                read = Read(read.text[:HEAD_BYTES], dump=Path(path))
+                read = Read(read.text[:HEAD_BYTES], dump=Path(borrowed.source_of(path)))
                 disk.checksum(disk.realpath(path))  # it is streamed later, unrecorded
             if keep:
                 self._texts[path] = read

@@ -140,7 +140,7 @@ def test_from_a_folder_below_the_root(repo):
 def test_pools_without_workloads_get_a_hint(repo):
     repo.start({"pools.yaml": None, "infra/pools.yaml": POOLS})
     hints = [hint.replace(":", ",").partition(",")[0] for hint in repo.review(cwd="infra").coverage.hints]
-    assert hints == ["--base compared nothing", "--base compared only infra", "No workload was found"]
+    assert hints == ["--base compared only infra", "--base compared nothing", "No workload was found"]
     assert [hint.partition(":")[0] for hint in repo.review().coverage.hints] == ["--base compared nothing"]
 
 

@@ -34,7 +34,7 @@ def with_outcomes(
         if entry := kept.get(_entry_name(cluster)):
             judged[cluster.settings.name] = _Judged(decode(entry[0]), entry[1])
     missing = [cluster for cluster in project.clusters if cluster.settings.name not in judged]
-    for cluster, fresh in zip(missing, _judge_all(project, missing), strict=True):
+    for cluster, fresh in zip(missing, _judge_all(project, missing, is_review=bool(is_untouched)), strict=True):
         judged[cluster.settings.name] = fresh = fresh._replace(reads=configuration | fresh.reads)
         if kept.is_on:
             kept.put(_entry_name(cluster), encode(fresh.outcome), fresh.reads)
@@ -51,12 +51,14 @@ def _entry_name(cluster: ClusterPaths) -> str:
     return f"cluster {cluster.settings.name}"
 
 
-def _judge_all(project: Project, clusters: Sequence[ClusterPaths]) -> Iterator[_Judged]:
+def _judge_all(project: Project, clusters: Sequence[ClusterPaths], *, is_review: bool) -> Iterator[_Judged]:
     judge = Judge(project, rules_for(project.settings))
 
     def judged(number: int) -> _Judged:
         with disk.recording() as reads:
             graph = read_graph(project, clusters[number])
+            if len(clusters) == 1 and not is_review:
+                project.request.memo.clear()  # the rules can use the memory that the parsed files took
             return _Judged(judge.cluster(graph), reads, graph)
 
     def encoded(number: int) -> tuple[object, disk.Reads]:

@@ -1,6 +1,7 @@
 """Results in the cache, each with the reads that it rests on."""
 
 import os
+from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from importlib.util import find_spec
@@ -40,13 +41,17 @@ class KeptResults:
     def is_on(self) -> bool:
         return self._cache.folder is not None
 
-    def get(self, name: str) -> tuple[Any, disk.Reads] | None:
-        """None unless each of its reads still gives the same answer."""
+    def get(self, name: str, former: Mapping[str, str] = {}) -> tuple[Any, disk.Reads] | None:
+        """None unless each of its reads still gives the same answer, or read a file at its `former` digest."""
         entry = self._cache.get("result", self._key(name)) if self.is_on else None
         if entry is None:
             return None
-        reads = {tuple(question): answer for *question, answer in entry["reads"]}
-        return (entry["value"], reads) if all(self._ask(each) == reads[each] for each in reads) else None
+        reads: dict[disk.Question, Any] = {}
+        for *parts, then in entry["reads"]:
+            now = reads[tuple(parts)] = self._ask(tuple(parts))
+            if now != then and (parts[0], former.get(parts[1])) != (disk.content.__name__, then):
+                return None
+        return entry["value"], reads
 
     def put(self, name: str, value: object, reads: disk.Reads) -> None:
         if self.is_on and disk.is_repeatable(reads) and not _names_credentials(reads):

@@ -13,7 +13,7 @@ from podfit.engine.coverage import undecided_in
 from podfit.engine.grading import Grader, Past, regraded
 from podfit.engine.project import Project
 from podfit.engine.review.accounting import diff_of
-from podfit.engine.review.base import Base, Checkout, read_base
+from podfit.engine.review.base import NOTHING_COMPARED, Base, Checkout, read_base
 from podfit.engine.review.blame import Blame
 from podfit.engine.review.gate import in_baseline, silenced
 from podfit.engine.review.matching import Introduced, introduced
@@ -62,7 +62,7 @@ def since(checkout: Checkout, project: Project, report: Report, baseline: Path |
     wholly_new = [Change(Graph(Cluster()), now, frozenset()) for now in project.graphs if now.name not in compared]
     diff = diff_of(base.changes, project, clusters + wholly_new, report.coverage.skipped)
     results += _accounted(replace(diff, silenced=hidden), project, base, results)
-    hints = base.hints if report.coverage.workloads or report.coverage.skipped else (*base.hints, _NO_WORKLOADS)
+    hints = _hints(report, *base.hints)
     pools = pool_changes(clusters)
     untouched = frozenset(_untouched(report.coverage, base, clusters, {each.cluster for each in pools}))
     return replace(
@@ -72,8 +72,22 @@ def since(checkout: Checkout, project: Project, report: Report, baseline: Path |
         unanswered=unseen,
         changes=reach_changes(clusters),
         pool_changes=pools,
-        coverage=replace(report.coverage, hints=report.coverage.hints + hints, untouched=untouched),
+        coverage=replace(report.coverage, hints=hints, untouched=untouched),
     )
+
+
+def unchanged(checkout: Checkout, project: Project, report: Report, same_as: str = "") -> Report:
+    """For a change that alters nothing that podfit models. `same_as` names the base, if only prose differs."""
+    coverage = report.coverage
+    hints = _hints(report, *checkout.hints, *[NOTHING_COMPARED.format(same_as)] * bool(same_as))
+    old: list[Doubt | Undecided | str] = [hint for each in project.summaries for hint in each.hints]
+    coverage = replace(coverage, hints=hints, untouched=frozenset((*old, *coverage.skipped, *coverage.undecided)))
+    return replace(report, results=(), known=len(report.results), without_base=report.results, coverage=coverage)
+
+
+def _hints(report: Report, *more: str) -> tuple[str, ...]:
+    is_empty = not (report.coverage.workloads or report.coverage.skipped)
+    return *report.coverage.hints, *more, *[_NO_WORKLOADS] * is_empty
 
 
 def _compared(base: Base, project: Project, report: Report) -> _Comparison:

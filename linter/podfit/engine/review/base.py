@@ -14,21 +14,28 @@ from podfit.model.reporting.wording import listed
 from podfit.model.settings import ClusterSettings, Settings, UsageError
 from podfit.readers.config import find_config, read_settings
 from podfit.sources.files import disk
+from podfit.sources.files.borrowed import borrowing
 from podfit.sources.files.locations import repository_root
 from podfit.sources.files.workspace import STDIN
 from podfit.sources.git.changes import Changes
 from podfit.sources.git.export import clones_inside, copy_ignored_exports, export
 from podfit.sources.git.repository import Repository
 
+NOTHING_COMPARED = (
+    "--base compared nothing: no file that podfit reads differs from the merge base with {}. "
+    "Name the branch or commit that the change starts from, or leave out --base to check everything."
+)
 _NO_HISTORY = "{} has no history here, so --base takes it to be the same on both sides."
 
 
 @dataclass(frozen=True)
 class Checkout:
-    """The files of the merge base, in a temporary folder."""
+    """The merge base, as a temporary folder that holds the files which differ."""
 
     changes: Changes
     hints: tuple[str, ...]
+    """Those that hold whatever the change is."""
+    not_compared: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
         if path.is_fifo():
             raise UsageError(f"--base reads its input twice, and {given} is a pipe; pass it as - or save it to a file")
     repository = Repository(root, now.request.allow_remote)
-    commit = repository.merge_base(ref)
+    commit = disk.git_base(now.workspace.memo, repository, ref)
     named = [*now.paths, *(path for each in now.settings.clusters for path in each.paths)]
     clones = clones_inside(disk.git_status(now.workspace.memo, root), named)
     with tempfile.TemporaryDirectory(prefix="podfit-") as name:
@@ -71,15 +78,17 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
         copy, scratch = folder / "base" / root.name, folder / "scratch"
         copy.mkdir(parents=True)
         scratch.mkdir()
-        exported = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec)
+        exported = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec, may_borrow=True)
         copy_ignored_exports(repository, copy, named)
         changes = Changes(now.workspace, copy, exported, scratch)
-        yield Checkout(changes, (*_hints(now, root, clones), *_not_compared(ref, now, changes)))
+        with borrowing(copy, root, exported.unwritten):
+            standing = (*_hints(now, root, clones), *_only_a_part(now))
+            yield Checkout(changes, standing, tuple(_not_compared(ref, now, changes)))
 
 
 def read_base(checkout: Checkout, now: Project) -> Base:
     """A cluster that `now` has no graph for is untouched by the change, so its outcome stands for the base too."""
-    changes, hints = checkout.changes, checkout.hints
+    changes, hints = checkout.changes, checkout.hints + checkout.not_compared
     cwd = changes.at_base(now.request.cwd)
     if not os.path.lexists(cwd):
         cwd.mkdir(parents=True)
@@ -134,16 +143,17 @@ def _hints(now: Project, root: Path, clones: Sequence[str]) -> tuple[str, ...]:
 
 
 def _not_compared(ref: str, now: Project, changes: Changes) -> Iterator[str]:
-    root, memo, top = now.workspace.root, now.workspace.memo, now.settings.root
+    root, memo = now.workspace.root, now.workspace.memo
     today = disk.git_status(memo, root).submodules
     removed = [name for name in disk.git_status(memo, changes.at_base(root)).empty_submodules if name not in today]
     for name in removed:
         yield f"The change removes the submodule {name[:-1]}, which this clone lacks, so what it held was not compared."
     if not removed and changes.are_none:
-        yield (
-            f"--base compared nothing: no file that podfit reads differs from the merge base with {ref}. "
-            "Name the branch or commit that the change starts from, or leave out --base to check everything."
-        )
+        yield NOTHING_COMPARED.format(ref)
+
+
+def _only_a_part(now: Project) -> Iterator[str]:
+    root, top = now.workspace.root, now.settings.root
     whole = [path for cluster in now.settings.clusters for path in cluster.paths or (top,)]
     if now.request.cluster:
         whole = [path for cluster in now.clusters for path in cluster.settings.paths or (top,)]
@@ -172,7 +182,7 @@ def _paths_then(now: Project, changes: Changes) -> Iterator[Path]:
 
 
 def _moved(path: Path, changes: Changes) -> Iterator[Path]:
-    existed = os.path.lexists(changes.at_base(path))
+    existed = disk.lexists(changes.at_base(path))
     if existed:
         yield changes.at_base(path)
     for new_name, old_name in changes.renames.items() if path != changes.workspace.root else ():
@@ -180,7 +190,7 @@ def _moved(path: Path, changes: Changes) -> Iterator[Path]:
         if new.is_relative_to(path) and not old.is_relative_to(path):
             below = new.relative_to(path).parts
             folder = old.parents[len(below) - 1] if below and old.parts[-len(below) :] == below else old
-            yield changes.at_base(old if existed or folder.exists() else folder)
+            yield changes.at_base(old if existed or disk.exists(folder) else folder)
 
 
 def _settings_then(now: Project, changes: Changes, cwd: Path, paths: tuple[Path, ...]) -> Settings:

@@ -9,12 +9,15 @@ import shutil
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from hashlib import file_digest, sha256
 from pathlib import Path
 from threading import Lock, get_ident
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+from podfit.sources.files import borrowed
+from podfit.sources.git.objects import Commit, read_commit
+from podfit.sources.git.repository import Repository
 from podfit.sources.git.status import FolderStatus, Status, status_of
 
 P = ParamSpec("P")
@@ -29,6 +32,7 @@ TOO_LARGE = "too large"
 _NOT_THERE = "no such file or directory"
 _UNREPEATABLE = ("unrepeatable", "")
 _START_BYTES = 2**16
+_AT_ONCE = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 _ANSWERS: dict[str, Callable[..., str]] = {}
 _recordings: dict[int, tuple[Reads, int | None]] = {}
@@ -134,6 +138,10 @@ class Memo:
             result: T = self._results[key][0]
             return result
 
+    def clear(self) -> None:
+        self._results.clear()
+        self._locks.clear()
+
     def forget(self, key: Hashable) -> None:
         self._results.pop(key, None)
 
@@ -156,6 +164,11 @@ def git_status(memo: Memo, root: AnyPath) -> Status:
     return memo.once(("git status", str(root)), lambda: status_of(Path(root)))
 
 
+def git_base(memo: Memo, repository: Repository, ref: str) -> Commit:
+    """The merge base. Unrecorded too. Raises `UsageError`."""
+    return memo.once(("git base", repository, ref), lambda: read_commit(repository, repository.merge_base(ref)))
+
+
 @_asked_of_git
 def git_problem(memo: Memo, root: AnyPath) -> str:
     return git_status(memo, root).problem
@@ -173,7 +186,7 @@ def kind(path: AnyPath) -> str:
     if _is_hidden(path):
         return ""
     try:
-        mode = os.stat(path).st_mode
+        mode = os.stat(borrowed.source_of(path)).st_mode
     except (OSError, ValueError):
         return ""
     return {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFIFO: "pipe"}.get(stat.S_IFMT(mode), "other")
@@ -189,7 +202,7 @@ def isfile(path: AnyPath) -> bool:
 
 @_recorded()
 def exists(path: AnyPath) -> bool:
-    return os.path.exists(path) and not _is_hidden(path)
+    return os.path.exists(borrowed.source_of(path)) and not _is_hidden(path)
 
 
 def lexists(path: AnyPath) -> bool:
@@ -236,13 +249,13 @@ def scandir(folder: AnyPath) -> Folder:
         return Folder([], _NOT_THERE)
     try:
         entries = (
-            Entry(each.name, os.path.isdir(each), os.path.isfile(each), True)
+            Entry(each.name, os.path.isdir(each), os.path.isfile(borrowed.source_of(each)), True)
             if each.is_symlink()
             else Entry(each.name, each.is_dir(), each.is_file(), False)
             for each in os.scandir(folder)
             if not _is_hidden(each)
         )
-        return Folder(sorted(entries))
+        return Folder(sorted([*entries, *(Entry(name, False, True, False) for name in borrowed.names_in(folder))]))
     except (OSError, ValueError) as error:
         return Folder([], _problem(error))
 
@@ -254,16 +267,19 @@ def listdir(folder: AnyPath) -> list[str]:
 
 def walk(top: AnyPath, *, followlinks: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
     scandir(top)
-    for folder, folders, files in os.walk(top, followlinks=followlinks):
-        shown = set(listdir(folder))
-        folders[:] = (name for name in folders if name in shown)
-        yield folder, folders, [name for name in files if name in shown]
+    for folder, folders, _ in os.walk(top, followlinks=followlinks):
+        entries = scandir(folder).entries
+        folders[:] = (entry.name for entry in entries if entry.is_folder)
+        yield folder, folders, [entry.name for entry in entries if not entry.is_folder]
 
 
 @_recorded()
 def glob(folder: AnyPath, pattern: str) -> list[str]:
     """Sorted, from `folder`. Hidden files match too."""
-    found = globbing.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+    search = partial(globbing.glob, pattern, recursive=True, include_hidden=True)
+    found = set(search(root_dir=folder))
+    if twin := borrowed.in_work_tree(folder):
+        found.update(each for each in search(root_dir=twin) if os.path.exists(borrowed.source_of(Path(folder, each))))
     return sorted(each for each in found if not _is_hidden(os.path.join(folder, each)))
 
 
@@ -274,7 +290,7 @@ def content(path: AnyPath, limit: int) -> tuple[bytes, str]:
         return b"", _NOT_THERE
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+        with open(os.open(borrowed.source_of(path), os.O_RDONLY | _AT_ONCE), "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return b"", "it is not a regular file"
@@ -289,7 +305,7 @@ def checksum(path: AnyPath) -> str:
     digest = sha256()
     try:
         if not os.path.isdir(path):
-            return _digest(path).hex()
+            return _digest(borrowed.source_of(path)).hex()
         for current, folders, files in os.walk(path):
             folders.sort()
             for inner in (os.path.join(current, name) for name in sorted(files + folders)):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from podfit.sources.files import disk
+from podfit.sources.files import borrowed, disk
 from podfit.sources.files.walk import MANIFESTS, TEMPLATES, TERRAFORM, is_within, walk
 from podfit.sources.files.workspace import UnreadableError, Workspace, read_text
-from podfit.sources.git.export import NEVER_READ, Exported
+from podfit.sources.git.export import Exported
 from podfit.sources.git.repository import Hunk, Repository, hunks_between
-from podfit.sources.text.deployable import is_prose_or_data
+from podfit.sources.text.deployable import NEVER_READ, is_prose_or_data
 
 _INPUTS = (*MANIFESTS, *TERRAFORM, *TEMPLATES, ".tfvars", ".env", "kustomization")
 _MOST_COMPARED = 250_000
@@ -35,8 +35,8 @@ class FileDiff:
 class Changes:
     def __init__(self, workspace: Workspace, copy: Path, exported: Exported, scratch: Path) -> None:
         self.workspace, self._copy, self._scratch = workspace, copy, scratch
-        self._written, self._unedited = exported
-        self._exported = [name for name in self._written if name.lower().endswith(_INPUTS)]
+        self._files, self._unedited = exported.files, exported.unedited
+        self._suspect = [name for name in self._files if name not in self._unedited]
         self._diffs: dict[str, FileDiff] = {}
         self._answers: dict[disk.Question, str | None] = {}
 
@@ -44,6 +44,9 @@ class Changes:
         """What lies outside the repository is the same on both sides."""
         root = self.workspace.root
         return self._copy / path.relative_to(root) if path.is_relative_to(root) else path
+
+    def existed(self, path: Path) -> bool:
+        return disk.exists(self.at_base(path))
 
     def leave_alone(self, reads: disk.Reads) -> bool:
         """Whether the base would have given the same answers as the work tree did."""
@@ -54,6 +57,8 @@ class Changes:
         root, copy = str(self.workspace.root), str(self._copy)
         if question not in self._answers:
             moved = copy + path.removeprefix(root) if is_within(path, root) else path
+            if name == disk.content.__name__ and borrowed.source_of(moved) == path:
+                return True
             self._answers[question] = disk.ask_again((name, moved, *rest), self.workspace.memo)
         then = self._answers[question]
         if then is None or then == answer:
@@ -65,7 +70,7 @@ class Changes:
     @property
     def are_none(self) -> bool:
         """Whether all that podfit could read is the same on both sides."""
-        paths = (self.workspace.root / name for name in self._written if name not in self._unedited)
+        paths = (self.workspace.root / name for name in self._suspect)
         is_same = all(disk.isfile(path) and filecmp.cmp(path, self.at_base(path), shallow=False) for path in paths)
         return is_same and not self.new and not self.texts
 
@@ -75,10 +80,10 @@ class Changes:
     @cached_property
     def renames(self) -> dict[str, str]:
         """From today's name to the old one. Git would not see a file that is moved but not yet added."""
-        tracked = (self._name(name) for name in self._written if self._may_differ(name))
+        tracked = (self._name(name) for name in self._suspect if self._may_differ(name))
         gone = {name: self._filled(self.at_base(self.path(name))) for name in tracked if self._is_gone(name)}
         texts = (self._name(name) for name in self._listed if self._may_differ(name))
-        new_names = {*self._added, *(e for e in texts if not self.at_base(self.path(e)).exists())} if gone else ()
+        new_names = {*self._added, *(e for e in texts if not self.existed(self.path(e)))} if gone else ()
         added = {name: self._filled(self.path(name)) for name in new_names}
         few = len(gone) * len(added) <= _MOST_COMPARED
         alike: dict[object, list[str]] = {}
@@ -102,7 +107,7 @@ class Changes:
     def diff(self, name: str) -> FileDiff:
         if name not in self._diffs:
             then = self.at_base(self.path(name))
-            if not then.exists() and name in self.renames:
+            if not disk.exists(then) and name in self.renames:
                 then = self.at_base(self.path(self.renames[name]))
             old, new = _read_lines(then), _read_lines(self.path(name))
             self._diffs[name] = FileDiff(name, old, new, hunks_between(old, new, self._scratch) if old != new else [])
@@ -111,15 +116,16 @@ class Changes:
     @cached_property
     def edited(self) -> list[FileDiff]:
         """The files that are on both sides, and differ."""
-        names = sorted(filter(None, (self.name_now(self._name(name)) for name in self._exported)))
+        inputs = (self._name(name) for name in self._suspect if name.lower().endswith(_INPUTS))
+        names = sorted(filter(None, map(self.name_now, inputs)))
         return [diff for diff in map(self.diff, names) if diff.hunks]
 
     @cached_property
     def new(self) -> list[FileDiff]:
         """The files that the base lacks under any name."""
-        folders = {self.path(self._name(name)).parent for name in self._exported if name.endswith(TERRAFORM)}
+        folders = {self.path(self._name(name)).parent for name in self._files if name.endswith(TERRAFORM)}
         files = (folder / name for folder in folders for name in disk.glob(folder, "*.tfvars"))
-        values = (file for file in files if not self.at_base(file).exists())
+        values = (file for file in files if not self.existed(file))
         names = {*self._added, *(self.workspace.name(str(file)) for file in values)}
         return [self.diff(name) for name in sorted(names - self.renames.keys())]
 
@@ -139,7 +145,7 @@ class Changes:
     def _listed(self) -> list[str]:
         root = self.workspace.root
         status, tracked = disk.git_status(self.workspace.memo, root), Repository(root).read("ls-files", "-z")
-        return sorted({*tracked.split("\0")[:-1], *status.untracked, *self._written})
+        return sorted({*tracked.split("\0")[:-1], *status.untracked, *self._files})
 
     @cached_property
     def _new_names(self) -> dict[str, str]:
@@ -147,8 +153,10 @@ class Changes:
 
     @cached_property
     def _added(self) -> list[str]:
+        if set(self._files).issuperset(name for name in self._listed if not name.endswith(NEVER_READ)):
+            return []
         files = walk(self.workspace, [self.workspace.root]).files
-        return [self.workspace.name(file) for file in files if not self.at_base(Path(file)).exists()]
+        return [self.workspace.name(file) for file in files if not self.existed(Path(file))]
 
     def _may_differ(self, from_root: str) -> bool:
         return from_root not in self._unedited and not is_prose_or_data(from_root)
@@ -157,7 +165,7 @@ class Changes:
         return self.workspace.name(os.path.join(self.workspace.root, from_root))
 
     def _is_gone(self, name: str) -> bool:
-        return not disk.lexists(self.path(name)) and self.at_base(self.path(name)).exists()
+        return not disk.lexists(self.path(name)) and self.existed(self.path(name))
 
     @staticmethod
     def _filled(path: Path) -> frozenset[str]:

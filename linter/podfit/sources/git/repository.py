@@ -16,7 +16,9 @@ SUBMODULE = "160000"
 _LISTING_SECONDS = 60
 _UNSHALLOW = "run `git fetch --unshallow` (`fetch-depth: 0` for actions/checkout, `GIT_DEPTH: 0` in GitLab)"
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_INDEX_ENTRY = re.compile(r"100\d+ (\w+) 0\t([^\0]+)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+)")
+_INDEX_ENTRY = re.compile(
+    r"100\d+ (\w+) 0\t([^\0]+)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+)"
+)
 # A hook sets these for its own repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS")
 
@@ -88,14 +90,20 @@ class Repository:
             raise UsageError(f"--base: this shallow clone does not reach the merge base with {ref}; {_UNSHALLOW}")
         raise UsageError(f"--base: {ref} and HEAD share no history; name the branch that this one merges into")
 
-    def unedited(self, *pathspecs: str) -> set[tuple[str, str]]:
-        """The object and name of each file whose time and size are still the index's."""
-        unedited = set()
-        listing = self.read("ls-files", "-z", "--stage", "--debug", "--", *pathspecs)
-        for object_id, name, seconds, nanoseconds, size in _INDEX_ENTRY.findall(listing):
+    def unedited(self, *pathspecs: str, surely: bool = True) -> set[tuple[str, str]]:
+        """The object and name of each file whose time and size are still the index's.
+
+        `surely` also rules out an edit that put the time back, and one in the tick in which the index was written.
+        """
+        unedited: set[tuple[str, str]] = set()
+        listing = _INDEX_ENTRY.findall(self.read("ls-files", "-z", "--stage", "--debug", "--", *pathspecs))
+        indexed = self.git_path("index").stat().st_mtime_ns if listing and surely else 0
+        top = os.path.join(self.root, "")
+        for object_id, name, *numbers in listing:
             with suppress(OSError):
-                now = os.lstat(self.root / name)
-                if (*divmod(now.st_mtime_ns, 10**9), now.st_size) == (int(seconds), int(nanoseconds), int(size)):
+                now, then = os.lstat(top + name), tuple(map(int, numbers))
+                is_sure = divmod(now.st_ctime_ns, 10**9) == then[:2] and now.st_mtime_ns < indexed
+                if (*divmod(now.st_mtime_ns, 10**9), now.st_size) == then[2:] and (is_sure or not surely):
                     unedited.add((object_id, name))
         return unedited
 

@@ -2,6 +2,12 @@
 
 import re
 
+NEVER_READ = tuple(
+    f".{suffix}"
+    for suffix in """png jpg jpeg gif webp ico svg pdf mp4 mov woff woff2 ttf zip jar so exe parquet
+    go java kt scala c h cc cpp rs rb php cs js jsx mjs ts tsx map css scss md rst html ipynb""".split()  # noqa: SIM905
+)
+"""Code and media. Only a chart, an overlay or a module that names such a file reads it."""
 _PROSE_OR_DATA = re.compile(
     r"\.(?:md|mdx|rst|txt|adoc|html?|ipynb|csv|tsv|log|lock|sum|snap|golden|patch|diff|rego|xml|css|scss|map|min\.js"
     r"|svg|png|jpe?g|gif|webp|ico|pdf|mp4|mov|woff2?|ttf|zip|t?gz|jar|so|exe|parquet|drawio|excalidraw|tfstate"
