@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from podfit.model.doubts import Doubt
 from podfit.model.location import Span
 from podfit.model.meta import Meta
-from podfit.model.reporting.findings import Severity
+from podfit.model.reporting.findings import Finding, Severity
 from podfit.model.reporting.results import Result
 from podfit.placement.change import Change
 from podfit.sources.text.edits import FileEdit
@@ -60,6 +60,8 @@ class Diff:
     labels_now: LabelSearch
     cluster_of: Callable[[str], str]
     """For a file, a cluster that reads it, or else the first."""
+    broken: Sequence[Finding] = ()
+    """The YAML files with scheduling settings that parsed before the change, and no longer do."""
     results: Sequence[Result] = ()
     """What the other rules say of the change."""
     silenced: Sequence[Silenced] = ()

@@ -112,6 +112,9 @@ def _unknown_fact(aspect: Aspect, old: Pool | None, pool: Pool) -> Cause | None:
             reason = f"podfit does not know the machine type {name}" if name else "the machine type does not resolve"
             advice = "If it is real, state its `allocatable` with `amends:` under `pools:`." if name else _GIVE_VALUES
             return Cause("machine-type", reason + (f"; did you mean {guess}?" if guess else ""), advice)
+    if aspect is Aspect.MACHINE and pool.karpenter and not any(each.described for each in pool.machines.types):
+        advice = "Check by hand that some machine meets every requirement."
+        return Cause("machine-type", f"podfit knows no machine type that {pool} can make", advice)
     unresolved = {
         Aspect.SIZE: not pool.size.known,
         Aspect.TAINT: any(isinstance(part, Unknown) for each in pool.taints for part in (each.key, each.value)),
@@ -131,7 +134,8 @@ def _of_file(line: ChangedLine) -> Cause | None:
     statement = line.statement
     version, name = statement.kind
     kind = kind_of(version, name)
-    if line.is_read and (statement.is_preference or not statement.is_literal):
+    is_unseen_alias = line.skipped and statement.value.text.startswith("*")
+    if line.is_read and (statement.is_preference or not (statement.is_literal or is_unseen_alias)):
         return None
     if name and kind.role is Role.UNKNOWN and "/" in version:
         key = "poolKinds" if line.aspect.is_of_nodes else "kinds"

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 
-from podfit.api import WARNING, Aspect, Diff, Finding, Graph, Rule, describe, listed, pin
+from podfit.api import WARNING, Aspect, Diff, Finding, Graph, Rule, describe, grouped, listed, pin, ref_at
 from podfit_rules.helpers.examples import LIMITS, apart, documents, node, workload
 from podfit_rules.helpers.idle_constraints import (
     alternatives_meant_as_one,
     pool_without_machines,
     terms_that_pick_no_pod,
 )
+from podfit_rules.helpers.judged_lines import why_unjudged
 from podfit_rules.helpers.operators import UnseenPods
 
 TEXT = describe(
@@ -24,11 +25,13 @@ TEXT = describe(
     - Node selector terms that were meant as "and", where one admits every pool.
     - Anti-affinity or a spread whose selector matches no pod, or contradicts itself.
     - A NodePool whose requirements no machine meets.
-    - Under `--base`, a workload that loses its pin though its own placement was not edited, as in a chart upgrade.
+    - Under `--base`, a workload that loses its pin though its own placement was not edited, as in a chart upgrade;
+      and `podAffinity` or its like right in a pod's spec, in a template that cannot be rendered.
     """,
     documents(node("node-1"), workload("web", apart("wbe"), LIMITS, "strategy: {type: Recreate}")),
     ("wbe", "web"),
 )
+_AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
 
 
 def check(graph: Graph) -> Iterator[Finding]:
@@ -43,6 +46,21 @@ def check(graph: Graph) -> Iterator[Finding]:
 
 
 def account(diff: Diff) -> Iterator[tuple[str, Finding]]:
+    yield from _lost_pins(diff)
+    added = (line for line in diff.lines if line.aspect is Aspect.AFFINITY and not line.is_removed)
+    for setting, (line, *_) in grouped(added, lambda line: line.statement.setting).items():
+        is_in_pod = setting.parent is not None and setting.parent.child("containers") is not None
+        if setting.key in _AFFINITIES and is_in_pod and not diff.is_reported(line) and why_unjudged(line):
+            finding = Finding(
+                f"{setting.key} stands right in a pod's spec, where Kubernetes does not read it",
+                ref_at(line.span),
+                advice="Put it under `affinity`.",
+                key=f"{line.span.file} {setting.key}",
+            )
+            yield diff.cluster_of(line.span.file), finding
+
+
+def _lost_pins(diff: Diff) -> Iterator[tuple[str, Finding]]:
     placement = (Aspect.SELECTOR, Aspect.AFFINITY)
     removed = {each.value.text for edit in diff.edits for each in edit.removed if each.aspect in placement}
     reported = {file for file, _ in diff.reported_lines}

@@ -40,6 +40,8 @@ _WELL_KNOWN = (
     *keys.BETA_KEYS,
     *keys.POOL_NAME_KEYS,
     *keys.ONLY_VALUES,
+    *("node-role.kubernetes.io/control-plane", "cloud.google.com/gke-accelerator", "cloud.google.com/machine-family"),
+    *("nvidia.com/gpu.present", "nvidia.com/gpu.product", "nvidia.com/gpu.family", "nvidia.com/gpu.memory"),
 )
 _ELSEWHERE = "If a pool elsewhere has the label, list it under `pools:` in .podfit.yaml."
 _MOST_PLACES = 4

@@ -22,6 +22,7 @@ from podfit.api import (
 )
 from podfit_rules.helpers.examples import documents, node, workload
 from podfit_rules.helpers.storage.disks import unattachable_disk, unshareable_disk
+from podfit_rules.helpers.storage.recreate_lines import lost_recreate
 from podfit_rules.helpers.storage.single_attach import contended, shared_between, unless_unsafe_before
 from podfit_rules.helpers.storage.static_volumes import unbound_claims
 
@@ -39,6 +40,7 @@ TEXT = describe(
 
     - A second replica, or an update's surge pod, hangs on another node, where a `ReadWriteOnce` volume cannot follow.
       Under `--base`, a change that brings that hang to the updates of a workload which was safe is an error.
+      Where the workload cannot be built, taking `Recreate` from settings that have a disk beside it is a warning.
     - Two workloads mount one `ReadWriteOnce` claim, and nothing keeps them on one node.
     - A zonal class that binds immediately picks its zone before the scheduler has seen the pod's zone constraints.
     - The volumes that were made by hand are too few or too small for their claims, or of another mode or class.
@@ -186,4 +188,4 @@ def _accepts_all(item: Workload, zones: set[str]) -> bool:
     )
 
 
-RULE = Rule(TEXT, check, reword=unless_unsafe_before)
+RULE = Rule(TEXT, check, reword=unless_unsafe_before, account=lost_recreate)

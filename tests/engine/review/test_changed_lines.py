@@ -170,3 +170,50 @@ def test_values_that_nothing_installs_only_warn(repo):
     assert [(each.rule, str(each.severity)) for each in repo.review().results] == [
         ("unsatisfiable-affinity", "warning")
     ]
+
+
+VALUES = "replicas: 1\nrolloutStrategy: Recreate\nstorage:\n  pvc: {claim: data}\n"
+
+
+@pytest.mark.parametrize("new", ["", "rolloutStrategy: RollingUpdate\n"])
+@pytest.mark.parametrize(
+    ("disk", "rule"),
+    [
+        ("pvc: {claim: data}", "volume-conflict"),
+        ("enabled: true", "volume-conflict"),
+        ("enabled: false", "unchecked-change"),
+        ("pvc: {claim: data, accessMode: ReadWriteMany}", "unchecked-change"),
+        ("s3: {bucket: data}", "unchecked-change"),
+    ],
+)
+def test_recreate_is_taken_from_settings_that_have_a_disk(repo, new, disk, rule):
+    repo.start({"registry.yaml": VALUES.replace("pvc: {claim: data}", disk)})
+    repo.edit("registry.yaml", "rolloutStrategy: Recreate\n", new)
+    assert [each[0] for each in repo.blamed()] == [rule]
+
+
+@pytest.mark.parametrize(("above", "rule"), [("", "ignored-setting"), ("affinity: ", "unchecked-change")])
+def test_an_affinity_right_in_the_pod_of_a_template(repo, above, rule):
+    pod = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}\nspec:\n  containers: [{name: a}]\n"
+    term = "podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}"
+    repo.start({"pod.yaml.j2": pod}).write({"pod.yaml.j2": f"{pod}  {above}{f'{{{term}}}' if above else term}\n"})
+    assert [each[0] for each in repo.blamed()] == [rule]
+
+
+def test_values_that_stop_parsing(repo):
+    repo.start({"settings.yaml": "web:\n  tolerations: &all [{operator: Exists}]\njobs:\n  tolerations: *all\n"})
+    repo.edit("settings.yaml", "*all", "*alll")
+    assert [(each.place.span.line, str(each.severity)) for each in found(repo, "unreadable-file")] == [(4, "warning")]
+
+
+def test_requirements_of_a_provider_whose_machines_are_unknown(repo):
+    requirement = "{key: node.kubernetes.io/instance-type, operator: In, values: [S5.LARGE8]}"
+    spec = f"{{nodeClassRef: {{group: other.example, kind: Class, name: a}}, requirements: [{requirement}]}}"
+    pool = f"apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {{name: a}}\nspec: {{template: {{spec: {spec}}}}}\n"
+    repo.start({"more.yaml": pool}).edit("more.yaml", "S5.LARGE8", "S5")
+    assert unchecked(repo) == [("more.yaml", 4, "machine-type")]
+
+
+def test_a_slip_in_the_label_of_a_device(repo):
+    repo.start({"queue.yaml": QUEUE}).edit("queue.yaml", "tier: payments", "nvidia.com/gpu.presnt: 'true'")
+    assert "did you mean nvidia.com/gpu.present?" in found(repo, "unmatched-label")[0].finding.message

@@ -37,7 +37,7 @@ class Pairing:
         self._add_destinations()
         left = self._place(self._open_paths(), only_certain=True)
         self._add_environments(left)
-        self.left = self._inherit(self._place(left - self._founders()))
+        self.left = self._share_only_root(self._inherit(self._place(left - self._founders())))
         """What nothing ties to a cluster."""
 
     def _founders(self) -> set[str]:
@@ -135,6 +135,16 @@ class Pairing:
                 self.placed[cluster].append(Placed(path, f"inside {above}", is_certain=False))
                 left.discard(path)
         return left
+
+    def _share_only_root(self, paths: set[str]) -> set[str]:
+        """One root module that defines all the pools is applied once for each environment. Returns the rest."""
+        roots = {each.unit.name for each in self._contents.pool_documents}
+        if len(roots) != 1 or not roots <= paths & set(self._contents.pool_roots):
+            return paths
+        environments = [each for each in self.clusters if is_stage(canonical(each.title))]
+        for cluster in environments:
+            self.placed.setdefault(cluster, []).append(Placed(min(roots), "the only pools", is_certain=False))
+        return paths - roots if environments else paths
 
     def _deployed_ties(self, file: str) -> Iterator[Tie]:
         targets = self._deploys.successors(file) if file in self._deploys and file in self._contents.files else ()

@@ -1,6 +1,7 @@
 """Builds the `Diff` that rules answer for."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +11,7 @@ from podfit.engine.project import Project
 from podfit.engine.review.lines import beside_gap
 from podfit.engine.review.tracing import Tracer
 from podfit.model.doubts import Doubt
+from podfit.model.reporting.findings import Finding
 from podfit.placement.change import Change
 from podfit.sources.files import disk
 from podfit.sources.files.ignores import exclusions, is_ignored
@@ -20,7 +22,10 @@ from podfit.sources.text.deployable import is_fixture
 from podfit.sources.text.edits import FileEdit
 from podfit.sources.text.labels import LabelSearch
 from podfit.sources.text.spellings import CUE
-from podfit.sources.yaml.splitting import holds_only_bulk
+from podfit.sources.yaml.composer import ParseError, compose
+from podfit.sources.yaml.manifests import unreadable
+from podfit.sources.yaml.positions import Point, YamlOrigin
+from podfit.sources.yaml.splitting import holds_only_bulk, split
 
 
 def diff_of(changes: Changes, project: Project, clusters: Sequence[Change], skipped: Sequence[Doubt]) -> Diff:
@@ -37,7 +42,8 @@ class _Accountant:
         edits = [(each, _edit_of(each)) for each in self._diffs if _may_bear(each.old) or _may_bear(each.new)]
         lines = [line for diff, edit in edits for line in self._lines(diff, edit)]
         then, now = LabelSearch(self._texts_then), LabelSearch(lambda: self._texts_now)
-        return Diff(self._clusters, [edit for _, edit in edits], lines, then, now, self._cluster_of)
+        broken = [fault for each, _ in edits if (fault := _fault_in(each.name, each.new)) and _is_new_fault(each)]
+        return Diff(self._clusters, [edit for _, edit in edits], lines, then, now, self._cluster_of, broken)
 
     def _lines(self, diff: FileDiff, edit: FileEdit) -> Iterator[ChangedLine]:
         name, old_name = diff.name, self._changes.renames.get(diff.name, diff.name)
@@ -94,6 +100,22 @@ class _Accountant:
 def _may_bear(lines: Sequence[str]) -> bool:
     text = "\n".join(lines)
     return "\0" not in text and not holds_only_bulk(text) and CUE.search(text) is not None
+
+
+def _is_new_fault(diff: FileDiff) -> bool:
+    """A template need not parse."""
+    added = "\n".join(diff.new[line - 1] for hunk in diff.hunks for line in hunk.added)
+    return bool(diff.old) and not re.search(r"[{$%]\{|\{%|<%", added) and not _fault_in(diff.name, diff.old)
+
+
+def _fault_in(name: str, lines: Sequence[str]) -> Finding | None:
+    for part, line in split("\n".join(lines)) if name.endswith((".yaml", ".yml")) else ():
+        try:
+            compose(part)
+        except ParseError as error:
+            span = YamlOrigin(name, part, line).span(Point(error.line, error.column))
+            return unreadable(span, error.problem, part).unreadable[0]
+    return None
 
 
 def _edit_of(diff: FileDiff) -> FileEdit:
