@@ -89,3 +89,10 @@ def test_its_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     linked = {file for file, _ in LINK.findall((ROOT / "README.md").read_text())}
     assert {name(page) for page in ROOT.glob("docs/*.md")} <= linked
+
+
+def test_the_reference_has_every_flag_and_variable():
+    page = (ROOT / "docs/commands.md").read_text()
+    assert subprocess.check_output([sys.executable, ROOT / "scripts/command-reference"], text=True) == page
+    source = "".join(file.read_text() for file in ROOT.glob("linter/**/*.py"))
+    assert [name for name in re.findall(r'environ\.get\("(\w+)"', source) if f"`{name}`" not in page] == []
