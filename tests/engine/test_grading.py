@@ -3,13 +3,14 @@
 import pytest
 
 from podfit.api import ERROR, NOTE, NOWHERE, WARNING, Doubt, Finding, describe
-from podfit.engine.grading import Past, grade
+from podfit.engine.grading import NO_PAST, Past, grade
 
 POOLS = Doubt("inventory", "There may be more pools.")
 VALUES = Doubt("values", "It may get other values.")
 MIXED = Doubt("clusters", "These may be several clusters.")
 LIKELY = Doubt("inventory", "It runs elsewhere.", likely=True)
-PLAIN, CAUSED, OLD = Past(), Past(caused=True), Past(caused=True, had_the_doubts=True)
+GUESS = Doubt("guess", "It may be another cluster.")
+PLAIN, CAUSED, OLD = NO_PAST, Past(caused=True), Past(caused=True, had_the_doubts=True)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,10 @@ PLAIN, CAUSED, OLD = Past(), Past(caused=True), Past(caused=True, had_the_doubts
         (WARNING, ERROR, {}, PLAIN, ERROR, False, 0),
         (WARNING, ERROR, {"doubts": (POOLS,)}, PLAIN, WARNING, True, 1),
         (ERROR, WARNING, {"doubts": (POOLS,)}, OLD, WARNING, False, 1),
+        (ERROR, None, {"doubts": (GUESS,)}, PLAIN, WARNING, True, 1),
+        (ERROR, None, {"doubts": (GUESS, POOLS)}, PLAIN, NOTE, True, 2),
+        (ERROR, None, {"doubts": (GUESS, POOLS)}, Past(), WARNING, True, 2),
+        (ERROR, None, {"doubts": (GUESS, POOLS)}, OLD, ERROR, False, 0),
         (ERROR, None, {"doubts": (MIXED,)}, PLAIN, WARNING, True, 1),
         (WARNING, None, {"doubts": (MIXED,)}, PLAIN, NOTE, False, 1),
         (WARNING, None, {"doubts": (MIXED,)}, OLD, WARNING, False, 0),

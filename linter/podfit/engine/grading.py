@@ -31,10 +31,10 @@ class Grade(NamedTuple):
     """Without the doubts that no longer count."""
 
 
-_NO_PAST = Past()
+NO_PAST = Past()
 
 
-def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past: Past = _NO_PAST) -> Grade:
+def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past: Past = NO_PAST) -> Grade:
     """The table in docs/verdicts.md."""
     is_raised = past.caused and finding.level_if_caused is not None and rule.id not in levels
     own = finding.level_if_caused if is_raised else finding.level
@@ -42,6 +42,8 @@ def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past
     doubts, severity = finding.doubts, harm
     if not is_raised and (any(doubt.likely for doubt in doubts) or (finding.subject and is_platforms_own(finding))):
         harm = severity = min(harm, Severity.NOTE)
+    elif past is NO_PAST and len({doubt.kind == "guess" for doubt in doubts}) > 1:
+        severity = min(harm, Severity.NOTE)
     elif harm is Severity.ERROR and doubts:
         severity = Severity.WARNING
     elif harm is Severity.WARNING and any(doubt.kind == "clusters" for doubt in doubts):

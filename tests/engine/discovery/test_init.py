@@ -299,3 +299,17 @@ def test_a_check_with_no_configuration_pairs_as_init_does(tmp_path):
     write(tmp_path, TWO | {"apps/one/w.yaml": workload("w", "nodeSelector: {lane: elm}")})
     first = json.loads(podfit(tmp_path, "check", "--format=json").stdout)
     assert first["summary"]["errors"] == 1 and first["findings"] == adopt(tmp_path, {})[1]["findings"]
+
+
+def test_the_only_root_with_pools_serves_every_environment(tmp_path):
+    files = {f"apps/{stage}/web.yaml": deployment() for stage in ("production", "staging")}
+    assert proposed(tmp_path, files | {"infra/main.tf": GROUP}) == (
+        {"production": ["apps/production", "infra"], "staging": ["apps/staging", "infra"]},
+        [],
+    )
+
+
+@pytest.mark.parametrize(("folder", "errors"), [("apps", 1), ("tutorials", 0)])
+def test_a_sample_may_be_for_none_of_the_clusters(tmp_path, folder, errors):
+    _, report = adopt(tmp_path, TWO | {f"{folder}/w.yaml": workload("w", "nodeSelector: {lane: nowhere}")})
+    assert report["summary"]["errors"] == errors

@@ -201,7 +201,7 @@ def test_an_affinity_right_in_the_pod_of_a_template(repo, above, rule):
 
 
 def test_values_that_stop_parsing(repo):
-    repo.start({"settings.yaml": "web:\n  tolerations: &all [{operator: Exists}]\njobs:\n  tolerations: *all\n"})
+    repo.start({"settings.yaml": "web:\n  tolerations: &all [{key: {{ a }}}]\njobs:\n  tolerations: *all\n"})
     repo.edit("settings.yaml", "*all", "*alll")
     assert [(each.place.span.line, str(each.severity)) for each in found(repo, "unreadable-file")] == [(4, "warning")]
 

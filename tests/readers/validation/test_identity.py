@@ -110,3 +110,9 @@ def test_a_stray_key_is_a_warning_where_it_may_only_be_dropped():
     assert levels(misplaced) == [None]
     assert levels(misplaced, from_chart=True) == [Severity.WARNING]
     assert levels(workload("web", "priorityClassName: high", spec="priorityClassName: high")) == [Severity.WARNING]
+
+
+@pytest.mark.parametrize(("keys", "findings"), [("ab", 2), ("abcde", 1)])
+def test_a_block_in_the_wrong_place_is_one_finding(keys, findings):
+    block = ", ".join(f"{key * 9}: 1" for key in keys)
+    assert len(found("invalid-object", workload("web", f"affinity: {{{block}}}"))) == findings

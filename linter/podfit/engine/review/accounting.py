@@ -27,6 +27,8 @@ from podfit.sources.yaml.manifests import unreadable
 from podfit.sources.yaml.positions import Point, YamlOrigin
 from podfit.sources.yaml.splitting import holds_only_bulk, split
 
+_EXPRESSION = re.compile(r"\{\{.{0,400}?\}\}")
+
 
 def diff_of(changes: Changes, project: Project, clusters: Sequence[Change], skipped: Sequence[Doubt]) -> Diff:
     return _Accountant(changes, project, clusters, skipped).diff()
@@ -111,7 +113,7 @@ def _is_new_fault(diff: FileDiff) -> bool:
 def _fault_in(name: str, lines: Sequence[str]) -> Finding | None:
     for part, line in split("\n".join(lines)) if name.endswith((".yaml", ".yml")) else ():
         try:
-            compose(part)
+            compose(_EXPRESSION.sub(lambda found: "x" * len(found[0]), part))
         except ParseError as error:
             span = YamlOrigin(name, part, line).span(Point(error.line, error.column))
             return unreadable(span, error.problem, part).unreadable[0]

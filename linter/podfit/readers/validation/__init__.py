@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from podfit.model.doubts import Doubt
+from podfit.model.grouping import grouped
 from podfit.model.kinds import CHART_VALUES, Role, kind_of
 from podfit.model.location import KeyPath, Ref, dotted
 from podfit.model.meta import Meta
@@ -20,6 +21,8 @@ from podfit.sources.documents import Document
 
 MOST_FINDINGS = 50
 """For one object. Aliases can repeat a fault a million times."""
+_MOST_STRAYS = 4
+"""More unknown keys side by side are one mistake: a whole block in the wrong place."""
 
 
 _POD = "kubernetes.json#/$defs/Pod"
@@ -96,6 +99,9 @@ def _findings(faults: Iterable[Fault], meta: Meta, root: Ref, judge: str, defini
     first_at: dict[KeyPath, Fault] = {}
     for fault in faults:
         first_at.setdefault(fault.path, fault)
+    strays = grouped((each for each in first_at.values() if each.keyword in KEY_FAULTS), lambda each: each.path[:-1])
+    for _, *rest in (each for each in strays.values() if len(each) > _MOST_STRAYS):
+        first_at = {path: each for path, each in first_at.items() if each not in rest}
     findings = (_finding(fault, meta, root, judge, definition) for fault in list(first_at.values())[:MOST_FINDINGS])
     return tuple(finding for finding in findings if finding is not None)
 
