@@ -4,12 +4,12 @@ import pytest
 
 from podfit.api import ERROR, NOTE, NOWHERE, WARNING, Doubt, Finding, describe
 from podfit.engine.grading import NO_PAST, Past, grade
+from podfit.model.doubts import GUESSED
 
 POOLS = Doubt("inventory", "There may be more pools.")
 VALUES = Doubt("values", "It may get other values.")
 MIXED = Doubt("clusters", "These may be several clusters.")
 LIKELY = Doubt("inventory", "It runs elsewhere.", likely=True)
-GUESS = Doubt("guess", "It may be another cluster.")
 PLAIN, CAUSED, OLD = NO_PAST, Past(caused=True), Past(caused=True, had_the_doubts=True)
 
 
@@ -25,10 +25,10 @@ PLAIN, CAUSED, OLD = NO_PAST, Past(caused=True), Past(caused=True, had_the_doubt
         (WARNING, ERROR, {}, PLAIN, ERROR, False, 0),
         (WARNING, ERROR, {"doubts": (POOLS,)}, PLAIN, WARNING, True, 1),
         (ERROR, WARNING, {"doubts": (POOLS,)}, OLD, WARNING, False, 1),
-        (ERROR, None, {"doubts": (GUESS,)}, PLAIN, WARNING, True, 1),
-        (ERROR, None, {"doubts": (GUESS, POOLS)}, PLAIN, NOTE, True, 2),
-        (ERROR, None, {"doubts": (GUESS, POOLS)}, Past(), WARNING, True, 2),
-        (ERROR, None, {"doubts": (GUESS, POOLS)}, OLD, ERROR, False, 0),
+        (ERROR, None, {"doubts": (GUESSED,)}, PLAIN, WARNING, True, 1),
+        (ERROR, None, {"doubts": (GUESSED, POOLS)}, PLAIN, NOTE, True, 2),
+        (ERROR, None, {"doubts": (GUESSED, POOLS)}, Past(), WARNING, True, 2),
+        (ERROR, None, {"doubts": (GUESSED, POOLS)}, OLD, ERROR, False, 0),
         (ERROR, None, {"doubts": (MIXED,)}, PLAIN, WARNING, True, 1),
         (WARNING, None, {"doubts": (MIXED,)}, PLAIN, NOTE, False, 1),
         (WARNING, None, {"doubts": (MIXED,)}, OLD, WARNING, False, 0),

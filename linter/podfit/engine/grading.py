@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from podfit.model.doubts import GUESSED
 from podfit.model.location import NOWHERE
 from podfit.model.meta import Meta
 from podfit.model.reporting.findings import Finding, Severity
@@ -42,7 +43,7 @@ def grade(finding: Finding, rule: RuleText, levels: Mapping[str, Severity], past
     doubts, severity = finding.doubts, harm
     if not is_raised and (any(doubt.likely for doubt in doubts) or (finding.subject and is_platforms_own(finding))):
         harm = severity = min(harm, Severity.NOTE)
-    elif past is NO_PAST and len({doubt.kind == "guess" for doubt in doubts}) > 1:
+    elif past is NO_PAST and GUESSED in doubts and len(doubts) > 1:
         severity = min(harm, Severity.NOTE)
     elif harm is Severity.ERROR and doubts:
         severity = Severity.WARNING

@@ -162,3 +162,9 @@ def clauses(doubts: Iterable[Doubt]) -> dict[Doubt, str]:
     files = listed(sorted({doubt.file for doubt in found if doubt.file}), 3)
     about_files = f"{files} may define pools but could not be read in full (see coverage)"
     return {doubt: about_files if doubt.file else doubt.reason for doubt in found}
+
+
+GUESSED = Doubt(
+    "guess",
+    "`podfit init` guessed that these files are one cluster's. If they are, remove `guessed: true` from .podfit.yaml.",
+)

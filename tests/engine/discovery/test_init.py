@@ -141,7 +141,7 @@ def test_a_glob_outlives_its_files_and_takes_in_no_strangers(tmp_path):
     assert (report["coverage"]["workloads"], report["coverage"]["skipped"], report["summary"]["errors"]) == (4, [], 0)
 
 
-@pytest.mark.parametrize(("folder", "guessed"), [("tutorial", True), ("shared", False)])
+@pytest.mark.parametrize(("folder", "guessed"), [("tools", True), ("shared", False)])
 def test_giving_a_folder_to_every_cluster_is_a_guess_unless_its_name_says_so(tmp_path, folder, guessed):
     cluster = 'resource "aws_eks_cluster" "main" {}\n'
     files = {f"infra/envs/{name}/main.tf": cluster + GROUP for name in ("prod", "dev")}
@@ -309,7 +309,7 @@ def test_the_only_root_with_pools_serves_every_environment(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("folder", "errors"), [("apps", 1), ("tutorials", 0)])
+@pytest.mark.parametrize(("folder", "errors"), [("apps", 2), ("tutorials", 0)])
 def test_a_sample_may_be_for_none_of_the_clusters(tmp_path, folder, errors):
     _, report = adopt(tmp_path, TWO | {f"{folder}/w.yaml": workload("w", "nodeSelector: {lane: nowhere}")})
     assert report["summary"]["errors"] == errors

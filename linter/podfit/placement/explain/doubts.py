@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from podfit.model.doubts import Doubt, clauses
+from podfit.model.doubts import GUESSED, Doubt, clauses
 from podfit.model.meta import Meta
 from podfit.model.reporting.wording import listed
 from podfit.model.workloads import Workload
@@ -26,10 +26,6 @@ _MIXED = Doubt(
     "These files seem to describe several clusters, which are checked as one. "
     "`podfit init` proposes one entry for each.",
 )
-_GUESSED = Doubt(
-    "guess",
-    "`podfit init` guessed that these files are one cluster's. If they are, remove `guessed: true` from .podfit.yaml.",
-)
 
 
 def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
@@ -46,8 +42,8 @@ def pool_doubts(graph: Graph, *workloads: Workload) -> tuple[Doubt, ...]:
         settle = "so these may be another cluster's pools. If they are the right ones, set `inventory: complete`"
         doubts.append(Doubt("mismatch", f"{share}, {settle}."))
     pairing = _pairing_doubts(graph)
-    if _GUESSED in pairing and len(workloads) == 1 and _fails_in_every_cluster(graph, workloads[0]):
-        pairing = tuple(each for each in pairing if each is not _GUESSED)
+    if GUESSED in pairing and len(workloads) == 1 and _fails_in_every_cluster(graph, workloads[0]):
+        pairing = tuple(each for each in pairing if each is not GUESSED)
     if pairing and (unpinned or not all(_brings_its_pools(graph, workload) for workload in workloads)):
         doubts += pairing
     doubts += (doubt for workload in unpinned for doubt in _overlay_doubts(graph, workload))
@@ -86,7 +82,7 @@ def platform_doubts(graph: Graph) -> tuple[Doubt, ...]:
 
 def _pairing_doubts(graph: Graph) -> tuple[Doubt, ...]:
     cluster = graph.cluster
-    return (_MIXED,) * bool(cluster.inventory.several_clusters) + (_GUESSED,) * cluster.settings.guessed
+    return (_MIXED,) * bool(cluster.inventory.several_clusters) + (GUESSED,) * cluster.settings.guessed
 
 
 def values_doubts(objects: Iterable[HasMeta]) -> tuple[Doubt, ...]:
