@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from podfit_rules.helpers.examples import LIMITS, apart, node, workload
 from tests.engine.review.history import CHECKOUT, PINNED, POOLS, TAINT
+from tests.rules.support import job
 from tests.support.repository import podfit
 from tests.support.tools import require
 
@@ -156,3 +157,11 @@ def test_with_a_baseline_each_known_finding_counts_once(repo):
     podfit(repo.root, "check", "--write-baseline", "../known.json")
     run = podfit(repo.root, "check", "--baseline", "../known.json", "--base", "base", "--format", "json")
     assert (run.returncode, json.loads(run.stdout)["summary"]["known"]) == (0, repo.review().known)
+
+
+@pytest.mark.parametrize(("kind", "new"), [("Job", 0), ("Deployment", 1)])
+def test_a_job_keeps_its_findings_under_the_name_of_the_next_release(repo, kind, new):
+    make = job if kind == "Job" else workload
+    repo.start({"migrate.yaml": make("migrate-1", "nodeSelector: {tier: edge}", LIMITS)})
+    repo.edit("migrate.yaml", "migrate-1", "migrate-2")
+    assert len(repo.blamed()) == new

@@ -32,6 +32,8 @@ class _Traits(NamedTuple):
     unit: str | None
     file: str | None
     may_have_moved: bool
+    job: Hashable
+    """The same for a Job that is named anew with each release."""
 
 
 def introduced(base: Base, clusters: Sequence[Change], now: Project, results: Sequence[Result]) -> list[Introduced]:
@@ -54,6 +56,7 @@ def introduced(base: Base, clusters: Sequence[Change], now: Project, results: Se
         lambda it: (it.about, it.key, it.file if it.unit is None else it.unit),
         lambda it: (it.about, it.key, it.message) if it.unit is None or it.may_have_moved else None,
         lambda it: (it.about, it.key) if it.may_have_moved else None,
+        lambda it: it.job and (it.job, it.key, it.unit, it.file) if it.may_have_moved else None,
     )
     by_name = {change.now.name: change for change in clusters}
     found = []
@@ -68,9 +71,9 @@ def introduced(base: Base, clusters: Sequence[Change], now: Project, results: Se
 def _traits(result: Result, file: str | None, may_have_moved: bool) -> _Traits:
     finding = result.finding
     unit = finding.subject.unit.name if finding.subject else None
-    return _Traits(
-        (result.rule, result.cluster, result.object), finding.key, finding.message, unit, file, may_have_moved
-    )
+    about, name = (result.rule, result.cluster), result.object
+    job = (*about, finding.message.replace(name.name, "")) if name and name.kind == "Job" else None
+    return _Traits((*about, name), finding.key, finding.message, unit, file, may_have_moved, job)
 
 
 def _is_graver(old: Result, new: Result) -> bool:
