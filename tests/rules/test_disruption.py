@@ -30,6 +30,11 @@ def web(replicas, pod="", spec=""):
 class TestRolloutDeadlock:
     RULE = "rollout-deadlock"
 
+    @pytest.mark.parametrize(("other", "level"), [("web-green", "warning"), ("api-green", "error")])
+    def test_a_twin_at_rest_may_take_each_update(self, other, level):
+        pair = workload("web-blue", apart("web-blue")), workload(other, spec="replicas: 0")
+        assert str(one(self.RULE, node("a"), *pair).severity) == level
+
     @pytest.mark.parametrize(
         ("replicas", "update", "stuck"),
         [

@@ -17,7 +17,7 @@ class WaiverRecord:
     """The configuration's waivers go by their position in it."""
 
     used: frozenset[int]
-    out_of_sight: frozenset[int]
+    on_unread_input: frozenset[int]
     """Their object is not in the cluster, but something unread could hold it."""
     annotations: tuple[WaiverUse, ...]
 

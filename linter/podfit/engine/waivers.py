@@ -81,8 +81,8 @@ class Waivers:
         for position, waiver in enumerate(self._project.settings.waivers):
             clusters = [name for name in self._records if waiver.cluster in (None, name)]
             used = position in self._used
-            in_sight = used or not any(position in self._records[name].out_of_sight for name in clusters)
-            yield WaiverUse(waiver, (clusters or [*self._records])[0], used, checkable(waiver) and in_sight, True)
+            is_testable = used or not any(position in self._records[name].on_unread_input for name in clusters)
+            yield WaiverUse(waiver, (clusters or [*self._records])[0], used, checkable(waiver) and is_testable, True)
         for use in self._annotations:
             waiver, known = use.waiver, use.waiver.rule in known_rules
             yield replace(

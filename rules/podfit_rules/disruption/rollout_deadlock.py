@@ -1,4 +1,6 @@
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from podfit.api import (
     ERROR,
@@ -33,7 +35,8 @@ TEXT = describe(
 
     The surge pod must also fit beside the other workloads that can land only on the same nodes, each at its floor, and
     keep away from those that repel it. That is how an update freezes when every GPU is taken. Pods that it can preempt
-    do not count. It is a warning if podfit's search finds no packing, but has no proof that none exists.
+    do not count. It is a warning if podfit's search finds no packing, but has no proof that none exists, and
+    for one of a `blue` and `green` pair whose twin is scaled to zero.
 
     On a small cluster whose Nodes are all known, podfit also tries every order of an update, and reports one that
     stalls midway: as an error if no order gets through, and as a warning if some do.
@@ -45,17 +48,26 @@ TEXT = describe(
     ),
     ("{type: RollingUpdate}", "{rollingUpdate: {maxUnavailable: 1}}"),
 )
+_COLOUR = re.compile(r"\b(?:blue|green)\b")
 
 
 def check(graph: Graph) -> Iterator[Finding]:
     surges = Surges(graph)
+    resting = {_without_colour(item): item for item in graph.workloads if item.floor == 0}
     for item in graph.workloads:
         if item.update is None or item in graph.stranded:
             continue
         if item.is_daemon:
             yield from _surging_daemon(graph, item, item.update)
         elif cause := surges.cause(item, item.update):
-            yield (_two_sets if item.update.all_at_once else _finding)(item, item.update, item.floor or 0, cause)
+            finding = (_two_sets if item.update.all_at_once else _finding)(item, item.update, item.floor or 0, cause)
+            twin = resting.get(_without_colour(item)) if _COLOUR.search(item.meta.name) else None
+            doubts = (Doubt("order", f"It may never be updated while it runs, if {twin} takes over."),) * bool(twin)
+            yield replace(finding, doubts=finding.doubts + doubts)
+
+
+def _without_colour(item: Workload) -> tuple[str | None, str]:
+    return item.meta.namespace, _COLOUR.sub("*", item.meta.name)
 
 
 def _two_sets(item: Workload, update: RollingUpdate, replicas: int, cause: Cause) -> Finding:

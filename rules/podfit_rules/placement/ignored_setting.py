@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from podfit.api import WARNING, Aspect, Diff, Finding, Graph, Rule, describe, grouped, listed, pin, ref_at
 from podfit_rules.helpers.examples import LIMITS, apart, documents, node, workload
@@ -26,7 +27,7 @@ TEXT = describe(
     - Anti-affinity or a spread whose selector matches no pod, or contradicts itself.
     - A NodePool whose requirements no machine meets.
     - Under `--base`, a workload that loses its pin though its own placement was not edited, as in a chart upgrade;
-      and `podAffinity` or its like right in a pod's spec, in a template that cannot be rendered.
+      and `podAffinity` or its like directly in a pod's spec, in a template that cannot be rendered.
     """,
     documents(node("node-1"), workload("web", apart("wbe"), LIMITS, "strategy: {type: Recreate}")),
     ("wbe", "web"),
@@ -51,10 +52,11 @@ def account(diff: Diff) -> Iterator[tuple[str, Finding]]:
     for setting, (line, *_) in grouped(added, lambda line: line.statement.setting).items():
         is_in_pod = setting.parent is not None and setting.parent.child("containers") is not None
         if setting.key in _AFFINITIES and is_in_pod and not diff.is_reported(line) and why_unjudged(line):
+            key = replace(line.statement.value, text=setting.key, line=setting.line)
             finding = Finding(
-                f"{setting.key} stands right in a pod's spec, where Kubernetes does not read it",
-                ref_at(line.span),
-                advice="Put it under `affinity`.",
+                f"{setting.key} is directly in a pod's spec, where Kubernetes does not read it",
+                ref_at(diff.labels_now.span(replace(line.statement, value=key))),
+                advice="Put it under affinity.",
                 key=f"{line.span.file} {setting.key}",
             )
             yield diff.cluster_of(line.span.file), finding

@@ -40,8 +40,10 @@ class OldDoubts:
 
     def _is_no_excuse(self, finding: Finding, workload: Workload) -> bool:
         if workload in self._change.predecessors:
-            return self._was_sound(workload, finding) and all(self._stood(each, workload) for each in finding.doubts)
-        # A part of a release comes into sight only once its values say something of it.
+            return self._was_sound(workload, finding) and all(
+                self._was_there(each, workload) for each in finding.doubts
+            )
+        # A part of a release shows only once its values say something of it.
         was_unstated = workload.fragment and workload.meta.unit.name in self._old_releases
         return was_unstated and not _blanks(workload) and all(doubt.kind == "values" for doubt in finding.doubts)
 
@@ -60,7 +62,7 @@ class OldDoubts:
         count = then.count(was) if now.is_judged(workload) else None
         return bool(self._change.former_pools(workload)) and (count is None or count.at_best >= count.wanted)
 
-    def _stood(self, doubt: Doubt, workload: Workload) -> bool:
+    def _was_there(self, doubt: Doubt, workload: Workload) -> bool:
         then, now, was = self._change.then, self._change.now, self._change.predecessors[workload]
         if doubt.kind == "inventory":
             gaps = helpful_gaps(now, workload)
