@@ -54,9 +54,9 @@ def run_check(
             from podfit.engine.review import since, unchanged
             from podfit.engine.review.base import checked_out
 
-            checkout = stack.enter_context(checked_out(base, project))
+            checkout = stack.enter_context(checked_out(base, project, edits_files=revise is not None))
         with disk.recording() as reads:
-            disk.record(configuration)
+            disk.record(configuration | (checkout.reads if checkout else {}))
             if needs_graphs or not is_repeatable(request):
                 project = with_graphs(project)
             else:

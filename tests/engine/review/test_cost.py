@@ -1,6 +1,7 @@
 """A change costs what it touches, and its answer is the same as if all had been read again."""
 
 import os
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +15,8 @@ from podfit.engine.reuse.idle_edits import idle_edits
 from podfit.engine.review.base import checked_out
 from podfit.sources.files import disk
 from podfit_rules.helpers.examples import LIMITS, workload
-from tests.engine.review.history import CHECKOUT, POOLS, TAINT
+from tests.engine.review.history import CHECKOUT, PAYMENTS, POOLS, TAINT
+from tests.support.repository import podfit
 
 FILES = {
     "README.md": "Shop\n",
@@ -102,7 +104,8 @@ def test_an_edit_that_puts_the_time_back_is_seen(repo):
 
 def test_only_what_differs_is_written_and_the_copy_reads_as_a_whole(repo):
     (repo.root / "linked").symlink_to("apps")
-    repo.start({"apps/web.yaml": CHECKOUT, "apps/gone.yaml": "old"})
+    repo.start({"apps/web.yaml": CHECKOUT, "apps/gone.yaml": "old", "old/a": ""})
+    shutil.rmtree(repo.root / "old")
     os.utime(repo.root / ".git/index", (2**31, 2**31))  # else a file of the same tick may have been edited
     (repo.root / "apps/gone.yaml").unlink()
     repo.write({"apps/new.yaml": ""})
@@ -111,4 +114,32 @@ def test_only_what_differs_is_written_and_the_copy_reads_as_a_whole(repo):
         assert os.listdir(copy / "apps") == ["gone.yaml"]
         assert disk.listdir(copy / "linked") == ["gone.yaml", "web.yaml"]
         assert disk.glob(copy, "a*/*.yaml") == ["apps/gone.yaml", "apps/web.yaml"]
+        assert disk.glob(copy / "old", "../apps/w*") == ["../apps/web.yaml"]
         assert disk.content(copy / "linked/../apps/web.yaml", 2**20) == (CHECKOUT.encode(), "")
+
+
+def test_a_file_that_leaves_the_index_is_a_change(repo):
+    repo.start({"pools.yaml": POOLS.replace(PAYMENTS, ""), "local/pools.yaml": POOLS.replace("general", "more")})
+    repo.commit({".gitignore": "local/"})
+    repo.git("rm", "--cached", "local/pools.yaml")
+    assert podfit(repo.root, "check", "--tracked-only", "--base=HEAD").returncode == 1
+
+
+def test_a_fix_does_not_edit_the_base(repo):
+    changed = POOLS.replace("tier: payments", "tier: payment").replace("m6i.xlarge", "m7g.xlarge")
+    repo.start().write({"pools.yaml": changed})
+    assert "architecture-changed" in podfit(repo.root, "check", "--base=HEAD", "--fix", "--unsafe-fixes").stdout
+
+
+def test_a_renderer_may_read_a_tag_through_a_link(repo):
+    (repo.root / "linked.yaml").symlink_to("checkout.yaml")
+    repo.start().edit("checkout.yaml", "checkout:1", "checkout:2")
+    edits = idle_edits(Request(cwd=repo.root), "base")
+    assert edits.leave_alone({}, []) and not edits.leave_alone({}, [str(repo.root / "linked.yaml")])
+
+
+def test_a_new_repository_in_an_ignored_folder_is_noticed(repo, hook):
+    repo.commit({".gitignore": "tmp/", "tmp/a": ""})
+    hook()
+    repo.git("init", "-q", "tmp")
+    assert hook()

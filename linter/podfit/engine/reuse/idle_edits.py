@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -30,17 +30,21 @@ class IdleEdits(NamedTuple):
     """The manifests in which only the numbers in an image's tag differ, each with the digest that it had."""
     committed: set[str]
     root: str
+    has_links: bool
 
     def leave_alone(self, reads: disk.Reads, rendered: Collection[str] | None) -> bool:
         """Whether a check with these reads gives the same at the base. A renderer or a policy may look at a tag.
 
         `rendered` holds the files that are no plain manifests, and is None if there are policies.
         """
-        if self.images and (rendered is None or not self.images.keys().isdisjoint(rendered)):
+        if self.images and (rendered is None or not self._real(rendered).isdisjoint(self.images)):
             return False
-        read = {path for name, path, *_ in reads if name == disk.content.__name__}
+        read = self._real(path for name, path, *_ in reads if name == disk.content.__name__)
         is_local = any(path.startswith(self.root) and disk.exists(path) for path in read - self.committed)
         return read.isdisjoint(self.prose) and not is_local
+
+    def _real(self, paths: Iterable[str]) -> set[str]:
+        return set(map(disk.realpath, paths) if self.has_links else paths)
 
 
 def idle_edits(request: Request, ref: str) -> IdleEdits | None:
@@ -53,8 +57,12 @@ def idle_edits(request: Request, ref: str) -> IdleEdits | None:
         return None
     top = os.path.join(root, "")
     committed = {top + entry.name for entry in entries}
-    listed = (top + name for name in (*repository.read("ls-files", "-z").split("\0")[:-1], *status.untracked))
-    edits = IdleEdits([path for path in listed if path not in committed and disk.lexists(path)], {}, committed, top)
+    tracked = {top + name for name in repository.read("ls-files", "-z").split("\0")[:-1]}
+    if not committed <= tracked:
+        return None
+    listed = (*tracked, *(top + name for name in status.untracked))
+    added = [path for path in listed if path not in committed and disk.lexists(path)]
+    edits = IdleEdits(added, {}, committed, top, any(entry.mode == LINK for entry in entries))
     suspects = []
     for entry in (each for each in entries if each.name not in unedited):
         if entry.mode != LINK and _is_prose(top + entry.name):

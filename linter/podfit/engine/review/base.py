@@ -36,6 +36,8 @@ class Checkout:
     hints: tuple[str, ...]
     """Those that hold whatever the change is."""
     not_compared: tuple[str, ...]
+    reads: disk.Reads
+    """Those behind `hints`."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Base:
 
 
 @contextmanager
-def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
+def checked_out(ref: str, now: Project, *, edits_files: bool = False) -> Iterator[Checkout]:
     """The merge base of `ref` and HEAD. `now` need not be read yet. Raises `UsageError`."""
     root = repository_root(now.request.cwd)
     if root is None:
@@ -72,18 +74,21 @@ def checked_out(ref: str, now: Project) -> Iterator[Checkout]:
     repository = Repository(root, now.request.allow_remote)
     commit = disk.git_base(now.workspace.memo, repository, ref)
     named = [*now.paths, *(path for each in now.settings.clusters for path in each.paths)]
-    clones = clones_inside(disk.git_status(now.workspace.memo, root), named)
+    with disk.recording() as reads:
+        clones = clones_inside(disk.git_status(now.workspace.memo, root), named)
     with tempfile.TemporaryDirectory(prefix="podfit-") as name:
         folder = Path(name).resolve()
         copy, scratch = folder / "base" / root.name, folder / "scratch"
         copy.mkdir(parents=True)
         scratch.mkdir()
-        exported = export(repository, commit, copy, clones, runs_commands=now.request.allow_exec, may_borrow=True)
+        exported = export(
+            repository, commit, copy, clones, runs_commands=now.request.allow_exec, may_borrow=not edits_files
+        )
         copy_ignored_exports(repository, copy, named)
         changes = Changes(now.workspace, copy, exported, scratch)
         with borrowing(copy, root, exported.unwritten):
             standing = (*_hints(now, root, clones), *_only_a_part(now))
-            yield Checkout(changes, standing, tuple(_not_compared(ref, now, changes)))
+            yield Checkout(changes, standing, tuple(_not_compared(ref, now, changes)), reads)
 
 
 def read_base(checkout: Checkout, now: Project) -> Base:

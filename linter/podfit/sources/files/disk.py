@@ -5,6 +5,7 @@ A result may be used again only while they do, so nothing that makes a result ma
 
 import glob as globbing
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -276,10 +277,14 @@ def walk(top: AnyPath, *, followlinks: bool = False) -> Iterator[tuple[str, list
 @_recorded()
 def glob(folder: AnyPath, pattern: str) -> list[str]:
     """Sorted, from `folder`. Hidden files match too."""
-    search = partial(globbing.glob, pattern, recursive=True, include_hidden=True)
-    found = set(search(root_dir=folder))
+    search = partial(globbing.glob, recursive=True, include_hidden=True)
+    found = set(search(pattern, root_dir=folder))
     if twin := borrowed.in_work_tree(folder):
-        found.update(each for each in search(root_dir=twin) if os.path.exists(borrowed.source_of(Path(folder, each))))
+        # A pattern may lead up and out of a folder that the work tree no longer has.
+        rest = re.sub(r"^(?:\.\.?/)*", "", pattern)
+        up = pattern.removesuffix(rest)
+        lent = (up + each for each in search(rest, root_dir=os.path.normpath(os.path.join(twin, up))))
+        found.update(each for each in lent if os.path.exists(borrowed.source_of(Path(folder, each))))
     return sorted(each for each in found if not _is_hidden(os.path.join(folder, each)))
 
 
